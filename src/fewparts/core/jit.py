@@ -1,0 +1,44 @@
+"""The one place that decides how Numba compiles.
+
+Kernels are serial and release the GIL; `threads.map_blocks` runs them side by side. They cannot
+allocate: their callers own all memory, which also spares array views their reference counts.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered and fused, but NaN keeps its meaning.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}, "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call from Python, and keep the result on disk."""
+    # Numba watches only the file that defines a kernel, and names its cache after the function.
+    # With this suffix, a change to any file that the kernel can call into gives a new cache.
+    function.__qualname__ += "_" + _compiled_source_digest()
+    try:
+        return cast(Function, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
+    except RuntimeError:  # no folder is writable
+        return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
+
+
+def inlined(function: Function) -> Function:
+    """Compile `function` into the kernels that call it."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+@cache
+def _compiled_source_digest() -> str:
+    this_file = Path(inspect.getfile(kernel))
+    package = this_file.parents[1]
+    sources = [this_file, this_file.with_name("simd.py"), *sorted(package.glob("*/_compiled/*.py"))]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]

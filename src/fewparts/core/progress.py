@@ -1,0 +1,32 @@
+"""How long computations tell a listener, such as a progress bar, how far they are."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+#: Called with a task's name, its finished steps and all its steps.
+Listener = Callable[[str, int, int], None]
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def reporting_to(listener: Listener) -> Iterator[None]:
+    """Send `listener` the progress of what this thread computes inside the block."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def tracked(items: Iterable[Item], task: str, total: int) -> Iterator[Item]:
+    """Yield `items`, reporting a step of `task` after each."""
+    report = _listener.get() or (lambda *_: None)
+    report(task, 0, total)
+    for done, item in enumerate(items, 1):
+        yield item
+        report(task, done, total)

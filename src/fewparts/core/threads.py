@@ -1,0 +1,92 @@
+"""Running blocks of work on threads, with BLAS held to one thread inside each."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+from fewparts.core.checks import check_n_jobs
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _BlasLimit:
+    """BLAS's thread count is per process, so overlapping calls share one limit and one undo."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.limiter: Any = None
+        self.threads_before = 1
+
+    def threads_allowed(self) -> int:
+        with self.lock:
+            return self.threads_before if self.holders else self._threads_now()
+
+    @contextmanager
+    def one_thread(self) -> Iterator[None]:
+        with self.lock:
+            if not self.holders:
+                self.threads_before = self._threads_now()
+                self.limiter = _blas().limit(limits=1)
+            self.holders += 1
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.holders -= 1
+                if not self.holders:
+                    self.limiter.restore_original_limits()
+
+    @staticmethod
+    def _threads_now() -> int:
+        counts = [library.num_threads for library in _blas().lib_controllers]
+        return max(counts) if counts else joblib.cpu_count()
+
+
+_LIMIT = _BlasLimit()
+if hasattr(os, "register_at_fork"):  # a child must not inherit a lock that another thread holds
+    os.register_at_fork(after_in_child=lambda: setattr(_LIMIT, "lock", threading.Lock()))
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for `n_jobs`: None is as many as BLAS may use, and -1 is every core."""
+    check_n_jobs(n_jobs)
+    if n_jobs is None:
+        return _LIMIT.threads_allowed()
+    return n_jobs if n_jobs > 0 else max(joblib.cpu_count() + 1 + n_jobs, 1)
+
+
+def split(n_items: int, largest: int, n_threads: int) -> list[slice]:
+    """Near-equal slices of at most `largest` items, the same number for each thread."""
+    rounds = -(-n_items // (max(largest, 1) * n_threads))
+    n_blocks = min(rounds * n_threads, n_items)
+    return [slice(n_items * i // n_blocks, n_items * (i + 1) // n_blocks) for i in range(n_blocks)]
+
+
+def map_blocks(
+    work: Callable[[Task], Result], tasks: Sequence[Task], n_threads: int
+) -> Iterator[Result]:
+    """Yield ``work(task)`` for each task in order, computed on up to `n_threads` threads."""
+    if len(tasks) == 1 and n_threads > 1:  # leave the threads to BLAS
+        yield work(tasks[0])
+        return
+    with _LIMIT.one_thread():
+        if n_threads == 1:
+            yield from map(work, tasks)
+        else:
+            # joblib polls its threads every 10 ms, which is as long as many of these calls take.
+            with ThreadPoolExecutor(n_threads) as pool:
+                yield from pool.map(work, tasks)

@@ -1,0 +1,169 @@
+"""The engine's driver: it cuts queries into blocks, and decides where Gram rows come from."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from fewparts.core.checks import as_dense
+from fewparts.core.progress import tracked
+from fewparts.core.simd import TILE_BYTES, empty_tiles, padded
+from fewparts.core.threads import map_blocks, split
+from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries
+from fewparts.sparse._compiled import state
+from fewparts.sparse._compiled.engine import advance
+from fewparts.sparse._compiled.gram import group_gains
+from fewparts.sparse._compiled.rows import pack_codes
+from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, StoredGram
+from fewparts.sparse._solver import Solver
+
+Result = TypeVar("Result")
+
+_STORED_BLOCK_BYTES = 8 * 2**20  # stays in the cache between the product and the pursuit
+_WAITING_BLOCK_BYTES = 112 * 2**20  # enough queries for a step's product to outweigh its reading
+
+
+@dataclass(frozen=True)
+class Codes:
+    """A block's codes, for queries and atoms of unit length."""
+
+    queries: Queries
+    gram: state.Gram
+    block: state.Pursuit
+    sizes: np.ndarray
+    phases: np.ndarray
+    n_atoms: int
+
+    @property
+    def imprecise(self) -> np.ndarray:
+        """Which queries float32 could not code accurately. Their codes are left empty."""
+        return self.phases == state.IMPRECISE
+
+    def to_csr(self, atom_scales: np.ndarray | None = None) -> sparse.csr_array:
+        """The codes as they are or, given one over each atom's length, on the caller's scale."""
+        n_queries, n_slots = len(self.sizes), int(self.sizes.sum())
+        lengths = np.ones(n_queries) if atom_scales is None else self.queries.lengths
+        scales = np.ones((1, self.n_atoms)) if atom_scales is None else atom_scales[None]
+        if self.queries.scales is not None:
+            scales = scales * self.queries.scales
+        indptr = np.zeros(n_queries + 1, np.int32)
+        indices, values = np.empty(n_slots, np.int32), np.empty(n_slots)
+        chosen, weights = self.block.chosen, self.block.weights
+        end = pack_codes(self.sizes, chosen, weights, lengths, scales, indptr[1:], indices, values)
+        np.cumsum(indptr, out=indptr)
+        return sparse.csr_array((values[:end], indices[:end], indptr), (n_queries, self.n_atoms))
+
+    def gains(self, group_of_atom: np.ndarray, n_groups: int) -> np.ndarray:
+        """The share of each query's squared length that each group's weights explain alone."""
+        block, gains = self.block, np.zeros((len(self.sizes), n_groups))
+        group_gains(
+            self.gram, self.sizes, block.chosen, block.weights, block.targets, group_of_atom, gains
+        )
+        return gains
+
+    def explained(self) -> np.ndarray:
+        """Each query's inner product with its reconstruction."""
+        used = np.arange(self.block.weights.shape[1]) < self.sizes[:, None]
+        return np.einsum(
+            "ij,ij->i", np.where(used, self.block.weights, 0), np.where(used, self.block.targets, 0)
+        )
+
+
+def pursue(
+    atoms: Atoms,
+    solver: Solver,
+    n_queries: int,
+    make_queries: Callable[[slice], Queries],
+    finish: Callable[[Codes], Result],
+    *,
+    incomplete: bool = False,
+    n_threads: int = 1,
+) -> Iterator[Result]:
+    """Code `n_queries` block by block, and yield `finish` of each block's codes in order.
+
+    `make_queries` and `finish` run on the worker threads. `incomplete` says that the queries
+    have missing features.
+    """
+    rule, capacity = solver.rule(atoms), solver.capacity(atoms)
+    make_source, block_size = _plan(atoms, rule, capacity, n_queries, incomplete, n_threads)
+
+    def work(rows: slice) -> tuple[Result, int]:
+        queries = make_queries(rows)
+        codes = _code_block(atoms, solver, rule, queries, make_source(queries))
+        return finish(codes), int(np.count_nonzero(codes.phases == state.UNFINISHED))
+
+    blocks, n_unfinished = split(n_queries, block_size, n_threads), 0
+    for result, unfinished in tracked(map_blocks(work, blocks, n_threads), "Coding", len(blocks)):
+        n_unfinished += unfinished
+        yield result
+    if n_unfinished:
+        warnings.warn(
+            f"solver={solver.name!r} reached its limit of {capacity} non-zeros or "
+            f"{rule.max_steps} steps on {n_unfinished} rows; raise tol or alpha, or set n_nonzero.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+
+
+def _plan(
+    atoms: Atoms, rule: state.Rule, capacity: int, n_queries: int, incomplete: bool, n_threads: int
+) -> tuple[Callable[[Queries], StoredGram], int]:
+    """How a block gets its Gram rows, and how many queries it holds."""
+    row_bytes = padded(atoms.n_atoms, atoms.dtype) * atoms.dtype.itemsize
+    rows_per_query = capacity if rule.bounded else min(capacity, 64)
+    worth_storing = 2 * n_queries * (rows_per_query - 1) > atoms.n_atoms and atoms.gram_fits
+    if not incomplete and (atoms.gram is not None or worth_storing):
+        stored = StoredGram(atoms.whole_gram(n_threads))
+        return lambda _: stored, int(np.clip(_STORED_BLOCK_BYTES // row_bytes, 128, 2048))
+
+    small_bytes = 8 * (_basis_size(rule, capacity) + 10 * capacity)
+    if isinstance(atoms, LinearAtoms) and (incomplete or not sparse.issparse(atoms.features)):
+        features = as_dense(atoms.features)
+        query_bytes = small_bytes + (5 if incomplete else 3) * row_bytes + 24 * features.shape[1]
+        block_size = min(_WAITING_BLOCK_BYTES // query_bytes, 256)
+        return lambda queries: FeatureProducts(atoms, features, queries), block_size
+    query_bytes = small_bytes + (rows_per_query + 2) * row_bytes
+    block_size = min(_WAITING_BLOCK_BYTES // query_bytes, 256)
+    return lambda queries: CachedRows(atoms, len(queries.lengths) * rows_per_query), block_size
+
+
+def _basis_size(rule: state.Rule, capacity: int) -> int:
+    return 0 if rule.choice == state.MATCHING else capacity * (capacity + 1) // 2
+
+
+def _code_block(
+    atoms: Atoms, solver: Solver, rule: state.Rule, queries: Queries, source: StoredGram
+) -> Codes:
+    n_queries, capacity = len(queries.lengths), solver.capacity(atoms)
+    n_scratch = 1 if source.gram.form == state.STORED else n_queries
+    correlations = queries.correlations
+    block = state.Pursuit(
+        correlations=correlations,
+        chosen=np.empty((n_queries, capacity), np.int64),
+        weights=np.empty((n_queries, capacity)),
+        targets=np.empty((n_queries, capacity)),
+        second=empty_tiles(n_scratch, atoms.n_atoms, atoms.dtype),
+        peaks=np.empty((n_scratch, correlations[0].nbytes // TILE_BYTES)),
+        fit=np.empty((n_scratch, capacity)),
+        slope=np.empty((n_scratch, capacity)),
+        signs=np.empty((n_scratch, capacity)),
+        basis=np.empty((n_scratch, _basis_size(rule, capacity))),
+        direction=np.empty((n_scratch, capacity)),
+        cross=np.empty((n_scratch, capacity)),
+        factors=np.empty((n_scratch, capacity), atoms.dtype),
+        sources=np.empty((n_scratch, capacity), np.int64),
+    )
+    statuses = np.zeros(n_queries, state.STATUS)
+    statuses["penalty"] = solver.penalties(queries.lengths)
+    while True:
+        advance(block, statuses, rule, source.gram)
+        waiting = np.flatnonzero(statuses["phase"] == state.WAITING)
+        if not len(waiting):
+            break
+        source.serve(block, statuses, waiting)
+    phases = statuses["phase"].copy()
+    sizes = np.where(phases == state.IMPRECISE, 0, statuses["size"])
+    return Codes(queries, source.gram, block, sizes, phases, atoms.n_atoms)
