@@ -1,0 +1,214 @@
+"""Read samples from the arrays of a .mat, .npy, .npz or HDF5 file."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fewparts.io._columns import ROLES, Columns
+from fewparts.io._labels import as_text, is_text, row_numbers, to_groups, to_labels
+from fewparts.io._messages import count, decoding, dimensions, quoted, summarize
+from fewparts.io._samples import Request, Samples
+from fewparts.io._variables import Variable, choose_companion, choose_data, find_named, offer
+
+
+def read_arrays(variables: list[Variable], request: Request, *, is_matlab: bool) -> Samples:
+    request.refuse_options("arrays", "size")
+    data = choose_data(variables, request)
+    if not data.shape or 0 in data.shape:
+        raise request.error(f"{data} holds no samples; save it again with its rows")
+    texts, names, notes = _read_companions(data, variables, request)
+    array, is_transposed = _samples_first(_load(data, request), texts, request, is_matlab)
+    n_samples, sample_shape = array.shape[0], array.shape[1:]
+    for role, values in texts.items():
+        if len(values) != n_samples:
+            raise request.error(
+                f"{quoted(names[role])} has {count(len(values), 'value')}, which does not fit "
+                f"{data}; give --{role} one value for each sample"
+            )
+    is_stack = len(sample_shape) > 1
+    _check_pixel_order(sample_shape, request, is_matlab)
+    if is_stack:
+        array = array.reshape(n_samples, -1)
+
+    # What no variable supplies may be a column, as in a table without a header.
+    columns = Columns(array.shape[1])
+    by_number: dict[str, Any] = dict.fromkeys(texts)
+    columns.assign(replace(request, needs_labels=False, **by_number))
+    if is_stack and columns.others():
+        raise request.error(f"{data} has no columns to name by number; name variables instead")
+    for role, j in columns.roles.items():
+        texts.setdefault(role, as_text(_dense(array[:, [j]]).ravel()))
+    if request.needs_labels and "label" not in texts:
+        raise request.error(_no_label(data, variables, is_stack))
+    X = _as_floats(array[:, columns.features] if columns.others() else array)
+    n_missing = _count_missing(X, columns, data, request)
+
+    def place(sample: int) -> str:
+        return f"sample {sample + 1}"
+
+    y = to_labels(texts.get("label"), request, place)
+    stored = {role: name for role, name in names.items() if find_named(name, variables)}
+    layout = replace(
+        columns.layout(),
+        image_shape=sample_shape if is_stack else None,
+        byte_scale=bool(is_stack and X.min() >= 0 and 1 < X.max() <= 255),
+        matlab_rows=is_matlab and not is_stack,
+        samples_in_columns=is_transposed,
+        text_labels=is_text(y),
+        label_name=stored.get("label"),
+        id_name=stored.get("id"),
+        group_name=stored.get("group"),
+    )
+    axis = ("along the last axis", "along the first axis") if is_stack else ("columns", "rows")
+    where = f"samples {'' if is_stack else 'in '}{axis[not is_transposed]} of {data}"
+    return Samples(
+        X=X,
+        y=y,
+        ids=texts["id"] if "id" in texts else row_numbers(n_samples),
+        groups=to_groups(texts.get("group"), request, place),
+        layout=layout,
+        summary=summarize(request, X.shape, y, n_missing, [where, *notes, *columns.notes()]),
+    )
+
+
+def _load(variable: Variable, request: Request) -> Any:
+    with decoding(request.given, "file of arrays"):
+        return variable.load()
+
+
+def _dense(array: Any) -> np.ndarray:
+    return array.toarray() if hasattr(array, "toarray") else np.asarray(array)
+
+
+def _read_companions(
+    data: Variable, variables: list[Variable], request: Request
+) -> tuple[dict[str, np.ndarray], dict[str, str], list[str]]:
+    """For each role that a variable or another file fills: its texts and its name; then notes."""
+    texts, names, notes = {}, {}, []
+    for role in ROLES:
+        wanted = getattr(request, role)
+        if wanted is None:
+            variable = choose_companion(role, data, variables, request)
+        else:
+            variable = find_named(wanted, variables, data.folder)
+        if variable:
+            texts[role], names[role] = _read_vector(variable, role, request), variable.name
+        elif wanted is None or wanted.isdecimal():
+            continue
+        else:
+            texts[role], file_notes = _read_vector_file(wanted, role, variables, request)
+            names[role] = Path(wanted).name
+            notes += file_notes
+        notes.append(f"{role} in {quoted(names[role])}")
+    return texts, names, notes
+
+
+def _read_vector(variable: Variable, role: str, request: Request) -> np.ndarray:
+    if not variable.is_vector:
+        raise request.error(f"{variable} is no vector; give --{role} one value for each sample")
+    if not (variable.is_numeric or variable.dtype in ("text", "cell")):
+        raise request.error(f"{variable} cannot be read; save it as plain numbers or text")
+    values = _dense(_load(variable, request)).ravel()
+    if values.dtype == object:  # a MATLAB cell array
+        cells = [_dense(cell).ravel() for cell in values]
+        if any(cell.size > 1 or cell.dtype.kind not in "biufUS" for cell in cells):
+            raise request.error(f"{variable} has nested cells; save one text or number in each")
+        return np.array([as_text(cell)[0] if cell.size else "" for cell in cells], dtype=str)
+    return as_text(values)
+
+
+def _read_vector_file(
+    name: str, role: str, variables: list[Variable], request: Request
+) -> tuple[np.ndarray, list[str]]:
+    other = Request(name, encoding=request.encoding)
+    with decoding(name, "file"):
+        exists = other.path.is_file()
+    if not exists:
+        raise request.error(
+            f"there is no variable or file {quoted(name)}; give --{role} a column's number, "
+            f"a file with one value for each sample, or one of {offer(variables)}"
+        )
+    if other.path.suffix.lower() == ".npy":
+        from fewparts.io._numpy import list_npy
+
+        with decoding(name, ".npy file"):
+            return _read_vector(list_npy(other.path)[0], role, other), []
+    from fewparts.io._label_file import read_label_lines
+
+    return read_label_lines(other)
+
+
+def _samples_first(
+    array: Any, texts: dict[str, np.ndarray], request: Request, is_matlab: bool
+) -> tuple[Any, bool]:
+    """The array with samples on its first axis, and whether they were on its last."""
+    like = request.like
+    n_samples = next(map(len, texts.values()), None)
+    if like and array.shape == like.image_shape:
+        return array[np.newaxis], False
+    if array.ndim == 1:
+        is_one_sample = like and like.n_features > 1 and n_samples in (None, 1)
+        return array.reshape((1, -1) if is_one_sample else (-1, 1)), False
+    shape = array.shape
+    if n_samples is not None:
+        first, last = shape[0] == n_samples, shape[-1] == n_samples
+    elif like and (is_matlab or like.samples_in_columns):
+        widths = (like.n_features, like.n_columns)
+        first, last = math.prod(shape[1:]) in widths, math.prod(shape[:-1]) in widths
+    else:
+        return array, False
+    if first and last:
+        # MATLAB stacks images along the last axis, but has no such custom for matrices.
+        first = not (like.samples_in_columns if like else is_matlab and array.ndim > 2)
+    if first or not last:
+        return array, False
+    return (array.T if array.ndim == 2 else np.moveaxis(array, -1, 0)), True
+
+
+def _check_pixel_order(shape: tuple[int, ...], request: Request, is_matlab: bool) -> None:
+    like, is_stack = request.like, len(shape) > 1
+    if like is None:
+        return
+    if is_stack and like.image_shape not in (None, shape):
+        raise request.error(
+            f"its samples are {dimensions(shape)} but the training samples were "
+            f"{dimensions(like.image_shape or ())}; save them in that shape"
+        )
+    if (is_stack and like.matlab_rows) or (is_matlab and not is_stack and like.image_shape):
+        raise request.error(
+            "flat MATLAB samples may list their pixels by column or by row, so they cannot be "
+            "matched with images; save the new samples in the same form as the training data"
+        )
+
+
+def _as_floats(array: Any) -> Any:
+    is_small = array.dtype.itemsize <= (4 if array.dtype.kind == "f" else 2)
+    dtype = np.float32 if is_small else np.float64
+    if isinstance(array, np.ndarray):
+        return np.ascontiguousarray(array, dtype=dtype)
+    return array.tocsr().astype(dtype)
+
+
+def _count_missing(X: Any, columns: Columns, data: Variable, request: Request) -> int:
+    """Count NaN, and refuse infinity."""
+    is_dense = isinstance(X, np.ndarray)
+    values = X if is_dense else X.data
+    if np.isinf(values).any():
+        first = np.argmax(np.isinf(values))
+        row, j = divmod(first, X.shape[1]) if is_dense else (a[first] for a in X.tocoo().coords)
+        raise request.error(
+            f"sample {row + 1}, value {columns.features[j] + 1} of {quoted(data.name)} is "
+            "infinite; correct it, or make it NaN to mark it as missing"
+        )
+    return int(np.isnan(values).sum())
+
+
+def _no_label(data: Variable, variables: list[Variable], is_stack: bool) -> str:
+    vectors = [v for v in variables if v is not data and v.is_vector]
+    if vectors:
+        return f"no variable beside {data} is named label; give --label one of {offer(vectors)}"
+    column = "" if is_stack else "a column's number or "
+    return f"{data} has no labels; give --label {column}a .npy or text file of labels"

@@ -1,0 +1,196 @@
+"""Decide which columns are the label, the id, the group and the features."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from fewparts.io._labels import LABEL_NAMES
+from fewparts.io._messages import count, listing, quoted
+from fewparts.io._samples import Layout, Request
+
+ROLES = ("label", "id", "group")
+_ID_NAME = re.compile(
+    r"(?i:ids?|name|sample|path|(sample|file|image|subject|patient)[ _.-]?(id|name|no|number)"
+    r"|file|.*[ _.-]id)|.*[a-z](ID|Id)"
+)
+# What pandas and R call row names, also after a round trip.
+_INDEX_NAME = re.compile(r"(?i)index|idx|row|row\.?names|#|level_0|unnamed: \d+(\.\d+)?|\.\.\.1")
+_GROUP_NAMES = frozenset(["group", "groups", "bag", "subject", "patient", "fold"])
+
+
+def fold(name: str) -> str:
+    """A name without what varies between exports: case, spacing, and 400.0 for 400."""
+    name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    number = re.fullmatch(r"(-?\d+)[.,](\d*?)0*", name)
+    return f"{number[1]}.{number[2]}".rstrip(".") if number else name
+
+
+def matches(wanted: str, names: Sequence[str]) -> list[int]:
+    """The positions of a name as typed or, failing that, in any case."""
+    key = fold(wanted)
+    exact = [j for j, name in enumerate(names) if name == wanted]
+    return exact or [j for j, name in enumerate(names) if fold(name) == key]
+
+
+def names_an_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name) or _INDEX_NAME.fullmatch(name))
+
+
+@dataclass
+class Columns:
+    """The columns of a table and, once `assign` has run, their roles."""
+
+    width: int
+    names: Sequence[str] | None = None
+    index: int | None = None  # a column that the file's shape shows to be row names
+    blank: Collection[int] = ()  # columns without name or values
+    roles: dict[str, int] = field(default_factory=dict)
+    features: list[int] = field(default_factory=list)
+
+    def title(self, column: int) -> str:
+        name = self.names[column] if self.names else ""
+        return f"column {quoted(name) if name else column + 1}"
+
+    def name_of(self, role: str) -> str | None:
+        return self.names[self.roles[role]] or None if self.names and role in self.roles else None
+
+    def others(self) -> list[int]:
+        return sorted(set(range(self.width)).difference(self.features))
+
+    def notes(self) -> list[str]:
+        notes = [f"{role} in {self.title(j)}" for role, j in self.roles.items()]
+        unused = [self.title(j) for j in self.others() if j not in self.roles.values()]
+        return [*notes, f"left out {listing(unused, 5)}"] if unused else notes
+
+    def layout(self) -> Layout:
+        return Layout(
+            n_features=len(self.features),
+            feature_names=tuple(self.names[j] for j in self.features) if self.names else None,
+            label_name=self.name_of("label"),
+            id_name=self.name_of("id"),
+            group_name=self.name_of("group"),
+            label_column=self.roles.get("label"),
+            id_column=self.roles.get("id"),
+            group_column=self.roles.get("group"),
+            other_columns=tuple(self.others()),
+        )
+
+    def assign(self, request: Request) -> None:
+        """Take the options first, then the training layout, then customary names."""
+        for role in ROLES:
+            if (wanted := getattr(request, role)) is not None:
+                self.roles[role] = self._find(wanted, role, request)
+        dropped = {self._find(wanted, "drop", request) for wanted in request.drop}
+        free = [j for j in range(self.width) if j not in dropped and j not in self.roles.values()]
+        like = request.like
+        if like and like.feature_names and self.names:
+            self._match_names(like, free, request)
+        else:
+            self.features = self._take_customary(free)
+            if like:
+                self._match_positions(like, free, request)
+        if request.needs_labels and "label" not in self.roles:
+            raise request.error(self._no_label(free, like))
+        if not self.features:
+            raise request.error("no column is left as a feature; check the delimiter and --drop")
+
+    def _find(self, wanted: str, option: str, request: Request) -> int:
+        found = matches(wanted, self.names or ())
+        if len(found) > 1:
+            numbers = listing(str(j + 1) for j in found)
+            raise request.error(
+                f"columns {numbers} are all named {quoted(wanted)}; give --{option} a number"
+            )
+        if found:
+            return found[0]
+        if re.fullmatch("[0-9]{1,9}", wanted) and 1 <= int(wanted) <= self.width:
+            return int(wanted) - 1
+        names = f"one of {listing(map(quoted, self.names))}, or " if self.names else ""
+        raise request.error(
+            f"there is no column {quoted(wanted)}{'' if self.names else ' (and no header)'}; "
+            f"give --{option} {names}a number from 1 to {self.width}"
+        )
+
+    def _customary_labels(self, free: list[int]) -> list[int]:
+        return [j for j in free if self.names and fold(self.names[j]) in LABEL_NAMES]
+
+    def _take_customary(self, free: list[int]) -> list[int]:
+        """Fill open roles from the free columns, and return those that can be features."""
+        names = self.names or [""] * self.width
+        labels = self._customary_labels(free)
+        if len(labels) == 1:
+            self.roles.setdefault("label", labels[0])
+        ids = [j for j in free if _ID_NAME.fullmatch(names[j])]
+        ids += [j for j in free if j == self.index or _INDEX_NAME.fullmatch(names[j])]
+        if ids and ids[0] != self.roles.get("label"):
+            self.roles.setdefault("id", ids[0])
+        taken = {*ids, *self.roles.values(), *self.blank}
+        return [j for j in free if j not in taken and names[j].lower() not in _GROUP_NAMES]
+
+    def _match_names(self, like: Layout, free: list[int], request: Request) -> None:
+        names, wanted = self.names or (), like.feature_names or ()
+        # Case tells columns apart only where the training table relied on it.
+        key = fold if len(set(map(fold, wanted))) == len(set(wanted)) else str
+        available = defaultdict(list)
+        for j in free:
+            available[key(names[j])].append(j)
+        missing = []
+        for name in wanted:
+            if available[key(name)]:
+                self.features.append(available[key(name)].pop(0))
+            else:
+                missing.append(quoted(name))
+        if missing:
+            raise request.error(
+                f"it lacks {count(len(missing), 'column')} of the training data, "
+                f"{listing(missing)}; add or rename them"
+            )
+        if repeated := [name for name in wanted if available[key(name)]]:
+            raise request.error(f"several columns are named {quoted(repeated[0])}; --drop one")
+        rest = sorted(set(free).difference(self.features))
+        for role in ROLES:
+            name = getattr(like, f"{role}_name")
+            if name and (found := matches(name, [names[j] for j in rest])):
+                self.roles.setdefault(role, rest[found[0]])
+        rest = [j for j in rest if j not in self.roles.values()]
+        if like.label_name and fold(like.label_name) not in LABEL_NAMES:
+            # A column "class" that training passed over holds something else.
+            rest = [j for j in rest if fold(names[j]) not in LABEL_NAMES]
+        self._take_customary(rest)
+
+    def _match_positions(self, like: Layout, free: list[int], request: Request) -> None:
+        if len(self.features) == like.n_features and (self.names or self.index is None):
+            return
+        if len(free) == like.n_features and not self.names:
+            self.features = free
+            return
+        if self.width == like.n_columns:
+            features = sorted(set(range(self.width)).difference(like.other_columns))
+            if set(features) <= set(self.features):
+                self.features = features
+                for role in ROLES:
+                    if (column := getattr(like, f"{role}_column")) in free:
+                        self.roles.setdefault(role, column)
+                return
+        if len(self.features) != like.n_features:
+            full = f" in {like.n_columns} columns" if like.other_columns else ""
+            raise request.error(
+                f"it has {count(len(self.features), 'feature column')} but the training data had "
+                f"{count(like.n_features, 'feature')}{full}; give the same columns, or name "
+                "extra ones with --label, --id or --drop"
+            )
+
+    def _no_label(self, free: list[int], like: Layout | None) -> str:
+        if not self.names:
+            return (
+                "no header says which column is the label; "
+                f"give --label its number, from 1 to {self.width}"
+            )
+        if like and like.label_name:
+            return f"it lacks the label column {quoted(like.label_name)}; add it or give --label"
+        several = self._customary_labels(free)
+        problem = "several columns could be the label" if several else "no column is named label"
+        candidates = listing(quoted(self.names[j]) for j in several or free if self.names[j])
+        return f"{problem}; give --label one of {candidates}"

@@ -1,0 +1,154 @@
+"""Tell the header of a table from its titles, its units and its first sample."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from fewparts.io._columns import fold, names_an_id
+from fewparts.io._labels import LABEL_NAMES
+from fewparts.io._samples import Request
+
+MISSING = frozenset(
+    ["", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "#n/a", "#na", "missing"]
+) | frozenset(["?", ".", "-", "--", "\u2013", "\u2014"])
+_NUMBER = re.compile(r"[+\-−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)", re.I)
+
+Cells = Sequence[str]
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    return cell.lower() not in MISSING and not is_number(cell)
+
+
+def find_header(rows: list[Cells], width: int, request: Request) -> tuple[int | None, int]:
+    """The positions, among a table's first rows, of its header and of its first sample."""
+    numeric = _numeric_columns(rows[-8:], width)
+    top = 0
+    while top < len(rows) - 1 and _is_preamble(rows[top], numeric, width):
+        top += 1
+    # Rows of another width, such as "Operator,7", are details of the export if a header follows.
+    wide = next((i for i in range(top, len(rows)) if len(rows[i]) >= width - 1), top)
+    if wide > top and not any(map(is_number, rows[wide])):
+        return _shift(find_header(rows[wide:], width, request), wide)
+
+    if _is_header_with_numbers(rows[top], rows[top + 1 : top + 9], numeric, request):
+        has_units = top + 2 < len(rows) and _is_units(rows[top + 1], numeric)
+        return top, top + 1 + has_units
+    if not any(map(is_number, rows[top])) and _is_preamble(rows[top], numeric, width):
+        top += 1  # a table without samples
+    candidates = [
+        i for i in range(top) if len(rows[i]) >= width - 1 and not _is_title(rows[i], width)
+    ]
+    if not candidates:
+        return None, top
+    # Names differ from each other; units, and the titles of groups of columns, repeat or are few.
+    header = max(candidates, key=lambda i: (not _is_comment(rows[i]), len(set(rows[i]) - {""})))
+    start = header + 1
+    while start < top and _is_units(rows[start], numeric):
+        start += 1
+    return header, start
+
+
+def _shift(found: tuple[int | None, int], by: int) -> tuple[int | None, int]:
+    header, start = found
+    return (None, 0) if header is None else (header + by, start + by)
+
+
+def _numeric_columns(rows: list[Cells], width: int) -> set[int]:
+    return {j for j in range(width) if any(j < len(row) and is_number(row[j]) for row in rows)}
+
+
+def _is_comment(row: Cells) -> bool:
+    return row[0].startswith("# ")
+
+
+def _is_title(row: Cells, width: int) -> bool:
+    filled = [cell for cell in row if cell]
+    is_lone_word = len(filled) == 1 and is_word(filled[0]) and fold(filled[0]) not in LABEL_NAMES
+    return is_lone_word and (width > 2 or len(row) < width or filled[0] == "sep=")
+
+
+def _is_preamble(row: Cells, numeric: set[int], width: int) -> bool:
+    """Whether a row cannot be a sample: it has no number, and is not just missing its values."""
+    if _is_title(row, width) or (_is_comment(row) and len(row) != width):
+        return True
+    if any(map(is_number, row)):
+        return False
+    if len(row) != width or not numeric:
+        return True
+    return any(is_word(row[j]) for j in numeric) or _is_units(row, numeric)
+
+
+def _is_units(row: Cells, numeric: set[int]) -> bool:
+    if any(map(is_number, row)):
+        return False
+    units = [cell for j, cell in enumerate(row) if j in numeric and cell]
+    if any(is_word(cell) for j, cell in enumerate(row) if j not in numeric):
+        return sum(map(is_word, units)) > 1  # one word beside a label is a stray cell
+    return any(map(is_word, units)) or (set(units) == {"-"} and "" in row)
+
+
+def _is_header_with_numbers(
+    row: Cells, below: list[Cells], numeric: set[int], request: Request
+) -> bool:
+    """Whether a row holds names although some of them, wavelengths say, are numbers."""
+    values = _values(row)
+    if not values:
+        return False
+    keys = set(map(fold, row))
+    if request.like and request.like.feature_names:
+        known = set(map(fold, request.like.feature_names))
+        if known <= keys or (len(known & keys) > max(len(known) / 2, 3)):
+            return True
+    options = [request.label, request.id, request.group, *request.drop]
+    if keys & {fold(option) for option in options if option and not is_number(option)}:
+        return True
+    if not below:
+        return False
+
+    # A word that comes again in its column is a label, whatever it says.
+    words = {
+        j: cell
+        for j, cell in enumerate(row)
+        if is_word(cell) and not any(cell in other[j : j + 1] for other in below)
+    }
+    is_axis = _is_monotonic(values)
+    for j, word in words.items():
+        if fold(word) in LABEL_NAMES - {"y", "target"} or fold(word) in ("id", "name", "sample"):
+            return True
+        is_customary = fold(word) in LABEL_NAMES or names_an_id(word)
+        if is_customary and j in numeric:
+            return True
+    n_above_numbers = len(numeric.intersection(words))
+    if n_above_numbers > 1 and n_above_numbers >= len(values):
+        return True
+    if not is_axis:
+        return False
+    has_corner = n_above_numbers > 0 or (not row[0] and all(other[0] for other in below))
+    return _is_axis(values, [_values(other) for other in below], has_corner)
+
+
+def _values(row: Cells) -> list[float]:
+    return [float(cell.replace(",", ".").replace("−", "-")) for cell in row if is_number(cell)]
+
+
+def _is_monotonic(values: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
+
+
+def _is_axis(values: list[float], below: list[list[float]], has_corner: bool) -> bool:
+    """Whether ordered numbers are too unlike the rows below to be a sample."""
+    is_long = len(values) >= 8  # a random row is in order once in 20,000 times
+    if is_long and not any(_is_monotonic(row) for row in below if len(row) > 2):
+        return True
+    others = [abs(value) for row in below for value in row]
+    if values == list(range(len(values))) and len(values) > 1:  # the names that pandas makes up
+        return has_corner or (len(values) > 2 and any(value % 1 for value in others))
+    steps = [abs(b - a) for a, b in pairwise(values)]
+    is_even = len(steps) > 1 and max(steps) <= 1.05 * min(steps)
+    is_far_above = min(values) > 2 * max(others, default=0)
+    return is_far_above and len(values) > 1 and (is_long or is_even or has_corner)

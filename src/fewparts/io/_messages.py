@@ -1,0 +1,56 @@
+"""Wording that the readers share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from fewparts.core.errors import InputError
+from fewparts.io._samples import Request
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(items: Iterable[str], limit: int = 8) -> str:
+    """The items with commas; of a long list, the two ends."""
+    shown = list(items)
+    if len(shown) > limit:
+        shown[limit - 2 : -2] = [f"({len(shown) - limit} more)"]
+    return ", ".join(shown)
+
+
+def quoted(text: str) -> str:
+    """A user's text, short and on one line."""
+    return repr(str(text) if len(text) <= 60 else text[:57] + "...")
+
+
+def dimensions(shape: Iterable[int]) -> str:
+    return "×".join(map(str, shape)) or "1"
+
+
+def summarize(
+    request: Request, shape: tuple[int, ...], y: np.ndarray | None, n_missing: int, notes: list[str]
+) -> str:
+    n_classes = 0 if y is None else len(np.unique(y))
+    classes = {0: "no labels", 1: "1 class"}.get(n_classes, f"{n_classes} classes")
+    counts = f"{count(shape[0], 'sample')}, {count(shape[1], 'feature')}, {classes}"
+    missing = [count(n_missing, "missing value")] if n_missing else []
+    return f"{request.given}: " + "; ".join([counts, *notes, *missing])
+
+
+@contextmanager
+def decoding(path: object, kind: str) -> Iterator[None]:
+    """Guard a call to another library's parser, which may raise anything on a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"{path}: reading is not allowed; check its permissions.") from error
+    except MemoryError as error:
+        raise InputError(f"{path}: it does not fit in memory; save a part of it.") from error
+    except Exception as error:
+        problem = f"it is damaged, or no {kind} that fewparts can read; copy or save it again"
+        raise InputError(f"{path}: {problem}.") from error

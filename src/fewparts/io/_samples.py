@@ -1,0 +1,122 @@
+"""What every reader is asked, and what it returns."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from fewparts.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How training data was read, so that new data can be read the same way.
+
+    Positions count from 0 and serve files without a header; names serve the others.
+    """
+
+    n_features: int
+    feature_names: tuple[str, ...] | None = None
+    image_shape: tuple[int, ...] | None = None  # (height, width[, 3]), flattened row by row
+    resized: bool = False
+    byte_scale: bool = False  # pixels run from 0 to 255, as those read from image files do
+    matlab_rows: bool = False  # flat MATLAB samples, whose pixels may run down the columns
+    samples_in_columns: bool = False
+    text_labels: bool = False
+    label_name: str | None = None
+    id_name: str | None = None
+    group_name: str | None = None
+    label_column: int | None = None
+    id_column: int | None = None
+    group_column: int | None = None
+    other_columns: tuple[int, ...] = ()  # every column that is no feature, the three above too
+
+    @property
+    def n_columns(self) -> int:
+        """The full width of the training table."""
+        return self.n_features + len(self.other_columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON values."""
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Layout":
+        """Undo `to_dict`; raise TypeError or ValueError for what it cannot have written."""
+        if not isinstance(fields, Mapping):
+            raise TypeError("a layout must be a mapping")
+        values: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in fields.items()
+        }
+        layout = cls(**values)
+        for name, hint in get_type_hints(cls).items():
+            if not _has_type(getattr(layout, name), hint):
+                raise TypeError(f"the layout's {name} has the wrong type")
+        if not layout._is_consistent():
+            raise ValueError("the layout's sizes and positions contradict each other")
+        return layout
+
+    def _is_consistent(self) -> bool:
+        names, shape, others = self.feature_names, self.image_shape, self.other_columns
+        return (
+            self.n_features > 0
+            and (names is None or len(names) == self.n_features)
+            and (shape is None or (len(shape) > 1 and min(shape) > 0))
+            and (shape is None or math.prod(shape) == self.n_features)
+            and len({j for j in others if 0 <= j < self.n_columns}) == len(others)
+            and {self.label_column, self.id_column, self.group_column} <= {None, *others}
+        )
+
+
+def _has_type(value: object, hint: Any) -> bool:
+    if get_origin(hint) is UnionType:
+        return any(_has_type(value, option) for option in get_args(hint))
+    if get_origin(hint) is tuple:
+        return isinstance(value, tuple) and all(type(item) is get_args(hint)[0] for item in value)
+    return type(value) is hint
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Samples as rows, with what the file says about them."""
+
+    X: Any  # a C-ordered float32 or float64 array, or a csr_array; NaN is a missing value
+    y: np.ndarray | None
+    ids: np.ndarray
+    groups: np.ndarray | None
+    layout: Layout
+    summary: str  # one line on how the input was read
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `read_samples`."""
+
+    given: str  # the path as typed
+    label: str | None = None
+    id: str | None = None
+    group: str | None = None
+    drop: tuple[str, ...] = ()
+    variable: str | None = None
+    encoding: str | None = None
+    size: tuple[int, int] | None = None
+    like: Layout | None = None
+    needs_labels: bool = True
+
+    @property
+    def path(self) -> Path:
+        return Path(self.given)
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.given}: {problem}.")
+
+    def refuse_options(self, kind: str, *options: str) -> None:
+        """Ignoring an option would let the user believe that it had worked."""
+        for option in options:
+            if getattr(self, option):
+                raise self.error(f"--{option} does not apply to {kind}; leave it out")

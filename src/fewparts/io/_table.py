@@ -1,0 +1,165 @@
+"""Read samples from a text table."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from fewparts.io._columns import Columns
+from fewparts.io._header import find_header
+from fewparts.io._labels import is_text, row_numbers, to_groups, to_labels
+from fewparts.io._messages import count, listing, summarize
+from fewparts.io._numbers import find_decimal_mark, parse
+from fewparts.io._samples import Request, Samples
+from fewparts.io._text import DELIMITERS, Row, Text, read_text
+
+_HEAD_ROWS = 60
+_SUMMARY_WORD = re.compile(
+    r"(?i)((grand |sub)?totals?|sum|mean|avg|median|sd|std|stdev|std\.? dev\.?) ?:?"
+)
+
+
+def read_table(request: Request) -> Samples:
+    request.refuse_options("a text table", "variable", "size")
+    text = read_text(request)
+    header, body = _split(text, request)
+    columns = _find_columns(header, body, request)
+    columns.assign(request)
+    if columns.names and (unnamed := [j + 1 for j in columns.features if not columns.names[j]]):
+        raise request.error(
+            f"column {unnamed[0]} has values but no name; name it, or give --drop {unnamed[0]}"
+        )
+    decimal = find_decimal_mark(body, columns, request)
+    X, texts = parse(body, columns, decimal, request)
+    rows = body.rows
+    if _ends_in_totals(X, texts):
+        X, rows, texts = X[:-1], rows[:-1], {role: cells[:-1] for role, cells in texts.items()}
+
+    def place(sample: int) -> str:
+        return f"row {rows[sample].number}"
+
+    y = to_labels(texts.get("label"), request, place)
+    groups = to_groups(texts.get("group"), request, place)
+    notes = [
+        f"separated by {DELIMITERS[text.delimiter]}" + (", decimal commas" * (decimal == ",")),
+        f"header in row {header.number}" if header else "no header",
+        *columns.notes(),
+    ]
+    used = {row.number for row in [header, *rows] if row}
+    if skipped := [f"row {row.number}" for row in text.rows if row.number not in used]:
+        notes.append(f"skipped {listing(skipped, 5)} (titles, units or totals)")
+    notes += text.encoding_notes(texts["label"].tolist() if "label" in texts else [])
+    return Samples(
+        X=X,
+        y=y,
+        ids=texts["id"] if "id" in texts else row_numbers(len(X)),
+        groups=groups,
+        layout=replace(columns.layout(), text_labels=is_text(y)),
+        summary=summarize(request, X.shape, y, int(np.isnan(X).sum()), notes),
+    )
+
+
+def _usual_width(rows: list[Row]) -> int:
+    frequency = Counter(row.width for row in rows)
+    return max(frequency, key=lambda width: (frequency[width] * width, width))
+
+
+def _split(text: Text, request: Request) -> tuple[Row | None, Text]:
+    """The header, and the rows that are samples."""
+    head = text.rows[:_HEAD_ROWS]
+    width = _usual_width([row for row in head if not row.text.startswith("# ")] or head)
+    header, start = find_header([_head_cells(text, row) for row in head], width, request)
+    rows = text.rows[start:]
+    while len(rows) > 1 and _is_named_summary(text, rows):
+        rows.pop()
+    if not rows:
+        raise request.error("it has no rows of numbers; export it again with its samples")
+    return None if header is None else head[header], replace(text, rows=rows)
+
+
+def _head_cells(text: Text, row: Row) -> list[str]:
+    """A row's cells, with the comment sign that numpy.savetxt puts before a header as no cell."""
+    cells = text.cells(row)
+    if text.delimiter == " " and cells[0] == "#" and len(cells) > 1:
+        return [f"# {cells[1]}", *cells[2:]]
+    return cells
+
+
+def _has_summary_word(text: Text, row: Row) -> bool:
+    return any(map(_SUMMARY_WORD.fullmatch, text.cells(row)))
+
+
+def _is_named_summary(text: Text, rows: list[Row]) -> bool:
+    """Whether the last row calls itself a total or the like, and that is no class of the table."""
+    for j, cell in enumerate(text.cells(rows[-1])):
+        if _SUMMARY_WORD.fullmatch(cell):
+            above = (text.cells(row)[j : j + 1] for row in rows[:-1] if cell in row.text)
+            # Initials and short class names, such as SD, count only under another summary.
+            is_sure = "total" in cell.lower() or cell.lower().startswith(("sum", "mean", "avg"))
+            follows_summary = not is_sure and _has_summary_word(text, rows[-2])
+            return [cell] not in above and (is_sure or follows_summary)
+    return False
+
+
+def _ends_in_totals(X: np.ndarray, texts: dict[str, np.ndarray]) -> bool:
+    """Whether the last row, under any name or none, is the sum or average of those above."""
+    labels = texts.get("label")
+    if len(X) < 4 or (labels is not None and labels[-1] and labels[-1] in labels[:-1]):
+        return False
+    known = ~np.isnan(X[-1])
+    last, above = X[-1, known], X[:-1]
+    sums = np.nansum(above, axis=0)[known]
+    if any(cells[-1].lower() == "average" for cells in texts.values()):
+        means = sums / np.maximum((~np.isnan(above)).sum(axis=0)[known], 1)
+        return bool(np.allclose(last, means, rtol=0.01, atol=0.005))
+    # Small counts add up by chance, as in rows of zeros and ones.
+    is_telling = np.count_nonzero(np.count_nonzero(above, axis=0)[known] > 2) > 1
+    return bool(is_telling and np.allclose(last, sums, rtol=1e-6, atol=0))
+
+
+def _find_columns(header: Row | None, body: Text, request: Request) -> Columns:
+    rows, like = body.rows, request.like
+    usual = _usual_width(rows)
+    width = min(usual, max(row.filled for row in rows))
+    names = None
+    if header:
+        names = _head_cells(body, header)
+        names[0] = names[0].removeprefix("# ")
+        if width == len(names) + 1 and _has_row_names(body):  # R writes no name above them
+            names.insert(0, "")
+        n_named = max((j + 1 for j, name in enumerate(names) if name), default=0)
+        width = min(len(names), max(width, n_named))
+        names = names[:width]
+    elif like:
+        # Empty cells at the end may be missing values rather than a stray delimiter.
+        fitting = [n for n in (like.n_columns, like.n_features) if width <= n <= usual]
+        width = max(fitting, default=width)
+    for row in rows:
+        if row.width < width or row.filled > width:
+            raise request.error(
+                f"row {row.number} has {count(row.width, 'cell')} where "
+                f"{'the header has' if header else 'other rows have'} {width}; "
+                "give every row the same columns"
+            )
+    blank = [j for j, name in enumerate(names or ()) if not name]
+    for row in rows:
+        if not blank:
+            break
+        cells = body.cells(row)
+        blank = [j for j in blank if not cells[j]]
+    first = next((j for j in range(width) if j not in blank), 0)
+    is_index = (names and not names[first]) or (width > 1 and _counts_rows(body))
+    return Columns(width, names, index=first if is_index else None, blank=blank)
+
+
+def _has_row_names(body: Text) -> bool:
+    names = [body.cells(row)[0] for row in body.rows[:_HEAD_ROWS]]
+    return len(set(names)) == len(names) and not any(re.fullmatch(r"-?\d*\.\d+", n) for n in names)
+
+
+def _counts_rows(body: Text) -> bool:
+    """Whether the first column runs 0, 1, 2, ... or 1, 2, 3, ... for too long to be data."""
+    cells = [row.text.partition(body.delimiter)[0].strip(' "') for row in body.rows]
+    start = int(cells[0] == "1")
+    return len(cells) >= 5 and all(cell == str(i) for i, cell in enumerate(cells, start))

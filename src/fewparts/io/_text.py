@@ -1,0 +1,137 @@
+"""Turn a file of delimited text into rows, without yet parsing its numbers."""
+
+import codecs
+import csv
+import gzip
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import NamedTuple
+
+import chardet
+import clevercsv
+
+from fewparts.io._messages import decoding, quoted
+from fewparts.io._samples import Request
+
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+
+class Row(NamedTuple):
+    number: int  # as a spreadsheet counts: from 1, empty rows too
+    text: str
+    width: int
+    filled: int  # the width without the empty cells at the end
+
+
+@dataclass(frozen=True)
+class Text:
+    """The rows of a file that are not empty."""
+
+    rows: list[Row]
+    delimiter: str
+    code_page: str | None  # the encoding, if it is a legacy one and makes a difference
+
+    def cells(self, row: Row) -> list[str]:
+        if '"' in row.text:
+            cells = next(csv.reader([row.text], delimiter=self.delimiter, skipinitialspace=True))
+        else:
+            cells = row.text.split(self.delimiter)
+        return list(map(str.strip, cells))
+
+    def encoding_notes(self, texts: list[str]) -> list[str]:
+        """A short file cannot prove its code page, so show the user something to check."""
+        if self.code_page is None:
+            return []
+        cells = (cell for row in self.rows if not row.text.isascii() for cell in self.cells(row))
+        example = next((text for text in chain(texts, cells) if not text.isascii()), "")
+        return [f"decoded as {self.code_page} (if {quoted(example)} looks wrong, give --encoding)"]
+
+
+def read_text(request: Request) -> Text:
+    text, encoding = _decode(request)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n")
+    delimiter = _find_delimiter(lines, request)
+    rows = list(_split_rows(lines, delimiter, request))
+    if not rows:
+        raise request.error("the file is empty; export the data again")
+    is_legacy = not encoding.startswith("utf") and not text.isascii()
+    return Text(rows, delimiter, encoding if is_legacy else None)
+
+
+def _decode(request: Request) -> tuple[str, str]:
+    with decoding(request.given, "table"):
+        data = request.path.read_bytes()
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.decompress(data)
+    encoding = request.encoding
+    if encoding is None:
+        # UTF-7 is ruled out because it would turn plain text such as "+AGE-" into other letters.
+        encoding = chardet.detect(
+            data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=["utf-7"]
+        )["encoding"]
+    try:
+        text = data.decode(encoding) if encoding else None
+    except LookupError:
+        raise request.error("--encoding must be a name such as utf-8 or cp1252") from None
+    except UnicodeError:
+        raise request.error(f"it is not {encoding} text; give the right --encoding") from None
+    if not encoding or text is None or "\0" in text:
+        raise request.error(
+            "it is no text table, image, .mat, .npy, .npz or HDF5 file; "
+            "save it as one of these or, if it is text, give --encoding"
+        )
+    return text.removeprefix("\ufeff"), codecs.lookup(encoding).name
+
+
+def _find_delimiter(lines: list[str], request: Request) -> str:
+    content = (line for line in lines if line.strip() and not line.startswith(("# ", "sep=")))
+    # Titles come first and say nothing of the delimiter; nor do quoted text and a wide row's tail.
+    sample = [re.sub('"[^"]*"', "q", line)[:1000] for line in list(islice(content, 30))[-20:]]
+    if not sample:
+        return " "
+    dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=list(",;\t|"))
+    if dialect is None:
+        raise request.error("its delimiter is unclear; save it as CSV with a header")
+    return dialect.delimiter or " "
+
+
+def _split_rows(lines: list[str], delimiter: str, request: Request) -> Iterator[Row]:
+    """Count each row's cells, since pandas would pad a short row with missing values."""
+    remaining = iter(lines)
+    padding = delimiter + " \t"
+    for number, line in enumerate(remaining, 1):
+        if delimiter == " ":
+            line = line.replace("\t", " ").strip() if '"' in line else " ".join(line.split())
+        if '"' in line:
+            try:
+                line, cells = _read_quoted(line, remaining, delimiter)
+            except csv.Error:
+                problem = f"row {number} opens a quotation that does not end; close or remove it"
+                raise request.error(problem) from None
+            width = filled = len(cells)
+            while filled and not cells[filled - 1].strip():
+                filled -= 1
+        else:
+            content = line.rstrip(padding)
+            filled = content.count(delimiter) + 1 if content else 0
+            width = max(filled, 1) + line.count(delimiter, len(content))
+        if filled:
+            yield Row(number, line, width, filled)
+
+
+def _read_quoted(first: str, remaining: Iterator[str], delimiter: str) -> tuple[str, list[str]]:
+    """The text and cells of a row whose quotations may run over several lines."""
+    taken = []
+
+    def feed() -> Iterator[str]:
+        for line in chain([first], remaining):
+            taken.append(line)
+            yield line
+        raise csv.Error
+
+    cells = next(csv.reader(feed(), delimiter=delimiter, skipinitialspace=True))
+    return "\n".join(taken), cells

@@ -1,0 +1,117 @@
+"""Decide which variables of a file are the samples, their labels, ids and groups."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from fewparts.io._columns import fold, matches
+from fewparts.io._labels import LABEL_NAMES
+from fewparts.io._messages import dimensions, listing, quoted
+from fewparts.io._samples import Request
+
+_SPLIT = re.compile(r"[_.-]?(train|test|val)(?:ing|idation|id)?(?!ue)[_.-]?")
+_NUMERIC = re.compile(r"(sparse )?(bool|u?int\d+|float\d+)")
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An array in a file, loaded only if it is chosen."""
+
+    name: str  # with its HDF5 groups, as in train/data
+    shape: tuple[int, ...]
+    dtype: str
+    load: Callable[[], Any]
+
+    def __str__(self) -> str:
+        return f"{quoted(self.name)} ({dimensions(self.shape)} {self.dtype})"
+
+    @property
+    def is_numeric(self) -> bool:
+        return _NUMERIC.fullmatch(self.dtype) is not None
+
+    @property
+    def is_vector(self) -> bool:
+        return sum(side != 1 for side in self.shape) <= 1
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def split(self) -> str:
+        """The "train" of X_train, or an empty text."""
+        found = _SPLIT.search(fold(self.name.rpartition("/")[2]))
+        return found[1] if found else ""
+
+    @property
+    def stem(self) -> str:
+        return _stem(self.name)
+
+
+def _stem(name: str) -> str:
+    return _SPLIT.sub("", fold(name.rpartition("/")[2]))
+
+
+def offer(variables: Iterable[Variable]) -> str:
+    return listing(map(str, variables)) or "none"
+
+
+def find_named(wanted: str, variables: list[Variable], folder: str = "") -> Variable | None:
+    names = [variable.name for variable in variables]
+    found = matches(f"{folder}/{wanted}", names) or matches(wanted.strip("/"), names)
+    return variables[found[0]] if len(found) == 1 else None
+
+
+def choose_data(variables: list[Variable], request: Request) -> Variable:
+    """The variable that --variable names, or else the only one that can hold samples."""
+    pool = variables
+    if request.variable is not None:
+        if named := find_named(request.variable, variables):
+            if not named.is_numeric:
+                raise request.error(f"{named} holds no real numbers; give another --variable")
+            return named
+        part = fold(request.variable.strip("/"))
+        pool = [v for v in variables if part in (fold(v.folder), v.split)]
+        if not pool:
+            raise request.error(
+                f"there is no variable {quoted(request.variable)}; "
+                f"give --variable one of {offer(variables)}"
+            )
+    taken = {fold(name) for name in (request.label, request.id, request.group) if name}
+    numeric = [v for v in pool if v.is_numeric and fold(v.name) not in taken]
+    matrices = [v for v in numeric if not v.is_vector]
+    candidates = [v for v in matrices if v.stem not in LABEL_NAMES] or matrices
+    if not candidates:  # one sample, or one feature
+        candidates = [v for v in numeric if v.shape and v.stem not in LABEL_NAMES]
+    if not candidates:
+        raise request.error(
+            f"it holds no matrix of real numbers (found: {offer(pool)}); "
+            "save the samples as a plain numeric array"
+        )
+    if len(candidates) > 1:
+        raise request.error(
+            f"several variables could be the samples; give --variable one of {offer(candidates)}"
+        )
+    return candidates[0]
+
+
+def choose_companion(
+    role: str, data: Variable, variables: list[Variable], request: Request
+) -> Variable | None:
+    """The label, id or group variable that goes with the data when no option names one."""
+    beside = [
+        v for v in variables if v is not data and (v.folder, v.split) == (data.folder, data.split)
+    ]
+    trained = getattr(request.like, f"{role}_name", None)
+    found = [v for v in beside if trained and v.stem == _stem(trained)]
+    if not found and (trained is None or _stem(trained) in LABEL_NAMES):
+        customary = {"label": LABEL_NAMES, "id": {"id", "ids"}}.get(role, ())
+        found = [v for v in beside if v.stem in customary]
+    if not (role == "label" and request.needs_labels):
+        found = [v for v in found if v.is_vector and max(v.shape, default=1) in (1, *data.shape)]
+    elif len(found) > 1:
+        raise request.error(
+            f"several variables could be the labels; give --label one of {offer(found)}"
+        )
+    return found[0] if len(found) == 1 else None

@@ -1,0 +1,109 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+from fewparts.core.errors import InputError
+from fewparts.io import Layout, read_samples
+
+GREY = np.array([[0, 50, 100], [150, 200, 255]], dtype=np.uint8)
+RED = np.full((2, 3, 3), [200, 0, 0], dtype=np.uint8)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(name, image, **options):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(path, **options)
+        return path
+
+    return save
+
+
+def test_folders_are_classes_in_natural_order(save, tmp_path):
+    for name in ["s10/1.png", "s2/10.PNG", "s2/9.pgm", ".cache/1.png"]:
+        save(name, GREY)
+    (tmp_path / "README").touch()
+    (tmp_path / "s2/._9.pgm").touch()
+    samples = read_samples(tmp_path)
+    assert samples.ids.tolist() == ["s2/9.pgm", "s2/10.PNG", "s10/1.png"]
+    assert samples.y.tolist() == ["s2", "s2", "s10"]
+    assert "2 stray files" in samples.summary
+
+
+def test_every_mode_gives_the_same_grey_pixels(save, tmp_path):
+    for mode in ["L", "P", "RGB", "RGBA", "LA"]:
+        save(f"{mode}.png", Image.fromarray(GREY).convert(mode))
+    for suffix in ["png", "tif", "pgm"]:
+        save(f"deep.{suffix}", GREY.astype(np.uint16) * 257)
+    save("clear.png", np.dstack([GREY % 255] * 3 + [(GREY < 255) * np.uint8(255)]))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    save("turned.png", np.rot90(GREY), exif=exif)
+    samples = read_samples(tmp_path, labels="optional")
+    assert_array_equal(samples.X, [GREY.ravel()] * 10)
+    assert (samples.y, samples.layout.image_shape) == (None, (2, 3))
+
+
+def test_new_images_take_the_training_colour_mode(save, tmp_path):
+    grey_file = save("a/1.png", GREY)
+    grey = read_samples(tmp_path).layout
+    red_file = save("b/1.png", RED)
+    colour = read_samples(tmp_path).layout
+    assert colour.image_shape == (2, 3, 3)
+    assert_allclose(read_samples(red_file, like=grey, labels="optional").X, 59.8, rtol=1e-6)
+    samples = read_samples(grey_file, like=colour, labels="optional")
+    assert_array_equal(samples.X, [GREY.repeat(3)])
+    assert samples.ids.tolist() == [str(grey_file)]
+
+
+def test_images_are_resized_only_on_request(save, tmp_path):
+    save("a/1.png", GREY)
+    save("a/2.png", GREY)
+    unresized = read_samples(tmp_path).layout
+    odd = save("b/odd.png", np.full((3, 2), 7, dtype=np.uint8))
+    with pytest.raises(InputError, match=r"b/odd\.png is 2x3; give --size 3x2"):
+        read_samples(tmp_path)
+    with pytest.raises(InputError, match="training images are 3x2"):
+        read_samples(odd, like=unresized, labels="optional")
+    resized = read_samples(tmp_path, size=(4, 5)).layout
+    assert resized.image_shape == (5, 4)
+    assert_allclose(read_samples(odd, like=resized, labels="optional").X, [[7] * 20])
+
+
+@pytest.mark.parametrize("name", ["1.png", "train/cat/1.png"])
+def test_labels_need_one_level_of_folders(save, tmp_path, name):
+    save(name, GREY)
+    with pytest.raises(InputError, match="one folder of images for each class"):
+        read_samples(tmp_path)
+
+
+@pytest.mark.parametrize("like", [Layout(6), Layout(6, image_shape=(2, 3))])
+def test_images_need_a_known_pixel_order_and_scale(save, like):
+    with pytest.raises(InputError, match="in the same form"):
+        read_samples(save("1.png", GREY), like=like, labels="optional")
+
+
+def test_several_frames_are_refused(save):
+    path = save("1.tif", GREY, save_all=True, append_images=[Image.fromarray(GREY)])
+    with pytest.raises(InputError, match="several frames"):
+        read_samples(path, labels="optional")
+
+
+def test_an_image_loads_no_other_reader(save):
+    script = (
+        "import sys, fewparts.io; fewparts.io.read_samples(sys.argv[1], labels='optional');"
+        "assert not {'pandas', 'h5py', 'chardet', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, save("1.png", GREY)], check=True)
+
+
+def test_public_folders(real_data):
+    faces = read_samples(real_data / "faces/orl")
+    assert (faces.X.shape, faces.ids[62]) == ((400, 112 * 92), "s7/3.pgm")
+    with pytest.raises(InputError, match=r"Ambient.*--size"):
+        read_samples(real_data / "faces/yale_folders")
