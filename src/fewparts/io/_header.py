@@ -48,7 +48,8 @@ def find_header(rows: list[Cells], width: int, request: Request) -> tuple[int | 
     # Names differ from each other; units, and the titles of groups of columns, repeat or are few.
     header = max(candidates, key=lambda i: (not _is_comment(rows[i]), len(set(rows[i]) - {""})))
     start = header + 1
-    while start < top and _is_units(rows[start], numeric):
+    labels = {cell for row in rows[top:] for cell in row if is_word(cell)}
+    while start < top and _is_units(rows[start], numeric) and labels.isdisjoint(rows[start]):
         start += 1
     return header, start
 
@@ -100,7 +101,8 @@ def _is_header_with_numbers(
     if not values:
         return False
     keys = set(map(fold, row))
-    if request.like and request.like.feature_names:
+    # Pixel values can match numeric names too, but they repeat.
+    if request.like and request.like.feature_names and len(set(values)) > 0.9 * len(values):
         known = set(map(fold, request.like.feature_names))
         if known <= keys or (len(known & keys) > max(len(known) / 2, 3)):
             return True
@@ -116,19 +118,20 @@ def _is_header_with_numbers(
         for j, cell in enumerate(row)
         if is_word(cell) and not any(cell in other[j : j + 1] for other in below)
     }
-    is_axis = _is_monotonic(values)
     for j, word in words.items():
-        if fold(word) in LABEL_NAMES - {"y", "target"} or fold(word) in ("id", "name", "sample"):
-            return True
         is_customary = fold(word) in LABEL_NAMES or names_an_id(word)
-        if is_customary and j in numeric:
-            return True
+        if is_customary and (j in numeric or fold(word) in ("label", "labels", "class", "id")):
+            return True  # the other customary names, such as "y", could also be a class
     n_above_numbers = len(numeric.intersection(words))
     if n_above_numbers > 1 and n_above_numbers >= len(values):
         return True
-    if not is_axis:
+    if not _is_monotonic(values):
         return False
-    has_corner = n_above_numbers > 0 or (not row[0] and all(other[0] for other in below))
+    has_corner = (
+        n_above_numbers > 0
+        or any(len(below) > 3 or fold(word) in LABEL_NAMES for word in words.values())
+        or (not row[0] and all(other[0] for other in below))
+    )
     return _is_axis(values, [_values(other) for other in below], has_corner)
 
 
@@ -141,7 +144,10 @@ def _is_monotonic(values: list[float]) -> bool:
 
 
 def _is_axis(values: list[float], below: list[list[float]], has_corner: bool) -> bool:
-    """Whether ordered numbers are too unlike the rows below to be a sample."""
+    """Whether ordered numbers are too unlike the rows below to be a sample.
+
+    A corner is a cell of the same row that looks like the name of a label or id column.
+    """
     is_long = len(values) >= 8  # a random row is in order once in 20,000 times
     if is_long and not any(_is_monotonic(row) for row in below if len(row) > 2):
         return True

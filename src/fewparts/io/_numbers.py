@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fewparts.io._columns import Columns
-from fewparts.io._header import MISSING, is_number
+from fewparts.io._header import MISSING
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
 from fewparts.io._text import Text
@@ -17,6 +17,7 @@ from fewparts.io._text import Text
 _MISSING_SPELLINGS = [*MISSING, *map(str.upper, MISSING), "NaN", "None", "Null"]
 _COMMA_NUMBER = re.compile(r"[+\-−]?\d*,\d+(?:[eE][+\-−]?\d+)?")
 _POINT_NUMBER = re.compile(r"[+\-−]?\d*\.\d+(?:[eE][+\-−]?\d+)?")
+_GROUPED_DIGITS = re.compile(r"[+\-−]?[0-9]+([.,'\s][0-9]{3})*[.,][0-9]+")
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -59,40 +60,39 @@ def parse(
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The features, and the text of each column that has a role."""
     data = "\n".join(row.text for row in body.rows).encode(errors="replace")
-    text_columns = set(columns.roles.values())
 
-    def read(dtype: type, **options: Any) -> Any:
+    def read(positions: list[int], **options: Any) -> np.ndarray:
         return pd.read_csv(
             io.BytesIO(data),
             engine="c",
             sep=body.delimiter,
             header=None,
-            usecols=[*columns.features, *text_columns],
-            dtype=dict.fromkeys(columns.features, dtype) | dict.fromkeys(text_columns, object),
+            usecols=positions,
             skipinitialspace=True,
             keep_default_na=False,
+            # In pieces, pandas pays for every column again, which is slow for wide tables.
+            low_memory=columns.width < 1000,
             **options,
-        )
+        )[positions].to_numpy()
+
+    def read_cells(positions: list[int]) -> np.ndarray:
+        with decoding(request.given, "table"):
+            return read(positions, dtype=object, na_filter=False)
 
     def place(row: int, feature: int) -> str:
         return f"row {body.rows[row].number}, {columns.title(columns.features[feature])}"
 
     try:
-        missing = dict.fromkeys(columns.features, _MISSING_SPELLINGS)
-        frame = read(np.float64, na_values=missing, decimal=decimal)
-        X = frame[columns.features].to_numpy(dtype=np.float64)
+        X = read(columns.features, dtype=np.float64, na_values=_MISSING_SPELLINGS, decimal=decimal)
     except ValueError:
-        with decoding(request.given, "table"):
-            frame = read(object, na_filter=False)
-        X = _parse_untidy(frame[columns.features].to_numpy(), decimal, place, request)
+        X = _parse_untidy(read_cells(columns.features), decimal, place, request)
     X = np.require(X, requirements=["C", "W"])
     if np.isinf(X).any():
         where = place(*np.argwhere(np.isinf(X))[0])
         raise request.error(f"{where} is infinite; correct it, or empty it to mark it as missing")
-    texts = {
-        role: np.strings.strip(frame[j].to_numpy(dtype=str)) for role, j in columns.roles.items()
-    }
-    return X, texts
+    positions = sorted(set(columns.roles.values()))
+    cells = dict(zip(positions, read_cells(positions).T, strict=True)) if positions else {}
+    return X, {role: np.strings.strip(cells[j].astype(str)) for role, j in columns.roles.items()}
 
 
 def _parse_untidy(
@@ -111,7 +111,7 @@ def _parse_untidy(
 
     row, feature = np.argwhere(is_stray)[0]
     cell = cells[row, feature].strip()
-    if is_number(cell) and ("," in cell or "." in cell):
+    if _GROUPED_DIGITS.fullmatch(cell):
         remedy = "use one decimal mark throughout, and no thousands separators"
     elif is_stray[:, feature].mean() > 0.5:
         remedy = "if the column is no feature, name it with --label, --id, --group or --drop"

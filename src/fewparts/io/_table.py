@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,11 +14,9 @@ from fewparts.io._messages import count, listing, summarize
 from fewparts.io._numbers import find_decimal_mark, parse
 from fewparts.io._samples import Request, Samples
 from fewparts.io._text import DELIMITERS, Row, Text, read_text
+from fewparts.io._totals import find_totals, without_footer
 
 _HEAD_ROWS = 60
-_SUMMARY_WORD = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|mean|avg|median|sd|std|stdev|std\.? dev\.?) ?:?"
-)
 
 
 def read_table(request: Request) -> Samples:
@@ -33,8 +32,10 @@ def read_table(request: Request) -> Samples:
     decimal = find_decimal_mark(body, columns, request)
     X, texts = parse(body, columns, decimal, request)
     rows = body.rows
-    if _ends_in_totals(X, texts):
-        X, rows, texts = X[:-1], rows[:-1], {role: cells[:-1] for role, cells in texts.items()}
+    is_sample = ~find_totals(X, texts)
+    if is_sample.any() and not is_sample.all():
+        X, rows = X[is_sample], list(compress(rows, is_sample))
+        texts = {role: cells[is_sample] for role, cells in texts.items()}
 
     def place(sample: int) -> str:
         return f"row {rows[sample].number}"
@@ -70,9 +71,7 @@ def _split(text: Text, request: Request) -> tuple[Row | None, Text]:
     head = text.rows[:_HEAD_ROWS]
     width = _usual_width([row for row in head if not row.text.startswith("# ")] or head)
     header, start = find_header([_head_cells(text, row) for row in head], width, request)
-    rows = text.rows[start:]
-    while len(rows) > 1 and _is_named_summary(text, rows):
-        rows.pop()
+    rows = without_footer(text, text.rows[start:])
     if not rows:
         raise request.error("it has no rows of numbers; export it again with its samples")
     return None if header is None else head[header], replace(text, rows=rows)
@@ -84,38 +83,6 @@ def _head_cells(text: Text, row: Row) -> list[str]:
     if text.delimiter == " " and cells[0] == "#" and len(cells) > 1:
         return [f"# {cells[1]}", *cells[2:]]
     return cells
-
-
-def _has_summary_word(text: Text, row: Row) -> bool:
-    return any(map(_SUMMARY_WORD.fullmatch, text.cells(row)))
-
-
-def _is_named_summary(text: Text, rows: list[Row]) -> bool:
-    """Whether the last row calls itself a total or the like, and that is no class of the table."""
-    for j, cell in enumerate(text.cells(rows[-1])):
-        if _SUMMARY_WORD.fullmatch(cell):
-            above = (text.cells(row)[j : j + 1] for row in rows[:-1] if cell in row.text)
-            # Initials and short class names, such as SD, count only under another summary.
-            is_sure = "total" in cell.lower() or cell.lower().startswith(("sum", "mean", "avg"))
-            follows_summary = not is_sure and _has_summary_word(text, rows[-2])
-            return [cell] not in above and (is_sure or follows_summary)
-    return False
-
-
-def _ends_in_totals(X: np.ndarray, texts: dict[str, np.ndarray]) -> bool:
-    """Whether the last row, under any name or none, is the sum or average of those above."""
-    labels = texts.get("label")
-    if len(X) < 4 or (labels is not None and labels[-1] and labels[-1] in labels[:-1]):
-        return False
-    known = ~np.isnan(X[-1])
-    last, above = X[-1, known], X[:-1]
-    sums = np.nansum(above, axis=0)[known]
-    if any(cells[-1].lower() == "average" for cells in texts.values()):
-        means = sums / np.maximum((~np.isnan(above)).sum(axis=0)[known], 1)
-        return bool(np.allclose(last, means, rtol=0.01, atol=0.005))
-    # Small counts add up by chance, as in rows of zeros and ones.
-    is_telling = np.count_nonzero(np.count_nonzero(above, axis=0)[known] > 2) > 1
-    return bool(is_telling and np.allclose(last, sums, rtol=1e-6, atol=0))
 
 
 def _find_columns(header: Row | None, body: Text, request: Request) -> Columns:

@@ -1,0 +1,63 @@
+"""Find the rows of a table that sum up other rows."""
+
+import re
+
+import numpy as np
+
+from fewparts.io._text import Row, Text
+
+_SUMMARY_WORD = re.compile(
+    r"(?i)((grand |sub)?totals?|sum|mean|avg|median|sd|std|stdev|std\.? dev\.?) ?:?"
+)
+
+
+def without_footer(text: Text, rows: list[Row]) -> list[Row]:
+    """Drop named summaries from the end before parsing, as the name may sit among the numbers."""
+    while len(rows) > 1 and _is_named_summary(text, rows):
+        rows = rows[:-1]
+    return rows
+
+
+def find_totals(X: np.ndarray, texts: dict[str, np.ndarray]) -> np.ndarray:
+    """A mask of the parsed rows that are totals, wherever they stand."""
+    is_total = np.zeros(len(X), dtype=bool)
+    for cells in texts.values():
+        names = np.strings.lower(cells)
+        is_total |= np.isin(names, ["subtotal", "grand total"])
+        called_total = np.isin(names, ["total", "totals"])
+        if called_total.sum() == 1:  # more often, it is a class
+            is_total |= called_total
+    is_total[-1] |= _ends_in_totals(X, texts)
+    return is_total
+
+
+def _has_summary_word(text: Text, row: Row) -> bool:
+    return any(map(_SUMMARY_WORD.fullmatch, text.cells(row)))
+
+
+def _is_named_summary(text: Text, rows: list[Row]) -> bool:
+    """Whether the last row calls itself a total or the like, and that is no class of the table."""
+    for j, cell in enumerate(text.cells(rows[-1])):
+        if _SUMMARY_WORD.fullmatch(cell):
+            above = (text.cells(row)[j : j + 1] for row in rows[:-1] if cell in row.text)
+            # Initials and short class names, such as SD, count only under another summary.
+            is_sure = "total" in cell.lower() or cell.lower().startswith(("sum", "mean", "avg"))
+            follows_summary = not is_sure and _has_summary_word(text, rows[-2])
+            return [cell] not in above and (is_sure or follows_summary)
+    return False
+
+
+def _ends_in_totals(X: np.ndarray, texts: dict[str, np.ndarray]) -> bool:
+    """Whether the last row, under any name or none, is the sum or average of those above."""
+    labels = texts.get("label")
+    if len(X) < 4 or (labels is not None and labels[-1] and labels[-1] in labels[:-1]):
+        return False
+    known = ~np.isnan(X[-1])
+    last, above = X[-1, known], X[:-1]
+    sums = np.nansum(above, axis=0)[known]
+    if any(cells[-1].lower() == "average" for cells in texts.values()):
+        means = sums / np.maximum((~np.isnan(above)).sum(axis=0)[known], 1)
+        return bool(np.allclose(last, means, rtol=0.01, atol=0.005))
+    # Small counts add up by chance, as in rows of zeros and ones.
+    is_telling = np.count_nonzero(np.count_nonzero(above, axis=0)[known] > 2) > 1
+    return bool(is_telling and np.allclose(last, sums, rtol=1e-6, atol=0))
