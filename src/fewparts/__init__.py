@@ -1,0 +1,46 @@
+"""Explain data with a few parts.
+
+Names load on first use: importing scikit-learn and Numba takes longer than many a command.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fewparts.classify import Explanation, SparseClassifier, SparseClassifierCV
+    from fewparts.core.errors import InputError
+    from fewparts.sparse import sparse_code
+    from fewparts.store import load, save
+
+__version__ = "0.1.0"
+__all__ = [
+    "Explanation",
+    "InputError",
+    "SparseClassifier",
+    "SparseClassifierCV",
+    "load",
+    "save",
+    "sparse_code",
+]
+
+_HOMES = {
+    "Explanation": "classify",
+    "InputError": "core.errors",
+    "SparseClassifier": "classify",
+    "SparseClassifierCV": "classify",
+    "load": "store",
+    "save": "store",
+    "sparse_code": "sparse",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "io":
+        return import_module("fewparts.io")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fewparts' has no attribute {name!r}")
+    return getattr(import_module(f"fewparts.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__", "io"]

@@ -32,7 +32,7 @@ def as_matrix(values: Any, name: str) -> Matrix:
 def _as_dense(values: Any, name: str) -> np.ndarray:
     try:
         if np.ma.isMaskedArray(values):
-            values = values.astype(np.result_type(values, np.float32)).filled(np.nan)
+            values = np.ma.filled(values.astype(np.result_type(values, np.float32)), np.nan)
         array = np.asarray(values)
         return array if array.dtype.kind in "biufc" else array.astype(np.float64)
     except (TypeError, ValueError) as error:
@@ -76,7 +76,11 @@ def check_count(value: Any, name: str, *, least: int = 1) -> None:
 
 
 def check_number(
-    value: Any, name: str, *, above: float = -math.inf, least: float = -math.inf,
+    value: Any,
+    name: str,
+    *,
+    above: float = -math.inf,
+    least: float = -math.inf,
     below: float = math.inf,
 ) -> None:
     if isinstance(value, Real) and above < float(value) < below and float(value) >= least:

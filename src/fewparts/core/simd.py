@@ -1,12 +1,13 @@
-"""Tiles: runs of 256 bytes of floats that a kernel holds in registers.
+"""Tiles: runs of 128 bytes of floats that a kernel holds in registers.
 
 LLVM's loop vectoriser cannot keep a sum over many rows in registers, nor find a maximum while it
 does so. A tile says both directly, and LLVM lowers it to whatever vectors the processor has.
-Tiles support ``+ - * /`` and ``abs``. Nothing here checks bounds: rows must be `padded`.
+Tiles support ``+ - * /``. Nothing here checks bounds: rows must be `padded`.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,20 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
-TILE_BYTES = 256
-_FOLDS = 8  # a tile is this many 32-byte vectors
+TILE_BYTES = 128
+PAIR_BYTES = 2 * TILE_BYTES
+_FOLDS = TILE_BYTES // 32
 _LANE = ir.IntType(32)
 
 
 def padded(length: int, dtype: DTypeLike) -> int:
-    """The least whole number of tiles that holds `length` values, counted in values."""
-    lanes = TILE_BYTES // np.dtype(dtype).itemsize
+    """The least whole number of pairs of tiles that holds `length` values, counted in values."""
+    lanes = PAIR_BYTES // np.dtype(dtype).itemsize
     return -(-length // lanes) * lanes
 
 
 def empty_tiles(n_rows: int, length: int, dtype: DTypeLike) -> np.ndarray:
-    """Rows of `length` unset values and then zeros up to a whole tile, on cache-line borders."""
+    """Rows of `length` unset values and then zeros up to `padded`, on cache-line borders."""
     width = padded(length, dtype)
     n_bytes = n_rows * width * np.dtype(dtype).itemsize
     memory = np.empty(n_bytes + 64, np.uint8)
@@ -57,17 +59,13 @@ def _address(context: Any, builder: Any, row_type: Any, row: Any, start: Any) ->
     return builder.gep(data, [start])
 
 
-def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_LANE, len(lanes))(lanes))
-
-
-def _larger(builder: Any, candidate: Any, best: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", candidate, best), candidate, best)
+def _pick(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_LANE, len(lanes))(list(lanes)))
 
 
 @intrinsic
 def load(_: Any, row: Any, start: Any) -> Any:
-    """The tile of a contiguous `row` that begins at `start`."""
+    """The tile that begins `start` values into the contiguous array `row`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
@@ -113,22 +111,55 @@ def where_above(_: Any, tested: Any, floor: Any, kept: Any) -> Any:
     return kept(tested, floor, kept), emit
 
 
+def _folds(builder: Any, vector: Any) -> list[Any]:
+    width = vector.type.count // _FOLDS
+    return [_pick(builder, vector, range(i * width, (i + 1) * width)) for i in range(_FOLDS)]
+
+
+def _across(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    while half := vector.type.count // 2:
+        low, high = range(half), range(half, 2 * half)
+        vector = combine(_pick(builder, vector, low), _pick(builder, vector, high))
+    return builder.extract_element(vector, _LANE(0))
+
+
 @intrinsic
-def peak(_: Any, tile: Any) -> Any:
-    """The largest lane, or zero if none is positive. NaN lanes are passed over."""
+def peak(_: Any, left: Any, right: Any) -> Any:
+    """The largest lane of two tiles, or zero if none is positive. NaN lanes are passed over."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        width = tile.lanes // _FOLDS
-        best = ir.VectorType(arguments[0].type.element, width)(None)
-        for start in range(0, tile.lanes, width):
-            part = _pick(builder, arguments[0], list(range(start, start + width)))
-            best = _larger(builder, part, best)
-        while width := width // 2:
-            low, high = list(range(width)), list(range(width, 2 * width))
-            best = _larger(builder, _pick(builder, best, low), _pick(builder, best, high))
-        return builder.extract_element(best, _LANE(0))
+        def larger(best: Any, candidate: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(">", candidate, best), candidate, best)
+
+        folds = [_folds(builder, tile) for tile in arguments]
+        bests = [reduce(larger, parts, parts[0].type(None)) for parts in folds]
+        return _across(builder, larger(*bests), larger)
+
+    return left.dtype(left, right), emit
+
+
+@intrinsic
+def total(_: Any, tile: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _across(builder, arguments[0], builder.fadd)
 
     return tile.dtype(tile), emit
+
+
+@intrinsic
+def prefetch(_: Any, row: Any, start: Any) -> Any:
+    """Start to bring the cache line `start` values into `row` to the processor."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, row, *arguments), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _LANE, _LANE, _LANE])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [address, _LANE(0), _LANE(3), _LANE(1)])  # to read, soon, as data
+        return context.get_dummy_value()
+
+    return types.none(row, types.intp), emit
 
 
 @intrinsic
@@ -153,19 +184,19 @@ def lanes(_: Any, like: Any) -> Any:
 
 
 @intrinsic
-def _magnitude(_: Any, tile: Any) -> Any:
+def magnitude(_: Any, tile: Any, keep_sign: Any) -> Any:
+    """The absolute values of `tile` or, with no branch, `tile` itself if `keep_sign`."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = arguments[0].type
-        name = f"llvm.fabs.v{tile.lanes}f{tile.dtype.bitwidth}"
-        fabs = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector]), name)
-        return builder.call(fabs, arguments)
+        vector, word = arguments[0], ir.IntType(tile.dtype.bitwidth)
+        words = ir.VectorType(word, tile.lanes)
+        mask = builder.select(arguments[1], word(-1), word(2 ** (word.width - 1) - 1))
+        masks = _pick(
+            builder, builder.insert_element(words(None), mask, _LANE(0)), [0] * tile.lanes
+        )
+        return builder.bitcast(builder.and_(builder.bitcast(vector, words), masks), vector.type)
 
-    return tile(tile), emit
-
-
-@overload(abs, jit_options={"forceinline": True}, strict=False)
-def _abs(tile: Any) -> Any:
-    return (lambda tile: _magnitude(tile)) if isinstance(tile, _Tile) else None
+    return tile(tile, types.boolean), emit
 
 
 def _define(python_operator: Callable[..., Any], instruction: str) -> None:

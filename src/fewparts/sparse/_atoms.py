@@ -43,6 +43,17 @@ def _unit_sparse_rows(matrix: Matrix, dtype: DTypeLike) -> tuple[Matrix, np.ndar
     return unit.astype(dtype, copy=False), lengths * largest
 
 
+def has_direction(unit: Matrix) -> np.ndarray:
+    """Which of these rows have length one rather than zero."""
+    if sparse.issparse(unit):
+        return unit.power(2).sum(axis=1) > 0
+    return np.einsum("ij,ij->i", unit, unit) > 0
+
+
+def first_rows(matrix: Matrix, n_rows: int) -> Matrix:
+    return matrix if n_rows == matrix.shape[0] else matrix[:n_rows]  # a sparse slice is a copy
+
+
 def reciprocal(values: np.ndarray) -> np.ndarray:
     """One over each positive value, and zero for the others."""
     return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
@@ -158,5 +169,4 @@ class LinearAtoms(Atoms):
         return out
 
     def write_gram(self, rows: Rows, out: np.ndarray) -> None:
-        whole = out.shape[1] == self.n_atoms  # slicing would copy a sparse matrix
-        products(self.features[rows], self.features if whole else self.features[: out.shape[1]], out)
+        products(self.features[rows], first_rows(self.features, out.shape[1]), out)

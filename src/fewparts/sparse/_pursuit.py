@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from fewparts.core.checks import as_dense
 from fewparts.core.progress import tracked
-from fewparts.core.simd import TILE_BYTES, empty_tiles, padded
+from fewparts.core.simd import empty_tiles, padded
 from fewparts.core.threads import map_blocks, split
 from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries
 from fewparts.sparse._compiled import state
+from fewparts.sparse._compiled.active_set import row_start
 from fewparts.sparse._compiled.engine import advance
 from fewparts.sparse._compiled.gram import group_gains
 from fewparts.sparse._compiled.rows import pack_codes
@@ -131,7 +133,7 @@ def _plan(
 
 
 def _basis_size(rule: state.Rule, capacity: int) -> int:
-    return 0 if rule.choice == state.MATCHING else capacity * (capacity + 1) // 2
+    return 0 if rule.choice == state.MATCHING else row_start(capacity)
 
 
 def _code_block(
@@ -139,22 +141,25 @@ def _code_block(
 ) -> Codes:
     n_queries, capacity = len(queries.lengths), solver.capacity(atoms)
     n_scratch = 1 if source.gram.form == state.STORED else n_queries
-    correlations = queries.correlations
+
+    def small(dtype: DTypeLike = np.float64) -> np.ndarray:
+        return np.zeros((n_scratch, padded(capacity, np.float64)), dtype)
+
     block = state.Pursuit(
-        correlations=correlations,
+        correlations=queries.correlations,
         chosen=np.empty((n_queries, capacity), np.int64),
         weights=np.empty((n_queries, capacity)),
         targets=np.empty((n_queries, capacity)),
         second=empty_tiles(n_scratch, atoms.n_atoms, atoms.dtype),
-        peaks=np.empty((n_scratch, correlations[0].nbytes // TILE_BYTES)),
-        fit=np.empty((n_scratch, capacity)),
-        slope=np.empty((n_scratch, capacity)),
-        signs=np.empty((n_scratch, capacity)),
-        basis=np.empty((n_scratch, _basis_size(rule, capacity))),
-        direction=np.empty((n_scratch, capacity)),
-        cross=np.empty((n_scratch, capacity)),
-        factors=np.empty((n_scratch, capacity), atoms.dtype),
-        sources=np.empty((n_scratch, capacity), np.int64),
+        fit=small(),
+        slope=small(),
+        signs=small(),
+        basis=empty_tiles(n_scratch, _basis_size(rule, capacity), np.float64),
+        direction=small(),
+        cross=small(),
+        parts=small(),
+        factors=small(atoms.dtype),
+        sources=small(np.int64),
     )
     statuses = np.zeros(n_queries, state.STATUS)
     statuses["penalty"] = solver.penalties(queries.lengths)

@@ -94,7 +94,7 @@ class Solver:
             max_steps=int(max_steps),
             tol_squared=float(self.tol or 0) ** 2,
             ridge=self.ridge,
-            rounding=(2 if single else 8) * float(np.finfo(atoms.dtype).eps),
+            rounding=2.0**-22 if single else 2.0**-49,
             slack=1e-6 if single else 1e-9,
             max_growth=1e3 if single else 1e13,
             single_precision=bool(single),

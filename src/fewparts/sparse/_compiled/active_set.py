@@ -9,59 +9,56 @@ import math
 from typing import Any
 
 from fewparts.core.jit import inlined
+from fewparts.core.simd import TILE_BYTES, load, repeat, store, total
 from fewparts.sparse._compiled.state import Pursuit, Rule
+
+_LANES = TILE_BYTES // 8
 
 
 @inlined
-def _row_start(row: int) -> int:
-    return row * (row + 1) // 2
+def row_start(row: int) -> int:
+    """Where a row of the basis begins. Each is padded with zeros to whole tiles."""
+    tiles = row // _LANES
+    return _LANES * (tiles + 1) * (_LANES // 2 * tiles + row % _LANES)
 
 
 @inlined
 def join(own: Pursuit, status: Any, rule: Rule, atom: int) -> bool:
     """Add `atom`, whose inner products are in `own.cross`, unless it lies in the chosen span."""
-    size, direction, cross = status.size, own.direction, own.cross
-    for i in range(size):
-        direction[i] = 0.0
+    size, basis, direction = status.size, own.basis, own.direction
+    n_tiles = size // _LANES + 1
     outside = 1.0 + rule.ridge
     for row in range(size):
-        vector = own.basis[_row_start(row) :]
-        part = 0.0
-        for i in range(row + 1):
-            part += vector[i] * cross[i]
+        products = repeat(0.0, basis)
+        for tile in range(row // _LANES + 1):
+            start = tile * _LANES
+            products = products + load(basis, row_start(row) + start) * load(own.cross, start)
+        part = own.parts[row] = total(products)
         outside -= part * part
-        for i in range(row + 1):
-            direction[i] -= part * vector[i]
-    direction[size] = 1.0
-    norm_squared = 0.0
-    for i in range(size + 1):
-        norm_squared += direction[i] * direction[i]
+    scale = 1.0 / math.sqrt(outside)
+    norm_squared = 1.0
+    for tile in range(n_tiles):
+        start, vector = tile * _LANES, repeat(0.0, basis)
+        for row in range(start, size):
+            vector = vector - repeat(own.parts[row], basis) * load(basis, row_start(row) + start)
+        norm_squared += total(vector * vector)
+        vector = vector * repeat(scale, basis)
+        store(direction, start, vector)
+        store(basis, row_start(size) + start, vector)
     if not norm_squared < rule.max_growth * outside:
         return False
 
-    scale = 1.0 / math.sqrt(outside)
-    vector = own.basis[_row_start(size) :]
-    for i in range(size + 1):
-        direction[i] *= scale
-        vector[i] = direction[i]
-    append(own, status, atom)
-    status.first, status.stop = 0, size + 1
-    _move_fit(own, status, rule, own.correlations[atom] * scale, math.sqrt(norm_squared) * scale)
-    status.residual -= status.along * status.along
-    status.turn = -1.0
+    along = own.correlations[atom] * scale
+    for tile in range(n_tiles):
+        start = tile * _LANES
+        store(own.fit, start, load(own.fit, start) + repeat(along, basis) * load(direction, start))
+    direction[size] = basis[row_start(size) + size] = scale
+    own.chosen[size], own.fit[size] = atom, along * scale
+    own.slope[size] = own.weights[size] = 0.0
+    status.size = status.stop = size + 1
+    status.residual -= along * along
+    _hand_to_sweep(own, status, rule, along, -1.0, math.sqrt(norm_squared) * scale)
     return True
-
-
-@inlined
-def append(own: Pursuit, status: Any, atom: int) -> None:
-    """Give `atom` a place in the code, with no weight yet."""
-    size = status.size
-    target = own.correlations[atom] * 1.0
-    for i in range(size):
-        target += own.cross[i] * own.fit[i]
-    own.chosen[size], own.targets[size] = atom, target
-    own.fit[size] = own.slope[size] = own.weights[size] = 0.0
-    status.size = size + 1
 
 
 @inlined
@@ -70,9 +67,9 @@ def leave(own: Pursuit, status: Any, rule: Rule, place: int) -> None:
     last, direction = status.size - 1, own.direction
     # Rotate the basis until one vector, carried in `direction`, is the only one to use the atom.
     for i in range(last + 1):
-        direction[i] = own.basis[_row_start(place) + i] if i <= place else 0.0
+        direction[i] = own.basis[row_start(place) + i] if i <= place else 0.0
     for row in range(place + 1, last + 1):
-        vector, rotated = own.basis[_row_start(row) :], own.basis[_row_start(row - 1) :]
+        vector, rotated = own.basis[row_start(row) :], own.basis[row_start(row - 1) :]
         length = math.hypot(direction[place], vector[place])
         cosine, sine = direction[place] / length, vector[place] / length
         for i in range(row + 1):
@@ -83,13 +80,13 @@ def leave(own: Pursuit, status: Any, rule: Rule, place: int) -> None:
     _send_to_end(own.chosen, place, last)
     for values in (own.weights, own.targets, own.fit, own.slope, own.signs, direction):
         _send_to_end(values, place, last)
-    norm_squared = 0.0
+    along, norm_squared = -own.fit[last] / direction[last], 0.0
     for i in range(last + 1):
+        own.fit[i] += along * direction[i]
         norm_squared += direction[i] * direction[i]
-    status.size, status.first, status.stop = last, 0, last + 1
-    _move_fit(own, status, rule, -own.fit[last] / direction[last], math.sqrt(norm_squared))
-    status.residual += status.along * status.along
-    status.turn = 1.0
+    status.size, status.stop = last, last + 1
+    status.residual += along * along
+    _hand_to_sweep(own, status, rule, along, 1.0, math.sqrt(norm_squared))
 
 
 @inlined
@@ -101,11 +98,11 @@ def _send_to_end(values: Any, place: int, last: int) -> None:
 
 
 @inlined
-def _move_fit(own: Pursuit, status: Any, rule: Rule, along: float, norm: float) -> None:
-    status.along = along
+def _hand_to_sweep(
+    own: Pursuit, status: Any, rule: Rule, along: float, turn: float, norm: float
+) -> None:
+    status.along, status.turn = along, turn
     status.noise += rule.rounding * abs(along) * norm
-    for i in range(status.stop):
-        own.fit[i] += along * own.direction[i]
     if rule.ridge:  # the sweep applies G, which lacks the ridge on its diagonal
         for i in range(status.stop):
             own.correlations[own.chosen[i]] -= along * rule.ridge * own.direction[i]

@@ -3,9 +3,11 @@
 import numpy as np
 
 from fewparts.core.jit import inlined, kernel
+from fewparts.core.simd import lanes, repeat, store
 from fewparts.sparse._compiled.moves import move
 from fewparts.sparse._compiled.state import (
     DONE,
+    HOMOTOPY,
     LEAST_SQUARES,
     NEW,
     STORED,
@@ -28,19 +30,20 @@ def advance(block: Pursuit, statuses: np.ndarray, rule: Rule, gram: Gram) -> Non
         if status.phase == NEW:
             status.phase, status.residual, status.level = WAITING, 1.0, np.inf
             status.noise = rule.rounding
-            second = 1.0 + rule.slack if rule.choice == LEAST_SQUARES else 0.0
-            if rule.choice >= LEAST_SQUARES:
-                for atom in range(len(own.second)):
-                    own.second[atom] = second
+            if rule.choice in (LEAST_SQUARES, HOMOTOPY):
+                second = repeat(0.0 if rule.choice == HOMOTOPY else 1.0 + rule.slack, own.second)
+                for start in range(0, len(own.second), lanes(own.second)):
+                    store(own.second, start, second)
         while status.phase == WAITING:
             sweep(own, status, rule, gram, query)
             move(own, status, rule, gram, query)
             if gram.form != STORED and status.stop:
                 break
         if status.phase != WAITING:
+            code = own.weights if rule.choice == HOMOTOPY else own.fit
             for i in range(status.size):
-                if abs(own.weights[i]) <= status.noise:
-                    own.weights[i] = 0.0
+                size = code[i] if rule.positive else abs(code[i])
+                own.weights[i] = code[i] if size > status.noise else 0.0
 
 
 @inlined
@@ -51,13 +54,13 @@ def _arrays_of(block: Pursuit, query: int, scratch: int) -> Pursuit:
         block.weights[query],
         block.targets[query],
         block.second[scratch],
-        block.peaks[scratch],
         block.fit[scratch],
         block.slope[scratch],
         block.signs[scratch],
         block.basis[scratch],
         block.direction[scratch],
         block.cross[scratch],
+        block.parts[scratch],
         block.factors[scratch],
         block.sources[scratch],
     )

@@ -10,13 +10,15 @@ import math
 from typing import Any
 
 from fewparts.core.jit import inlined
-from fewparts.sparse._compiled.active_set import append, join, leave
+from fewparts.core.simd import lanes, prefetch
+from fewparts.sparse._compiled.active_set import join, leave
 from fewparts.sparse._compiled.gram import inner
 from fewparts.sparse._compiled.state import (
     DONE,
     HOMOTOPY,
     IMPRECISE,
     MATCHING,
+    STORED,
     UNFINISHED,
     Gram,
     Pursuit,
@@ -25,13 +27,16 @@ from fewparts.sparse._compiled.state import (
 
 # A plan is the place of an atom that is to leave, or one of these.
 _JOIN, _STOP = -1, -2
+_PREFETCHED_LINES = 16
 
 
 @inlined
 def move(own: Pursuit, status: Any, rule: Rule, gram: Gram, query: int) -> None:
     """Make the query's next move, or set its phase to say why there is none."""
     status.first = status.stop = 0
-    plan = _plan_homotopy(own, status, rule) if rule.choice == HOMOTOPY else _plan(own, status, rule)
+    plan = (
+        _plan_homotopy(own, status, rule) if rule.choice == HOMOTOPY else _plan(own, status, rule)
+    )
     if plan == _STOP:
         status.phase = DONE
         return
@@ -41,19 +46,15 @@ def move(own: Pursuit, status: Any, rule: Rule, gram: Gram, query: int) -> None:
         if rule.choice == HOMOTOPY:
             _turn(own, status, -own.slope[status.size] / own.direction[status.size], -1.0)
     else:
-        atom = status.best
-        for i in range(status.size):
-            same = own.chosen[i] == atom
-            own.cross[i] = 1.0 + rule.ridge if same else inner(gram, query, own.chosen[i], atom)
+        place = _meet(own, status, gram, query, status.best)
         if rule.choice == MATCHING:
-            _match(own, status, rule, atom)
+            _match(own, status, rule, status.best, place)
         else:
-            _admit(own, status, rule, atom)
+            _admit(own, status, rule, status.best, place)
 
     if status.phase == IMPRECISE:
         return
     if _greedy_is_complete(own, status, rule):  # known without the last sweep
-        _accept_fit(own, status)
         status.phase = DONE
     elif status.steps >= rule.max_steps:
         status.phase = UNFINISHED
@@ -62,12 +63,6 @@ def move(own: Pursuit, status: Any, rule: Rule, gram: Gram, query: int) -> None:
 @inlined
 def _close_enough(status: Any, rule: Rule) -> bool:
     return status.residual + status.noise <= rule.tol_squared
-
-
-@inlined
-def _accept_fit(own: Pursuit, status: Any) -> None:
-    for i in range(status.size):
-        own.weights[i] = own.fit[i]
 
 
 @inlined
@@ -89,7 +84,8 @@ def _plan(own: Pursuit, status: Any, rule: Rule) -> int:
             for i in range(status.size):
                 own.weights[i] += share * (own.fit[i] - own.weights[i])
             return place
-    _accept_fit(own, status)
+        for i in range(status.size):
+            own.weights[i] = own.fit[i]
     return _STOP if status.best < 0 or _close_enough(status, rule) else _JOIN
 
 
@@ -128,11 +124,28 @@ def _plan_homotopy(own: Pursuit, status: Any, rule: Rule) -> int:
 
 
 @inlined
-def _admit(own: Pursuit, status: Any, rule: Rule, atom: int) -> None:
+def _meet(own: Pursuit, status: Any, gram: Gram, query: int, atom: int) -> int:
+    """Take `atom`'s inner products with the code, and return its place: the end, if it is new."""
+    if gram.form == STORED:
+        for line in range(min(gram.rows.strides[0] // 64, _PREFETCHED_LINES)):
+            prefetch(gram.rows[atom], line * lanes(gram.rows) // 2)
+    place = size = status.size
+    target = own.correlations[atom] * 1.0
+    for i in range(size):
+        place = i if own.chosen[i] == atom else place
+        own.cross[i] = inner(gram, query, own.chosen[i], atom)
+        target += own.cross[i] * own.fit[i]
+    if place < len(own.targets):
+        own.targets[place] = target
+    return place
+
+
+@inlined
+def _admit(own: Pursuit, status: Any, rule: Rule, atom: int, place: int) -> None:
     size = status.size
     if size == len(own.chosen):  # the code spans everything, or has outgrown its room
         status.phase = DONE if rule.spans_at_capacity else UNFINISHED
-    elif not join(own, status, rule, atom):
+    elif place < size or not join(own, status, rule, atom):
         if rule.single_precision:
             status.phase = IMPRECISE
         own.correlations[atom] = 0.0  # as it is for any atom in the span
@@ -151,12 +164,10 @@ def _turn(own: Pursuit, status: Any, turn: float, gained: float) -> None:
 
 
 @inlined
-def _match(own: Pursuit, status: Any, rule: Rule, atom: int) -> None:
-    place = 0
-    while place < status.size and own.chosen[place] != atom:
-        place += 1
+def _match(own: Pursuit, status: Any, rule: Rule, atom: int, place: int) -> None:
     if place == status.size:
-        append(own, status, atom)
+        own.chosen[place], own.fit[place] = atom, 0.0
+        status.size += 1
     status.first, status.stop = place, place + 1
     own.direction[place] = 1.0
     status.along = own.correlations[atom]

@@ -78,12 +78,12 @@ class Pursuit(NamedTuple):
     weights: np.ndarray  # their coefficients
     targets: np.ndarray  # their correlations with the query
     second: np.ndarray  # per atom: squared length outside the span, or correlation's slope
-    peaks: np.ndarray  # the best score in each tile of atoms
     fit: np.ndarray  # least-squares coefficients on the chosen atoms
     slope: np.ndarray  # the homotopy's code is fit - level * slope
     signs: np.ndarray
     basis: np.ndarray  # orthonormal vectors in terms of the chosen atoms: a packed triangle
     direction: np.ndarray  # the basis vector that joined or left last
     cross: np.ndarray  # a candidate's inner products with the chosen atoms
+    parts: np.ndarray  # its coordinates in the basis
     factors: np.ndarray  # `direction` in the Gram matrix's precision
-    sources: np.ndarray  # the rows that `factors` multiply
+    sources: np.ndarray  # where the rows that `factors` multiply begin

@@ -11,8 +11,19 @@ multiple of q. Its score is then
 
 from typing import Any
 
+import numpy as np
+
 from fewparts.core.jit import inlined
-from fewparts.core.simd import first_at_least, lanes, load, peak, repeat, store, where_above
+from fewparts.core.simd import (
+    first_at_least,
+    lanes,
+    load,
+    magnitude,
+    peak,
+    repeat,
+    store,
+    where_above,
+)
 from fewparts.sparse._compiled.state import (
     FEATURES,
     HOMOTOPY,
@@ -30,17 +41,20 @@ _TIE = 1.0 - 1e-12
 @inlined
 def sweep(own: Pursuit, status: Any, rule: Rule, gram: Gram, query: int) -> None:
     """Apply the pending direction, if any, and set `status.best` and `status.score`."""
-    n_terms = status.stop - status.first
+    first, n_terms, row_length = status.first, status.stop - status.first, gram.rows.shape[1]
     if gram.form == FEATURES and n_terms:
-        n_terms, own.sources[0], own.factors[0] = 1, gram.slots[query], 1.0
+        n_terms, own.sources[0], own.factors[0] = 1, gram.slots[query] * row_length, 1.0
     else:
+        chosen, direction = own.chosen[first:], own.direction[first:]
         for i in range(n_terms):
-            own.sources[i] = gram.slots[own.chosen[status.first + i]]
-            own.factors[i] = own.direction[status.first + i]
+            own.sources[i] = gram.slots[np.uintp(chosen[i])] * row_length
+            own.factors[i] = direction[i]
+    # Any atom would complete the span equally well, so the best-conditioned one is to be taken.
+    completes = rule.spans_at_capacity and status.size == len(own.chosen) - 1 and not rule.positive
     # A constant choice in each call lets the compiler make one loop without branches for each.
     if rule.choice == HOMOTOPY:
         _update_and_choose(own, status, gram.rows, n_terms, HOMOTOPY, rule.positive)
-    elif rule.choice == LEAST_SQUARES:
+    elif rule.choice == LEAST_SQUARES and not completes:
         _update_and_choose(own, status, gram.rows, n_terms, LEAST_SQUARES, rule.positive)
     else:
         _update_and_choose(own, status, gram.rows, n_terms, ORTHOGONAL, rule.positive)
@@ -50,41 +64,57 @@ def sweep(own: Pursuit, status: Any, rule: Rule, gram: Gram, query: int) -> None
 def _update_and_choose(
     own: Pursuit, status: Any, rows: Any, n_terms: int, choice: int, positive: bool
 ) -> None:
-    width, peaks = lanes(rows), own.peaks
+    width = lanes(rows)
     along, turn, noise = status.along, status.turn, status.noise
-    best = 0.0
-    for tile in range(len(peaks)):
-        start = tile * width
-        change = repeat(0.0, rows)
+    best, best_pair = 0.0, 0
+    for pair in range(len(own.correlations) // (2 * width)):
+        left, right = 2 * pair * width, (2 * pair + 1) * width
+        on_left = on_right = repeat(0.0, rows)
         for i in range(n_terms):
-            change = change + repeat(own.factors[i], rows) * load(rows[own.sources[i]], start)
-        correlation = load(own.correlations, start) - repeat(along, rows) * change
-        store(own.correlations, start, correlation)
-        second = correlation
-        if choice != ORTHOGONAL:
-            if choice == LEAST_SQUARES:
-                change = change * change
-            second = load(own.second, start) + repeat(turn, rows) * change
-            store(own.second, start, second)
-        peaks[tile] = peak(_scores(correlation, second, noise, choice, positive))
-        best = max(best, peaks[tile])
+            factor = repeat(own.factors[i], rows)
+            on_left = on_left + factor * load(rows, own.sources[i] + left)
+            on_right = on_right + factor * load(rows, own.sources[i] + right)
+        on_left = _update(own, left, on_left, along, turn, noise, choice, positive)
+        on_right = _update(own, right, on_right, along, turn, noise, choice, positive)
+        score = peak(on_left, on_right)
+        best_pair = pair if score * _TIE > best else best_pair
+        best = max(best, score)
 
     status.best, status.score = -1, best
     if best > (noise if choice == ORTHOGONAL else 0.0):
-        tile = 0
-        while peaks[tile] < best * _TIE:
-            tile += 1
-        start = tile * width
-        scores = _scores(
-            load(own.correlations, start), load(own.second, start), noise, choice, positive
-        )
-        floor = min(best * _TIE, peak(scores))
-        status.best = start + first_at_least(scores, repeat(floor, rows))
+        left, right = 2 * best_pair * width, (2 * best_pair + 1) * width
+        correlations, second = own.correlations, own.second
+        on_left = _scores(load(correlations, left), load(second, left), noise, choice, positive)
+        on_right = _scores(load(correlations, right), load(second, right), noise, choice, positive)
+        floor = repeat(peak(on_left, on_right) * _TIE, rows)
+        in_left, in_right = first_at_least(on_left, floor), first_at_least(on_right, floor)
+        status.best = left + in_left + in_right * (in_left == width)
+
+
+@inlined
+def _update(
+    own: Pursuit,
+    start: int,
+    change: Any,
+    along: float,
+    turn: float,
+    noise: float,
+    choice: int,
+    positive: bool,
+) -> Any:
+    """Update one tile of atoms, and return their scores."""
+    correlation = second = load(own.correlations, start) - repeat(along, change) * change
+    store(own.correlations, start, correlation)
+    if choice != ORTHOGONAL:
+        change = change * change if choice == LEAST_SQUARES else change
+        second = load(own.second, start) + repeat(turn, change) * change
+        store(own.second, start, second)
+    return _scores(correlation, second, noise, choice, positive)
 
 
 @inlined
 def _scores(correlation: Any, second: Any, noise: float, choice: int, positive: bool) -> Any:
-    size = correlation if positive else abs(correlation)
+    size = magnitude(correlation, positive)
     if choice == ORTHOGONAL:
         return size
     divisor = second if choice == LEAST_SQUARES else size - correlation * second
