@@ -1,8 +1,10 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from sklearn.datasets import load_digits
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -17,3 +19,12 @@ def real_data():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"no public data sets in {folder}; set FEWPARTS_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def digits():
+    """Training rows, their labels, and other rows with theirs."""
+    X, y = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(y))
+    train, test = order[:300], order[300:500]
+    return X[train], y[train], X[test], y[test]

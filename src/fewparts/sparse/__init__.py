@@ -1,5 +1,45 @@
-"""Sparse coding: one pursuit engine, and the dictionaries and kernels that feed it."""
+"""Sparse coding: one pursuit engine, and the dictionaries and kernels that feed it.
 
+`sparse_code` is for users; the rest is what the classifiers build on.
+"""
+
+from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, has_direction, reciprocal, unit_rows
 from fewparts.sparse._code import sparse_code
+from fewparts.sparse._kernel_atoms import KernelAtoms, PrecomputedAtoms, ProjectedAtoms
+from fewparts.sparse._kernels import (
+    Custom,
+    Gaussian,
+    Kernel,
+    Polynomial,
+    is_semidefinite,
+    kernel_matrix,
+    positive_part,
+)
+from fewparts.sparse._pursuit import Codes, pursue
+from fewparts.sparse._ridge import Ridge
+from fewparts.sparse._solver import SOLVERS, Solver
 
-__all__ = ["sparse_code"]
+__all__ = [
+    "SOLVERS",
+    "Atoms",
+    "Codes",
+    "Custom",
+    "Gaussian",
+    "Kernel",
+    "KernelAtoms",
+    "LinearAtoms",
+    "Polynomial",
+    "PrecomputedAtoms",
+    "ProjectedAtoms",
+    "Queries",
+    "Ridge",
+    "Solver",
+    "has_direction",
+    "is_semidefinite",
+    "kernel_matrix",
+    "positive_part",
+    "pursue",
+    "reciprocal",
+    "sparse_code",
+    "unit_rows",
+]

@@ -1,4 +1,4 @@
-"""Kernels on rows of unit length, and dictionaries that are known only through a kernel."""
+"""Kernels on rows of unit length, and the positive part of an indefinite one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,14 +11,7 @@ from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
 from fewparts.core.threads import split
 from fewparts.sparse._atoms import (
-    Atoms,
-    Queries,
-    Rows,
-    first_rows,
-    has_direction,
     products,
-    reciprocal,
-    unit_rows,
 )
 
 
@@ -30,10 +23,13 @@ class Gaussian:
     surely_definite = True
 
     def write(self, left: Matrix, right: Matrix, out: np.ndarray) -> None:
-        products(left, right, out)
-        out -= 1
-        out *= 2 * self.gamma
-        np.exp(out, out=out)
+        self.of_cosines(products(left, right, out))
+
+    def of_cosines(self, values: np.ndarray) -> np.ndarray:
+        values -= 1
+        np.minimum(values, 0, out=values)  # a huge gamma would blow up a cosine's rounding
+        values *= 2 * self.gamma
+        return np.exp(values, out=values)
 
     def diagonal(self, rows: Matrix) -> np.ndarray:
         return np.ones(rows.shape[0])
@@ -55,12 +51,12 @@ class Polynomial:
         return self.degree.is_integer() and self.coef0 >= 0
 
     def write(self, left: Matrix, right: Matrix, out: np.ndarray) -> None:
-        self._of_cosines(products(left, right, out))
+        self.of_cosines(products(left, right, out))
 
     def diagonal(self, rows: Matrix) -> np.ndarray:
-        return self._of_cosines(np.ones(rows.shape[0]))
+        return self.of_cosines(np.ones(rows.shape[0]))
 
-    def _of_cosines(self, values: np.ndarray) -> np.ndarray:
+    def of_cosines(self, values: np.ndarray) -> np.ndarray:
         largest = self.gamma + abs(self.coef0)
         values *= self.gamma / largest
         values += self.coef0 / largest
@@ -116,72 +112,17 @@ def positive_part(gram: np.ndarray) -> np.ndarray:
     """The map U L^-½ from kernel values to features, for the positive eigenpairs (U, L).
 
     Pursuit on an indefinite matrix fails outright, since lengths in it can be negative. Among the
-    features that this map gives, inner products are the matrix's nearest semidefinite one.
+    features that this map gives, inner products are close to the nearest semidefinite matrix.
+    Eigenvalues under the typical negative one go too: they are what is left of a cancellation,
+    and would magnify new rows, but not the training rows, until every query looked strange.
     """
     values, vectors = linalg.eigh(gram, driver="evd", check_finite=False)
-    kept = values > 1e-9 * np.abs(values).max()
-    if not kept.any():
+    if not values.any():
+        return np.zeros((len(gram), 1))
+    least = 1e-9 * np.abs(values).max()
+    if values.max() <= least:
         raise InputError("The kernel has no positive eigenvalue; is it a distance?")
+    if values.min() < -least:
+        least = min(-np.median(values[values < -least]), 0.01 * values.max())
+    kept = values > least
     return vectors[:, kept] / np.sqrt(values[kept])
-
-
-class KernelAtoms(Atoms):
-    """Atoms in a semidefinite kernel's space. Rows of zeros there too are zero."""
-
-    def __init__(self, features: Matrix, kernel: Kernel) -> None:
-        super().__init__(features.shape[0], features.shape[0], np.float64)
-        self.features, self.kernel = features, kernel
-        self.scales = reciprocal(self._lengths(features))
-
-    def queries(self, X: Matrix) -> Queries:
-        unit, _ = unit_rows(X)
-        lengths, out = self._lengths(unit), self.empty_rows(unit.shape[0])
-        self._write(unit, reciprocal(lengths), out[:, : self.n_atoms])
-        return Queries(out, lengths)
-
-    def write_gram(self, rows: Rows, out: np.ndarray) -> None:
-        self._write(self.features[rows], self.scales[rows], out)
-
-    def _lengths(self, unit: Matrix) -> np.ndarray:
-        return np.sqrt(np.maximum(self.kernel.diagonal(unit), 0)) * has_direction(unit)
-
-    def _write(self, unit: Matrix, scales: np.ndarray, out: np.ndarray) -> None:
-        self.kernel.write(unit, first_rows(self.features, out.shape[1]), out)
-        if (scales != 1).any():
-            out *= scales[:, None]
-        if (self.scales != 1).any():
-            out *= self.scales[: out.shape[1]]
-
-
-class PrecomputedAtoms(Atoms):
-    """Atoms given as their semidefinite kernel matrix, and queries as kernel values with them.
-
-    A query's value with itself is never given. If the atoms all have one length, it is taken to
-    have that length too.
-    """
-
-    def __init__(self, matrix: np.ndarray) -> None:
-        super().__init__(len(matrix), len(matrix), np.float64)
-        self.matrix = matrix
-        lengths = np.sqrt(np.maximum(np.diagonal(matrix), 0))
-        self.scales = reciprocal(lengths)
-        self.common_length = lengths.max()
-        self.knows_lengths = bool(np.allclose(lengths, self.common_length, rtol=1e-6, atol=0))
-
-    def queries(self, X: Matrix) -> Queries:
-        return self._queries(as_dense(X) * self.scales)
-
-    def own_queries(self, rows: np.ndarray) -> Queries:
-        return self.queries(self.matrix[rows])
-
-    def write_gram(self, rows: Rows, out: np.ndarray) -> None:
-        n_columns = out.shape[1]
-        out[...] = self.matrix[rows, :n_columns] * self.scales[rows, None] * self.scales[:n_columns]
-
-    def _queries(self, correlations: np.ndarray) -> Queries:
-        lengths = np.abs(correlations).max(axis=1)
-        if self.knows_lengths:
-            lengths = np.maximum(lengths, self.common_length)
-        out = self.empty_rows(len(lengths))
-        out[:, : self.n_atoms] = correlations * reciprocal(lengths)[:, None]
-        return Queries(out, lengths)

@@ -92,7 +92,7 @@ class Solver:
             bounded=self.bound is not None,
             spans_at_capacity=capacity == self._most_atoms(atoms),
             max_steps=int(max_steps),
-            tol_squared=float(self.tol or 0) ** 2,
+            tol_squared=float(self.tol or 0) ** 2 if atoms.knows_lengths else -np.inf,
             ridge=self.ridge,
             rounding=2.0**-22 if single else 2.0**-49,
             slack=1e-6 if single else 1e-9,

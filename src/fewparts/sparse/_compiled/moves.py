@@ -148,7 +148,8 @@ def _admit(own: Pursuit, status: Any, rule: Rule, atom: int, place: int) -> None
     elif place < size or not join(own, status, rule, atom):
         if rule.single_precision:
             status.phase = IMPRECISE
-        own.correlations[atom] = 0.0  # as it is for any atom in the span
+        # An atom in the span has no correlation, and stays in it unless atoms can leave.
+        own.correlations[atom] = 0.0 if rule.positive or rule.choice == HOMOTOPY else math.nan
     elif rule.choice == HOMOTOPY:
         own.signs[size] = math.copysign(1.0, status.along)
         _turn(own, status, (own.signs[size] - own.second[atom]) * own.direction[size], 1.0)

@@ -1,0 +1,32 @@
+"""Classifiers that ask which class's training samples rebuild a query best.
+
+The two estimators and `Explanation` are for users; the baselines and saved files use the rest.
+"""
+
+from fewparts.classify._base import Explanation, ResidualClassifier
+from fewparts.classify._calibration import Calibration
+from fewparts.classify._classifier import SparseClassifier
+from fewparts.classify._classifier_cv import MAX_SEARCHED, SparseClassifierCV
+from fewparts.classify._coder import Coder
+from fewparts.classify._dictionary import Dictionary
+from fewparts.classify._sampling import subsample
+from fewparts.classify._scaling import SCALINGS, Scaling, distinct_scalings, feature_means, filled
+from fewparts.classify._spread import Spread
+
+__all__ = [
+    "MAX_SEARCHED",
+    "SCALINGS",
+    "Calibration",
+    "Coder",
+    "Dictionary",
+    "Explanation",
+    "ResidualClassifier",
+    "Scaling",
+    "SparseClassifier",
+    "SparseClassifierCV",
+    "Spread",
+    "distinct_scalings",
+    "feature_means",
+    "filled",
+    "subsample",
+]

@@ -1,0 +1,206 @@
+"""What the residual classifiers share: their checks, and everything they answer once fitted."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewparts.classify._calibration import Calibration
+from fewparts.classify._coder import Coder, Evidence
+from fewparts.classify._sampling import subsample
+from fewparts.classify._scaling import filled
+from fewparts.classify._spread import Spread
+from fewparts.core.checks import Matrix, check_count, check_number
+from fewparts.core.errors import InputError
+from fewparts.core.threads import thread_count
+
+#: About this many training samples are held out in turn for calibration.
+MAX_HELD_OUT = 2000
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """One answer, and the training samples behind it, the heaviest first.
+
+    The weights rebuild the query from the training samples, all scaled and of unit length.
+    """
+
+    prediction: Any
+    probability: float
+    known: bool
+    residual: float  # of the predicted class
+    indices: np.ndarray  # rows of the training data
+    labels: np.ndarray
+    weights: np.ndarray
+
+
+class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier by the least class residual. Subclasses say how the coder is made."""
+
+    n_jobs: int | None
+    random_state: Any
+
+    @abstractmethod
+    def _make_coder(
+        self,
+        X: Matrix,
+        class_of_row: np.ndarray,
+        n_classes: int,
+        groups: np.ndarray | None,
+        random: np.random.RandomState,
+    ) -> Coder:
+        """The coder for training data that is checked and complete."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Keep the training samples as atoms, and calibrate on each one held out in turn.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_samples, n_features)
+            A NaN is replaced by its feature's mean.
+        y : array of shape (n_samples,)
+            Labels of any kind.
+        groups : array of shape (n_samples,), optional
+            Samples that belong together, such as one patient's, and are held out together.
+        """
+        n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
+        X, y = validate_data(self, _unmasked(X), y, **self._accepted)
+        check_classification_targets(y)
+        classes, class_of_row = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(
+                f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
+            )
+        group_of_row = _group_numbers(groups, len(y))
+        X = filled(_canonical(X))
+        coder = self._make_coder(X, class_of_row, len(classes), group_of_row, random)
+        held = subsample(class_of_row, MAX_HELD_OUT, random)
+        evidence = coder.hold_out(held, group_of_row, n_threads)
+        coder.release_memory()
+        self.classes_, self.coder_ = classes, coder
+        self.source_: Any = None  # the commands note here how the training file was read
+        self.spread_, outlying = None, np.zeros(len(held))
+        if not self._is_precomputed:
+            self.spread_, outlying = Spread.learn(X, coder.scaling.offset, held, group_of_row)
+        self.calibration_ = Calibration.learn(evidence, outlying, class_of_row[held])
+        assert evidence.has_classmate is not None
+        right = (evidence.distances.argmin(axis=1) == class_of_row[held])[evidence.has_classmate]
+        self.held_out_accuracy_ = float(right.mean()) if len(right) else None
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the least residual. A NaN in `X` is a missing value."""
+        best = self._weigh(self._queries(X)).distances.argmin(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, given that the row belongs to one of them."""
+        evidence = self._weigh(self._queries(X))
+        return self.calibration_.probabilities(evidence)
+
+    def residuals(self, X: Any) -> np.ndarray:
+        """Per class, the length of what its weights leave of a row of length one.
+
+        For ridge, it is divided by the length of those weights.
+        """
+        return self._as_residuals(self._weigh(self._queries(X)).distances)
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """How familiar each row is: at most 1, and less the stranger it is."""
+        X = self._queries(X)
+        return self.calibration_.scores(self._weigh(X), self._outlyingness(X))
+
+    def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
+        """Whether each row is familiar. Rows of known classes fail at about `reject_rate`."""
+        check_number(reject_rate, "reject_rate", above=0, below=1)
+        X = self._queries(X)
+        return self.calibration_.is_known(self._weigh(X), self._outlyingness(X), reject_rate)
+
+    def explain(self, X: Any, *, n_parts: int = 30, reject_rate: float = 0.05) -> list[Explanation]:
+        """Each row's answer with the training samples, at most `n_parts`, that weigh most in it."""
+        check_count(n_parts, "n_parts")
+        check_number(reject_rate, "reject_rate", above=0, below=1)
+        X = self._queries(X)
+        evidence, outlying = self._weigh(X, n_parts), self._outlyingness(X)
+        codes, best = evidence.codes, evidence.distances.argmin(axis=1)
+        assert codes is not None
+        probabilities = self.calibration_.probabilities(evidence).max(axis=1).tolist()
+        known = self.calibration_.is_known(evidence, outlying, reject_rate).tolist()
+        residuals = self._as_residuals(evidence.distances.min(axis=1)).tolist()
+        rows = np.repeat(np.arange(len(best)), np.diff(codes.indptr))
+        order = np.lexsort((-np.abs(codes.data), rows))
+        indices = codes.indices[order]
+        parts = (indices, self.classes_[self.coder_.class_of_atom[indices]], codes.data[order])
+        answers = zip(
+            self.classes_[best].tolist(),
+            probabilities,
+            known,
+            residuals,
+            *(np.split(values, codes.indptr[1:-1]) for values in parts),
+            strict=True,
+        )
+        return [Explanation(*answer) for answer in answers]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "calibration_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self._is_precomputed
+        tags.input_tags.allow_nan = not self._is_precomputed
+        return tags
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return getattr(self, "kernel", None) == "precomputed"
+
+    @property
+    def _accepted(self) -> dict[str, Any]:
+        # Infinity is otherwise found by our own check, which says where it is.
+        finite = self._is_precomputed
+        return {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": finite}
+
+    def _queries(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return _canonical(validate_data(self, _unmasked(X), reset=False, **self._accepted))
+
+    def _weigh(self, X: Matrix, n_parts: int = 0) -> Evidence:
+        evidence = self.coder_.weigh(X, thread_count(self.n_jobs), n_parts)
+        self.coder_.release_memory()
+        return evidence
+
+    def _outlyingness(self, X: Matrix) -> np.ndarray:
+        return np.zeros(X.shape[0]) if self.spread_ is None else self.spread_.outlyingness(X)
+
+    def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
+        if self.coder_.solver.name == "ridge":
+            distances = distances / np.maximum(1 - distances, np.finfo(float).eps)
+        return np.sqrt(distances)
+
+
+def _canonical(X: Matrix) -> Matrix:
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, copy=not X.has_canonical_format)
+        X.sum_duplicates()
+    return X
+
+
+def _unmasked(X: Any) -> Any:
+    return np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X
+
+
+def _group_numbers(groups: Any, n_samples: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    groups = np.asarray(groups)
+    if groups.shape != (n_samples,):
+        raise InputError(f"groups has shape {groups.shape}, but there are {n_samples} samples.")
+    comparable = groups.astype(str) if groups.dtype == object else groups
+    return np.unique(comparable, return_inverse=True)[1]

@@ -1,0 +1,96 @@
+"""From class residuals to probabilities and to "known", both fitted on held-out samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from fewparts.classify._coder import Evidence
+
+# With nothing held out to learn from, a class that explains 0.1 more of a query is twice as likely.
+_DEFAULT_WEIGHTS = (1e-3, 7.0, 0.0)
+_ROUNDING = 1e-6  # residuals below this are all alike
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Probabilities are a softmax over rising functions of the class distances.
+
+    Their `weights` are never negative, so the likeliest class is the one with the least residual.
+    """
+
+    weights: np.ndarray
+    usual: np.ndarray  # few held-out samples are more unexplained, or more outlying, than this
+    held_out_scores: np.ndarray  # sorted
+
+    @classmethod
+    def learn(cls, evidence: Evidence, outlying: np.ndarray, truth: np.ndarray) -> "Calibration":
+        usable, weights = evidence.has_classmate, np.array(_DEFAULT_WEIGHTS)
+        # Without classmates, held-out samples are strangers: their scores err towards "known".
+        if usable is not None and usable.any():
+            evidence, outlying = evidence.take(usable), outlying[usable]
+            weights, _ = fit_softmax(evidence.distances, truth[usable])
+        usual = np.maximum(
+            [
+                np.quantile(evidence.unexplained, 0.95, method="higher"),
+                np.quantile(outlying, 0.99, method="higher"),
+            ],
+            _ROUNDING,
+        )
+        return cls(weights, usual, np.sort(_familiarity(evidence, outlying, usual)))
+
+    def probabilities(self, evidence: Evidence) -> np.ndarray:
+        return special.softmax(-np.tensordot(self.weights, _terms(evidence.distances), 1), axis=1)
+
+    def scores(self, evidence: Evidence, outlying: np.ndarray) -> np.ndarray:
+        return _familiarity(evidence, outlying, self.usual)
+
+    def is_known(self, evidence: Evidence, outlying: np.ndarray, reject_rate: float) -> np.ndarray:
+        """A new sample falls below the k-th of n held-out scores with probability k / (n + 1)."""
+        rank = max(int(reject_rate * (len(self.held_out_scores) + 1)), 1)
+        least = self.held_out_scores[rank - 1] - 1e-9  # so that rounding settles no tie
+        return (evidence.distances.min(axis=1) < 1) & (self.scores(evidence, outlying) >= least)
+
+
+def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
+    """The weights of least cross-entropy, and that cross-entropy.
+
+    As in Platt (1999), n right answers count as a certainty of (n + 1) / (n + 2), not of one.
+    """
+    n_samples, n_classes = distances.shape
+    targets = np.full(distances.shape, 1 / (n_samples + 2) / max(n_classes - 1, 1))
+    targets[np.arange(n_samples), truth] = (n_samples + 1) / (n_samples + 2)
+    terms = _terms(distances)
+    terms -= terms.min(axis=2, keepdims=True)
+    spread = np.maximum(terms.mean(axis=(1, 2)), 1e-6)
+    terms = terms.reshape(len(terms), -1) / spread[:, None]
+    wanted = np.einsum("ki,i->k", terms, targets.ravel())
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = np.exp(np.einsum("k,ki->i", -weights, terms)).reshape(distances.shape)
+        totals = odds.sum(axis=1)
+        odds /= totals[:, None]
+        slope = wanted - np.einsum("ki,i->k", terms, odds.ravel())
+        return (weights @ wanted + np.log(totals).sum()) / n_samples, slope / n_samples
+
+    best = optimize.minimize(
+        loss,
+        np.ones(len(terms)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(1e-3, None), (0, None), (0, None)],
+        options={"ftol": 1e-14, "gtol": 1e-10},
+    )
+    return best.x / spread, float(best.fun)
+
+
+def _terms(distances: np.ndarray) -> np.ndarray:
+    """They tell apart distances near zero, in the middle, and near one, as unused classes have."""
+    capped = np.minimum(distances, 1)
+    return np.stack([np.log(distances + _ROUNDING), capped, np.square(np.square(capped**2))])
+
+
+def _familiarity(evidence: Evidence, outlying: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The share of a query that its best class explains, less if it is unlike all the classes."""
+    excess = np.maximum(np.column_stack([evidence.unexplained, outlying]) / usual, 1)
+    return 1 - evidence.distances.min(axis=1) - np.log(excess).sum(axis=1)

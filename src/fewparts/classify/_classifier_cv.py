@@ -1,0 +1,67 @@
+"""`SparseClassifierCV`: a sparse classifier that chooses its own settings."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from fewparts.classify._base import ResidualClassifier
+from fewparts.classify._classifier import SparseClassifier
+from fewparts.classify._coder import Coder
+from fewparts.classify._sampling import subsample
+from fewparts.classify._scaling import distinct_scalings
+from fewparts.classify._search import Search
+from fewparts.core.checks import Matrix
+from fewparts.core.threads import thread_count
+
+#: Settings are chosen on about this many training samples.
+MAX_SEARCHED = 2500
+
+
+class SparseClassifierCV(ResidualClassifier):
+    """A `SparseClassifier` whose scaling, kernel, solver and sparsity suit the training data.
+
+    Each training sample is coded without itself, its duplicates and its group. That gives
+    leave-one-out results for the price of one pass, and the settings with the least log loss win.
+
+    Parameters
+    ----------
+    random_state : int, RandomState or None
+        Draws subsamples, which only more than 2,000 training samples need.
+    n_jobs : int, optional
+        Threads; by default, as many as BLAS may use.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    best_params_ : dict
+        The chosen parameters of `SparseClassifier`.
+    cv_results_ : list of dict
+        The ``params``, held-out ``accuracy`` and ``log_loss`` of each candidate, the best first.
+    held_out_accuracy_ : float or None
+        As for `SparseClassifier`. Having been chosen on these samples, it runs a little high.
+    """
+
+    def __init__(self, *, random_state: Any = 0, n_jobs: int | None = None) -> None:
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _make_coder(
+        self,
+        X: Matrix,
+        class_of_row: np.ndarray,
+        n_classes: int,
+        groups: np.ndarray | None,
+        random: np.random.RandomState,
+    ) -> Coder:
+        rows = subsample(class_of_row, MAX_SEARCHED, random)
+        search = Search(
+            X if len(rows) == X.shape[0] else X[rows],
+            class_of_row[rows],
+            None if groups is None else groups[rows],
+            thread_count(self.n_jobs),
+        )
+        trials = search.run(distinct_scalings(X))
+        self.best_params_, self.cv_results_ = trials[0].params, [asdict(each) for each in trials]
+        chosen = SparseClassifier(**self.best_params_)
+        return chosen._make_coder(X, class_of_row, n_classes, groups, random)

@@ -1,0 +1,114 @@
+"""Kinds of fault that users of other sparse classifiers have met."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+from fewparts import InputError, SparseClassifier, SparseClassifierCV
+
+
+@pytest.fixture(
+    params=[
+        SparseClassifier(),
+        SparseClassifier(kernel="rbf"),
+        SparseClassifier(kernel="poly", degree=0.6),
+        SparseClassifier(solver="lasso", alpha=0.02, scaling="standard"),
+        SparseClassifier(solver="ridge"),
+        SparseClassifierCV(),
+    ],
+    ids=str,
+)
+def model(request):
+    return clone(request.param)
+
+
+def test_few_samples_of_many_features(model):
+    random = np.random.default_rng(0)
+    y = np.arange(125) % 5
+    X = random.normal(size=(5, 768))[y] + random.normal(size=(125, 768))
+    assert model.fit(X[:25], y[:25]).score(X[25:], y[25:]) == 1
+    assert model.is_known(X[25:]).mean() > 0.8
+
+
+@pytest.mark.parametrize("factor", [255, 1e-100, 1e100])
+def test_the_scale_of_the_data_changes_nothing(model, digits, factor):
+    X, y, T, _ = digits
+    probabilities, known = model.fit(X, y).predict_proba(T), model.is_known(T)
+    model.fit(X * factor, y)
+    np.testing.assert_allclose(model.predict_proba(T * factor), probabilities, atol=1e-6)
+    assert np.array_equal(model.is_known(T * factor), known)
+
+
+def test_noise_and_empty_rows_are_not_known(model, digits):
+    model.fit(*digits[:2])
+    assert not model.is_known(np.random.default_rng(0).uniform(0, 16, (200, 64))).any()
+    assert not model.is_known(np.zeros((1, 64))).any()
+
+
+def test_a_row_gets_the_same_answer_alone_or_in_a_batch(model, digits):
+    X, y, T, _ = digits
+    together = model.fit(X, y).predict_proba(T)
+    model.coder_.dictionary.atoms.gram = None
+    alone = np.vstack([model.predict_proba(row[None]) for row in T[:10]])
+    np.testing.assert_allclose(alone, together[:10], atol=1e-9)
+
+
+def test_singletons_zero_rows_duplicates_and_text_labels(model, digits):
+    X, y, T, t = digits
+    lone = np.tile([16.0, 0], 32)
+    names = np.array([*"abcdefghij", "lone"])
+    model.fit(np.vstack([X, X[:50], np.zeros((3, 64)), lone]), names[np.r_[y, y[:50], 0, 1, 2, 10]])
+    assert model.score(T, names[t]) > 0.85
+    assert model.predict([lone]) == ["lone"]
+    assert np.isfinite(model.predict_proba(np.zeros((1, 64)))).all()
+
+
+def test_one_sample_per_class(model):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(6, 100))
+    nearby = X + 0.3 * random.normal(size=X.shape)
+    assert model.fit(X, range(6)).predict(nearby).tolist() == list(range(6))
+    assert model.is_known(nearby).all()
+    assert model.held_out_accuracy_ is None
+
+
+@pytest.mark.parametrize("value", [0.0, 3.0, np.nan])
+def test_data_that_says_nothing_gives_even_odds(model, value):
+    probabilities = model.fit(np.full((6, 4), value), [0, 1] * 3).predict_proba(np.zeros((1, 4)))
+    assert np.isfinite(probabilities).all()
+    assert model.held_out_accuracy_ is None
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_one_query_takes_memory_of_the_datas_size(kernel):
+    X = np.random.default_rng(0).normal(size=(10_000, 32))
+    model = SparseClassifier(kernel=kernel, n_nonzero=3).fit(X, X[:, 0] > 0)
+    model.predict(X[:1])
+    tracemalloc.start()
+    model.predict(X[:1] + 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * X.nbytes
+
+
+def test_bad_data_is_named(model, digits):
+    X, y = digits[0][:40], digits[1][:40]
+    infinite = X.copy()
+    infinite[2, 5] = np.inf
+    with pytest.raises(InputError, match=r"X\[2, 5\] is infinity"):
+        model.fit(infinite, y)
+    with pytest.raises(InputError, match="one class"):
+        model.fit(X, ["a"] * 40)
+    with pytest.raises(ValueError, match="0 sample"):
+        model.fit(X[:0], y[:0])
+    with pytest.raises(InputError, match="groups has shape"):
+        model.fit(X, y, groups=[1, 2])
+    model.fit(X, y)
+    with pytest.raises(InputError, match="infinity"):
+        model.predict(infinite)
+    with pytest.raises(ValueError, match="63 features"):
+        model.predict(X[:, 1:])
+    with pytest.raises(InputError, match="reject_rate"):
+        model.is_known(X, reject_rate=5)

@@ -1,0 +1,42 @@
+"""Floors on accuracy, calibration and the detection of strangers."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import train_test_split
+
+from fewparts import SparseClassifier, SparseClassifierCV
+from fewparts.io import read_samples
+
+
+@pytest.fixture(scope="module")
+def yale(real_data):
+    faces = read_samples(real_data / "faces/YaleB_32x32.mat")
+    return train_test_split(faces.X, faces.y, train_size=0.5, stratify=faces.y, random_state=100)
+
+
+def test_faces(yale):
+    X, T, y, t = yale
+    assert SparseClassifierCV().fit(X, y).score(T, t) >= 0.993
+    assert SparseClassifier(kernel="poly", degree=0.6).fit(X, y).score(T, t) >= 0.95
+
+
+@pytest.mark.parametrize("model", [SparseClassifier(), SparseClassifierCV()], ids=str)
+def test_people_who_were_never_enrolled(yale, model):
+    X, T, y, t = yale
+    model.fit(X[y % 2 == 0], y[y % 2 == 0])
+    assert roc_auc_score(t % 2 == 0, model.score_samples(T)) >= 0.94
+    assert 0.02 <= 1 - model.is_known(T[t % 2 == 0]).mean() <= 0.08
+    assert not model.is_known(np.random.default_rng(0).uniform(0, 255, (100, 1024))).any()
+
+
+def test_digits_are_classified_alike_after_a_shift_and_a_scale(real_data):
+    usps = read_samples(real_data / "digits/zip.train.gz", label=1)
+    X, T, y, t = train_test_split(usps.X, usps.y, train_size=1500, random_state=100)
+    signed = SparseClassifierCV().fit(X, y).predict_proba(T)
+    shifted = SparseClassifierCV().fit((X + 1) / 2, y).predict_proba((T + 1) / 2)
+    np.testing.assert_allclose(signed, shifted, atol=1e-6)
+    right = signed.argmax(axis=1) == t
+    assert right.mean() >= 0.96
+    assert signed.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.015)
+    assert roc_auc_score(right, signed.max(axis=1)) >= 0.9
