@@ -8,7 +8,7 @@ from fewparts.classify._calibration import Calibration
 from fewparts.classify._classifier import SparseClassifier
 from fewparts.classify._classifier_cv import MAX_SEARCHED, SparseClassifierCV
 from fewparts.classify._coder import Coder
-from fewparts.classify._dictionary import Dictionary
+from fewparts.classify._dictionary import Dictionary, natural_gamma
 from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import SCALINGS, Scaling, distinct_scalings, feature_means, filled
 from fewparts.classify._spread import Spread
@@ -28,5 +28,6 @@ __all__ = [
     "distinct_scalings",
     "feature_means",
     "filled",
+    "natural_gamma",
     "subsample",
 ]

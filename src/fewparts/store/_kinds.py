@@ -1,0 +1,54 @@
+"""`save` and `load`, and the fixed list of what they handle."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from fewparts.classify import SparseClassifier, SparseClassifierCV
+from fewparts.core.errors import InputError
+from fewparts.store import _archive, _classifier
+from fewparts.store._archive import Contents, StrPath
+
+
+class Kind(NamedTuple):
+    type: type
+    pack: Callable[[Any, Contents], None]
+    unpack: Callable[[Any, Contents], Any]
+
+
+_KINDS = {
+    "sparse_classifier": Kind(SparseClassifier, _classifier.pack, _classifier.unpack),
+    "sparse_classifier_cv": Kind(SparseClassifierCV, _classifier.pack_cv, _classifier.unpack_cv),
+}
+
+
+def save(obj: Any, path: StrPath) -> None:
+    """Write a fitted estimator to `path`, which a failure leaves as it was.
+
+    A classifier's file holds its training samples.
+    """
+    for name, kind in _KINDS.items():
+        if type(obj) is kind.type:
+            contents = Contents(name)
+            kind.pack(obj, contents)
+            _archive.write(contents, path)
+            return
+    known = " or ".join(kind.type.__name__ for kind in _KINDS.values())
+    raise InputError(f"A {type(obj).__name__} cannot be saved; save takes a {known}, then a path.")
+
+
+def load(path: StrPath) -> Any:
+    """Read what `save` or ``fewparts fit`` wrote. Nothing in the file is run as code."""
+    try:
+        contents = _archive.read(path)
+        if contents.kind not in _KINDS:
+            raise InputError(
+                f"{path}: a newer fewparts saved this kind of file; upgrade to read it."
+            )
+        kind = _KINDS[contents.kind]
+        return kind.unpack(kind.type, contents)
+    except PermissionError as error:
+        raise InputError(f"{path}: it cannot be read; check its permissions.") from error
+    except Exception as error:  # zipfile, json and NumPy have many ways to say "damaged"
+        if isinstance(error, InputError) and str(error).startswith(f"{path}:"):
+            raise
+        raise InputError(f"{path}: the file is damaged; copy it again or fit anew.") from error
