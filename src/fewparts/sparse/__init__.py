@@ -4,7 +4,7 @@
 """
 
 from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, has_direction, reciprocal, unit_rows
-from fewparts.sparse._code import sparse_code
+from fewparts.sparse._code import compile_engine, sparse_code
 from fewparts.sparse._kernel_atoms import KernelAtoms, PrecomputedAtoms, ProjectedAtoms
 from fewparts.sparse._kernels import (
     Custom,
@@ -34,6 +34,7 @@ __all__ = [
     "Queries",
     "Ridge",
     "Solver",
+    "compile_engine",
     "has_direction",
     "is_semidefinite",
     "kernel_matrix",

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense, as_matrix, has_missing, incomplete_rows
 from fewparts.core.errors import InputError
+from fewparts.core.progress import tracked
 from fewparts.core.threads import map_blocks, split, thread_count
 from fewparts.sparse._atoms import LinearAtoms, Queries, reciprocal, unit_rows
 from fewparts.sparse._pursuit import pursue
@@ -85,6 +86,12 @@ def sparse_code(
         codes = _code(X, atoms, options, working, False, n_threads)
     codes.data = codes.data.astype(dtype, copy=False)
     return codes
+
+
+def compile_engine() -> None:
+    """Compile the float64 engine, or load it from disk, so that later timings leave that out."""
+    for atoms in tracked([np.eye(2)], "Compiling, once", 1):
+        sparse_code(atoms, atoms)
 
 
 def _code(

@@ -1,0 +1,53 @@
+"""Parsing, and turning each way to fail into an exit status."""
+
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from fewparts import __version__
+from fewparts.cli._output import tell
+from fewparts.cli.demo import demo
+from fewparts.cli.evaluate import evaluate
+from fewparts.cli.fit import fit
+from fewparts.cli.info import info
+from fewparts.cli.predict import predict
+from fewparts.core.errors import InputError
+
+_COMMANDS: tuple[Callable[..., None], ...] = (demo, evaluate, fit, predict, info)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    app = App(
+        name="fewparts",
+        help="Classify samples by the few training samples that explain them.",
+        help_format="plaintext",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+    )
+    for place, command in enumerate(_COMMANDS):
+        app.command(command, sort_key=place)
+    try:
+        chosen, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+        chosen(*bound.args, **bound.kwargs)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        tell(f"fewparts: {' '.join(str(error).split()).rstrip('.')}; see --help.")
+        return 2
+    except InputError as error:
+        tell(f"fewparts: {error}")
+        return 2
+    except MemoryError:
+        tell("fewparts: the data does not fit in memory; use fewer samples or features.")
+        return 1
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,192 @@
+"""Options that several commands share."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from fewparts.cli._output import tell
+from fewparts.core.errors import InputError
+
+if TYPE_CHECKING:
+    from fewparts.classify import ResidualClassifier
+    from fewparts.io import Samples
+
+
+@Parameter(name="*", group=Group("Reading the data", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read a data file.
+
+    Parameters
+    ----------
+    label
+        The column (a name, or a number from 1) or variable with the classes.
+    id
+        The column that names each sample.
+    group
+        The column that ties samples together, such as a patient. No split divides a group.
+    drop
+        A column to leave out; may be repeated.
+    variable
+        The variable with the samples in a .mat, .npz or HDF5 file.
+    encoding
+        The encoding of a text file, if it is not recognised.
+    size
+        Resize images to WIDTHxHEIGHT, such as 32x32.
+    """
+
+    label: str | None = None
+    id: str | None = None
+    group: str | None = None
+    drop: Annotated[list[str] | None, Parameter(consume_multiple=False)] = None
+    variable: str | None = None
+    encoding: str | None = None
+    size: str | None = None
+
+    def read(self, path: str, *, quiet: bool, **more: Any) -> "Samples":
+        from fewparts.io import read_samples
+
+        size = None
+        if self.size is not None:
+            if not (sides := re.fullmatch(r"([0-9]{1,5})[xX×]([0-9]{1,5})", self.size)):
+                raise InputError(
+                    f"--size needs a width and a height, such as 32x32, not {self.size!r}."
+                )
+            size = int(sides[1]), int(sides[2])
+        samples = read_samples(
+            path,
+            label=self.label,
+            id=self.id,
+            group=self.group,
+            drop=self.drop or (),
+            variable=self.variable,
+            encoding=self.encoding,
+            size=size,
+            **more,
+        )
+        if not quiet:
+            tell(samples.summary)
+        return samples
+
+    def files(self) -> list[str]:
+        """What may name further input files."""
+        return [name for name in (self.label, self.id, self.group) if name]
+
+
+@Parameter(name="*", group=Group("The classifier", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """Which classifier to train.
+
+    Parameters
+    ----------
+    method
+        auto (the default) tunes itself; src is linear and ksrc has a kernel.
+    solver
+        How samples are coded; ols by default. This and the next options turn off auto.
+    n_nonzero
+        The most training samples in one explanation; 30 by default.
+    alpha
+        The penalty of lasso and ridge; 0.01 by default.
+    positive
+        Allow no negative weight.
+    kernel
+        rbf by default for ksrc.
+    degree
+        Of the poly kernel: any positive number, 3 by default.
+    gamma
+        Of the rbf or poly kernel.
+    scaling
+        What is done to the features first; none by default.
+    """
+
+    method: Literal["auto", "src", "ksrc"] | None = None
+    solver: Literal["ols", "omp", "mp", "lasso", "bp", "ridge"] | None = None
+    n_nonzero: int | None = None
+    alpha: float | None = None
+    positive: bool | None = None
+    kernel: Literal["linear", "rbf", "poly"] | None = None
+    degree: float | None = None
+    gamma: float | None = None
+    scaling: Literal["none", "sqrt", "shift", "shift-sqrt", "center", "standard"] | None = None
+
+    def build(self, run: "Run") -> "ResidualClassifier":
+        from fewparts.classify import SparseClassifier, SparseClassifierCV
+
+        settings = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
+        if self.method == "auto" and settings:
+            option = next(iter(settings)).replace("_", "-")
+            raise InputError(f"--method auto chooses its own settings; leave out it or --{option}.")
+        if self.method in (None, "auto") and not settings:
+            return SparseClassifierCV(random_state=run.seed, n_jobs=run.jobs)
+        kernel = settings.setdefault("kernel", self._implied_kernel())
+        for option, applies, needed in [
+            ("alpha", self.solver in ("lasso", "ridge"), "--solver lasso or ridge"),
+            ("degree", kernel == "poly", "--kernel poly"),
+            ("gamma", kernel != "linear", "--kernel rbf or poly"),
+        ]:
+            if option in settings and not applies:
+                raise InputError(f"--{option} would have no effect; add {needed}, or leave it out.")
+        return SparseClassifier(**settings, random_state=run.seed, n_jobs=run.jobs)
+
+    def _implied_kernel(self) -> str:
+        if self.degree is not None:
+            return "poly"
+        return "rbf" if self.method == "ksrc" or self.gamma is not None else "linear"
+
+
+@Parameter(name="*", group=Group("Running", sort_key=3))
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """How a command runs and reports.
+
+    Parameters
+    ----------
+    seed
+        Fixes every random split and subsample.
+    jobs
+        Threads; all cores by default.
+    json
+        Print the result as JSON.
+    quiet
+        Print no progress or notes.
+    """
+
+    seed: int = 0
+    jobs: int | None = None
+    json: bool = False
+    quiet: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
+            raise InputError(f"--jobs must be a number of threads, or -1 for all, not {self.jobs}.")
+
+    def note(self, line: str) -> None:
+        if not self.quiet:
+            tell(line)
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Show progress, and hold BLAS to --jobs too."""
+        import warnings
+
+        from threadpoolctl import threadpool_limits
+
+        from fewparts.cli._output import progress_bars
+        from fewparts.core.threads import thread_count
+        from fewparts.sparse import compile_engine
+
+        with warnings.catch_warnings(), progress_bars(self.quiet):
+            warnings.showwarning = lambda message, *_: self.note(f"Warning: {message}")
+            warnings.filterwarnings(
+                "ignore", "The number of unique classes"
+            )  # few samples are fine
+            compile_engine()
+            with threadpool_limits(thread_count(self.jobs)):
+                yield

@@ -1,0 +1,79 @@
+"""Results go to standard output, and notes and progress to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from fewparts.core.progress import reporting_to
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(text: object) -> str:
+    """`text` with the characters that would steer a terminal spelled out."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def say(line: str = "") -> None:
+    print(inert(line))
+
+
+def tell(line: str) -> None:
+    print(inert(line), file=sys.stderr)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=1, allow_nan=False))
+
+
+def say_table(
+    header: Sequence[str], rows: Sequence[Sequence[object]], numeric: range = range(0)
+) -> None:
+    """Aligned columns, never cut or wrapped. The `numeric` ones go to the right."""
+    from rich.cells import cell_len
+
+    lines = [[inert(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        pads = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        cells = enumerate(zip(line, pads, strict=True))
+        print(
+            "  ".join(
+                pad + cell if i in numeric else cell + pad for i, (cell, pad) in cells
+            ).rstrip()
+        )
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    def text(value: object) -> str:
+        return f"{value:.3g}" if isinstance(value, float) and value < 1000 else str(value)
+
+    shown = {name: value for name, value in settings.items() if value not in (None, False)}
+    return ", ".join(
+        name if value is True else f"{name} {text(value)}" for name, value in shown.items()
+    )
+
+
+@contextmanager
+def progress_bars(quiet: bool) -> Iterator[None]:
+    """A bar for each task under way, if someone is watching."""
+    if quiet or not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeElapsedColumn
+
+    columns = ("{task.description:18}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    tasks: dict[str, TaskID] = {}
+
+    def show(task: str, done: int, total: int) -> None:
+        if task not in tasks:
+            tasks[task] = bars.add_task(task)
+        bars.update(tasks[task], completed=done, total=total, visible=done < total)
+
+    with bars, reporting_to(show):
+        yield

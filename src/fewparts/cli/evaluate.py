@@ -1,0 +1,122 @@
+"""``fewparts evaluate``."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from fewparts.cli._options import Method, Reading, Run
+from fewparts.cli._output import say, say_json, say_table, settings_text
+from fewparts.cli._training import method_name, training_labels
+from fewparts.core.errors import InputError
+
+
+def evaluate(
+    data: str,
+    /,
+    *,
+    test: str | None = None,
+    test_variable: str | None = None,
+    folds: int | None = None,
+    reading: Reading = Reading(),
+    method: Method = Method(),
+    run: Run = Run(),
+) -> None:
+    """Measure held-out accuracy beside a tuned SVM and nearest neighbours.
+
+    Every method is tuned on each split's training samples alone.
+
+    Example: fewparts evaluate spectra.csv --label grade --group patient
+
+    Parameters
+    ----------
+    data
+        A table, a .mat, .npy, .npz or HDF5 file, or a folder with a folder of images per class.
+    test
+        Train on all of DATA and test on this, instead of using folds.
+    test_variable
+        The variable with the test samples, in --test or else in DATA.
+    folds
+        The number of stratified folds; 5 by default.
+    """
+    evaluation = measure(data, test, test_variable, folds, reading, method, run)
+    if run.json:
+        say_json(evaluation)
+    else:
+        say_evaluation(evaluation)
+
+
+def measure(
+    data: str,
+    test: str | None,
+    test_variable: str | None,
+    folds: int | None,
+    reading: Reading,
+    method: Method,
+    run: Run,
+) -> dict[str, Any]:
+    has_test = test is not None or test_variable is not None
+    if folds is not None and (has_test or folds < 2):
+        raise InputError("--folds must be 2 or more, and does not go with a test set.")
+    model = method.build(run)
+    samples = reading.read(data, quiet=run.quiet)
+    labels = training_labels(samples, data)
+
+    from fewparts.evaluation import baselines, compare, plan_folds, plan_test
+
+    if has_test:
+        test = data if test is None else test
+        same_file = Path(test).exists() and Path(test).samefile(data)
+        variable = test_variable or (None if same_file else reading.variable)
+        if same_file and variable in (None, reading.variable):
+            raise InputError(
+                f"{test}: this is the training data; give other data or --test-variable."
+            )
+        alike = Reading(variable=variable, encoding=reading.encoding)
+        new = alike.read(test, quiet=run.quiet, like=samples.layout)
+    try:
+        if has_test:
+            assert new.y is not None
+            plan = plan_test(samples.X, labels, samples.groups, new.X, new.y, new.groups)
+        else:
+            plan = plan_folds(samples.X, labels, samples.groups, folds or 5, run.seed)
+    except InputError as error:
+        raise InputError(f"{test or data}: {error}") from None
+    with run.working():
+        results = compare({method_name(model): model, **baselines(run.seed, run.jobs)}, plan)
+    return {
+        "n_samples": len(labels),
+        "n_features": samples.layout.n_features,
+        "n_classes": len(set(labels.tolist())),
+        "n_tested": sum(len(split.test) for split in plan.splits),
+        "split": plan.description,
+        "notes": plan.notes,
+        "results": [asdict(result) for result in results],
+    }
+
+
+def say_evaluation(evaluation: dict[str, Any]) -> None:
+    results = evaluation["results"]
+    has_folds = len(results[0]["fold_accuracies"]) > 1
+    say(f"{evaluation['split']}; ± is the standard {'deviation' if has_folds else 'error'}")
+    rows = [
+        (
+            each["method"],
+            f"{each['accuracy']:.1%} ± {100 * each['spread']:.1f}",
+            f"{each['balanced_accuracy']:.1%}",
+            f"{each['seconds']:.1f} s",
+        )
+        for each in results
+    ]
+    say_table(("method", "accuracy", "balanced", "time"), rows, numeric=range(1, 4))
+    for each in results:
+        if any(each["chosen"]):
+            say(f"{each['method']} chose {_usual_choice(each['chosen'])}")
+    for note in evaluation["notes"]:
+        say(note)
+
+
+def _usual_choice(chosen: list[dict[str, Any]]) -> str:
+    brief = ({k: v for k, v in settings.items() if k != "gamma"} for settings in chosen)
+    text, count = Counter(map(settings_text, brief)).most_common(1)[0]
+    return text if count == len(chosen) else f"{text} ({count} of {len(chosen)})"

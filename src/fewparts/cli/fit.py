@@ -1,0 +1,61 @@
+"""``fewparts fit``."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from fewparts.cli._options import Method, Reading, Run
+from fewparts.cli._output import say, say_json
+from fewparts.cli._training import describe_model, say_model, training_labels
+
+if TYPE_CHECKING:
+    from fewparts.classify import ResidualClassifier
+
+
+def fit(
+    data: str,
+    /,
+    *,
+    output: Annotated[str, Parameter(alias="-o")],
+    reading: Reading = Reading(),
+    method: Method = Method(),
+    run: Run = Run(),
+) -> None:
+    """Train a classifier and save it.
+
+    Example: fewparts fit faces/ -o faces.fewparts
+
+    Parameters
+    ----------
+    data
+        A table, a .mat, .npy, .npz or HDF5 file, or a folder with a folder of images per class.
+    output
+        The model file. It holds the training samples, so share it as you would share them.
+    """
+    model = train(data, output, reading, method, run)
+    if run.json:
+        say_json(describe_model(model) | {"output": output})
+    else:
+        say_model(model)
+        say(f"Saved {output}")
+
+
+def train(
+    data: str, output: str, reading: Reading, method: Method, run: Run
+) -> "ResidualClassifier":
+    import numpy as np
+
+    from fewparts.io import check_output
+    from fewparts.store import Source, save
+
+    check_output(output, inputs=[data, *reading.files()])
+    model = method.build(run)
+    samples = reading.read(data, quiet=run.quiet)
+    labels = training_labels(samples, data)
+    with run.working():
+        model.fit(samples.X, labels, groups=samples.groups)
+    model.source_ = Source(samples.layout, samples.ids)
+    if samples.layout.feature_names is not None:  # so that Python checks a DataFrame's columns
+        model.feature_names_in_ = np.array(samples.layout.feature_names, object)
+    save(model, output)
+    return model

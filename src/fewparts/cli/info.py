@@ -1,0 +1,107 @@
+"""``fewparts info``."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from fewparts.cli._options import Reading
+from fewparts.cli._output import say, say_json, say_table
+from fewparts.cli._training import describe_model, plain, say_model
+from fewparts.core.errors import InputError
+
+_MOST_LISTED = 12
+
+
+def info(
+    file: str, /, *, json: bool = False, quiet: bool = False, reading: Reading = Reading()
+) -> None:
+    """Show what a data file or a saved model holds, as fewparts reads it.
+
+    Example: fewparts info spectra.csv
+
+    Parameters
+    ----------
+    file
+        Data in any format that the other commands read, or a file from fewparts fit.
+    json
+        Print the result as JSON.
+    quiet
+        Print no notes.
+    """
+    from fewparts.store import looks_saved
+
+    facts = _model_facts(file, json) if looks_saved(file) else _data_facts(file, reading, json)
+    if json:
+        say_json(facts)
+        return
+    if facts.get("classes"):
+        say("Classes: " + _some(f"{each['label']} ({each['count']})" for each in facts["classes"]))
+    if facts.get("feature_names"):
+        say("Features: " + _some(facts["feature_names"]))
+    if facts.get("variables"):
+        rows = [(v["name"], "×".join(map(str, v["shape"])), v["type"]) for v in facts["variables"]]
+        say_table(("variable", "shape", "type"), rows)
+
+
+def _model_facts(path: str, silent: bool) -> dict[str, Any]:
+    from fewparts.store import load
+
+    model = load(path)
+    if not silent:
+        say_model(model)
+    names = getattr(model, "feature_names_in_", None)
+    return describe_model(model) | {
+        "classes": _class_counts(model.classes_[model.coder_.class_of_atom]),
+        "feature_names": None if names is None else names.tolist(),
+        "image_shape": model.source_ and model.source_.layout.image_shape,
+    }
+
+
+def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
+    import numpy as np
+
+    from fewparts.io import describe_variables
+
+    listed = describe_variables(path) or []
+    variables = [dict(zip(("name", "shape", "type"), each, strict=True)) for each in listed]
+    try:
+        samples = reading.read(path, quiet=True, labels="optional")
+    except InputError as error:
+        if not variables or reading != Reading():
+            raise
+        if not silent:  # the list of variables is how a user finds what to ask for
+            say(str(error))
+        return {"summary": str(error), "variables": variables}
+    X = samples.X
+    missing = int((X != X).sum())
+    extremes = None
+    if missing < X.shape[0] * X.shape[1]:
+        is_dense = isinstance(X, np.ndarray)
+        ends = (np.nanmin(X), np.nanmax(X)) if is_dense else (X.nanmin(), X.nanmax())
+        extremes = [float(end) for end in ends]
+    if not silent:
+        say(samples.summary)
+        say("Values: " + ("from {:g} to {:g}".format(*extremes) if extremes else "all missing"))
+    classes = [] if samples.y is None else _class_counts(samples.y)
+    return {
+        "summary": samples.summary,
+        "n_samples": X.shape[0],
+        "n_features": X.shape[1],
+        "n_classes": len(classes),
+        "n_missing": missing,
+        "range": extremes,
+        "classes": classes,
+        "feature_names": samples.layout.feature_names,
+        "image_shape": samples.layout.image_shape,
+        "variables": variables,
+    }
+
+
+def _class_counts(labels: Any) -> list[dict[str, Any]]:
+    return [{"label": plain(label), "count": n} for label, n in Counter(labels.tolist()).items()]
+
+
+def _some(items: Iterable[str]) -> str:
+    shown = list(items)
+    more = f", and {len(shown) - _MOST_LISTED} more" if len(shown) > _MOST_LISTED else ""
+    return ", ".join(shown[:_MOST_LISTED]) + more

@@ -1,0 +1,76 @@
+"""What is trained on and what is tested, with whatever would make the result mislead."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from fewparts.core.checks import Matrix
+from fewparts.core.errors import InputError
+from fewparts.evaluation._splits import Split, distinct_rows, stratified_folds
+
+
+@dataclass(frozen=True)
+class Plan:
+    X: Matrix
+    y: np.ndarray
+    groups: np.ndarray | None
+    splits: list[Split]
+    description: str
+    notes: list[str]
+
+
+def plan_folds(
+    X: Matrix, y: np.ndarray, groups: np.ndarray | None, n_folds: int, seed: int
+) -> Plan:
+    """Stratified folds that divide no group or, without groups, no set of duplicates."""
+    units = distinct_rows(X) if groups is None else groups
+    splits = stratified_folds(y, units, n_folds, seed)
+    n_untrained = sum(int(np.isin(y[test], y[train], invert=True).sum()) for train, test in splits)
+    if n_untrained == len(y):
+        what = (
+            "two different samples; check --label"
+            if groups is None
+            else "two groups; check --group"
+        )
+        raise InputError(f"nothing can be held out, as no class has {what}.")
+    notes = []
+    if groups is None and (n_copies := len(y) - len(np.unique(units))):
+        notes.append(f"Duplicates, which stay in one fold with their original: {n_copies}.")
+    if n_untrained:
+        notes.append(f"Tested samples whose class was not trained on, so are wrong: {n_untrained}.")
+    description = f"{len(splits)} stratified folds" + ("" if groups is None else " of whole groups")
+    return Plan(X, y, groups, splits, description, notes)
+
+
+def plan_test(
+    X: Matrix,
+    y: np.ndarray,
+    groups: np.ndarray | None,
+    X_test: Matrix,
+    y_test: np.ndarray,
+    test_groups: np.ndarray | None,
+) -> Plan:
+    """One split: all the training data against a separate test set."""
+    if y.dtype.kind != y_test.dtype.kind:
+        y, y_test = y.astype(str), y_test.astype(str)
+    n_train, n_test = len(y), len(y_test)
+    if sparse.issparse(X) or sparse.issparse(X_test):
+        both = sparse.vstack([sparse.csr_array(X), sparse.csr_array(X_test)], format="csr")
+    else:
+        both = np.concatenate([X, X_test])
+    n_seen = int(np.sum(distinct_rows(both)[n_train:] < n_train))
+    n_untrained = int(np.isin(y_test, y, invert=True).sum())
+    if n_untrained == n_test:
+        raise InputError("none of its labels occurs in the training data; spell them alike.")
+    notes = []
+    if n_seen:
+        notes.append(f"Test samples that are also training samples, which flatters: {n_seen}.")
+    if n_untrained:
+        notes.append(f"Tested samples whose class was not trained on, so are wrong: {n_untrained}.")
+    if groups is not None and test_groups is not None:
+        n_shared = len(np.intersect1d(groups.astype(str), test_groups.astype(str)))
+        notes += [f"Groups on both sides, which flatters: {n_shared}."] * bool(n_shared)
+    split = Split(np.arange(n_train), n_train + np.arange(n_test))
+    description = f"{n_train} training and {n_test} test samples"
+    return Plan(both, np.concatenate([y, y_test]), groups, [split], description, notes)

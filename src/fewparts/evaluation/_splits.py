@@ -1,0 +1,56 @@
+"""Folds that keep together what must not be on both sides of a split."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fewparts.core.checks import Matrix
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+
+
+def distinct_rows(X: Matrix) -> np.ndarray:
+    """For each row, the number of the first row that equals it."""
+    if sparse.issparse(X):
+        X = X.copy()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+        ends = X.indptr[1:-1]
+        parts = zip(np.split(X.indices, ends), np.split(X.data, ends), strict=True)
+        rows = (indices.tobytes() + data.tobytes() for indices, data in parts)
+    else:
+        rows = ((row + 0.0).tobytes() for row in X)  # adding zero turns -0.0 into 0.0
+    first: dict[bytes, int] = {}
+    return np.array(
+        [first.setdefault(hashlib.sha256(row).digest(), i) for i, row in enumerate(rows)]
+    )
+
+
+def stratified_folds(y: np.ndarray, units: np.ndarray, n_folds: int, seed: int) -> list[Split]:
+    """At most `n_folds` splits that share out each class evenly and never divide a unit.
+
+    The largest units go first, each to the fold that has least of its classes. Unlike
+    scikit-learn's folds, these allow classes of any size.
+    """
+    class_of_row = np.unique(y, return_inverse=True)[1]
+    unit_of_row = np.unique(units, return_inverse=True)[1]
+    counts = sparse.csr_array((np.ones(len(y)), (unit_of_row, class_of_row)))
+    n_units, n_classes = counts.shape
+    n_folds, importance = min(n_folds, n_units), 1 / np.bincount(class_of_row) ** 2
+    sizes, main_class = counts.sum(axis=1), counts.argmax(axis=1)
+    taken, totals = np.zeros((n_folds, n_classes)), np.zeros(n_folds)
+    fold_of_unit = np.empty(n_units, int)
+    for unit in np.lexsort((np.random.default_rng(seed).random(n_units), main_class, -sizes)):
+        cells = slice(counts.indptr[unit], counts.indptr[unit + 1])
+        classes, amounts = counts.indices[cells], counts.data[cells]
+        crowding = taken[:, classes] @ (amounts * importance[classes])
+        fold = fold_of_unit[unit] = np.lexsort((totals, crowding))[0]
+        taken[fold, classes] += amounts
+        totals[fold] += sizes[unit]
+    tested = fold_of_unit[unit_of_row] == np.arange(n_folds)[:, None]
+    return [Split(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in tested]

@@ -1,0 +1,196 @@
+"""The commands, from a file to what they print."""
+
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewparts import SparseClassifier, load, save
+
+
+@pytest.fixture
+def tables(digits, tmp_path):
+    """Writes train.csv and test.csv."""
+    frames = []
+    for name, X, y in [("train", *digits[:2]), ("test", *digits[2:])]:
+        frame = pd.DataFrame(X).add_prefix("p")
+        frame.insert(0, "id", [f"{name}{i}" for i in range(len(y))])
+        frames.append(frame.assign(label=y))
+        frames[-1].to_csv(tmp_path / f"{name}.csv", index=False)
+    return frames
+
+
+def test_evaluate_prints_the_promised_json(run, tables):
+    status, out, err = run("evaluate train.csv --folds 3 --json")
+    report = json.loads(out)
+    assert (status, report["n_samples"], report["n_features"], report["n_classes"]) == (
+        0,
+        300,
+        64,
+        10,
+    )
+    methods = [each["method"] for each in report["results"]]
+    assert methods == ["SparseClassifierCV", "SVM", "nearest neighbours"]
+    assert all(0.9 < each["accuracy"] <= 1 for each in report["results"])
+    assert len(err.splitlines()) == 1
+
+
+def test_evaluate_on_a_test_set_equals_the_library(run, tables, digits):
+    X, y, T, t = digits
+    expected = SparseClassifier(kernel="poly", degree=0.6, n_nonzero=5).fit(X, y).score(T, t)
+    np.savez("both.npz", X_train=X, y_train=y, X_test=T, y_test=t)
+    for data in ("train.csv --test test.csv", "both.npz --variable train --test-variable test"):
+        _, out, err = run(f"evaluate {data} --degree 0.6 --n-nonzero 5 --quiet")
+        assert f"{expected:.1%} ±" in out.splitlines()[2]
+        assert not err
+
+
+def test_group_reaches_the_folds_and_the_calibration(run):
+    random = np.random.default_rng(0)
+    patient = np.repeat(np.arange(60), 4)
+    X = random.normal(size=(60, 20))[patient] + 0.05 * random.normal(size=(240, 20))
+    frame = (
+        pd.DataFrame(X).add_prefix("f").assign(y=random.integers(2, size=60)[patient], who=patient)
+    )
+    frame.to_csv("visits.csv", index=False)
+    report = json.loads(run("evaluate visits.csv --group who --json --method src").out)
+    assert max(each["accuracy"] for each in report["results"]) < 0.7
+    assert json.loads(run("fit visits.csv --group who -o m --json").out)["held_out_accuracy"] < 0.75
+
+
+def test_predict_equals_the_saved_model_whatever_the_column_order(run, tables):
+    train, test = tables
+    assert "Chose scaling" in run("fit train.csv -o m.fewparts").out
+    test.drop(columns="label").iloc[:, ::-1].to_csv("new.csv", index=False)
+    assert run("predict m.fewparts new.csv -o out.csv").status == 0
+    found, model, features = pd.read_csv("out.csv"), load("m.fewparts"), test.filter(like="p")
+    assert list(found) == ["id", "prediction", "probability", "known", "explanation"]
+    assert found["id"].tolist() == test["id"].tolist()
+    assert np.array_equal(found["prediction"], model.predict(features))
+    assert np.array_equal(found["known"], model.is_known(features))
+    np.testing.assert_allclose(
+        found["probability"], model.predict_proba(features).max(axis=1), atol=1e-4
+    )
+    heaviest = train.iloc[model.explain(features[:1])[0].indices[0]]
+    assert found["explanation"][0].startswith(f"{heaviest['id']} ({heaviest['label']})")
+    assert run("predict m.fewparts new.csv").out == Path("out.csv").read_text()
+    as_json = json.loads(run("predict m.fewparts test.csv --json").out)["predictions"]
+    assert [each["prediction"] for each in as_json] == found["prediction"].tolist()
+
+
+def test_a_model_saved_from_python_serves_the_commands(run, digits):
+    X, y, T, _ = digits
+    model = SparseClassifier().fit(X, y)
+    save(model, "m")
+    np.save("new.npy", T)
+    rows = list(csv.DictReader(run("predict m new.npy").out.splitlines()))
+    assert [int(row["prediction"]) for row in rows] == model.predict(T).tolist()
+    assert json.loads(run("info m --json").out)["settings"]["solver"] == "ols"
+
+
+def test_info_describes_data_and_lists_variables(run, tables):
+    facts = json.loads(run("info train.csv --json").out)
+    assert (facts["n_samples"], facts["n_classes"], facts["range"]) == (300, 10, [0, 16])
+    np.savez("two.npz", a=np.eye(3), b=np.eye(4))
+    status, out, _ = run("info two.npz")
+    assert (status, out.splitlines()[-1].split()) == (0, ["b", "4×4", "float64"])
+
+
+def test_labels_stay_text_in_terminals_and_spreadsheets(run, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(4, 20))
+    pd.DataFrame(X).add_prefix("f").assign(label=["=1+1", "[red]\x1b[2J"] * 2).to_csv(
+        "odd.csv", index=False
+    )
+    run("fit odd.csv -o m")
+    assert run("predict m odd.csv").out.splitlines()[1].startswith("1,'=1+1,")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    for command in ("predict m odd.csv", "info m", "info odd.csv"):
+        out = run(command).out
+        assert "[red]\\x1b[2J" in out
+        assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit infinite.csv -o out", "infinit"),
+        ("fit empty.csv -o out", "empty.csv"),
+        ("fit single.csv -o out", "at least two classes"),
+        ("fit good.csv --label kind -o out", "'kind'"),
+        ("fit good.csv -o good.csv", "also an input"),
+        ("fit good.csv -o out --method auto --kernel rbf", "--kernel"),
+        ("fit good.csv -o out --alpha 1", "--solver lasso"),
+        ("fit good.csv -o out --n-nonzero 0", "from 1 up"),
+        ("fit good.csv -o out --seed -1", "--seed"),
+        ("fit good.csv -o out --size big", "32x32"),
+        ("fit good.csv", "--output"),
+        ("evaluate good.csv --test good.csv", "this is the training data"),
+        ("evaluate good.csv --test narrow.csv", "narrow.csv"),
+        ("evaluate good.csv --folds 1", "--folds"),
+        ("evaluate nowhere.csv", "no such file"),
+        ("evaluate good.csv --colour red", "--colour"),
+        ("predict m narrow.csv -o out", "narrow.csv"),
+        ("predict cut good.csv -o out", "damaged"),
+        ("predict good.csv m -o out", "not a saved fewparts file"),
+        ("predict m good.csv -o m", "also an input"),
+        ("predict m good.csv --reject-rate 5", "--reject-rate"),
+        ("info cut", "damaged"),
+        ("train good.csv", "train"),
+    ],
+)
+def test_a_mistake_gets_one_sentence_and_changes_no_file(run, line, message):
+    good = "a,b,label\n1,0,x\n2,1,x\n0,1,y\n1,3,y\n"
+    for name, text in {
+        "good.csv": good,
+        "infinite.csv": good.replace("3", "inf"),
+        "empty.csv": "a,b,label\n",
+        "single.csv": good.replace("y", "x"),
+        "narrow.csv": "a,label\n1,x\n",
+        "out": "earlier results",
+    }.items():
+        Path(name).write_text(text)
+    run("fit good.csv --method src -o m")
+    Path("cut").write_bytes(Path("m").read_bytes()[:-40])
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, out, err = run(line, "--quiet")
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_demo_runs_every_job_and_keeps_its_files(run):
+    report = json.loads(run("demo -o here --json").out)
+    assert report["evaluate"]["results"][0]["accuracy"] > 0.97
+    assert [each["known"] for each in report["predict"][:3]] == [True, True, False]
+    assert (
+        run("predict here/demo.fewparts here/demo-new.csv").out
+        == Path("here/demo-out.csv").read_text()
+    )
+
+
+@pytest.mark.parametrize("command", ["", "evaluate", "fit", "predict", "info", "demo"])
+def test_help_imports_nothing_heavy(command):
+    line = [sys.executable, "-X", "importtime", "-m", "fewparts", *command.split(), "--help"]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert f"Usage: fewparts {command}" in done.stdout
+    assert "numpy" not in done.stderr.split()
+
+
+def test_a_terminal_shows_progress(run, tables, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert "Choosing settings" in run("fit train.csv -o m").err
+    assert not run("fit train.csv -o m --quiet").err
+
+
+def test_faces_from_folders_to_an_explanation(run, real_data):
+    orl = real_data / "faces/orl"
+    assert run("fit -o orl.fewparts", orl).status == 0
+    (answer,) = json.loads(run("predict orl.fewparts --json", orl / "s7/3.pgm").out)["predictions"]
+    assert (answer["prediction"], answer["known"]) == ("s7", True)
+    assert answer["explanation"] == [{"id": "s7/3.pgm", "label": "s7", "weight": pytest.approx(1)}]
