@@ -12,7 +12,7 @@ from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import distinct_scalings
 from fewparts.classify._search import Search
 from fewparts.core.checks import Matrix
-from fewparts.core.threads import thread_count
+from fewparts.core.threads import serial_blas, thread_count
 
 #: Settings are chosen on about this many training samples.
 MAX_SEARCHED = 2500
@@ -61,7 +61,8 @@ class SparseClassifierCV(ResidualClassifier):
             None if groups is None else groups[rows],
             thread_count(self.n_jobs),
         )
-        trials = search.run(distinct_scalings(X))
+        with serial_blas():
+            trials = search.run(distinct_scalings(X))
         self.best_params_, self.cv_results_ = trials[0].params, [asdict(each) for each in trials]
         chosen = SparseClassifier(**self.best_params_)
         return chosen._make_coder(X, class_of_row, n_classes, groups, random)

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -67,6 +67,12 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
         return _LIMIT.threads_allowed()
     return n_jobs if n_jobs > 0 else max(joblib.cpu_count() + 1 + n_jobs, 1)
+
+
+def serial_blas() -> AbstractContextManager[None]:
+    """Hold BLAS to one thread. Its idle threads spin for a tenth of a second after each use, and
+    in that time take a core from `map_blocks`."""
+    return _LIMIT.one_thread()
 
 
 def split(n_items: int, largest: int, n_threads: int) -> list[slice]:

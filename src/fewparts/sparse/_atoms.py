@@ -131,7 +131,7 @@ class Atoms(ABC):
                 piece = slice(start, min(start + 64, strip.start))
                 gram[piece, strip] = gram[strip, piece].T
 
-        longest_first = split(self.n_atoms, _GRAM_STRIP, 1)[::-1]
+        longest_first = split(self.n_atoms, _GRAM_STRIP, n_threads)[::-1]
         list(map_blocks(fill, longest_first, n_threads))
         self.gram = gram
         return gram

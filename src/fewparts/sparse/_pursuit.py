@@ -24,6 +24,7 @@ from fewparts.sparse._solver import Solver
 
 Result = TypeVar("Result")
 
+_TEAM, _TEAM_BYTES = 8, 256 * 2**10  # queries that take steps in turn, and the rows they may use
 _STORED_BLOCK_BYTES = 8 * 2**20  # stays in the cache between the product and the pursuit
 _WAITING_BLOCK_BYTES = 112 * 2**20  # enough queries for a step's product to outweigh its reading
 
@@ -140,10 +141,15 @@ def _code_block(
     atoms: Atoms, solver: Solver, rule: state.Rule, queries: Queries, source: StoredGram
 ) -> Codes:
     n_queries, capacity = len(queries.lengths), solver.capacity(atoms)
-    n_scratch = 1 if source.gram.form == state.STORED else n_queries
+    n_scratch = n_queries
+    if source.gram.form == state.STORED:  # as many as keep their Gram rows in the cache together
+        n_scratch = min(max(_TEAM_BYTES // (capacity * source.gram.rows.strides[0]), 1), _TEAM)
 
     def small(dtype: DTypeLike = np.float64) -> np.ndarray:
-        return np.zeros((n_scratch, padded(capacity, np.float64)), dtype)
+        # Aligned rows share no cache line with another thread's.
+        rows = empty_tiles(n_scratch, padded(capacity, np.float64), dtype)
+        rows.fill(0)
+        return rows
 
     block = state.Pursuit(
         correlations=queries.correlations,

@@ -70,7 +70,7 @@ class Pursuit(NamedTuple):
     """The arrays of one query, or of a block of queries with one more axis in front.
 
     `correlations`, `chosen`, `weights` and `targets` have a row per query. So have the others if
-    queries wait for Gram rows; if not, one row serves them in turn and stays in the cache.
+    queries wait for Gram rows; if not, a few rows serve them in turn and stay in the cache.
     """
 
     correlations: np.ndarray  # of every atom with the fit's residual; NaN bars an atom

@@ -1,0 +1,1 @@
+"""fewparts beside its peers. ``python -m benchmarks [NAME ...]`` prints the table."""

@@ -1,0 +1,36 @@
+"""Run the named benchmarks, or all, and print a Markdown table."""
+
+import sys
+
+from benchmarks import classifiers, coders, resources
+from benchmarks.harness import NoData, describe_machine
+
+BENCHMARKS = {
+    "greedy": coders.greedy_against_spams,
+    "sklearn": coders.omp_against_scikit_learn,
+    "lasso": coders.lasso_against_spams,
+    "dictlearn": classifiers.src_against_dictlearn,
+    "faces": classifiers.face_accuracy,
+    "digits": classifiers.digit_accuracy,
+    "tuning": classifiers.tuning_against_grid_search,
+    "strangers": classifiers.strangers,
+    "others": classifiers.other_data,
+    "memory": resources.memory,
+    "help": resources.help_time,
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"No benchmark is called {unknown.pop()}; choose from {', '.join(BENCHMARKS)}.")
+    print(describe_machine(), "\n\n| Work | Result | Detail |\n|---|---|---|", flush=True)
+    for name in names or BENCHMARKS:
+        try:
+            for row in BENCHMARKS[name]():
+                print("|", " | ".join(row), "|", flush=True)
+        except NoData as error:
+            print(f"| {name} | skipped | {error} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
