@@ -18,7 +18,7 @@ from fewparts.classify._scaling import filled
 from fewparts.classify._spread import Spread
 from fewparts.core.checks import Matrix, check_count, check_number
 from fewparts.core.errors import InputError
-from fewparts.core.threads import thread_count
+from fewparts.core.threads import serial_blas, thread_count
 
 #: About this many training samples are held out in turn for calibration.
 MAX_HELD_OUT = 2000
@@ -86,9 +86,10 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, self.coder_ = classes, coder
         self.source_: Any = None  # the commands note here how the training file was read
         self.spread_, outlying = None, np.zeros(len(held))
-        if not self._is_precomputed:
-            self.spread_, outlying = Spread.learn(X, coder.scaling.offset, held, group_of_row)
-        self.calibration_ = Calibration.learn(evidence, outlying, class_of_row[held])
+        with serial_blas():
+            if not self._is_precomputed:
+                self.spread_, outlying = Spread.learn(X, coder.scaling.offset, held, group_of_row)
+            self.calibration_ = Calibration.learn(evidence, outlying, class_of_row[held])
         assert evidence.has_classmate is not None
         right = (evidence.distances.argmin(axis=1) == class_of_row[held])[evidence.has_classmate]
         self.held_out_accuracy_ = float(right.mean()) if len(right) else None
@@ -177,7 +178,8 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         return evidence
 
     def _outlyingness(self, X: Matrix) -> np.ndarray:
-        return np.zeros(X.shape[0]) if self.spread_ is None else self.spread_.outlyingness(X)
+        with serial_blas():
+            return np.zeros(X.shape[0]) if self.spread_ is None else self.spread_.outlyingness(X)
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         if self.coder_.solver.name == "ridge":

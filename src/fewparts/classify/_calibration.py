@@ -40,7 +40,8 @@ class Calibration:
         return cls(weights, usual, np.sort(_familiarity(evidence, outlying, usual)))
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
-        return special.softmax(-np.tensordot(self.weights, _terms(evidence.distances), 1), axis=1)
+        costs = np.einsum("k,kij->ij", self.weights, _terms(evidence.distances))
+        return special.softmax(-costs, axis=1)
 
     def scores(self, evidence: Evidence, outlying: np.ndarray) -> np.ndarray:
         return _familiarity(evidence, outlying, self.usual)
