@@ -67,9 +67,9 @@ def test_singletons_zero_rows_duplicates_and_text_labels(model, digits):
 
 def test_one_sample_per_class(model):
     random = np.random.default_rng(0)
-    X = random.normal(size=(6, 100))
+    X = random.normal(size=(30, 100))
     nearby = X + 0.3 * random.normal(size=X.shape)
-    assert model.fit(X, range(6)).predict(nearby).tolist() == list(range(6))
+    assert model.fit(X, range(30)).predict(nearby).tolist() == list(range(30))
     assert model.is_known(nearby).all()
     assert model.held_out_accuracy_ is None
 

@@ -30,6 +30,14 @@ def test_people_who_were_never_enrolled(yale, model):
     assert not model.is_known(np.random.default_rng(0).uniform(0, 255, (100, 1024))).any()
 
 
+@pytest.mark.parametrize("model", [SparseClassifier(), SparseClassifierCV()], ids=str)
+def test_noise_is_not_known_after_a_few_faces_each(yale, model):
+    X, _, y, _ = train_test_split(
+        yale[0], yale[2], train_size=4 * 38, stratify=yale[2], random_state=0
+    )
+    assert not model.fit(X, y).is_known(np.random.default_rng(0).uniform(0, 255, (100, 1024))).any()
+
+
 def test_digits_are_classified_alike_after_a_shift_and_a_scale(real_data):
     usps = read_samples(real_data / "digits/zip.train.gz", label=1)
     X, T, y, t = train_test_split(usps.X, usps.y, train_size=1500, random_state=100)

@@ -48,8 +48,7 @@ def test_the_chosen_parameters_make_the_same_classifier(digits):
     plain = SparseClassifier(**tuned.best_params_).fit(X, y)
     np.testing.assert_allclose(tuned.predict_proba(T), plain.predict_proba(T))
     assert tuned.cv_results_[0]["accuracy"] == plain.held_out_accuracy_
-    losses = [trial["log_loss"] for trial in tuned.cv_results_]
-    assert losses[0] == pytest.approx(min(losses))
+    assert tuned.cv_results_[0]["params"] == tuned.best_params_
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._calibration import Calibration
 from fewparts.classify._coder import Coder, Evidence
+from fewparts.classify._oddity import Spread
 from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import filled
-from fewparts.classify._spread import Spread
 from fewparts.core.checks import Matrix, check_count, check_number
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
@@ -71,7 +71,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         """
         n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
         X, y = validate_data(self, _unmasked(X), y, **self._accepted)
-        check_classification_targets(y)
+        check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
         classes, class_of_row = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise InputError(
@@ -85,11 +85,11 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         coder.release_memory()
         self.classes_, self.coder_ = classes, coder
         self.source_: Any = None  # the commands note here how the training file was read
-        self.spread_, outlying = None, np.zeros(len(held))
+        self.spread_, oddities = None, np.zeros((len(held), 2))
         with serial_blas():
             if not self._is_precomputed:
-                self.spread_, outlying = Spread.learn(X, coder.scaling.offset, held, group_of_row)
-            self.calibration_ = Calibration.learn(evidence, outlying, class_of_row[held])
+                self.spread_, oddities = Spread.learn(X, coder.scaling.offset, held, group_of_row)
+            self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held])
         assert evidence.has_classmate is not None
         right = (evidence.distances.argmin(axis=1) == class_of_row[held])[evidence.has_classmate]
         self.held_out_accuracy_ = float(right.mean()) if len(right) else None
@@ -115,24 +115,24 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
     def score_samples(self, X: Any) -> np.ndarray:
         """How familiar each row is: at most 1, and less the stranger it is."""
         X = self._queries(X)
-        return self.calibration_.scores(self._weigh(X), self._outlyingness(X))
+        return self.calibration_.scores(self._weigh(X), self._oddities(X))
 
     def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
         """Whether each row is familiar. Rows of known classes fail at about `reject_rate`."""
         check_number(reject_rate, "reject_rate", above=0, below=1)
         X = self._queries(X)
-        return self.calibration_.is_known(self._weigh(X), self._outlyingness(X), reject_rate)
+        return self.calibration_.is_known(self._weigh(X), self._oddities(X), reject_rate)
 
     def explain(self, X: Any, *, n_parts: int = 30, reject_rate: float = 0.05) -> list[Explanation]:
         """Each row's answer with the training samples, at most `n_parts`, that weigh most in it."""
         check_count(n_parts, "n_parts")
         check_number(reject_rate, "reject_rate", above=0, below=1)
         X = self._queries(X)
-        evidence, outlying = self._weigh(X, n_parts), self._outlyingness(X)
+        evidence, oddities = self._weigh(X, n_parts), self._oddities(X)
         codes, best = evidence.codes, evidence.distances.argmin(axis=1)
         assert codes is not None
         probabilities = self.calibration_.probabilities(evidence).max(axis=1).tolist()
-        known = self.calibration_.is_known(evidence, outlying, reject_rate).tolist()
+        known = self.calibration_.is_known(evidence, oddities, reject_rate).tolist()
         residuals = self._as_residuals(evidence.distances.min(axis=1)).tolist()
         rows = np.repeat(np.arange(len(best)), np.diff(codes.indptr))
         order = np.lexsort((-np.abs(codes.data), rows))
@@ -177,9 +177,9 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.coder_.release_memory()
         return evidence
 
-    def _outlyingness(self, X: Matrix) -> np.ndarray:
+    def _oddities(self, X: Matrix) -> np.ndarray:
         with serial_blas():
-            return np.zeros(X.shape[0]) if self.spread_ is None else self.spread_.outlyingness(X)
+            return np.zeros((X.shape[0], 2)) if self.spread_ is None else self.spread_.oddities(X)
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         if self.coder_.solver.name == "ridge":

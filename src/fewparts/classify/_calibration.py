@@ -20,41 +20,37 @@ class Calibration:
     """
 
     weights: np.ndarray
-    usual: np.ndarray  # few held-out samples are more unexplained, or more outlying, than this
+    usual: np.ndarray  # the limits of ordinary outlyingness and roughness
     held_out_scores: np.ndarray  # sorted
 
     @classmethod
-    def learn(cls, evidence: Evidence, outlying: np.ndarray, truth: np.ndarray) -> "Calibration":
+    def learn(cls, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray) -> "Calibration":
         usable, weights = evidence.has_classmate, np.array(_DEFAULT_WEIGHTS)
         # Without classmates, held-out samples are strangers: their scores err towards "known".
         if usable is not None and usable.any():
-            evidence, outlying = evidence.take(usable), outlying[usable]
+            evidence, oddities = evidence.take(usable), oddities[usable]
             weights, _ = fit_softmax(evidence.distances, truth[usable])
-        usual = np.maximum(
-            [
-                np.quantile(evidence.unexplained, 0.95, method="higher"),
-                np.quantile(outlying, 0.99, method="higher"),
-            ],
-            _ROUNDING,
-        )
-        return cls(weights, usual, np.sort(_familiarity(evidence, outlying, usual)))
+        outlying, rough = np.quantile(oddities, [0.99, 0.95], axis=0, method="higher").diagonal()
+        usual = np.maximum([outlying, 1.5 * rough], _ROUNDING)
+        return cls(weights, usual, np.sort(_familiarity(evidence, oddities, usual)))
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
         costs = np.einsum("k,kij->ij", self.weights, _terms(evidence.distances))
         return special.softmax(-costs, axis=1)
 
-    def scores(self, evidence: Evidence, outlying: np.ndarray) -> np.ndarray:
-        return _familiarity(evidence, outlying, self.usual)
+    def scores(self, evidence: Evidence, oddities: np.ndarray) -> np.ndarray:
+        return _familiarity(evidence, oddities, self.usual)
 
-    def is_known(self, evidence: Evidence, outlying: np.ndarray, reject_rate: float) -> np.ndarray:
+    def is_known(self, evidence: Evidence, oddities: np.ndarray, reject_rate: float) -> np.ndarray:
         """A new sample falls below the k-th of n held-out scores with probability k / (n + 1)."""
         rank = max(int(reject_rate * (len(self.held_out_scores) + 1)), 1)
         least = self.held_out_scores[rank - 1] - 1e-9  # so that rounding settles no tie
-        return (evidence.distances.min(axis=1) < 1) & (self.scores(evidence, outlying) >= least)
+        has_code = (evidence.distances != 1).any(axis=1)
+        return has_code & (self.scores(evidence, oddities) >= least)
 
 
-def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
-    """The weights of least cross-entropy, and that cross-entropy.
+def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights of least cross-entropy, and each sample's cross-entropy under them.
 
     As in Platt (1999), n right answers count as a certainty of (n + 1) / (n + 2), not of one.
     """
@@ -82,7 +78,8 @@ def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, f
         bounds=[(1e-3, None), (0, None), (0, None)],
         options={"ftol": 1e-14, "gtol": 1e-10},
     )
-    return best.x / spread, float(best.fun)
+    logits = np.einsum("k,ki->i", -best.x, terms).reshape(distances.shape)
+    return best.x / spread, -(targets * special.log_softmax(logits, axis=1)).sum(axis=1)
 
 
 def _terms(distances: np.ndarray) -> np.ndarray:
@@ -91,7 +88,7 @@ def _terms(distances: np.ndarray) -> np.ndarray:
     return np.stack([np.log(distances + _ROUNDING), capped, np.square(np.square(capped**2))])
 
 
-def _familiarity(evidence: Evidence, outlying: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """The share of a query that its best class explains, less if it is unlike all the classes."""
-    excess = np.maximum(np.column_stack([evidence.unexplained, outlying]) / usual, 1)
+def _familiarity(evidence: Evidence, oddities: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The share of a query that its best class explains, less if the query is odd."""
+    excess = np.maximum(oddities / usual, 1)
     return 1 - evidence.distances.min(axis=1) - np.log(excess).sum(axis=1)

@@ -22,7 +22,7 @@ class SparseClassifierCV(ResidualClassifier):
     """A `SparseClassifier` whose scaling, kernel, solver and sparsity suit the training data.
 
     Each training sample is coded without itself, its duplicates and its group. That gives
-    leave-one-out results for the price of one pass, and the settings with the least log loss win.
+    leave-one-out results for the price of one pass, and log loss decides between settings.
 
     Parameters
     ----------
@@ -37,7 +37,7 @@ class SparseClassifierCV(ResidualClassifier):
     best_params_ : dict
         The chosen parameters of `SparseClassifier`.
     cv_results_ : list of dict
-        The ``params``, held-out ``accuracy`` and ``log_loss`` of each candidate, the best first.
+        The ``params``, held-out ``accuracy`` and ``log_loss`` of each candidate, chosen one first.
     held_out_accuracy_ : float or None
         As for `SparseClassifier`. Having been chosen on these samples, it runs a little high.
     """

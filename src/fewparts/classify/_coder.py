@@ -37,7 +37,6 @@ class Evidence:
 
     #: Per class, the squared residual r²; for ridge r² / (r² + |w|²), which is bounded too.
     distances: np.ndarray
-    unexplained: np.ndarray  # what is left of the query by all classes together
     codes: sparse.csr_array | None = None
     has_classmate: np.ndarray | None = None  # whether a held-out atom could use its own class
 
@@ -47,13 +46,12 @@ class Evidence:
         codes = [part.codes for part in parts if part.codes is not None]
         return cls(
             np.concatenate([part.distances for part in parts]),
-            np.concatenate([part.unexplained for part in parts]),
             sparse.vstack(codes, format="csr") if codes else None,
         )
 
     def take(self, rows: np.ndarray) -> "Evidence":
         codes = None if self.codes is None else self.codes[rows]
-        return Evidence(self.distances[rows], self.unexplained[rows], codes)
+        return Evidence(self.distances[rows], codes)
 
 
 class Coder:
@@ -203,13 +201,13 @@ class Coder:
     ) -> Evidence:
         if not self.dictionary.atoms.knows_lengths:  # the query is at least as long as its parts
             scale = 1 / np.maximum(np.maximum(explained, gains.max(axis=1)), 1)
-            gains, explained = gains * scale[:, None], explained * scale
+            gains = gains * scale[:, None]
             codes = codes * np.sqrt(scale)[:, None] if np.ndim(codes) else codes
         distances = np.maximum(1 - gains, 0)
         if self.solver.name == "ridge":
             distances *= reciprocal(distances + self._by_class(codes * codes))
         parts = _largest(codes, n_parts) if n_parts else None
-        return Evidence(distances, np.maximum(1 - explained, 0), parts)
+        return Evidence(distances, parts)
 
     def _by_class(self, per_atom: Matrix) -> np.ndarray:
         n_atoms = len(self.class_of_atom)

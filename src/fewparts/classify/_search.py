@@ -1,7 +1,7 @@
 """Choosing a classifier's settings from held-out residuals, one setting at a time."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,9 @@ class Candidate:
     sharpness: float  # the Gaussian's gamma over the natural one; zero for the linear kernel
     solver: Solver
 
+    def with_sparsity(self, n_nonzero: int) -> "Candidate":
+        return replace(self, solver=replace(self.solver, n_nonzero=n_nonzero))
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -34,7 +37,7 @@ class Trial:
 
 
 class Search:
-    """Candidates are ranked by calibrated log loss, which is less noisy than accuracy."""
+    """Candidates are judged by calibrated log loss, which is less noisy than accuracy."""
 
     def __init__(
         self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, n_threads: int
@@ -42,36 +45,51 @@ class Search:
         self.X, self.groups, self.n_threads = X, groups, n_threads
         self.class_of_row = np.unique(class_of_row, return_inverse=True)[1]
         self.trials: dict[Candidate, Trial] = {}
+        self._losses: dict[Candidate, np.ndarray] = {}
         self._linear: tuple[Scaling, Dictionary] | None = None
         self._gaussian: tuple[Candidate, Dictionary] | None = None
 
     def run(self, scalings: tuple[str, ...]) -> list[Trial]:
-        """Every trial, the best first."""
+        """The chosen trial, and then the others by their loss."""
         n_steps = 2 * len(scalings) + len(_SHARPNESSES) * len(_SOLVERS) + len(_OTHER_SPARSITIES)
-        for candidate in tracked(self._candidates(scalings), "Choosing settings", n_steps):
-            if candidate not in self.trials:
-                self.trials[candidate] = self._try(candidate)
-        return [self.trials[candidate] for candidate in self._ranked()]
+        steps = tracked(range(n_steps + 1), "Choosing settings", n_steps)
+        next(steps)
 
-    def _candidates(self, scalings: tuple[str, ...]) -> Iterator[Candidate]:
-        for scaling in scalings:
-            yield Candidate(scaling, 0.0, _SOLVERS[0])
-            yield Candidate(scaling, 1.0, _SOLVERS[1])
-        scaling = self._ranked()[0].scaling
-        for sharpness in _SHARPNESSES:
-            yield from (Candidate(scaling, sharpness, solver) for solver in _SOLVERS)
-        best = self._ranked()[0]
-        for n_nonzero in _OTHER_SPARSITIES:
-            yield replace(best, solver=replace(best.solver, n_nonzero=n_nonzero))
+        def choose(candidates: list[Candidate], holder: Candidate | None = None) -> Candidate:
+            candidates = [self._within_reason(candidate) for candidate in candidates]
+            for candidate in candidates:
+                self._try(candidate)
+                next(steps)
+            # `holder` comes first, and a tie goes to the earlier candidate.
+            return min(
+                candidates if holder is None else [holder, *candidates],
+                key=lambda candidate: self._cost(candidate, holder),
+            )
 
-    def _ranked(self) -> list[Candidate]:
-        def loss(candidate: Candidate) -> float:
-            value = self.trials[candidate].log_loss
-            return np.inf if value is None else round(value, 7)  # a tie goes to the earlier one
+        probes = ((0.0, _SOLVERS[0]), (1.0, _SOLVERS[1]))
+        best = choose([Candidate(scaling, *probe) for scaling in scalings for probe in probes])
+        kinds = product(_SHARPNESSES, _SOLVERS)
+        best = choose([Candidate(best.scaling, *kind) for kind in kinds], best)
+        best = choose([best.with_sparsity(n_nonzero) for n_nonzero in _OTHER_SPARSITIES], best)
+        ranked = sorted(self.trials, key=lambda each: (each != best, self._cost(each, None)))
+        return [self.trials[candidate] for candidate in ranked]
 
-        return sorted(self.trials, key=loss)
+    def _cost(self, candidate: Candidate, holder: Candidate | None) -> float:
+        """The mean loss. To unseat a `holder` takes a lead of one standard error."""
+        losses = self._losses[candidate]
+        margin = 0 if holder is None else np.std(losses - self._losses[holder]) / len(losses) ** 0.5
+        return round(float(losses.mean() + margin), 7)
 
-    def _try(self, candidate: Candidate) -> Trial:
+    def _within_reason(self, candidate: Candidate) -> Candidate:
+        """With nearly as many atoms as features, a linear code fits anything, and erratically."""
+        most = max(self.X.shape[1] // 2, 1)
+        if candidate.sharpness or (candidate.solver.n_nonzero or 0) <= most:
+            return candidate
+        return candidate.with_sparsity(most)
+
+    def _try(self, candidate: Candidate) -> None:
+        if candidate in self.trials:
+            return
         scaling, dictionary = self._dictionary(candidate)
         solver, truth = candidate.solver, self.class_of_row
         params: dict[str, Any] = {"scaling": candidate.scaling, "kernel": "linear"}
@@ -85,15 +103,14 @@ class Search:
 
         coder = Coder(scaling, dictionary, solver, truth, truth.max() + 1)
         evidence = coder.hold_out(np.arange(len(truth)), self.groups, self.n_threads)
-        usable = evidence.has_classmate
-        if usable is None or not usable.any():
-            return Trial(params, None, None)
-        distances, truth = evidence.distances[usable], truth[usable]
-        accuracy = float(np.mean(distances.argmin(axis=1) == truth))
-        # A scaling that makes samples duplicates of their class must not gain by losing them.
-        loss = usable.mean() * fit_softmax(distances, truth)[1]
-        loss += (1 - usable.mean()) * np.log(coder.n_classes)
-        return Trial(params, accuracy, float(loss))
+        # A sample without classmates counts as a guess, so that no scaling gains by losing it.
+        losses = self._losses[candidate] = np.full(len(truth), np.log(coder.n_classes))
+        self.trials[candidate], usable = Trial(params, None, None), evidence.has_classmate
+        if usable is not None and usable.any():
+            distances, truth = evidence.distances[usable], truth[usable]
+            losses[usable] = fit_softmax(distances, truth)[1]
+            accuracy = float(np.mean(distances.argmin(axis=1) == truth))
+            self.trials[candidate] = Trial(params, accuracy, float(losses.mean()))
 
     def _dictionary(self, candidate: Candidate) -> tuple[Scaling, Dictionary]:
         """One product per scaling serves every kernel and solver."""

@@ -1,7 +1,7 @@
-"""How far a row lies from the training rows, in units of each feature's own spread.
+"""Two ways in which a row can be unlike all training rows, whatever its residuals say.
 
-Residuals weigh all features alike, so a few samples can explain noise as well as they explain an
-awkward sample. Noise gives itself away in the features that hardly vary.
+A few samples can explain noise as well as they explain an awkward sample. But noise is outlying in
+the features that hardly vary, and rough where images and spectra are smooth.
 """
 
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ class Spread:
     def learn(
         cls, X: Matrix, offset: np.ndarray | None, held: np.ndarray, groups: np.ndarray | None
     ) -> tuple["Spread", np.ndarray]:
-        """Also the outlyingness of the rows `held`, each against folds without its group."""
+        """Also the oddities of the rows `held`, each against folds without its group."""
         fold_of_row = (np.arange(X.shape[0]) if groups is None else groups) % _N_FOLDS
         moments = np.zeros((_N_FOLDS, 3, X.shape[1]))
         for fold, (count, total, squares) in enumerate(moments):
@@ -41,12 +41,12 @@ class Spread:
                 count += block.shape[0]
                 total += block.sum(axis=0)
                 squares += (block * block).sum(axis=0)
-        outlying = np.empty(len(held))
+        oddities = np.empty((len(held), 2))
         for fold in range(_N_FOLDS):
             others = cls._from_moments(offset, np.delete(moments, fold, axis=0))
             inside = fold_of_row[held] == fold
-            outlying[inside] = others.outlyingness(X[held[inside]])
-        return cls._from_moments(offset, moments), outlying
+            oddities[inside] = others.oddities(X[held[inside]])
+        return cls._from_moments(offset, moments), oddities
 
     @classmethod
     def _from_moments(cls, offset: np.ndarray | None, folds: np.ndarray) -> "Spread":
@@ -55,12 +55,21 @@ class Spread:
         variance = np.maximum(mean_square - mean**2, 1e-12 * mean_square)
         return cls(offset, mean, reciprocal(variance + _LEAST_VARIANCE * variance.mean()))
 
-    def outlyingness(self, X: Matrix) -> np.ndarray:
-        """Each row's mean squared standard score; zero if it has a missing value."""
-        result, pull = np.zeros(X.shape[0]), self.precision * self.mean
+    def oddities(self, X: Matrix) -> np.ndarray:
+        """Each row's mean squared standard score and roughness; zeros if it has a missing value."""
+        result, pull = np.zeros((X.shape[0], 2)), self.precision * self.mean
         for rows, block in _blocks(X, np.flatnonzero(~incomplete_rows(X, "X")), self.offset):
-            result[rows] = (block * block) @ self.precision - 2 * (block @ pull) + self.mean @ pull
-        return result / len(pull)
+            total = (block * block) @ self.precision - 2 * (block @ pull) + self.mean @ pull
+            result[rows, 0] = total / len(pull)
+            result[rows, 1] = _roughness(block if self.offset is None else unit_rows(X[rows])[0])
+        return result
+
+
+def _roughness(unit: Matrix) -> np.ndarray:
+    """Von Neumann's ratio, halved: one for white noise, and near zero if neighbours are alike."""
+    steps = unit[:, 1:] - unit[:, :-1]
+    variation = 1 - unit.sum(axis=1) ** 2 / unit.shape[1]
+    return (steps * steps).sum(axis=1) / np.maximum(2 * variation, 1e-12)
 
 
 def _blocks(
