@@ -3,6 +3,7 @@ import hdf5storage
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse
 from numpy.testing import assert_array_equal
 from scipy.sparse import csc_array, csr_array
 
@@ -152,3 +153,25 @@ def test_public_files(real_data):
     assert read_samples(real_data / "digits/usps.h5", variable="test").X.shape == (2007, 256)
     with pytest.raises(InputError):
         read_samples(real_data / "bags/formats/musk1_opaque_object.mat")
+
+
+@pytest.mark.parametrize("content", ["digit\n7\n8\n7\n", "y\n7\n8\n7\n", "7 8 7\n", "7,8,7"])
+def test_a_label_file_may_have_any_header_or_be_one_row(tmp_path, content):
+    np.save(tmp_path / "X.npy", np.ones((3, 5)))
+    (tmp_path / "y.txt").write_text(content)
+    assert read_samples(tmp_path / "X.npy", label=str(tmp_path / "y.txt")).y.tolist() == [7, 8, 7]
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "dia"])
+def test_a_matrix_saved_by_scipy_is_read_whole(tmp_path, form):
+    dense = [[1, 0, 2.5], [2, 4, 0]]
+    scipy.sparse.save_npz(tmp_path / "X.npz", scipy.sparse.coo_array(dense).asformat(form))
+    samples = read_samples(tmp_path / "X.npz", label=1)
+    assert samples.X.toarray().tolist() == [[0, 2.5], [4, 0]]
+    assert samples.y.tolist() == [1, 2]
+
+
+def test_a_response_is_not_taken_for_classes(tmp_path):
+    np.savez(tmp_path / "data.npz", X=np.ones((12, 2)), y=np.arange(12) / 7)
+    with pytest.raises(InputError, match="'y' holds 12 different numbers"):
+        read_samples(tmp_path / "data.npz")

@@ -56,6 +56,13 @@ FORMS = {
     "R row names": '"a" "b" "label"\n"1" 1.5 -2 "cat"\n"2" 3 4.25 "dog"\n"3" 5 6 "cat"\n',
     "numeric id": "a,SampleID,b,label\n1.5,11,-2,cat\n3,12,4.25,dog\n5,19,6,cat\n",
     "numpy header": "# " + CLEAN.replace(",", " "),
+    "comments among samples": CLEAN.replace("dog\n", "dog\n# checked\n# 7,8,dog\n#\n") + "# end",
+    "comments with numbers": "#made 2020 by me\n# seed 5 2\n" + CLEAN.replace(",", " "),
+    "joined files": CLEAN.replace("dog\n", "dog\na,b,label\n"),
+    "captions": CLEAN.replace("dog\n", "dog\n,,Batch 2\n") + ",,\n,,Source: our lab\n",
+    "decimal commas between spaces": CLEAN.replace(",", " ").replace(".", ","),
+    "aligned with tabs": "a\t\tb\tlabel\n1.5\t\t-2\tcat\n3.0000000\t4.25\tdog\n5\t\t6\tcat\n",
+    "tabs and spaces": "label\ta b\ncat\t1.5 -2\ndog\t3 4.25\ncat\t5 6\n",
     "line break in a cell": 'id,a,b,label\n"x\n\ny",1.5,-2,cat\nv,3,4.25,dog\nw,5,6,cat\n',
 }
 
@@ -78,6 +85,13 @@ def test_ordinary_forms_give_the_same_samples(read, form):
         ("1 2 3 \n4 5 6 \n", "1", [[2, 3], [5, 6]]),
         ("cat,NA,NA\ndog,1,2\n", 1, [[np.nan, np.nan], [1, 2]]),
         ("sample,1,2\nblank,3,4\n", 1, [[1, 2], [3, 4]]),
+        ("# 3 2\n1 2 3\n2 5 6\n", 1, [[2, 3], [5, 6]]),
+        ("# two words\n1 2 3\n2 5 6\n", 3, [[1, 2], [2, 5]]),
+        ("# 1 2 3\n1 2 3\n2 5 6\n", 1, [[2, 3], [5, 6]]),
+        ("#N/A,1,a\n3,4,b\n", 3, [[np.nan, 1], [3, 4]]),
+        ("#ff0,1,2\n#00f,3,4\n", 1, [[1, 2], [3, 4]]),
+        ("a\t\t2\nb\t3\t\n", 1, [[np.nan, 2], [3, np.nan]]),
+        ("class 1,5\nclass 2,7\n", 1, [[5], [7]]),
         ("7,1,2\nb,3,4\n", 1, [[1, 2], [3, 4]]),
         ("b,1,2\n7,3,4\n", 1, [[1, 2], [3, 4]]),
     ],
@@ -122,6 +136,7 @@ def test_a_column_that_counts_the_rows_is_the_id(read):
         (["1.5", "2"], ["1.5", "2"]),
         (["1E2", "2E1"], ["1E2", "2E1"]),
         (["NA", "None"], ["NA", "None"]),
+        (["caf\u00e9", "cafe\u0301"], ["caf\u00e9", "caf\u00e9"]),
         (["good", "average"], ["good", "average"]),
         (["ND", "SD"], ["ND", "SD"]),
         (["9" * 30, "1"], ["9" * 30, "1"]),
@@ -155,6 +170,47 @@ def test_a_code_page_is_shown_and_can_be_given(read):
     assert "cp1254 (if 'köpeğim'" in samples.summary
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("n_rows", [1, 12])
+def test_joined_spectra_lose_their_second_header(read, encoding, n_rows):
+    part = "label,400,402,404\n" + "x,.1,.3,.2\n" * n_rows
+    samples = read(part.encode(encoding) * 2)
+    assert_array_equal(samples.X, [[0.1, 0.3, 0.2]] * 2 * n_rows)
+    assert f"skipped row {n_rows + 2}" in samples.summary
+
+
+def test_a_sample_without_values_is_no_caption(read):
+    samples = read(CLEAN + ",,dog\nNA,NA,bird\n")
+    assert samples.y.tolist() == ["cat", "dog", "cat", "dog", "bird"]
+
+
+def test_a_tabbed_header_keeps_a_date_with_spaces_in_one_cell(read):
+    samples = read("id\ta\tlabel\n" + "2020 01\t5\tx\n" * 40)
+    assert (samples.ids[0], samples.X[0].tolist()) == ("2020 01", [5])
+
+
+def test_ids_may_look_like_comments(read):
+    assert read("id,a,label\n# 1,5,x\n# 2,6,z\n").ids.tolist() == ["# 1", "# 2"]
+
+
+def test_empty_rows_between_samples_are_counted(read):
+    assert "1 empty row" in read("a,b\n1,2\n,\n3,4\n,\n", labels="optional").summary
+
+
+def test_measurements_are_labels_only_on_request(read):
+    content = "x,y,kind\n" + "".join(f"{i % 5},{i / 4},{i % 2}\n" for i in range(12))
+    with pytest.raises(InputError, match="column 'y' holds 12 different numbers"):
+        read(content)
+    assert read(content, label="y").y[1] == "0.25"
+
+
+def test_a_new_feature_that_counts_the_rows_is_no_id(read):
+    content = "".join(f"{i},7\n" for i in range(5))
+    samples = read(content, like=read(CLEAN).layout, labels="optional")
+    assert samples.X[:, 0].tolist() == [0, 1, 2, 3, 4]
+    assert samples.ids.tolist() == list("12345")
+
+
 def test_a_wide_table(read):
     X = np.random.default_rng(0).normal(size=(4, 600)).round(4)
     content = pd.DataFrame(X).add_prefix("f").assign(y=1).to_csv(sep=";", decimal=",")
@@ -181,6 +237,10 @@ def test_a_wide_table(read):
         ("a,note,label\n1,hi,x\n2,ho,z\n", {}, "column 'note' .* --drop"),
         ("a\tlabel\n1,234\tx\n12\tz\n", {}, "decimals or thousands"),
         ("a;label\n1,5;x\n2,5;x\n1.234;z\n", {}, "'1.234'.* one decimal mark"),
+        ("a\t1 200\nb\t3 400\n", {"label": 1}, "'1 200'"),
+        ("a,label\n1,1\n2,NA\n3,2\n", {}, "row 3 has no label"),
+        ("1 1.0e+00\n2 nan\n", {"label": 2}, "row 2 has no label"),
+        (CLEAN, {"group": "label"}, "another option takes column 'label'"),
         ("1,2\n3,4\n", {}, "--label its number"),
         (CLEAN, {"label": 4}, "no column '4'"),
         (CLEAN, {"drop": ["a", "b"]}, "no column is left"),

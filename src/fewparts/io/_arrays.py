@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from fewparts.io._columns import ROLES, Columns
-from fewparts.io._labels import as_text, is_text, row_numbers, to_groups, to_labels
+from fewparts.io._labels import (
+    as_text,
+    is_text,
+    refuse_measurements,
+    row_numbers,
+    to_groups,
+    to_labels,
+)
 from fewparts.io._messages import count, decoding, dimensions, quoted, summarize
 from fewparts.io._samples import Request, Samples
 from fewparts.io._variables import Variable, choose_companion, choose_data, find_named, offer
@@ -50,6 +57,7 @@ def read_arrays(variables: list[Variable], request: Request, *, is_matlab: bool)
         return f"sample {sample + 1}"
 
     y = to_labels(texts.get("label"), request, place)
+    refuse_measurements(y, quoted(names.get("label", "")), request)
     stored = {role: name for role, name in names.items() if find_named(name, variables)}
     layout = replace(
         columns.layout(),
@@ -99,7 +107,7 @@ def _read_companions(
         elif wanted is None or wanted.isdecimal():
             continue
         else:
-            texts[role], file_notes = _read_vector_file(wanted, role, variables, request)
+            texts[role], file_notes = _read_vector_file(wanted, role, data, variables, request)
             names[role] = Path(wanted).name
             notes += file_notes
         notes.append(f"{role} in {quoted(names[role])}")
@@ -121,7 +129,7 @@ def _read_vector(variable: Variable, role: str, request: Request) -> np.ndarray:
 
 
 def _read_vector_file(
-    name: str, role: str, variables: list[Variable], request: Request
+    name: str, role: str, data: Variable, variables: list[Variable], request: Request
 ) -> tuple[np.ndarray, list[str]]:
     other = Request(name, encoding=request.encoding)
     with decoding(name, "file"):
@@ -138,7 +146,7 @@ def _read_vector_file(
             return _read_vector(list_npy(other.path)[0], role, other), []
     from fewparts.io._label_file import read_label_lines
 
-    return read_label_lines(other)
+    return read_label_lines(other, {data.shape[0], data.shape[-1]})
 
 
 def _samples_first(

@@ -165,6 +165,8 @@ class Columns:
             return
         if len(free) == like.n_features and not self.names:
             self.features = free
+            if self.roles.get("id") in free:  # it only happened to count the rows
+                del self.roles["id"]
             return
         if self.width == like.n_columns:
             features = sorted(set(range(self.width)).difference(like.other_columns))
@@ -191,6 +193,8 @@ class Columns:
         if like and like.label_name:
             return f"it lacks the label column {quoted(like.label_name)}; add it or give --label"
         several = self._customary_labels(free)
+        if not several and (taken := self._customary_labels(list(range(self.width)))):
+            return f"another option takes {self.title(taken[0])}; name the label with --label"
         problem = "several columns could be the label" if several else "no column is named label"
         candidates = listing(quoted(self.names[j]) for j in several or free if self.names[j])
         return f"{problem}; give --label one of {candidates}"

@@ -12,6 +12,7 @@ MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "#n/a", "#na", "missing"]
 ) | frozenset(["?", ".", "-", "--", "\u2013", "\u2014"])
 _NUMBER = re.compile(r"[+\-−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)", re.I)
+_SURE_NAMES = ("label", "labels", "class", "id")
 
 Cells = Sequence[str]
 
@@ -22,6 +23,16 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     return cell.lower() not in MISSING and not is_number(cell)
+
+
+def could_be_names(comment: Cells, width: int) -> bool:
+    """Whether a comment could be the header, as numpy.savetxt writes one."""
+    cells = [comment[0].lstrip("# "), *comment[1:]]
+    if len(cells) != width:  # the sign itself may name a column of row numbers
+        return len(cells) == width - 1 and not LABEL_NAMES.isdisjoint(map(fold, cells))
+    values = _values(cells)
+    has_axis = len(values) > 2 and _is_monotonic(values)
+    return not values or has_axis or not LABEL_NAMES.isdisjoint(map(fold, cells))
 
 
 def find_header(rows: list[Cells], width: int, request: Request) -> tuple[int | None, int]:
@@ -109,6 +120,8 @@ def _is_header_with_numbers(
     options = [request.label, request.id, request.group, *request.drop]
     if keys & {fold(option) for option in options if option and not is_number(option)}:
         return True
+    if not keys.isdisjoint(_SURE_NAMES):  # joined files repeat their header
+        below = [other for other in below if other != row]
     if not below:
         return False
 
@@ -120,7 +133,7 @@ def _is_header_with_numbers(
     }
     for j, word in words.items():
         is_customary = fold(word) in LABEL_NAMES or names_an_id(word)
-        if is_customary and (j in numeric or fold(word) in ("label", "labels", "class", "id")):
+        if is_customary and (j in numeric or fold(word) in _SURE_NAMES):
             return True  # the other customary names, such as "y", could also be a class
     n_above_numbers = len(numeric.intersection(words))
     if n_above_numbers > 1 and n_above_numbers >= len(values):

@@ -1,6 +1,7 @@
 """Turn what a file holds for labels, groups and ids into integers or text."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 
@@ -13,6 +14,8 @@ LABEL_NAMES = frozenset(
 )
 # 6, 6.0000 and NumPy's 6.00e+00, but neither 007 nor the plate well 6E1.
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,]0+)?|[0-9]\.[0-9]+[eE][+-][0-9]{2})")
+_DECIMAL = re.compile(r"[+-]?(?:0|[1-9][0-9]*|[0-9]*[.,][0-9]+)(?:[eE][+-][0-9]+)?")
+_UNKNOWN = ("na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 
 
 def as_text(values: np.ndarray) -> np.ndarray:
@@ -45,10 +48,38 @@ def to_labels(
     texts: np.ndarray | None, request: Request, place: Callable[[int], str]
 ) -> np.ndarray | None:
     """The labels; where they are optional, None unless every sample has one."""
-    if texts is None or not _is_complete(texts, "label", request, place):
+    if texts is None:
         return None
+    # An accent is one character in some files and two in others, such as macOS's folder names.
+    texts = np.array([unicodedata.normalize("NFC", text) for text in texts.tolist()], dtype=str)
     # "7" must stay text if it was trained beside "007" or "7b".
-    return texts if request.like and request.like.text_labels else as_classes(texts)
+    stays_text = request.like is not None and request.like.text_labels
+    if not stays_text:
+        texts = _without_unknowns(texts)
+    if not _is_complete(texts, "label", request, place):
+        return None
+    return texts if stays_text else as_classes(texts)
+
+
+def _without_unknowns(texts: np.ndarray) -> np.ndarray:
+    """Among numbers, NA is how R and NumPy write a missing label; among words it is a word."""
+    is_unknown = np.isin(np.strings.lower(texts), _UNKNOWN)
+    others = np.unique(texts[~is_unknown])
+    if others.size and all(_PLAIN_NUMBER.fullmatch(text) for text in others):
+        return np.where(is_unknown, "", texts)
+    return texts
+
+
+def refuse_measurements(y: np.ndarray | None, title: str, request: Request) -> None:
+    """A column that was taken for its name alone, "y" say, may be a coordinate or a response."""
+    if y is None or not is_text(y) or request.label or request.like or not request.needs_labels:
+        return
+    spellings = np.unique(y)
+    if len(spellings) > max(len(y) / 2, 9) and all(map(_DECIMAL.fullmatch, spellings)):
+        raise request.error(
+            f"{title} holds {len(spellings)} different numbers, which look like measurements; "
+            "name the classes with --label, even if they are these"
+        )
 
 
 def to_groups(

@@ -10,6 +10,12 @@ import numpy as np
 
 from fewparts.io._variables import Variable
 
+# What scipy.sparse.save_npz writes.
+_SPARSE_PARTS = [
+    {"format", "shape", "data", *index}
+    for index in (["indices", "indptr"], ["row", "col"], ["coords"], ["offsets"])
+]
+
 
 def list_npy(path: Path) -> list[Variable]:
     with path.open("rb") as file:
@@ -23,6 +29,14 @@ def list_npz(path: Path) -> list[Variable]:
             if member.endswith(".npy"):
                 with archive.open(member) as file:
                     variables.append(_describe(file, member[:-4], partial(_load, path, member)))
+    if {v.name for v in variables} - {"_is_array"} in _SPARSE_PARTS:
+        import scipy.sparse
+
+        matrix = scipy.sparse.load_npz(path)
+        if hasattr(matrix, "check_format"):  # a damaged index would crash SciPy's compiled code
+            matrix.check_format(full_check=True)
+        array = scipy.sparse.csr_array(matrix)
+        return [Variable("array", array.shape, f"sparse {array.dtype.name}", lambda: array)]
     return variables
 
 

@@ -1,19 +1,19 @@
 """Read samples from a text table."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from fewparts.io._columns import Columns
-from fewparts.io._header import find_header
-from fewparts.io._labels import is_text, row_numbers, to_groups, to_labels
+from fewparts.io._header import find_header, is_word
+from fewparts.io._labels import is_text, refuse_measurements, row_numbers, to_groups, to_labels
 from fewparts.io._messages import count, listing, summarize
 from fewparts.io._numbers import find_decimal_mark, parse
+from fewparts.io._remarks import find_captions, is_comment, without_comments
 from fewparts.io._samples import Request, Samples
-from fewparts.io._text import DELIMITERS, Row, Text, read_text
+from fewparts.io._text import DELIMITERS, Row, Text, read_text, usual_width
 from fewparts.io._totals import find_totals, without_footer
 
 _HEAD_ROWS = 60
@@ -32,7 +32,7 @@ def read_table(request: Request) -> Samples:
     decimal = find_decimal_mark(body, columns, request)
     X, texts = parse(body, columns, decimal, request)
     rows = body.rows
-    is_sample = ~find_totals(X, texts)
+    is_sample = ~(find_totals(X, texts) | find_captions(body, X, texts))
     if is_sample.any() and not is_sample.all():
         X, rows = X[is_sample], list(compress(rows, is_sample))
         texts = {role: cells[is_sample] for role, cells in texts.items()}
@@ -41,6 +41,8 @@ def read_table(request: Request) -> Samples:
         return f"row {rows[sample].number}"
 
     y = to_labels(texts.get("label"), request, place)
+    if "label" in columns.roles:
+        refuse_measurements(y, columns.title(columns.roles["label"]), request)
     groups = to_groups(texts.get("group"), request, place)
     notes = [
         f"separated by {DELIMITERS[text.delimiter]}" + (", decimal commas" * (decimal == ",")),
@@ -49,7 +51,11 @@ def read_table(request: Request) -> Samples:
     ]
     used = {row.number for row in [header, *rows] if row}
     if skipped := [f"row {row.number}" for row in text.rows if row.number not in used]:
-        notes.append(f"skipped {listing(skipped, 5)} (titles, units or totals)")
+        notes.append(f"skipped {listing(skipped, 5)} (titles, comments, units or totals)")
+    # They shift the samples' numbers, and may be samples that lack every value.
+    inside = sum(rows[0].number <= row.number <= rows[-1].number for row in text.rows)
+    if n_empty := rows[-1].number - rows[0].number + 1 - inside:
+        notes.append(f"ignored {count(n_empty, 'empty row')} between samples")
     notes += text.encoding_notes(texts["label"].tolist() if "label" in texts else [])
     return Samples(
         X=X,
@@ -61,37 +67,29 @@ def read_table(request: Request) -> Samples:
     )
 
 
-def _usual_width(rows: list[Row]) -> int:
-    frequency = Counter(row.width for row in rows)
-    return max(frequency, key=lambda width: (frequency[width] * width, width))
-
-
 def _split(text: Text, request: Request) -> tuple[Row | None, Text]:
     """The header, and the rows that are samples."""
-    head = text.rows[:_HEAD_ROWS]
-    width = _usual_width([row for row in head if not row.text.startswith("# ")] or head)
-    header, start = find_header([_head_cells(text, row) for row in head], width, request)
-    rows = without_footer(text, text.rows[start:])
+    kept = without_comments(text)
+    head = kept[:_HEAD_ROWS]
+    width = usual_width([row for row in head if not is_comment(row)] or head)
+    at, start = find_header([text.head_cells(row) for row in head], width, request)
+    header, rows = None if at is None else head[at], kept[start:]
+    rows = [row for row in rows if not is_comment(row)] or rows
+    if header and any(map(is_word, text.cells(header))):  # joined files repeat their header
+        rows = [row for row in rows if row.text != header.text]
+    rows = without_footer(text, rows)
     if not rows:
         raise request.error("it has no rows of numbers; export it again with its samples")
-    return None if header is None else head[header], replace(text, rows=rows)
-
-
-def _head_cells(text: Text, row: Row) -> list[str]:
-    """A row's cells, with the comment sign that numpy.savetxt puts before a header as no cell."""
-    cells = text.cells(row)
-    if text.delimiter == " " and cells[0] == "#" and len(cells) > 1:
-        return [f"# {cells[1]}", *cells[2:]]
-    return cells
+    return header, replace(text, rows=rows)
 
 
 def _find_columns(header: Row | None, body: Text, request: Request) -> Columns:
     rows, like = body.rows, request.like
-    usual = _usual_width(rows)
+    usual = usual_width(rows)
     width = min(usual, max(row.filled for row in rows))
     names = None
     if header:
-        names = _head_cells(body, header)
+        names = body.head_cells(header)
         names[0] = names[0].removeprefix("# ")
         if width == len(names) + 1 and _has_row_names(body):  # R writes no name above them
             names.insert(0, "")

@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -12,10 +13,12 @@ from typing import NamedTuple
 import chardet
 import clevercsv
 
+from fewparts.io._header import is_number
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_SPACED_THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?")
 
 
 class Row(NamedTuple):
@@ -40,6 +43,13 @@ class Text:
             cells = row.text.split(self.delimiter)
         return list(map(str.strip, cells))
 
+    def head_cells(self, row: Row) -> list[str]:
+        """The cells, with the comment sign that numpy.savetxt puts before a header as no cell."""
+        cells = self.cells(row)
+        if self.delimiter == " " and cells[0] == "#" and len(cells) > 1:
+            return [f"# {cells[1]}", *cells[2:]]
+        return cells
+
     def encoding_notes(self, texts: list[str]) -> list[str]:
         """A short file cannot prove its code page, so show the user something to check."""
         if self.code_page is None:
@@ -47,6 +57,11 @@ class Text:
         cells = (cell for row in self.rows if not row.text.isascii() for cell in self.cells(row))
         example = next((text for text in chain(texts, cells) if not text.isascii()), "")
         return [f"decoded as {self.code_page} (if {quoted(example)} looks wrong, give --encoding)"]
+
+
+def usual_width(rows: list[Row]) -> int:
+    frequency = Counter(row.width for row in rows)
+    return max(frequency, key=lambda width: (frequency[width] * width, width))
 
 
 def read_text(request: Request) -> Text:
@@ -84,19 +99,46 @@ def _decode(request: Request) -> tuple[str, str]:
             "it is no text table, image, .mat, .npy, .npz or HDF5 file; "
             "save it as one of these or, if it is text, give --encoding"
         )
-    return text.removeprefix("\ufeff"), codecs.lookup(encoding).name
+    return text.replace("\ufeff", ""), codecs.lookup(encoding).name
 
 
 def _find_delimiter(lines: list[str], request: Request) -> str:
     content = (line for line in lines if line.strip() and not line.startswith(("# ", "sep=")))
     # Titles come first and say nothing of the delimiter; nor do quoted text and a wide row's tail.
-    sample = [re.sub('"[^"]*"', "q", line)[:1000] for line in list(islice(content, 30))[-20:]]
+    head = [re.sub('"[^"]*"', "q", line) for line in islice(content, 30)]
+    sample = [line[:1000] for line in head[-20:]]
     if not sample:
         return " "
     dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=list(",;\t|"))
     if dialect is None:
         raise request.error("its delimiter is unclear; save it as CSV with a header")
+    if dialect.delimiter == "," and _has_only_decimal_commas(head):
+        return " "
+    if dialect.delimiter == "\t" and _tabs_are_spacing(head):
+        return " "
     return dialect.delimiter or " "
+
+
+def _has_only_decimal_commas(lines: list[str]) -> bool:
+    """Whether rows such as "1,5 2,5 cat" are numbers between spaces."""
+    rows = [line.split() for line in lines]
+    return all(is_number(cell) for row in rows for cell in row if "," in cell) and any(
+        sum(map(is_number, row)) > 1 for row in rows
+    )
+
+
+def _tabs_are_spacing(lines: list[str]) -> bool:
+    """Whether tabs only align the columns, or share the work with spaces."""
+    if len({len(line.split()) for line in lines}) > 1:
+        return False
+    spaced = [cell for line in lines for cell in line.split("\t") if " " in cell.strip()]
+    if not spaced:  # equally many tabs, with or without those at the end, mark empty cells
+        forms = (lines, [line.rstrip() for line in lines])
+        return all(len({line.count("\t") for line in form}) > 1 for form in forms)
+    return any(
+        all(map(is_number, cell.split())) and not _SPACED_THOUSANDS.fullmatch(cell.strip())
+        for cell in spaced
+    )
 
 
 def _split_rows(lines: list[str], delimiter: str, request: Request) -> Iterator[Row]:
