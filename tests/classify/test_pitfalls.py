@@ -4,7 +4,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 
 from fewparts import InputError, SparseClassifier, SparseClassifierCV
 
@@ -112,3 +114,48 @@ def test_bad_data_is_named(model, digits):
         model.predict(X[:, 1:])
     with pytest.raises(InputError, match="reject_rate"):
         model.is_known(X, reject_rate=5)
+    with pytest.raises(InputError):
+        model.fit(X[:, :9], [0] * 40)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+def test_equal_rows_with_different_labels_go_to_the_majority(model, digits):
+    X, y = digits[:2]
+    model.fit(np.vstack([X[[0] * 10], X[1:]]), np.r_[[y[0] + 1] * 3, [y[0]] * 7, y[1:]])
+    assert model.predict(X[:1]) == y[0]
+    assert model.predict_proba(X[:1]).argmax() == y[0]
+    assert model.predict_proba(X[:1]).max() < 0.95
+
+
+def test_discrete_data_with_noisy_labels_is_classified_as_well_as_it_can_be():
+    random = np.random.default_rng(0)
+    X = random.integers(1, 3, (1500, 4))
+    y = (X[:, 0] > 1) ^ (random.random(1500) < 0.2)
+    model = SparseClassifierCV().fit(X[:1000], y[:1000])
+    assert model.score(X[1000:], y[1000:]) > 0.74
+    assert model.predict_proba(X[1000:]).max(axis=1).mean() < 0.85
+
+
+def test_missing_values_add_no_confidence(model, digits):
+    model.fit(*digits[:2])
+    random = np.random.default_rng(0)
+    lone = np.full((1, 64), np.nan)
+    lone[0, 20] = 5
+    assert not model.is_known(lone)[0]
+    assert model.predict_proba(lone).max() < 0.6
+    noise = np.where(random.random((100, 64)) < 0.1, np.nan, random.uniform(0, 16, (100, 64)))
+    assert not model.is_known(noise).any()
+
+
+def test_wide_sparse_data_stays_sparse():
+    X = sparse.random_array((100, 2**20), density=2e-5, rng=0, format="csr")
+    SparseClassifier().fit(X[:9, :9], np.arange(9) % 2)
+    tracemalloc.start()
+    model = SparseClassifier().fit(X, np.arange(100) % 2)
+    model.explain(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 150e6
+    with pytest.raises(InputError, match="Missing values need dense atoms"):
+        model.predict(X[:1] * np.nan)

@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from fewparts import InputError, SparseClassifier, sparse_code
 from fewparts.classify import SCALINGS, _dictionary
-from fewparts.sparse import SOLVERS, _atoms
+from fewparts.sparse import SOLVERS, Ridge, _atoms
 
 
 def rebuilt_by_class(codes, atoms, y, queries, ridge):
@@ -112,7 +112,7 @@ def test_held_out_residuals_equal_refitting_without_the_group(digits, solver, ke
     X[-1], y[-1] = 3 * X[0], y[0]
     groups = np.arange(n_train) // 2
     model = SparseClassifier(solver=solver, kernel=kernel, gamma=1, n_nonzero=10)
-    evidence = model.fit(X, y).coder_.hold_out(np.array([0, 5]), groups, 1)
+    evidence, _ = model.fit(X, y).coder_.hold_out(np.array([0, 5]), groups, 1)
     for place, left_out in enumerate([[0, 1, n_train - 1], [5, 4]]):
         model.fit(np.delete(X, left_out, axis=0), np.delete(y, left_out))
         expected = model.coder_.weigh(X[left_out[:1]], 1).distances[0]
@@ -202,3 +202,26 @@ def test_sparse_input_and_rows_on_demand_change_nothing(digits, options, scaling
 def test_bad_options_are_named(digits, options, message):
     with pytest.raises(InputError, match=message):
         SparseClassifier(**options).fit(*digits[:2])
+
+
+@pytest.mark.parametrize("options", [{}, {"kernel": "rbf"}, {"kernel": "poly", "degree": 4.5}])
+@pytest.mark.parametrize("group_size", [1, 100])
+def test_ridge_without_a_group_equals_a_direct_solve(digits, options, group_size, monkeypatch):
+    monkeypatch.setattr(_dictionary, "MAX_LANDMARKS", 40)
+    coder = SparseClassifier(solver="ridge", **options).fit(*digits[:2]).coder_
+    atoms, held, groups = coder.dictionary.atoms, np.array([3, 150]), np.arange(300) // group_size
+    queries, barred = atoms.own_queries(held), groups[held, None] == groups
+    found = Ridge(atoms, 0.01, 1).codes_without(queries, barred)
+    for code, correlations, kept in zip(found, queries.correlations, ~barred, strict=True):
+        system = atoms.whole_gram(1)[:, :300][np.ix_(kept, kept)] + 0.01 * np.eye(kept.sum())
+        np.testing.assert_allclose(
+            code[kept], np.linalg.solve(system, correlations[:300][kept]), atol=1e-8
+        )
+
+
+def test_a_query_far_from_everything_is_unknown_to_an_indefinite_precomputed_kernel(digits):
+    X, y, T, _ = digits
+    gram, cross = (rbf_kernel(rows, X, gamma=3e-4).round(2) for rows in (X, T))
+    model = SparseClassifier(kernel="precomputed").fit(gram, y)
+    assert model.coder_.dictionary.projection is not None
+    assert not model.is_known(cross * 1e-3).any()

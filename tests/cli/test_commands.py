@@ -44,7 +44,13 @@ def test_evaluate_on_a_test_set_equals_the_library(run, tables, digits):
     X, y, T, t = digits
     expected = SparseClassifier(kernel="poly", degree=0.6, n_nonzero=5).fit(X, y).score(T, t)
     np.savez("both.npz", X_train=X, y_train=y, X_test=T, y_test=t)
-    for data in ("train.csv --test test.csv", "both.npz --variable train --test-variable test"):
+    for name, array in zip("XyTt", digits, strict=True):
+        np.save(name + str(array.ndim), array)
+    for data in (
+        "train.csv --test test.csv",
+        "both.npz --variable train --test-variable test",
+        "X2.npy --label y1.npy --test T2.npy --test-label t1.npy",
+    ):
         _, out, err = run(f"evaluate {data} --degree 0.6 --n-nonzero 5 --quiet")
         assert f"{expected:.1%} ±" in out.splitlines()[2]
         assert not err
@@ -58,8 +64,10 @@ def test_group_reaches_the_folds_and_the_calibration(run):
         pd.DataFrame(X).add_prefix("f").assign(y=random.integers(2, size=60)[patient], who=patient)
     )
     frame.to_csv("visits.csv", index=False)
-    report = json.loads(run("evaluate visits.csv --group who --json --method src").out)
-    assert max(each["accuracy"] for each in report["results"]) < 0.7
+    frame.rename(columns={"who": "Patient_ID"}).to_csv("named.csv", index=False)
+    for data in ("visits.csv --group who", "named.csv"):
+        report = json.loads(run(f"evaluate {data} --json --method src").out)
+        assert max(each["accuracy"] for each in report["results"]) < 0.7
     assert json.loads(run("fit visits.csv --group who -o m --json").out)["held_out_accuracy"] < 0.75
 
 
@@ -90,6 +98,8 @@ def test_a_model_saved_from_python_serves_the_commands(run, digits):
     np.save("new.npy", T)
     rows = list(csv.DictReader(run("predict m new.npy").out.splitlines()))
     assert [int(row["prediction"]) for row in rows] == model.predict(T).tolist()
+    np.save("more.npy", T[:2])
+    assert run("predict m new.npy more.npy").out.splitlines()[-1].startswith("more.npy:2,")
     assert json.loads(run("info m --json").out)["settings"]["solver"] == "ols"
 
 
@@ -125,10 +135,11 @@ def test_labels_stay_text_in_terminals_and_spreadsheets(run, monkeypatch):
         ("fit good.csv -o good.csv", "also an input"),
         ("fit good.csv -o out --method auto --kernel rbf", "--kernel"),
         ("fit good.csv -o out --alpha 1", "--solver lasso"),
-        ("fit good.csv -o out --n-nonzero 0", "from 1 up"),
+        ("fit good.csv -o out --n-nonzero 0", "--n-nonzero"),
         ("fit good.csv -o out --seed -1", "--seed"),
         ("fit good.csv -o out --size big", "32x32"),
-        ("fit good.csv", "--output"),
+        ("fit good.csv", "with -o"),
+        ("predict m", "nothing to classify"),
         ("evaluate good.csv --test good.csv", "this is the training data"),
         ("evaluate good.csv --test narrow.csv", "narrow.csv"),
         ("evaluate good.csv --folds 1", "--folds"),

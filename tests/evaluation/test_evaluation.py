@@ -44,15 +44,20 @@ def test_no_group_is_divided_and_no_fold_is_empty(y, n_groups, seed):
         assert not set(groups[train]) & set(groups[test])
 
 
-@pytest.mark.parametrize("repeats", ["duplicates", "sparse duplicates", "groups"])
+@pytest.mark.parametrize(
+    "repeats", ["duplicates", "sparse duplicates", "multiples", "copies in other groups", "groups"]
+)
 def test_repeats_of_samples_with_random_labels_score_at_chance(repeats):
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(100), 3)
     X, y = random.normal(size=(100, 30))[groups], random.integers(2, size=100)[groups]
     if repeats == "groups":
         X += 0.05 * random.normal(size=X.shape)
+    if repeats == "multiples":
+        X *= random.uniform(1, 2, (300, 1))
     X = sparse.csr_array(X) if "sparse" in repeats else X
-    plan = plan_folds(X, y, groups if repeats == "groups" else None, 3, 0)
+    given = {"groups": groups, "copies in other groups": np.arange(300)}.get(repeats)
+    plan = plan_folds(X, y, given, 3, 0)
     for result in compare({"ours": SparseClassifier(), **baselines(0, None)}, plan):
         assert result.accuracy < 0.65
 

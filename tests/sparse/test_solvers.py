@@ -172,3 +172,13 @@ def test_unbounded_codes_reach_the_projection_on_degenerate_problems(case, solve
     correlations = (X - codes @ atoms) @ atoms.T
     assert (correlations if positive else np.abs(correlations)).max() <= 1e-9
     assert_allclose(correlations[codes != 0], 0, atol=1e-9)
+
+
+@pytest.mark.parametrize("width", [0.001, 0.005, 0.02])
+def test_bp_stops_before_nearly_dependent_atoms_ruin_its_code(width):
+    atoms = np.exp(-((np.linspace(0, 1, 200) - np.linspace(0, 1, 300)[:, None]) ** 2) / width)
+    X = atoms[100] + atoms[200] + 1e-3 * np.random.default_rng(0).normal(size=(50, 200))
+    with pytest.warns(RuntimeWarning, match="precision"):
+        out_of_reach = sparse_code(X, atoms, solver="bp", tol=1e-5)
+    for codes in (out_of_reach, sparse_code(X, atoms, solver="bp")):
+        assert np.linalg.norm(codes @ atoms - X, axis=1).max() < 1.3e-3 * 200**0.5  # the noise

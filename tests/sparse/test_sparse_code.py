@@ -153,7 +153,7 @@ def test_one_query_among_many_atoms_takes_memory_of_the_datas_size():
 
 def test_a_code_cut_short_is_reported(problem, monkeypatch):
     monkeypatch.setattr(_solver, "MAX_UNBOUNDED_NONZERO", 4)
-    with pytest.warns(RuntimeWarning, match="limit of 4 non-zeros .* on 40 rows"):
+    with pytest.warns(RuntimeWarning, match="limit of 4 non-zeros.* on 40 rows"):
         sparse_code(*problem, solver="bp")
 
 

@@ -9,6 +9,7 @@ from fewparts.classify._classifier import SparseClassifier
 from fewparts.classify._classifier_cv import MAX_SEARCHED, SparseClassifierCV
 from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import Dictionary, natural_gamma
+from fewparts.classify._duplicates import first_duplicates
 from fewparts.classify._oddity import Spread
 from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import SCALINGS, Scaling, distinct_scalings, feature_means, filled
@@ -28,6 +29,7 @@ __all__ = [
     "distinct_scalings",
     "feature_means",
     "filled",
+    "first_duplicates",
     "natural_gamma",
     "subsample",
 ]

@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._calibration import Calibration
-from fewparts.classify._coder import Coder, Evidence
+from fewparts.classify._coder import Coder
+from fewparts.classify._evidence import Evidence
 from fewparts.classify._oddity import Spread
 from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import filled
@@ -65,11 +66,12 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         X : array or sparse matrix of shape (n_samples, n_features)
             A NaN is replaced by its feature's mean.
         y : array of shape (n_samples,)
-            Labels of any kind.
+            Labels: whole numbers, texts or booleans.
         groups : array of shape (n_samples,), optional
             Samples that belong together, such as one patient's, and are held out together.
         """
         n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
+        self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
         X, y = validate_data(self, _unmasked(X), y, **self._accepted)
         check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
         classes, class_of_row = np.unique(y, return_inverse=True)
@@ -81,7 +83,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         X = filled(_canonical(X))
         coder = self._make_coder(X, class_of_row, len(classes), group_of_row, random)
         held = subsample(class_of_row, MAX_HELD_OUT, random)
-        evidence = coder.hold_out(held, group_of_row, n_threads)
+        evidence, usable = coder.hold_out(held, group_of_row, n_threads)
         coder.release_memory()
         self.classes_, self.coder_ = classes, coder
         self.source_: Any = None  # the commands note here how the training file was read
@@ -89,9 +91,8 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         with serial_blas():
             if not self._is_precomputed:
                 self.spread_, oddities = Spread.learn(X, coder.scaling.offset, held, group_of_row)
-            self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held])
-        assert evidence.has_classmate is not None
-        right = (evidence.distances.argmin(axis=1) == class_of_row[held])[evidence.has_classmate]
+            self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held], usable)
+        right = (evidence.distances.argmin(axis=1) == class_of_row[held])[usable]
         self.held_out_accuracy_ = float(right.mean()) if len(right) else None
         return self
 

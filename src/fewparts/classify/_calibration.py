@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from fewparts.classify._coder import Evidence
+from fewparts.classify._evidence import Evidence
 
 # With nothing held out to learn from, a class that explains 0.1 more of a query is twice as likely.
 _DEFAULT_WEIGHTS = (1e-3, 7.0, 0.0)
@@ -24,19 +24,29 @@ class Calibration:
     held_out_scores: np.ndarray  # sorted
 
     @classmethod
-    def learn(cls, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray) -> "Calibration":
-        usable, weights = evidence.has_classmate, np.array(_DEFAULT_WEIGHTS)
+    def learn(
+        cls, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray, has_classmate: np.ndarray
+    ) -> "Calibration":
+        weights = np.array(_DEFAULT_WEIGHTS)
         # Without classmates, held-out samples are strangers: their scores err towards "known".
-        if usable is not None and usable.any():
-            evidence, oddities = evidence.take(usable), oddities[usable]
-            weights, _ = fit_softmax(evidence.distances, truth[usable])
-        outlying, rough = np.quantile(oddities, [0.99, 0.95], axis=0, method="higher").diagonal()
-        usual = np.maximum([outlying, 1.5 * rough], _ROUNDING)
+        if has_classmate.any():
+            evidence, oddities = evidence.take(has_classmate), oddities[has_classmate]
+            weights, _ = fit_softmax(evidence.distances, truth[has_classmate])
+        outlying = np.quantile(oddities[:, 0], 0.99, method="higher")
+        rough = 1.5 * np.quantile(oddities[:, 1], 0.95, method="higher")
+        usual = np.maximum([outlying, rough], _ROUNDING)
         return cls(weights, usual, np.sort(_familiarity(evidence, oddities, usual)))
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
+        """Missing features and disputed labels flatten them, but never change their order."""
         costs = np.einsum("k,kij->ij", self.weights, _terms(evidence.distances))
-        return special.softmax(-costs, axis=1)
+        # Evidence goes as the root of the observed share, or as the share once codes fit anything.
+        costs *= (evidence.observed ** (1 - evidence.freedom / 2))[:, None]
+        odds = special.softmax(-costs, axis=1)
+        even, top = 1 / odds.shape[1], odds.max(axis=1)
+        lead = np.maximum(evidence.ceiling - even, 1e-3)
+        flattened = even + (odds - even) * (lead / np.maximum(top - even, lead))[:, None]
+        return np.where((top > evidence.ceiling)[:, None], flattened, odds)
 
     def scores(self, evidence: Evidence, oddities: np.ndarray) -> np.ndarray:
         return _familiarity(evidence, oddities, self.usual)
@@ -45,7 +55,7 @@ class Calibration:
         """A new sample falls below the k-th of n held-out scores with probability k / (n + 1)."""
         rank = max(int(reject_rate * (len(self.held_out_scores) + 1)), 1)
         least = self.held_out_scores[rank - 1] - 1e-9  # so that rounding settles no tie
-        has_code = (evidence.distances != 1).any(axis=1)
+        has_code = (evidence.distances != 1).any(axis=1) & (evidence.freedom > 0)
         return has_code & (self.scores(evidence, oddities) >= least)
 
 
@@ -84,11 +94,13 @@ def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, n
 
 def _terms(distances: np.ndarray) -> np.ndarray:
     """They tell apart distances near zero, in the middle, and near one, as unused classes have."""
-    capped = np.minimum(distances, 1)
-    return np.stack([np.log(distances + _ROUNDING), capped, np.square(np.square(capped**2))])
+    capped = np.minimum(distances, 1)  # to the eighth by squaring, which is faster than a power
+    return np.stack([np.log(distances + _ROUNDING), capped, ((capped**2) ** 2) ** 2])
 
 
 def _familiarity(evidence: Evidence, oddities: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """The share of a query that its best class explains, less if the query is odd."""
     excess = np.maximum(oddities / usual, 1)
-    return 1 - evidence.distances.min(axis=1) - np.log(excess).sum(axis=1)
+    least, free = evidence.distances.min(axis=1), evidence.freedom
+    misfit = np.divide(least, free, out=np.ones_like(free), where=free > 0)
+    return 1 - misfit - np.log(excess).sum(axis=1)

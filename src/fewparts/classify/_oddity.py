@@ -4,17 +4,16 @@ A few samples can explain noise as well as they explain an awkward sample. But n
 the features that hardly vary, and rough where images and spectra are smooth.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from fewparts.core.checks import Matrix, as_dense, incomplete_rows
+from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.threads import split
 from fewparts.sparse import reciprocal, unit_rows
 
 _N_FOLDS = 8
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS = 2**17
 _LEAST_VARIANCE = 0.05  # as a share of the mean variance
 
 
@@ -35,46 +34,62 @@ class Spread:
     ) -> tuple["Spread", np.ndarray]:
         """Also the oddities of the rows `held`, each against folds without its group."""
         fold_of_row = (np.arange(X.shape[0]) if groups is None else groups) % _N_FOLDS
-        moments = np.zeros((_N_FOLDS, 3, X.shape[1]))
-        for fold, (count, total, squares) in enumerate(moments):
-            for _, block in _blocks(X, np.flatnonzero(fold_of_row == fold), offset):
-                count += block.shape[0]
-                total += block.sum(axis=0)
-                squares += (block * block).sum(axis=0)
+        whole = _moments(X, np.arange(X.shape[0]), offset)
         oddities = np.empty((len(held), 2))
         for fold in range(_N_FOLDS):
-            others = cls._from_moments(offset, np.delete(moments, fold, axis=0))
+            others = whole - _moments(X, np.flatnonzero(fold_of_row == fold), offset)
             inside = fold_of_row[held] == fold
-            oddities[inside] = others.oddities(X[held[inside]])
-        return cls._from_moments(offset, moments), oddities
+            oddities[inside] = cls._from_moments(offset, others).oddities(X[held[inside]])
+        return cls._from_moments(offset, whole), oddities
 
     @classmethod
-    def _from_moments(cls, offset: np.ndarray | None, folds: np.ndarray) -> "Spread":
-        count, total, squares = folds.sum(axis=0)
-        mean, mean_square = total * reciprocal(count), squares * reciprocal(count)
-        variance = np.maximum(mean_square - mean**2, 1e-12 * mean_square)
+    def _from_moments(cls, offset: np.ndarray | None, moments: np.ndarray) -> "Spread":
+        mean, mean_square = moments[1:] / max(moments[0, 0], 1)
+        variance = np.maximum(mean_square - mean**2, 1e-12 * np.abs(mean_square))
         return cls(offset, mean, reciprocal(variance + _LEAST_VARIANCE * variance.mean()))
 
     def oddities(self, X: Matrix) -> np.ndarray:
-        """Each row's mean squared standard score and roughness; zeros if it has a missing value."""
-        result, pull = np.zeros((X.shape[0], 2)), self.precision * self.mean
-        for rows, block in _blocks(X, np.flatnonzero(~incomplete_rows(X, "X")), self.offset):
-            total = (block * block) @ self.precision - 2 * (block @ pull) + self.mean @ pull
-            result[rows, 0] = total / len(pull)
-            result[rows, 1] = _roughness(block if self.offset is None else unit_rows(X[rows])[0])
+        """Each row's mean squared standard score, and its roughness, on the features it has."""
+        result, pull = np.empty((X.shape[0], 2)), self.precision * self.mean
+        energy = self.mean**2 + reciprocal(self.precision)
+        for rows in _blocks(X, X.shape[0]):
+            block = X[rows]
+            gaps, (unit, _) = block != block, unit_rows(block)
+            if self.offset is None:  # what is there of a unit row is shorter than one
+                share = np.maximum(1 - gaps @ energy / max(energy.sum(), 1e-300), 0)
+                values = unit * np.sqrt(share)[:, None]
+            else:
+                values = np.nan_to_num(as_dense(block) - self.offset)
+            total = (values * values) @ self.precision - 2 * (values @ pull)
+            total += self.mean @ pull - gaps @ (self.mean * pull)
+            n_observed = np.maximum(X.shape[1] - gaps.sum(axis=1), 1)
+            result[rows, 0], result[rows, 1] = (
+                total / n_observed,
+                _roughness(unit, gaps, n_observed),
+            )
         return result
 
 
-def _roughness(unit: Matrix) -> np.ndarray:
+def _roughness(unit: Matrix, gaps: Matrix, n_observed: np.ndarray) -> np.ndarray:
     """Von Neumann's ratio, halved: one for white noise, and near zero if neighbours are alike."""
-    steps = unit[:, 1:] - unit[:, :-1]
-    variation = 1 - unit.sum(axis=1) ** 2 / unit.shape[1]
-    return (steps * steps).sum(axis=1) / np.maximum(2 * variation, 1e-12)
+    steps, broken = unit[:, 1:] - unit[:, :-1], gaps[:, 1:] + gaps[:, :-1]
+    steps = steps - steps * broken
+    mean_step = (steps * steps).sum(axis=1) / np.maximum(steps.shape[1] - broken.sum(axis=1), 1)
+    variation = 1 - unit.sum(axis=1) ** 2 / n_observed
+    return mean_step * n_observed / np.maximum(2 * variation, 1e-12)
 
 
-def _blocks(
-    X: Matrix, rows: np.ndarray, offset: np.ndarray | None
-) -> Iterator[tuple[np.ndarray, Matrix]]:
-    for part in split(len(rows), max(_BLOCK_CELLS // X.shape[1], 64), 1):
+def _moments(X: Matrix, rows: np.ndarray, offset: np.ndarray | None) -> np.ndarray:
+    """Per feature: the count, the sum and the sum of squares."""
+    moments = np.zeros((3, X.shape[1]))
+    moments[0] = len(rows)
+    for part in _blocks(X, len(rows)):
         block = X[rows[part]]
-        yield rows[part], unit_rows(block)[0] if offset is None else as_dense(block) - offset
+        values = unit_rows(block)[0] if offset is None else as_dense(block) - offset
+        moments[1] += values.sum(axis=0)
+        moments[2] += (values * values).sum(axis=0)
+    return moments
+
+
+def _blocks(X: Matrix, n_rows: int) -> list[slice]:
+    return split(n_rows, max(_BLOCK_CELLS // X.shape[1], 16), 1)

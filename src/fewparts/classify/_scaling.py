@@ -5,13 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewparts.core.checks import Matrix, as_dense, check_choice, has_missing
+from fewparts.core.checks import (
+    MAX_DENSE_CELLS,
+    Matrix,
+    as_dense,
+    check_choice,
+    has_missing,
+    may_be_dense,
+)
 from fewparts.core.errors import InputError
 from fewparts.sparse import reciprocal, unit_rows
 
 SCALINGS = ("none", "sqrt", "shift", "shift-sqrt", "center", "standard")
-#: The most cells of sparse data that a scaling may fill in: 512 MB.
-MAX_DENSE_CELLS = 2**26
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Scaling:
         check_choice(name, "scaling", SCALINGS)
         if name in ("none", "sqrt"):
             return cls(name)
-        if not _may_be_dense(X):
+        if not may_be_dense(X):
             raise InputError(
                 f"scaling={name!r} would fill in {X.shape[0]:,} × {X.shape[1]:,} sparse values, "
                 f"and the limit is {MAX_DENSE_CELLS:,}; use 'none' or 'sqrt'."
@@ -44,7 +49,7 @@ class Scaling:
         mean = X.mean(axis=0, dtype=np.float64)
         spread = unit_rows((X - mean).T)[1] / np.sqrt(len(X))
         # A column that varies only by rounding would become noise as loud as any feature.
-        varies = np.ptp(X, axis=0) > 4 * np.finfo(X.dtype).eps * np.abs(mean)
+        varies = np.ptp(X, axis=0) > 4 * np.finfo(np.result_type(X, np.float32)).eps * np.abs(mean)
         factor = reciprocal(varies * (spread if name == "standard" else spread.max()))
         return cls(name, mean, factor, float(np.linalg.norm(spread * factor)) or 1.0)
 
@@ -61,7 +66,7 @@ class Scaling:
 
 def distinct_scalings(X: Matrix) -> tuple[str, ...]:
     """The scalings that are possible for `X` and differ on it."""
-    if not _may_be_dense(X):
+    if not may_be_dense(X):
         return ("none", "sqrt")
     return tuple(name for name in SCALINGS if X.min() != 0 or not name.startswith("shift"))
 
@@ -82,10 +87,6 @@ def filled(X: Matrix, values: np.ndarray | None = None) -> Matrix:
         return np.where(np.isnan(X), values, X)
     data = np.where(np.isnan(X.data), values[X.indices], X.data)
     return sparse.csr_array((data, X.indices, X.indptr), X.shape)
-
-
-def _may_be_dense(X: Matrix) -> bool:
-    return not sparse.issparse(X) or X.shape[0] * X.shape[1] <= MAX_DENSE_CELLS
 
 
 def _signed_root(X: Matrix) -> Matrix:

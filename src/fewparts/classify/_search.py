@@ -11,7 +11,7 @@ from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import Dictionary, natural_gamma
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix
-from fewparts.core.progress import tracked
+from fewparts.core.progress import stepper
 from fewparts.sparse import Gaussian, KernelAtoms, Solver, unit_rows
 
 _SHARPNESSES = (0.0, 0.25, 1.0, 3.0)
@@ -52,14 +52,13 @@ class Search:
     def run(self, scalings: tuple[str, ...]) -> list[Trial]:
         """The chosen trial, and then the others by their loss."""
         n_steps = 2 * len(scalings) + len(_SHARPNESSES) * len(_SOLVERS) + len(_OTHER_SPARSITIES)
-        steps = tracked(range(n_steps + 1), "Choosing settings", n_steps)
-        next(steps)
+        step = stepper("Choosing settings", n_steps)
 
         def choose(candidates: list[Candidate], holder: Candidate | None = None) -> Candidate:
             candidates = [self._within_reason(candidate) for candidate in candidates]
             for candidate in candidates:
                 self._try(candidate)
-                next(steps)
+                step()
             # `holder` comes first, and a tie goes to the earlier candidate.
             return min(
                 candidates if holder is None else [holder, *candidates],
@@ -102,11 +101,11 @@ class Search:
         }
 
         coder = Coder(scaling, dictionary, solver, truth, truth.max() + 1)
-        evidence = coder.hold_out(np.arange(len(truth)), self.groups, self.n_threads)
+        evidence, usable = coder.hold_out(np.arange(len(truth)), self.groups, self.n_threads)
         # A sample without classmates counts as a guess, so that no scaling gains by losing it.
         losses = self._losses[candidate] = np.full(len(truth), np.log(coder.n_classes))
-        self.trials[candidate], usable = Trial(params, None, None), evidence.has_classmate
-        if usable is not None and usable.any():
+        self.trials[candidate] = Trial(params, None, None)
+        if usable.any():
             distances, truth = evidence.distances[usable], truth[usable]
             losses[usable] = fit_softmax(distances, truth)[1]
             accuracy = float(np.mean(distances.argmin(axis=1) == truth))

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from fewparts import __version__
 from fewparts.cli._output import tell
@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         chosen(*bound.args, **bound.kwargs)
         sys.stdout.flush()
     except CycloptsError as error:
-        tell(f"fewparts: {' '.join(str(error).split()).rstrip('.')}; see --help.")
+        tell(f"fewparts: {_usage_problem(error)}")
         return 2
     except InputError as error:
         tell(f"fewparts: {error}")
@@ -46,8 +46,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         tell("fewparts: the data does not fit in memory; use fewer samples or features.")
         return 1
     except BrokenPipeError:  # the reader, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 141
+    except OSError as error:  # readers and writers have their own messages
+        tell(f"fewparts: input or output failed: {error}.")
+        _discard_output()
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _usage_problem(error: CycloptsError) -> str:
+    text = " ".join(str(error).split())
+    if isinstance(error, MissingArgumentError) and "--output" in text:
+        return "give the file to write with -o."
+    return text if "?" in text else f"{text.rstrip('.')}; see --help."
+
+
+def _discard_output() -> None:
+    """Python would otherwise try again at exit, and print a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

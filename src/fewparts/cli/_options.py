@@ -116,13 +116,19 @@ class Method:
 
     def build(self, run: "Run") -> "ResidualClassifier":
         from fewparts.classify import SparseClassifier, SparseClassifierCV
+        from fewparts.core.checks import check_number
 
         settings = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
         if self.method == "auto" and settings:
             option = next(iter(settings)).replace("_", "-")
-            raise InputError(f"--method auto chooses its own settings; leave out it or --{option}.")
+            raise InputError(
+                f"--method auto chooses its own settings; leave out either it or --{option}."
+            )
         if self.method in (None, "auto") and not settings:
             return SparseClassifierCV(random_state=run.seed, n_jobs=run.jobs)
+        for name in ("n_nonzero", "alpha", "degree", "gamma"):
+            if name in settings:
+                check_number(settings[name], f"--{name.replace('_', '-')}", above=0)
         kernel = settings.setdefault("kernel", self._implied_kernel())
         for option, applies, needed in [
             ("alpha", self.solver in ("lasso", "ridge"), "--solver lasso or ridge"),

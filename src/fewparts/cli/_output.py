@@ -66,7 +66,7 @@ def progress_bars(quiet: bool) -> Iterator[None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeElapsedColumn
 
-    columns = ("{task.description:18}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    columns = ("{task.description:20}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     tasks: dict[str, TaskID] = {}
 

@@ -54,7 +54,7 @@ def _show_commands(run: Run) -> None:
             print(f"\n$ fewparts {command}", flush=True)
 
     announce(f"evaluate {_DATA} --folds 3")
-    evaluation = measure(_DATA, None, None, 3, Reading(), Method(), run)
+    evaluation = measure(_DATA, None, Reading(), 3, Reading(), Method(), run)
     if not run.json:
         say_evaluation(evaluation)
     announce(f"fit {_DATA} -o {_MODEL}")
@@ -62,7 +62,7 @@ def _show_commands(run: Run) -> None:
     if not run.json:
         say_model(model)
     announce(f"predict {_MODEL} {_NEW} -o {_RESULTS}")
-    answers = classify(_MODEL, _NEW, _RESULTS, 0.05, 3, Reading(), run)
+    answers = classify(_MODEL, [_NEW], _RESULTS, 0.05, 3, Reading(), run)
     if run.json:
         say_json({"evaluate": evaluation, "fit": describe_model(model), "predict": answers})
         return

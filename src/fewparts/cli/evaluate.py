@@ -1,7 +1,7 @@
 """``fewparts evaluate``."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ def evaluate(
     *,
     test: str | None = None,
     test_variable: str | None = None,
+    test_label: str | None = None,
     folds: int | None = None,
     reading: Reading = Reading(),
     method: Method = Method(),
@@ -36,10 +37,13 @@ def evaluate(
         Train on all of DATA and test on this, instead of using folds.
     test_variable
         The variable with the test samples, in --test or else in DATA.
+    test_label
+        The test set's labels, if they are in a file of their own or under another name.
     folds
         The number of stratified folds; 5 by default.
     """
-    evaluation = measure(data, test, test_variable, folds, reading, method, run)
+    test_reading = Reading(variable=test_variable, label=test_label, encoding=reading.encoding)
+    evaluation = measure(data, test, test_reading, folds, reading, method, run)
     if run.json:
         say_json(evaluation)
     else:
@@ -49,13 +53,15 @@ def evaluate(
 def measure(
     data: str,
     test: str | None,
-    test_variable: str | None,
+    test_reading: Reading,
     folds: int | None,
     reading: Reading,
     method: Method,
     run: Run,
 ) -> dict[str, Any]:
-    has_test = test is not None or test_variable is not None
+    has_test = test is not None or test_reading.variable is not None
+    if test_reading.label is not None and not has_test:
+        raise InputError("--test-label needs a test set; add --test.")
     if folds is not None and (has_test or folds < 2):
         raise InputError("--folds must be 2 or more, and does not go with a test set.")
     model = method.build(run)
@@ -67,12 +73,14 @@ def measure(
     if has_test:
         test = data if test is None else test
         same_file = Path(test).exists() and Path(test).samefile(data)
-        variable = test_variable or (None if same_file else reading.variable)
+        variable = test_reading.variable or (None if same_file else reading.variable)
         if same_file and variable in (None, reading.variable):
             raise InputError(
                 f"{test}: this is the training data; give other data or --test-variable."
             )
-        alike = Reading(variable=variable, encoding=reading.encoding)
+        if test_reading.label is None and reading.label and Path(reading.label).is_file():
+            raise InputError(f"{test}: give its labels with --test-label, as --label names a file.")
+        alike = replace(test_reading, variable=variable)
         new = alike.read(test, quiet=run.quiet, like=samples.layout)
     try:
         if has_test:

@@ -1,6 +1,7 @@
 """``fewparts predict``."""
 
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -15,13 +16,13 @@ if TYPE_CHECKING:
     from fewparts.io import Layout, Samples
 
 COLUMNS = ("id", "prediction", "probability", "known", "explanation")
+_MOST_SUMMARIES = 3
 
 
 def predict(
     model: str,
-    data: str,
     /,
-    *,
+    *data: str,
     output: Annotated[str | None, Parameter(alias="-o")] = None,
     reject_rate: float = 0.05,
     parts: int = 3,
@@ -41,7 +42,7 @@ def predict(
     model
         A file from fewparts fit.
     data
-        New samples, which are read as the training data was. They need no labels.
+        Files or folders of new samples, read as the training data was. They need no labels.
     output
         Write the results to this CSV file.
     reject_rate
@@ -62,7 +63,7 @@ def predict(
 
 def classify(
     model: str,
-    data: str,
+    data: Sequence[str],
     output: str | None,
     reject_rate: float,
     parts: int,
@@ -73,21 +74,35 @@ def classify(
     from fewparts.io import atomic_write, check_output
     from fewparts.store import load
 
+    if not data:
+        raise InputError("there is nothing to classify; give the new data after the model.")
     check_number(reject_rate, "--reject-rate", above=0, below=1)
     check_count(parts, "--parts")
     if output is not None:
-        check_output(output, inputs=[model, data, *reading.files()])
+        check_output(output, inputs=[model, *data, *reading.files()])
     classifier = load(model)
-    samples = reading.read(data, quiet=run.quiet, like=_layout(classifier), labels="optional")
-    if classifier.spread_ is None and (samples.X != samples.X).sum():
-        raise InputError(f"{data}: kernel values are missing; fill them in.")
+    like = _layout(classifier)
+    files = [
+        reading.read(
+            path, quiet=run.quiet or len(data) > _MOST_SUMMARIES, like=like, labels="optional"
+        )
+        for path in data
+    ]
     vars(classifier).pop("feature_names_in_", None)  # the reader has matched the columns
+    answers = []
     with run.working():
-        answers = _answers(classifier.set_params(n_jobs=run.jobs), samples, parts, reject_rate)
+        for path, samples in zip(data, files, strict=True):
+            if classifier.spread_ is None and (samples.X != samples.X).sum():
+                raise InputError(f"{path}: kernel values are missing; fill them in.")
+            found = _answers(classifier.set_params(n_jobs=run.jobs), samples, parts, reject_rate)
+            for answer in found:
+                if len(data) > 1 and answer["id"] != path:  # two files may number their rows alike
+                    answer["id"] = f"{path}:{answer['id']}"
+            answers += found
     if output is not None:
         with atomic_write(output) as file:
             file.write(_as_csv(answers).encode(errors="backslashreplace"))
-    run.note(_tally(answers, samples))
+    run.note(_tally(answers, files))
     return answers
 
 
@@ -123,7 +138,12 @@ def _as_csv(answers: list[dict[str, Any]]) -> str:
 
 
 def _as_row(answer: dict[str, Any]) -> list[object]:
-    parts = ("{id} ({label}) {weight:+.2f}".format(**part) for part in answer["explanation"])
+    shown = [
+        part
+        for i, part in enumerate(answer["explanation"])
+        if not i or abs(part["weight"]) >= 0.005
+    ]
+    parts = ("{id} ({label}) {weight:+.2f}".format(**part) for part in shown)
     probability = f"{answer['probability']:.4f}"
     return [answer["id"], answer["prediction"], probability, answer["known"], "; ".join(parts)]
 
@@ -141,10 +161,14 @@ def _layout(model: "ResidualClassifier") -> "Layout":
     )
 
 
-def _tally(answers: list[dict[str, Any]], samples: "Samples") -> str:
-    line = f"{sum(each['known'] for each in answers)} of {len(answers)} known"
-    if samples.y is None:
+def _tally(answers: list[dict[str, Any]], files: "list[Samples]") -> str:
+    n_known = sum(each["known"] for each in answers)
+    line = f"{n_known} of {len(answers)} known"
+    if len(answers) >= 10 and n_known < len(answers) / 2:
+        line += " (are the values in the training data's range? fewparts info shows each file's)"
+    labels = [label for file in files if file.y is not None for label in file.y.tolist()]
+    if len(labels) < len(answers):
         return line
-    pairs = zip(answers, samples.y.tolist(), strict=True)
+    pairs = zip(answers, labels, strict=True)
     n_right = sum(y in (each["prediction"], str(each["prediction"])) for each, y in pairs)
     return f"{line}; {n_right} ({n_right / len(answers):.1%}) match their label"

@@ -12,6 +12,8 @@ from fewparts.core.errors import InputError
 
 #: A 2-D NumPy array or a SciPy CSR array, with samples or atoms in its rows.
 Matrix: TypeAlias = Any
+#: The most cells of sparse data that are ever filled in: 512 MB.
+MAX_DENSE_CELLS = 2**26
 
 
 def as_matrix(values: Any, name: str) -> Matrix:
@@ -34,6 +36,8 @@ def _as_dense(values: Any, name: str) -> np.ndarray:
         if np.ma.isMaskedArray(values):
             values = np.ma.filled(values.astype(np.result_type(values, np.float32)), np.nan)
         array = np.asarray(values)
+        if array.dtype == object and hasattr(values, "isna"):  # pandas has its own missing value
+            array = np.where(values.isna(), np.nan, array)
         return array if array.dtype.kind in "biufc" else array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be rows of numbers, all of one length: {error}.") from None
@@ -41,6 +45,10 @@ def _as_dense(values: Any, name: str) -> np.ndarray:
 
 def as_dense(matrix: Matrix) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def may_be_dense(matrix: Matrix) -> bool:
+    return not sparse.issparse(matrix) or matrix.shape[0] * matrix.shape[1] <= MAX_DENSE_CELLS
 
 
 def has_missing(matrix: Matrix, name: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import count
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -23,10 +24,16 @@ def reporting_to(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+def stepper(task: str, total: int) -> Callable[[], None]:
+    """Begin `task`, and return what to call after each of its `total` steps."""
+    report, done = _listener.get() or (lambda *_: None), count(1)
+    report(task, 0, total)
+    return lambda: report(task, next(done), total)
+
+
 def tracked(items: Iterable[Item], task: str, total: int) -> Iterator[Item]:
     """Yield `items`, reporting a step of `task` after each."""
-    report = _listener.get() or (lambda *_: None)
-    report(task, 0, total)
-    for done, item in enumerate(items, 1):
+    step = stepper(task, total)
+    for item in items:
         yield item
-        report(task, done, total)
+        step()

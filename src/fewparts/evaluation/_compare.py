@@ -38,7 +38,7 @@ def compare(methods: Mapping[str, Any], plan: Plan) -> list[Result]:
         if len(np.unique(y[train])) == 1:
             predictions = y[train[:1]]
         else:
-            model.fit(X[train], y[train], groups=None if groups is None else groups[train])
+            model.fit(X[train], y[train], **({} if groups is None else {"groups": groups[train]}))
             predictions = model.predict(X[test])
         seconds = time.perf_counter() - start
         runs[name].append((predictions == y[test], seconds, getattr(model, "best_params_", {})))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewparts.core.checks import Matrix
+from fewparts.core.checks import Matrix, check_count
 from fewparts.core.errors import InputError
-from fewparts.evaluation._splits import Split, distinct_rows, stratified_folds
+from fewparts.evaluation._splits import Split, distinct_rows, joined, stratified_folds
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,26 @@ class Plan:
 def plan_folds(
     X: Matrix, y: np.ndarray, groups: np.ndarray | None, n_folds: int, seed: int
 ) -> Plan:
-    """Stratified folds that divide no group or, without groups, no set of duplicates."""
-    units = distinct_rows(X) if groups is None else groups
+    """Stratified folds that divide no group and no set of duplicates."""
+    check_count(n_folds, "The number of folds", least=2)
+    units = originals = distinct_rows(X)
+    if groups is not None:
+        units = joined(groups, originals)
+        if units.max() + 1 < min(n_folds, len(np.unique(groups))):  # rows repeat everywhere
+            units = groups
     splits = stratified_folds(y, units, n_folds, seed)
     n_untrained = sum(int(np.isin(y[test], y[train], invert=True).sum()) for train, test in splits)
     if n_untrained == len(y):
         what = (
             "two different samples; check --label"
             if groups is None
-            else "two groups; check --group"
+            else "two groups; check --group, or --drop the group column"
         )
         raise InputError(f"nothing can be held out, as no class has {what}.")
     notes = []
-    if groups is None and (n_copies := len(y) - len(np.unique(units))):
+    if n_seen := sum(np.isin(originals[test], originals[train]).sum() for train, test in splits):
+        notes.append(f"Tested samples that are also in another group, which flatters: {n_seen}.")
+    elif n_copies := len(y) - len(np.unique(originals)):
         notes.append(f"Duplicates, which stay in one fold with their original: {n_copies}.")
     if n_untrained:
         notes.append(f"Tested samples whose class was not trained on, so are wrong: {n_untrained}.")
@@ -52,7 +59,7 @@ def plan_test(
     test_groups: np.ndarray | None,
 ) -> Plan:
     """One split: all the training data against a separate test set."""
-    if y.dtype.kind != y_test.dtype.kind:
+    if (y.dtype.kind == "U") != (y_test.dtype.kind == "U"):
         y, y_test = y.astype(str), y_test.astype(str)
     n_train, n_test = len(y), len(y_test)
     if sparse.issparse(X) or sparse.issparse(X_test):
@@ -70,7 +77,8 @@ def plan_test(
         notes.append(f"Tested samples whose class was not trained on, so are wrong: {n_untrained}.")
     if groups is not None and test_groups is not None:
         n_shared = len(np.intersect1d(groups.astype(str), test_groups.astype(str)))
-        notes += [f"Groups on both sides, which flatters: {n_shared}."] * bool(n_shared)
+        if n_shared:
+            notes.append(f"Groups on both sides, which flatters: {n_shared}.")
     split = Split(np.arange(n_train), n_train + np.arange(n_test))
     description = f"{n_train} training and {n_test} test samples"
     return Plan(both, np.concatenate([y, y_test]), groups, [split], description, notes)

@@ -1,12 +1,16 @@
 """Folds that keep together what must not be on both sides of a split."""
 
-import hashlib
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from fewparts.core.checks import Matrix
+from fewparts.classify import first_duplicates
+from fewparts.core.checks import Matrix, as_dense
+from fewparts.sparse import unit_rows
+
+_MANY_FEATURES = 8
 
 
 class Split(NamedTuple):
@@ -15,20 +19,20 @@ class Split(NamedTuple):
 
 
 def distinct_rows(X: Matrix) -> np.ndarray:
-    """For each row, the number of the first row that equals it."""
-    if sparse.issparse(X):
-        X = X.copy()
-        X.sum_duplicates()
-        X.eliminate_zeros()
-        ends = X.indptr[1:-1]
-        parts = zip(np.split(X.indices, ends), np.split(X.data, ends), strict=True)
-        rows = (indices.tobytes() + data.tobytes() for indices, data in parts)
-    else:
-        rows = ((row + 0.0).tobytes() for row in X)  # adding zero turns -0.0 into 0.0
-    first: dict[bytes, int] = {}
-    return np.array(
-        [first.setdefault(hashlib.sha256(row).digest(), i) for i, row in enumerate(rows)]
+    """For each row, the first row that equals it or, among many features, is a multiple of it."""
+    if X.shape[1] < _MANY_FEATURES:
+        X = np.nan_to_num(as_dense(X))
+        X = np.column_stack([X, np.full(len(X), np.abs(X).max())])
+    return first_duplicates(unit_rows(X)[0])
+
+
+def joined(groups: np.ndarray, originals: np.ndarray) -> np.ndarray:
+    """Numbers for the groups, of which any that share a row, up to `originals`, become one."""
+    numbers = np.unique(groups, return_inverse=True)[1]
+    links = sparse.csr_array(
+        (np.ones(len(numbers)), (numbers, numbers[originals])), [numbers.max() + 1] * 2
     )
+    return connected_components(links, directed=False)[1][numbers]
 
 
 def stratified_folds(y: np.ndarray, units: np.ndarray, n_folds: int, seed: int) -> list[Split]:

@@ -17,7 +17,9 @@ _ID_NAME = re.compile(
 )
 # What pandas and R call row names, also after a round trip.
 _INDEX_NAME = re.compile(r"(?i)index|idx|row|row\.?names|#|level_0|unnamed: \d+(\.\d+)?|\.\.\.1")
-_GROUP_NAMES = frozenset(["group", "groups", "bag", "subject", "patient", "fold"])
+# Rows of one of these must not be split up. A "group" or "fold" may mean anything.
+_SOURCE_NAME = re.compile(r"(?i)(bag|subject|patient)([ _.-]?(id|name|no|number))?")
+_GROUP_NAME = re.compile(rf"{_SOURCE_NAME.pattern}|groups?|fold")
 
 
 def fold(name: str) -> str:
@@ -126,8 +128,11 @@ class Columns:
         ids += [j for j in free if j == self.index or _INDEX_NAME.fullmatch(names[j])]
         if ids and ids[0] != self.roles.get("label"):
             self.roles.setdefault("id", ids[0])
+        sources = [j for j in free if _SOURCE_NAME.fullmatch(names[j])]
+        if sources:
+            self.roles.setdefault("group", sources[0])
         taken = {*ids, *self.roles.values(), *self.blank}
-        return [j for j in free if j not in taken and names[j].lower() not in _GROUP_NAMES]
+        return [j for j in free if j not in taken and not _GROUP_NAME.fullmatch(names[j])]
 
     def _match_names(self, like: Layout, free: list[int], request: Request) -> None:
         names, wanted = self.names or (), like.feature_names or ()

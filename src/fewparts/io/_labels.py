@@ -94,7 +94,8 @@ def _is_complete(
     texts: np.ndarray, role: str, request: Request, place: Callable[[int], str]
 ) -> bool:
     empty = np.flatnonzero(texts == "")
-    if empty.size and (request.needs_labels if role == "label" else request.group):
+    trains = request.needs_labels and not request.like
+    if empty.size and (request.needs_labels if role == "label" else request.group or trains):
         raise request.error(f"{place(int(empty[0]))} has no {role}; fill it in or remove it")
     return not empty.size
 

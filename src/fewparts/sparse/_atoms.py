@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense
+from fewparts.core.errors import InputError
 from fewparts.core.simd import empty_tiles, padded
 from fewparts.core.threads import map_blocks, split
 from fewparts.sparse._compiled.rows import to_unit_length
@@ -50,6 +51,20 @@ def has_direction(unit: Matrix) -> np.ndarray:
     return np.einsum("ij,ij->i", unit, unit) > 0
 
 
+def dense_width(features: Matrix) -> int:
+    return 1 if sparse.issparse(features) else features.shape[1]
+
+
+def dense_atoms(atoms: "LinearAtoms") -> np.ndarray:
+    """The features that coding around missing values reads."""
+    if not may_be_dense(atoms.features):
+        raise InputError(
+            f"Missing values need dense atoms, and these sparse ones have over {MAX_DENSE_CELLS:,} "
+            "cells; replace each NaN with a number."
+        )
+    return as_dense(atoms.features)
+
+
 def first_rows(matrix: Matrix, n_rows: int) -> Matrix:
     return matrix if n_rows == matrix.shape[0] else matrix[:n_rows]  # a sparse slice is a copy
 
@@ -86,6 +101,8 @@ class Atoms(ABC):
 
     #: False if a query's own length cannot be known, and `Queries.lengths` is a lower bound.
     knows_lengths = True
+    #: How many values a query has once it is made like the atoms; 1 if it stays sparse.
+    dense_width = 1
 
     def __init__(self, n_atoms: int, max_rank: int, dtype: DTypeLike) -> None:
         self.n_atoms, self.max_rank, self.dtype = n_atoms, max_rank, np.dtype(dtype)
@@ -142,7 +159,7 @@ class LinearAtoms(Atoms):
 
     def __init__(self, features: Matrix) -> None:
         super().__init__(features.shape[0], min(features.shape), features.dtype)
-        self.features = features
+        self.features, self.dense_width = features, dense_width(features)
 
     def queries(self, X: Matrix) -> Queries:
         unit, lengths = unit_rows(X, self.dtype)

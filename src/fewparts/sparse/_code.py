@@ -90,7 +90,7 @@ def sparse_code(
 
 def compile_engine() -> None:
     """Compile the float64 engine, or load it from disk, so that later timings leave that out."""
-    for atoms in tracked([np.eye(2)], "Compiling, once", 1):
+    for atoms in tracked([np.eye(2)], "Preparing the engine", 1):
         sparse_code(atoms, atoms)
 
 

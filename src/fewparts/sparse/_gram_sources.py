@@ -8,23 +8,28 @@ from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries
 from fewparts.sparse._compiled import state
 
 
-class StoredGram:
-    """The whole matrix is at hand, and no query ever waits."""
-
-    def __init__(self, rows: np.ndarray) -> None:
+class GramSource:
+    def __init__(self, form: int, rows: np.ndarray, slots: np.ndarray) -> None:
         nothing = np.empty((0, 0), rows.dtype)
-        self.gram = state.Gram(state.STORED, rows, np.arange(len(rows)), nothing, nothing, nothing)
+        self.gram = state.Gram(form, rows, slots, nothing, nothing, nothing)
 
     def serve(self, block: state.Pursuit, statuses: np.ndarray, waiting: np.ndarray) -> None:
         """Provide what the `waiting` queries need for their next sweep."""
 
 
-class CachedRows(StoredGram):
+class StoredGram(GramSource):
+    """The whole matrix is at hand, and no query ever waits."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        super().__init__(state.STORED, rows, np.arange(len(rows)))
+
+
+class CachedRows(GramSource):
     """Each step computes, in one product, the rows of the atoms that are new to the block."""
 
     def __init__(self, atoms: Atoms, expected_rows: int) -> None:
-        super().__init__(atoms.empty_rows(min(expected_rows, atoms.n_atoms)))
-        self.gram = self.gram._replace(form=state.CACHED_ROWS, slots=np.full(atoms.n_atoms, -1))
+        rows = atoms.empty_rows(min(expected_rows, atoms.n_atoms))
+        super().__init__(state.CACHED_ROWS, rows, np.full(atoms.n_atoms, -1))
         self.atoms, self.n_cached = atoms, 0
 
     def serve(self, block: state.Pursuit, statuses: np.ndarray, waiting: np.ndarray) -> None:
@@ -42,12 +47,13 @@ class CachedRows(StoredGram):
         self.n_cached = stop
 
 
-class FeatureProducts(StoredGram):
+class FeatureProducts(GramSource):
     """G v is computed as atoms · (v · atoms), so no row is kept and features can be masked."""
 
     def __init__(self, atoms: LinearAtoms, features: np.ndarray, queries: Queries) -> None:
-        super().__init__(atoms.empty_rows(len(queries.lengths)))
-        self.gram = self.gram._replace(form=state.FEATURES, features=features)
+        n_queries = len(queries.lengths)
+        super().__init__(state.FEATURES, atoms.empty_rows(n_queries), np.arange(n_queries))
+        self.gram = self.gram._replace(features=features)
         if queries.observed is not None and queries.scales is not None:
             self.gram = self.gram._replace(observed=queries.observed, scales=queries.scales)
         self.atoms = atoms

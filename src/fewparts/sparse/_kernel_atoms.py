@@ -11,6 +11,7 @@ from fewparts.sparse._atoms import (
     LinearAtoms,
     Queries,
     Rows,
+    dense_width,
     first_rows,
     has_direction,
     reciprocal,
@@ -24,7 +25,7 @@ class KernelAtoms(Atoms):
 
     def __init__(self, features: Matrix, kernel: Kernel) -> None:
         super().__init__(features.shape[0], features.shape[0], np.float64)
-        self.features, self.kernel = features, kernel
+        self.features, self.kernel, self.dense_width = features, kernel, dense_width(features)
         self.scales = reciprocal(_lengths(kernel, features))
 
     def queries(self, X: Matrix) -> Queries:
@@ -66,8 +67,8 @@ class PrecomputedAtoms(Atoms):
         self.matrix = matrix
         lengths = np.sqrt(np.maximum(np.diagonal(matrix), 0))
         self.scales = reciprocal(lengths)
-        self.common_length = lengths.max()
-        self.knows_lengths = bool(np.allclose(lengths, self.common_length, rtol=1e-6, atol=0))
+        self.common_length = _common_length(matrix)
+        self.knows_lengths = self.common_length > 0
 
     def queries(self, X: Matrix) -> Queries:
         return self._queries(as_dense(X) * self.scales)
@@ -80,9 +81,7 @@ class PrecomputedAtoms(Atoms):
         out[...] = self.matrix[rows, :n_columns] * self.scales[rows, None] * self.scales[:n_columns]
 
     def _queries(self, correlations: np.ndarray) -> Queries:
-        lengths = np.abs(correlations).max(axis=1)
-        if self.knows_lengths:
-            lengths = np.maximum(lengths, self.common_length)
+        lengths = np.maximum(np.abs(correlations).max(axis=1), self.common_length)
         out = self.empty_rows(len(lengths))
         out[:, : self.n_atoms] = correlations * reciprocal(lengths)[:, None]
         return Queries(out, lengths)
@@ -99,12 +98,14 @@ class ProjectedAtoms(LinearAtoms):
         self, rows: Matrix, kernel: Kernel | None, landmarks: np.ndarray, projection: np.ndarray
     ) -> None:
         self.kernel, self.landmarks, self.projection = kernel, landmarks, projection
+        self.common_length = _common_length(rows) if kernel is None else 0.0
         self.landmark_rows = None if kernel is None else rows[landmarks]
         features = np.empty((rows.shape[0], projection.shape[1]))
         self.spanned = np.empty(rows.shape[0])
         for part in split(rows.shape[0], 1024, 1):
             features[part], self.spanned[part] = self._project(rows[part])
         super().__init__(features)
+        self.dense_width = max(dense_width(rows), len(landmarks))
 
     def queries(self, X: Matrix) -> Queries:
         features, spanned = self._project(X if self.kernel is None else unit_rows(X)[0])
@@ -117,10 +118,16 @@ class ProjectedAtoms(LinearAtoms):
         """Features of unit length, and the share of each row's length that they stand for."""
         if self.kernel is None:
             features, lengths = unit_rows(as_dense(rows[:, self.landmarks]) @ self.projection)
-            return features, np.sign(lengths)
+            return features, lengths * reciprocal(np.maximum(lengths, self.common_length))
         values = kernel_matrix(self.kernel, rows, self.landmark_rows)
         features, lengths = unit_rows((values * has_direction(rows)[:, None]) @ self.projection)
         return features, lengths * reciprocal(np.maximum(lengths, _lengths(self.kernel, rows)))
+
+
+def _common_length(matrix: np.ndarray) -> float:
+    """The length of all the atoms of a kernel matrix, or zero if they differ."""
+    lengths = np.sqrt(np.maximum(np.diagonal(matrix), 0))
+    return float(lengths.max()) if np.allclose(lengths, lengths.max(), rtol=1e-6, atol=0) else 0.0
 
 
 def _shortened(queries: Queries, shares: np.ndarray) -> Queries:

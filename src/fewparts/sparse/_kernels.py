@@ -96,7 +96,7 @@ def kernel_matrix(kernel: Kernel, left: Matrix, right: Matrix) -> np.ndarray:
 
 
 def is_semidefinite(gram: np.ndarray) -> bool:
-    """Whether no eigenvalue is negative by more than float32's rounding could make it."""
+    """Whether no eigenvalue is negative by more than rounding could make it."""
     lengths = np.sqrt(np.abs(np.diagonal(gram)))
     lengths[lengths == 0] = 1
     shifted = gram / lengths / lengths[:, None]

@@ -9,23 +9,23 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from fewparts.core.checks import as_dense
 from fewparts.core.progress import tracked
 from fewparts.core.simd import empty_tiles, padded
 from fewparts.core.threads import map_blocks, split
-from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries
+from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, dense_atoms
 from fewparts.sparse._compiled import state
 from fewparts.sparse._compiled.active_set import row_start
 from fewparts.sparse._compiled.engine import advance
 from fewparts.sparse._compiled.gram import group_gains
 from fewparts.sparse._compiled.rows import pack_codes
-from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, StoredGram
+from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, GramSource, StoredGram
 from fewparts.sparse._solver import Solver
 
 Result = TypeVar("Result")
 
 _TEAM, _TEAM_BYTES = 8, 256 * 2**10  # queries that take steps in turn, and the rows they may use
 _STORED_BLOCK_BYTES = 8 * 2**20  # stays in the cache between the product and the pursuit
+_FEATURE_BLOCK_CELLS = 2**22
 _WAITING_BLOCK_BYTES = 112 * 2**20  # enough queries for a step's product to outweigh its reading
 
 
@@ -92,6 +92,7 @@ def pursue(
     """
     rule, capacity = solver.rule(atoms), solver.capacity(atoms)
     make_source, block_size = _plan(atoms, rule, capacity, n_queries, incomplete, n_threads)
+    block_size = min(block_size, max(_FEATURE_BLOCK_CELLS // atoms.dense_width, 32))
 
     def work(rows: slice) -> tuple[Result, int]:
         queries = make_queries(rows)
@@ -104,8 +105,9 @@ def pursue(
         yield result
     if n_unfinished:
         warnings.warn(
-            f"solver={solver.name!r} reached its limit of {capacity} non-zeros or "
-            f"{rule.max_steps} steps on {n_unfinished} rows; raise tol or alpha, or set n_nonzero.",
+            f"solver={solver.name!r} reached its limit of {capacity} non-zeros, {rule.max_steps} "
+            f"steps or float64's precision on {n_unfinished} rows; raise tol or alpha, or set "
+            "n_nonzero.",
             RuntimeWarning,
             stacklevel=2,
         )
@@ -113,7 +115,7 @@ def pursue(
 
 def _plan(
     atoms: Atoms, rule: state.Rule, capacity: int, n_queries: int, incomplete: bool, n_threads: int
-) -> tuple[Callable[[Queries], StoredGram], int]:
+) -> tuple[Callable[[Queries], GramSource], int]:
     """How a block gets its Gram rows, and how many queries it holds."""
     row_bytes = padded(atoms.n_atoms, atoms.dtype) * atoms.dtype.itemsize
     rows_per_query = capacity if rule.bounded else min(capacity, 64)
@@ -124,7 +126,7 @@ def _plan(
 
     small_bytes = 8 * (_basis_size(rule, capacity) + 10 * capacity)
     if isinstance(atoms, LinearAtoms) and (incomplete or not sparse.issparse(atoms.features)):
-        features = as_dense(atoms.features)
+        features = dense_atoms(atoms)
         query_bytes = small_bytes + (5 if incomplete else 3) * row_bytes + 24 * features.shape[1]
         block_size = min(_WAITING_BLOCK_BYTES // query_bytes, 256)
         return lambda queries: FeatureProducts(atoms, features, queries), block_size
@@ -138,7 +140,7 @@ def _basis_size(rule: state.Rule, capacity: int) -> int:
 
 
 def _code_block(
-    atoms: Atoms, solver: Solver, rule: state.Rule, queries: Queries, source: StoredGram
+    atoms: Atoms, solver: Solver, rule: state.Rule, queries: Queries, source: GramSource
 ) -> Codes:
     n_queries, capacity = len(queries.lengths), solver.capacity(atoms)
     n_scratch = n_queries

@@ -6,7 +6,7 @@ from scipy import linalg
 from fewparts.core.checks import as_dense
 from fewparts.core.errors import InputError
 from fewparts.core.threads import split
-from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, products
+from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, dense_atoms, products
 
 #: The order of the largest linear system that is factorised; it takes 2 GB.
 MAX_RIDGE_ORDER = 16_384
@@ -44,23 +44,41 @@ class Ridge:
             return self._solve(correlations)
         return products(self._solve(as_dense(queries.unit)), self.features)
 
-    def codes_without(self, codes: np.ndarray, barred: np.ndarray) -> np.ndarray:
-        """What `codes` become when each row is denied the atoms in its row of the mask `barred`.
+    def codes_without(self, queries: Queries, barred: np.ndarray) -> np.ndarray:
+        """The codes when each query is denied the atoms in its row of the mask `barred`.
 
         With P = (G + alpha I)⁻¹ and B the barred atoms, w loses P[:, B] P[B, B]⁻¹ w[B].
         """
+        codes, needed = self.codes(queries), np.flatnonzero(barred.any(axis=0))
+        shared = self._inverse_rows(needed) if len(needed) <= 2 * len(codes) else None
         packed, pattern_of_row = np.unique(np.packbits(barred, axis=1), axis=0, return_inverse=True)
-        needed = np.flatnonzero(barred.any(axis=0))
-        inverse_rows = -self.codes(self.atoms.own_queries(needed))  # as P G = I - alpha P
-        inverse_rows[np.arange(len(needed)), needed] += 1
-        result = codes.copy()
         for pattern in range(len(packed)):
             rows = np.flatnonzero(pattern_of_row == pattern)
             atoms = np.flatnonzero(barred[rows[0]])
-            inverse = inverse_rows[np.searchsorted(needed, atoms)]
-            result[rows] -= np.linalg.solve(inverse[:, atoms], codes[rows][:, atoms].T).T @ inverse
-        result[barred] = 0
-        return result
+            if self.features is not None and len(atoms) > self.atoms.max_rank:
+                codes[rows] = self._codes_from_the_rest(as_dense(queries.unit[rows]), atoms)
+            elif len(atoms):
+                places = np.searchsorted(needed, atoms)
+                inverse = self._inverse_rows(atoms) if shared is None else shared[places]
+                lost = np.linalg.solve(inverse[:, atoms], codes[np.ix_(rows, atoms)].T)
+                codes[rows] -= lost.T @ inverse
+        codes[barred] = 0
+        return codes
+
+    def _inverse_rows(self, atoms: np.ndarray) -> np.ndarray:
+        """Those rows of a multiple of P."""
+        rows = np.zeros((len(atoms), self.atoms.n_atoms))
+        rows[np.arange(len(atoms)), atoms] = 1
+        if self.features is None:
+            return self._solve(rows)
+        return rows - products(self._solve(as_dense(self.features[atoms])), self.features)
+
+    def _codes_from_the_rest(self, unit: np.ndarray, barred: np.ndarray) -> np.ndarray:
+        """Many atoms are more cheaply taken out of the system over the features."""
+        assert self.features is not None
+        root, gone = np.triu(self.factor[0]), self.features[barred]
+        system = root.T @ root - as_dense(gone.T @ gone)
+        return products(np.linalg.solve(system, unit.T).T, self.features)
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
         return linalg.cho_solve(self.factor, rows.T, check_finite=False).T
@@ -70,7 +88,7 @@ class Ridge:
         assert isinstance(self.atoms, LinearAtoms)
         assert queries.observed is not None
         assert queries.scales is not None
-        features = as_dense(self.atoms.features)
+        features = dense_atoms(self.atoms)
         codes = np.empty_like(queries.scales)
         for rows in split(len(codes), _STACK_BYTES // features.nbytes, 1):
             stack = features * queries.observed[rows, None, :] * queries.scales[rows, :, None]

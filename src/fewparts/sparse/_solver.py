@@ -39,6 +39,8 @@ class Solver:
 
     def __post_init__(self) -> None:
         check_choice(self.name, "solver", SOLVERS)
+        if self.positive not in (True, False):
+            raise InputError(f"positive must be True or False, not {self.positive!r}.")
         if self.n_nonzero is not None:
             check_count(self.n_nonzero, "n_nonzero")
         if self.tol is not None:

@@ -72,6 +72,8 @@ def unpack(estimator: type[ResidualClassifier], contents: Contents) -> Any:
     check_count(n_features, "n_features")
     classes = contents.array("classes", None)
     class_of_atom = contents.indices("class_of_atom", below=len(classes))
+    if not np.bincount(class_of_atom, minlength=len(classes)).all():
+        raise ValueError("a class has no atom")
     scaling = Scaling(
         values["scaling"]["name"],
         contents.optional_floats("offset", n_features),

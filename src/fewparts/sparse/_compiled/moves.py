@@ -26,7 +26,8 @@ from fewparts.sparse._compiled.state import (
 )
 
 # A plan is the place of an atom that is to leave, or one of these.
-_JOIN, _STOP = -1, -2
+_JOIN, _STOP, _GIVE_UP = -1, -2, -3
+_OFF_PATH = 1e-7
 _PREFETCHED_LINES = 16
 
 
@@ -37,8 +38,8 @@ def move(own: Pursuit, status: Any, rule: Rule, gram: Gram, query: int) -> None:
     plan = (
         _plan_homotopy(own, status, rule) if rule.choice == HOMOTOPY else _plan(own, status, rule)
     )
-    if plan == _STOP:
-        status.phase = DONE
+    if plan <= _STOP:
+        status.phase = DONE if plan == _STOP else UNFINISHED
         return
     status.steps += 1
     if plan >= 0:
@@ -117,6 +118,10 @@ def _plan_homotopy(own: Pursuit, status: Any, rule: Rule) -> int:
             if crossing > level:
                 plan, level = i, crossing
     status.level = min(level, status.level)
+    for i in range(status.size):
+        if own.signs[i] * (own.fit[i] - status.level * own.slope[i]) < -_OFF_PATH:
+            # Nearly dependent atoms have used up the precision; the last weights still hold.
+            return _GIVE_UP if rule.tol_squared > 0 or status.penalty > 0 else _STOP
     for i in range(status.size):
         weight = own.fit[i] - status.level * own.slope[i]
         own.weights[i] = weight if weight * own.signs[i] > 0 else 0.0
