@@ -17,7 +17,7 @@ from fewparts.io import read_samples
 
 THREADS = 2
 #: No split with these seeds was looked at while the methods were developed.
-SEEDS = range(5)
+SEEDS = range(5, 10)
 Rows = Iterator[tuple[str, str, str]]
 
 
