@@ -1,15 +1,19 @@
 """Running several methods over the same splits."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from fewparts.core.progress import tracked
+from fewparts.core.checks import Matrix
+from fewparts.core.progress import stepper
 from fewparts.evaluation._plan import Plan
+
+_Run = tuple[np.ndarray, float, dict[str, Any]]  # one split's hits, seconds and chosen settings
 
 
 @dataclass(frozen=True)
@@ -25,25 +29,35 @@ class Result:
 
 def compare(methods: Mapping[str, Any], plan: Plan) -> list[Result]:
     """Fit a clone of each method on each split's training rows alone, and test it on the others."""
-    X, y, groups, splits = (
-        plan.X,
-        np.unique(plan.y, return_inverse=True)[1],
-        plan.groups,
-        plan.splits,
-    )
-    tasks = [(name, each) for name in methods for each in splits]
-    runs: dict[str, list[tuple[np.ndarray, float, dict[str, Any]]]] = {name: [] for name in methods}
-    for name, (train, test) in tracked(tasks, "Evaluating", len(tasks)):
+    return compare_on(methods, plan, [lambda X, _: X])[0]
+
+
+def compare_on(
+    methods: Mapping[str, Any], plan: Plan, versions: Sequence[Callable[[Matrix, int], Matrix]]
+) -> list[list[Result]]:
+    """As `compare`, for each version of the test rows, from one fit per method and split.
+
+    A version is made from a split's test rows and the split's number.
+    """
+    X, y, groups = plan.X, np.unique(plan.y, return_inverse=True)[1], plan.groups
+    step = stepper("Evaluating", len(methods) * len(plan.splits) * len(versions))
+    runs: list[dict[str, list[_Run]]] = [{name: [] for name in methods} for _ in versions]
+    for name, (place, (train, test)) in product(methods, enumerate(plan.splits)):
         model, start = clone(methods[name]), time.perf_counter()
-        if len(np.unique(y[train])) == 1:
-            predictions = y[train[:1]]
-        else:
+        has_choice = len(np.unique(y[train])) > 1
+        if has_choice:
             model.fit(X[train], y[train], **({} if groups is None else {"groups": groups[train]}))
-            predictions = model.predict(X[test])
-        seconds = time.perf_counter() - start
-        runs[name].append((predictions == y[test], seconds, getattr(model, "best_params_", {})))
-    truth = np.concatenate([y[test] for _, test in splits])
-    return [_summary(name, truth, *zip(*runs[name], strict=True)) for name in methods]
+        fit_seconds, chosen = time.perf_counter() - start, getattr(model, "best_params_", {})
+        for version, done in zip(versions, runs, strict=True):
+            queries, start = version(X[test], place), time.perf_counter()
+            predictions = model.predict(queries) if has_choice else y[train[:1]]
+            seconds = fit_seconds + time.perf_counter() - start
+            done[name].append((predictions == y[test], seconds, chosen))
+            step()
+    truth = np.concatenate([y[test] for _, test in plan.splits])
+    return [
+        [_summary(name, truth, *zip(*done[name], strict=True)) for name in methods] for done in runs
+    ]
 
 
 def _summary(

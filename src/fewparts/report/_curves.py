@@ -1,0 +1,84 @@
+"""Accuracy against one condition, as a curve per method."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which the colour-blind can tell apart; the markers serve grey print.
+_COLOURS = ("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+_MARKERS = "os^vDPX"
+# Matplotlib would read $x$ in a file's or a method's name as mathematics.
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+_LEAST_TICK_GAP = 0.07  # of the axis
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curves:
+    """One panel. Accuracies, and the spreads that are shaded around them, run from 0 to 1."""
+
+    title: str
+    axis: str
+    values: Sequence[float]
+    accuracies: Mapping[str, Sequence[float]]
+    spreads: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    ticks: Sequence[str] | None = None  # a text for each value
+    logarithmic: bool = False
+
+
+def draw_curves(*panels: Curves) -> "Figure":
+    """The panels side by side over one legend. A method looks the same in all of them."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(2 + 4.5 * len(panels), 4.2), layout="constrained")
+    names = dict.fromkeys(name for panel in panels for name in panel.accuracies)
+    looks = dict(zip(names, cycle(zip(_COLOURS, _MARKERS, strict=True)), strict=False))
+    lines = {}
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        for name, accuracies in panel.accuracies.items():
+            (colour, marker), heights = looks[name], 100 * np.asarray(accuracies)
+            (lines[name],) = axes.plot(panel.values, heights, color=colour, marker=marker, ms=4.5)
+            if name in panel.spreads:
+                reach = 100 * np.asarray(panel.spreads[name])
+                band = np.clip([heights - reach, heights + reach], 0, 100)
+                axes.fill_between(panel.values, *band, color=colour, alpha=0.12, linewidth=0)
+        _label(axes, panel)
+    legend = figure.legend(
+        [lines[name] for name in names],
+        list(names),
+        loc="outside lower center",
+        ncols=3,
+        frameon=False,
+    )
+    for text in legend.get_texts():
+        text.set(**_LITERAL)
+    return figure
+
+
+def _label(axes: "Axes", panel: Curves) -> None:
+    if panel.logarithmic:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    ticks = panel.ticks or [f"{value:g}" for value in panel.values]
+    shown = _apart(np.log(panel.values) if panel.logarithmic else np.asarray(panel.values))
+    axes.set_xticks([panel.values[i] for i in shown], [ticks[i] for i in shown], **_LITERAL)
+    axes.set_title(panel.title, fontsize="medium", **_LITERAL)
+    axes.set_xlabel(panel.axis, **_LITERAL)
+    axes.set_ylabel("Accuracy, %", **_LITERAL)
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _apart(places: np.ndarray) -> list[int]:
+    """Those of the rising `places` whose labels would not run into each other."""
+    kept = [0]
+    for i, place in enumerate(places):
+        if place - places[kept[-1]] > _LEAST_TICK_GAP * np.ptp(places):
+            kept.append(i)
+    return kept
