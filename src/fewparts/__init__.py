@@ -24,6 +24,13 @@ __all__ = [
 ]
 
 _HOMES = {
+    "DictionaryClassifier": "classify.learned",
+    "DictionaryLearner": "sparse.learning",
+    "Features": "classify.features",
+    "WithFeatures": "classify.features",
+    "fixed_dictionary": "sparse.fixed",
+    "measure": "sparse.fixed",
+    "recover": "sparse.fixed",
     "Explanation": "classify",
     "InputError": "core.errors",
     "SparseClassifier": "classify",

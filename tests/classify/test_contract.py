@@ -21,6 +21,7 @@ from fewparts import SparseClassifier, SparseClassifierCV
         SparseClassifier(solver="lasso", kernel="poly", degree=0.6),
         SparseClassifier(solver="ridge", kernel="rbf", scaling="standard"),
         SparseClassifier(kernel="precomputed"),
+        SparseClassifier(robust=True),
         SparseClassifierCV(),
     ]
 )

@@ -45,7 +45,7 @@ def test_probabilities_and_reject_rates_hold_on_new_samples(options):
 def test_the_chosen_parameters_make_the_same_classifier(digits):
     X, y, T, _ = digits
     tuned = SparseClassifierCV().fit(X, y)
-    plain = SparseClassifier(**tuned.best_params_).fit(X, y)
+    plain = SparseClassifier(**tuned.best_params_, robust="auto").fit(X, y)
     np.testing.assert_allclose(tuned.predict_proba(T), plain.predict_proba(T))
     assert tuned.cv_results_[0]["accuracy"] == plain.held_out_accuracy_
     assert tuned.cv_results_[0]["params"] == tuned.best_params_

@@ -42,7 +42,11 @@ def test_evaluate_prints_the_promised_json(run, tables):
 
 def test_evaluate_on_a_test_set_equals_the_library(run, tables, digits):
     X, y, T, t = digits
-    expected = SparseClassifier(kernel="poly", degree=0.6, n_nonzero=5).fit(X, y).score(T, t)
+    expected = (
+        SparseClassifier(kernel="poly", degree=0.6, n_nonzero=5, robust="auto")
+        .fit(X, y)
+        .score(T, t)
+    )
     np.savez("both.npz", X_train=X, y_train=y, X_test=T, y_test=t)
     for name, array in zip("XyTt", digits, strict=True):
         np.save(name + str(array.ndim), array)
@@ -77,7 +81,7 @@ def test_predict_equals_the_saved_model_whatever_the_column_order(run, tables):
     test.drop(columns="label").iloc[:, ::-1].to_csv("new.csv", index=False)
     assert run("predict m.fewparts new.csv -o out.csv").status == 0
     found, model, features = pd.read_csv("out.csv"), load("m.fewparts"), test.filter(like="p")
-    assert list(found) == ["id", "prediction", "probability", "known", "explanation"]
+    assert list(found) == ["id", "prediction", "probability", "known", "explanation", "repaired"]
     assert found["id"].tolist() == test["id"].tolist()
     assert np.array_equal(found["prediction"], model.predict(features))
     assert np.array_equal(found["known"], model.is_known(features))
@@ -89,6 +93,20 @@ def test_predict_equals_the_saved_model_whatever_the_column_order(run, tables):
     assert run("predict m.fewparts new.csv").out == Path("out.csv").read_text()
     as_json = json.loads(run("predict m.fewparts test.csv --json").out)["predictions"]
     assert [each["prediction"] for each in as_json] == found["prediction"].tolist()
+
+
+@pytest.mark.parametrize("option", ["", "--robust"])
+def test_predict_says_which_samples_it_repaired(run, tables, option):
+    run(f"fit train.csv -o m {option}")
+    new = tables[1][:2].copy()
+    new.loc[1, ["p10", "p30"]] = 500
+    new.to_csv("new.csv", index=False)
+    _, out, err = run("predict m new.csv --json")
+    clean, spiked = json.loads(out)["predictions"]
+    assert (clean["repaired"], spiked["repaired"]) == (False, True)
+    assert spiked["prediction"] == new["label"][1]
+    assert {11, 31} <= set(spiked["distrusted"])
+    assert "1 corrupted and repaired" in err
 
 
 def test_a_model_saved_from_python_serves_the_commands(run, digits):

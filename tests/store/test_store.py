@@ -56,6 +56,7 @@ def saved(digits, tmp_path):
         SparseClassifier(solver="ridge", kernel="rbf", scaling="shift-sqrt"),
         SparseClassifier(kernel="poly", degree=0.6, scaling="center"),
         SparseClassifier(kernel="precomputed"),
+        SparseClassifier(robust=True, scaling="sqrt"),
         SparseClassifierCV(),
     ],
     ids=str,

@@ -11,6 +11,7 @@ from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import Dictionary, natural_gamma
 from fewparts.classify._duplicates import first_duplicates
 from fewparts.classify._oddity import Spread
+from fewparts.classify._repair import Repairer
 from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import SCALINGS, Scaling, distinct_scalings, feature_means, filled
 
@@ -21,6 +22,7 @@ __all__ = [
     "Coder",
     "Dictionary",
     "Explanation",
+    "Repairer",
     "ResidualClassifier",
     "Scaling",
     "SparseClassifier",

@@ -1,7 +1,7 @@
 """What the residual classifiers share: their checks, and everything they answer once fitted."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +15,10 @@ from fewparts.classify._calibration import Calibration
 from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._oddity import Spread
+from fewparts.classify._repair import LEAST_FEATURES, Repairer, Repairs
 from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import filled
-from fewparts.core.checks import Matrix, check_count, check_number
+from fewparts.core.checks import Matrix, check_count, check_number, may_be_dense
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
 
@@ -39,6 +40,8 @@ class Explanation:
     indices: np.ndarray  # rows of the training data
     labels: np.ndarray
     weights: np.ndarray
+    distrusted: np.ndarray | None = None  # features found corrupt, if the query was repaired
+    repaired: np.ndarray | None = None  # the query with those and any missing ones replaced
 
 
 class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -46,6 +49,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     n_jobs: int | None
     random_state: Any
+    robust: bool | str
 
     @abstractmethod
     def _make_coder(
@@ -72,6 +76,8 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         """
         n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
         self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
+        if self.robust not in (True, False, "auto"):
+            raise InputError(f"robust must be True, False or 'auto', not {self.robust!r}.")
         X, y = validate_data(self, _unmasked(X), y, **self._accepted)
         check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
         classes, class_of_row = np.unique(y, return_inverse=True)
@@ -85,7 +91,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         held = subsample(class_of_row, MAX_HELD_OUT, random)
         evidence, usable = coder.hold_out(held, group_of_row, n_threads)
         coder.release_memory()
-        self.classes_, self.coder_ = classes, coder
+        self.classes_, self.coder_, self.repairer_ = classes, coder, self._make_repairer(coder, X)
         self.source_: Any = None  # the commands note here how the training file was read
         self.spread_, oddities = None, np.zeros((len(held), 2))
         with serial_blas():
@@ -115,21 +121,20 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def score_samples(self, X: Any) -> np.ndarray:
         """How familiar each row is: at most 1, and less the stranger it is."""
-        X = self._queries(X)
-        return self.calibration_.scores(self._weigh(X), self._oddities(X))
+        evidence, oddities, _ = self._judge(self._queries(X))
+        return self.calibration_.scores(evidence, oddities)
 
     def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
         """Whether each row is familiar. Rows of known classes fail at about `reject_rate`."""
         check_number(reject_rate, "reject_rate", above=0, below=1)
-        X = self._queries(X)
-        return self.calibration_.is_known(self._weigh(X), self._oddities(X), reject_rate)
+        evidence, oddities, _ = self._judge(self._queries(X))
+        return self.calibration_.is_known(evidence, oddities, reject_rate)
 
     def explain(self, X: Any, *, n_parts: int = 30, reject_rate: float = 0.05) -> list[Explanation]:
         """Each row's answer with the training samples, at most `n_parts`, that weigh most in it."""
         check_count(n_parts, "n_parts")
         check_number(reject_rate, "reject_rate", above=0, below=1)
-        X = self._queries(X)
-        evidence, oddities = self._weigh(X, n_parts), self._oddities(X)
+        evidence, oddities, repairs = self._judge(self._queries(X), n_parts)
         codes, best = evidence.codes, evidence.distances.argmin(axis=1)
         assert codes is not None
         probabilities = self.calibration_.probabilities(evidence).max(axis=1).tolist()
@@ -147,7 +152,13 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
             *(np.split(values, codes.indptr[1:-1]) for values in parts),
             strict=True,
         )
-        return [Explanation(*answer) for answer in answers]
+        explanations = [Explanation(*answer) for answer in answers]
+        for batch in repairs:
+            for row, features, sample in zip(
+                batch.rows, batch.distrusted, batch.samples, strict=True
+            ):
+                explanations[row] = replace(explanations[row], distrusted=features, repaired=sample)
+        return explanations
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
@@ -173,14 +184,46 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         return _canonical(validate_data(self, _unmasked(X), reset=False, **self._accepted))
 
-    def _weigh(self, X: Matrix, n_parts: int = 0) -> Evidence:
+    def _make_repairer(self, coder: Coder, X: Matrix) -> Repairer | None:
+        rows = coder.dictionary.rows
+        if self.robust == "auto":
+            suits = (
+                not (self._is_precomputed or sparse.issparse(rows)) and X.shape[1] >= LEAST_FEATURES
+            )
+            return Repairer(coder, always=False) if suits else None
+        if self.robust and (self._is_precomputed or not may_be_dense(rows)):
+            raise InputError("robust=True needs dense features, not a kernel or large sparse data.")
+        return Repairer(coder, always=True) if self.robust and X.shape[1] >= LEAST_FEATURES // 4 else None
+
+    def _weigh(self, X: Matrix) -> Evidence:
+        return self._weigh_plainly(X, 0) if self.repairer_ is None else self._judge(X)[0]
+
+    def _weigh_plainly(self, X: Matrix, n_parts: int) -> Evidence:
         evidence = self.coder_.weigh(X, thread_count(self.n_jobs), n_parts)
         self.coder_.release_memory()
         return evidence
 
-    def _oddities(self, X: Matrix) -> np.ndarray:
+    def _judge(self, X: Matrix, n_parts: int = 0) -> tuple[Evidence, np.ndarray, list[Repairs]]:
+        """The evidence and the oddities of each row, after any repairs."""
+        evidence, rows = self._weigh_plainly(X, n_parts), np.arange(X.shape[0])
         with serial_blas():
-            return np.zeros((X.shape[0], 2)) if self.spread_ is None else self.spread_.oddities(X)
+            oddities = (
+                np.zeros((len(rows), 2)) if self.spread_ is None else self.spread_.oddities(X)
+            )
+        if self.repairer_ is None:
+            return evidence, oddities, []
+        suspects = (
+            rows
+            if self.repairer_.always
+            else rows[self.calibration_.is_suspect(evidence, oddities)]
+        )
+        repairs = self.repairer_.repair(X, suspects, thread_count(self.n_jobs), n_parts)
+        self.coder_.release_memory()
+        if repairs:
+            repaired = np.concatenate([batch.rows for batch in repairs])
+            rows[repaired], oddities[repaired] = len(rows) + np.arange(len(repaired)), 0
+            evidence = Evidence.join([evidence, *(batch.evidence for batch in repairs)]).take(rows)
+        return evidence, oddities, repairs
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         if self.coder_.solver.name == "ridge":

@@ -9,6 +9,8 @@ from fewparts.classify._evidence import Evidence
 
 # With nothing held out to learn from, a class that explains 0.1 more of a query is twice as likely.
 _DEFAULT_WEIGHTS = (1e-3, 7.0, 0.0)
+_ROUGHNESS_MARGIN = 1.5
+_SUSPECT_SHARE = 0.1
 _ROUNDING = 1e-6  # residuals below this are all alike
 
 
@@ -33,7 +35,7 @@ class Calibration:
             evidence, oddities = evidence.take(has_classmate), oddities[has_classmate]
             weights, _ = fit_softmax(evidence.distances, truth[has_classmate])
         outlying = np.quantile(oddities[:, 0], 0.99, method="higher")
-        rough = 1.5 * np.quantile(oddities[:, 1], 0.95, method="higher")
+        rough = _ROUGHNESS_MARGIN * np.quantile(oddities[:, 1], 0.95, method="higher")
         usual = np.maximum([outlying, rough], _ROUNDING)
         return cls(weights, usual, np.sort(_familiarity(evidence, oddities, usual)))
 
@@ -57,6 +59,11 @@ class Calibration:
         least = self.held_out_scores[rank - 1] - 1e-9  # so that rounding settles no tie
         has_code = (evidence.distances != 1).any(axis=1) & (evidence.freedom > 0)
         return has_code & (self.scores(evidence, oddities) >= least)
+
+    def is_suspect(self, evidence: Evidence, oddities: np.ndarray) -> np.ndarray:
+        """Whether a query is among the worst fitted or the roughest, and so may be corrupted."""
+        is_rough = oddities[:, 1] > self.usual[1] / _ROUGHNESS_MARGIN
+        return is_rough | ~self.is_known(evidence, oddities, _SUSPECT_SHARE)
 
 
 def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

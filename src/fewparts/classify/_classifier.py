@@ -45,6 +45,9 @@ class SparseClassifier(ResidualClassifier):
         Applied first: nothing; the signed square root; subtracting the least training value;
         that and then the root; subtracting each feature's mean; that and dividing by its
         standard deviation.
+    robust : bool or "auto"
+        Whether to look for corrupted features, and repair them before coding: in no query, in
+        every one, or only in those that fit badly.
     random_state : int, RandomState or None
         Draws subsamples, which only more than 2,000 training samples need.
     n_jobs : int, optional
@@ -77,6 +80,7 @@ class SparseClassifier(ResidualClassifier):
         gamma: float | None = None,
         coef0: float = 1.0,
         scaling: str = "none",
+        robust: bool | str = False,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -90,6 +94,7 @@ class SparseClassifier(ResidualClassifier):
         self.gamma = gamma
         self.coef0 = coef0
         self.scaling = scaling
+        self.robust = robust
         self.random_state = random_state
         self.n_jobs = n_jobs
 

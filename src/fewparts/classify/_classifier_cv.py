@@ -26,6 +26,8 @@ class SparseClassifierCV(ResidualClassifier):
 
     Parameters
     ----------
+    robust : bool or "auto"
+        As for `SparseClassifier`, but "auto" by default.
     random_state : int, RandomState or None
         Draws subsamples, which only more than 2,000 training samples need.
     n_jobs : int, optional
@@ -42,7 +44,10 @@ class SparseClassifierCV(ResidualClassifier):
         As for `SparseClassifier`. Having been chosen on these samples, it runs a little high.
     """
 
-    def __init__(self, *, random_state: Any = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, *, robust: bool | str = "auto", random_state: Any = 0, n_jobs: int | None = None
+    ) -> None:
+        self.robust = robust
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -15,7 +15,7 @@ from scipy import sparse
 from fewparts.classify._dictionary import Dictionary
 from fewparts.classify._duplicates import Votes
 from fewparts.classify._evidence import Evidence, largest_weights
-from fewparts.classify._missing import repair, residual_freedom
+from fewparts.classify._missing import fill_gaps, residual_freedom
 from fewparts.classify._ridge_classes import RidgeClasses
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense, incomplete_rows
@@ -61,6 +61,10 @@ class Coder:
         if not gaps.all():
             parts.append(self._weigh_complete(X[~gaps], self.scaling.apply, n_threads, n_parts))
         return Evidence.join(parts).take(np.argsort(np.argsort(~gaps, kind="stable")))
+
+    def weigh_scaled(self, rows: np.ndarray, n_threads: int, n_parts: int) -> Evidence:
+        """Evidence on rows that are complete and already scaled."""
+        return self._weigh_complete(rows, lambda block: block, n_threads, n_parts)
 
     def hold_out(
         self, held: np.ndarray, groups: np.ndarray | None, n_threads: int
@@ -112,8 +116,7 @@ class Coder:
                 incomplete=True,
             )
         else:
-            repaired = repair(scaled, linear, n_threads)
-            evidence = self._weigh_complete(repaired, lambda rows: rows, n_threads, n_parts)
+            evidence = self.weigh_scaled(fill_gaps(scaled, linear, n_threads), n_threads, n_parts)
         freedom = residual_freedom(n_observed, X.shape[1])
         return replace(evidence, observed=n_observed / X.shape[1], freedom=freedom)
 

@@ -6,7 +6,7 @@ from fewparts.core.checks import as_dense
 from fewparts.sparse import LinearAtoms, Solver, pursue
 
 
-def repair(rows: np.ndarray, atoms: LinearAtoms, n_threads: int) -> np.ndarray:
+def fill_gaps(rows: np.ndarray, atoms: LinearAtoms, n_threads: int) -> np.ndarray:
     """`rows` with each NaN replaced from a linear code of the observed features."""
     # The last few atoms of a near-exact fit would extrapolate wildly.
     solver = Solver("omp", n_nonzero=_modest_sparsity(atoms.max_rank), tol=0.02)

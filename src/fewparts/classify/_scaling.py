@@ -63,6 +63,15 @@ class Scaling:
             X *= self.factor
         return X if self.anchor is None else np.column_stack([X, np.full(len(X), self.anchor)])
 
+    def undo(self, scaled: np.ndarray) -> np.ndarray:
+        """The rows in the data's own units. A feature that was set aside gets its constant."""
+        X = scaled if self.anchor is None else scaled[:, :-1]
+        if self.factor is not None:
+            X = X * reciprocal(self.factor)
+        if self.name in ("sqrt", "shift-sqrt"):
+            X = X * np.abs(X)
+        return X if self.offset is None else X + self.offset
+
 
 def distinct_scalings(X: Matrix) -> tuple[str, ...]:
     """The scalings that are possible for `X` and differ on it."""

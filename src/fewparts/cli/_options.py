@@ -100,6 +100,8 @@ class Method:
         Of the poly kernel: any positive number, 3 by default.
     gamma
         Of the rbf or poly kernel.
+    robust
+        Look for corrupted values in every sample, not only in those that fit badly.
     scaling
         What is done to the features first; none by default.
     """
@@ -109,6 +111,7 @@ class Method:
     n_nonzero: int | None = None
     alpha: float | None = None
     positive: bool | None = None
+    robust: bool | None = None
     kernel: Literal["linear", "rbf", "poly"] | None = None
     degree: float | None = None
     gamma: float | None = None
@@ -118,14 +121,20 @@ class Method:
         from fewparts.classify import SparseClassifier, SparseClassifierCV
         from fewparts.core.checks import check_number
 
-        settings = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
+        settings = {k: v for k, v in vars(self).items() if v is not None}
+        settings.pop("method", None)
+        common = {
+            "robust": settings.pop("robust", "auto"),
+            "random_state": run.seed,
+            "n_jobs": run.jobs,
+        }
         if self.method == "auto" and settings:
             option = next(iter(settings)).replace("_", "-")
             raise InputError(
                 f"--method auto chooses its own settings; leave out either it or --{option}."
             )
         if self.method in (None, "auto") and not settings:
-            return SparseClassifierCV(random_state=run.seed, n_jobs=run.jobs)
+            return SparseClassifierCV(**common)
         for name in ("n_nonzero", "alpha", "degree", "gamma"):
             if name in settings:
                 check_number(settings[name], f"--{name.replace('_', '-')}", above=0)
@@ -137,7 +146,7 @@ class Method:
         ]:
             if option in settings and not applies:
                 raise InputError(f"--{option} would have no effect; add {needed}, or leave it out.")
-        return SparseClassifier(**settings, random_state=run.seed, n_jobs=run.jobs)
+        return SparseClassifier(**settings, **common)
 
     def _implied_kernel(self) -> str:
         if self.degree is not None:

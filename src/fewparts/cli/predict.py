@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fewparts.classify import ResidualClassifier
     from fewparts.io import Layout, Samples
 
-COLUMNS = ("id", "prediction", "probability", "known", "explanation")
+COLUMNS = ("id", "prediction", "probability", "known", "explanation", "repaired")
 _MOST_SUMMARIES = 3
 
 
@@ -32,8 +32,8 @@ def predict(
     """Classify new samples, and say why.
 
     Gives each sample's id, prediction, probability, whether it is known (like the training
-    samples at all), and the training samples that weigh most in it. Prints a table in a
-    terminal, and CSV elsewhere.
+    samples at all), the training samples that weigh most in it, and whether it was corrupted
+    and had to be repaired. Prints a table in a terminal, and CSV elsewhere.
 
     Example: fewparts predict faces.fewparts visitor.png
 
@@ -116,6 +116,8 @@ def _answers(
             "prediction": plain(why.prediction),
             "probability": why.probability,
             "known": why.known,
+            "repaired": why.repaired is not None,
+            "distrusted": [] if why.distrusted is None else (why.distrusted + 1).tolist(),
             "explanation": [
                 {
                     "id": str(model.source_.ids[row] if model.source_ else row + 1),
@@ -145,7 +147,14 @@ def _as_row(answer: dict[str, Any]) -> list[object]:
     ]
     parts = ("{id} ({label}) {weight:+.2f}".format(**part) for part in shown)
     probability = f"{answer['probability']:.4f}"
-    return [answer["id"], answer["prediction"], probability, answer["known"], "; ".join(parts)]
+    return [
+        answer["id"],
+        answer["prediction"],
+        probability,
+        answer["known"],
+        "; ".join(parts),
+        answer["repaired"],
+    ]
 
 
 def _layout(model: "ResidualClassifier") -> "Layout":
@@ -166,6 +175,8 @@ def _tally(answers: list[dict[str, Any]], files: "list[Samples]") -> str:
     line = f"{n_known} of {len(answers)} known"
     if len(answers) >= 10 and n_known < len(answers) / 2:
         line += " (are the values in the training data's range? fewparts info shows each file's)"
+    if n_repaired := sum(each["repaired"] for each in answers):
+        line += f"; {n_repaired} corrupted and repaired"
     labels = [label for file in files if file.y is not None for label in file.y.tolist()]
     if len(labels) < len(answers):
         return line

@@ -3,9 +3,10 @@
 import json
 import os
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -68,6 +69,14 @@ class Contents:
         matrix = sparse.csr_array((data, indices, indptr), (n_rows, n_columns))
         matrix.check_format(full_check=True)
         return matrix
+
+
+class Kind(NamedTuple):
+    """A type that can be saved. `unpack` is given that type."""
+
+    type: type
+    pack: Callable[[Any, Contents], None]
+    unpack: Callable[[Any, Contents], Any]
 
 
 def write(contents: Contents, path: StrPath) -> None:

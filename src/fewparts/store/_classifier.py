@@ -11,8 +11,10 @@ from fewparts.classify import (
     Calibration,
     Coder,
     Dictionary,
+    Repairer,
     ResidualClassifier,
     Scaling,
+    SparseClassifier,
     SparseClassifierCV,
     Spread,
 )
@@ -20,7 +22,7 @@ from fewparts.core.checks import check_choice, check_count, check_number
 from fewparts.core.errors import InputError
 from fewparts.io import Layout
 from fewparts.sparse import Custom, Gaussian, Kernel, Polynomial, Solver
-from fewparts.store._archive import Contents
+from fewparts.store._archive import Contents, Kind
 
 _SOLVER_FIELDS = ("name", "n_nonzero", "tol", "alpha", "positive")
 
@@ -47,6 +49,7 @@ def pack(model: ResidualClassifier, contents: Contents) -> None:
         "scaling": {"name": scaling.name, "anchor": scaling.anchor},
         "kernel": _describe_kernel(dictionary),
         "solver": {name: getattr(coder.solver, name) for name in _SOLVER_FIELDS},
+        "repairs": model.repairer_ and ("always" if model.repairer_.always else "auto"),
         "held_out_accuracy": model.held_out_accuracy_,
         "layout": source and source.layout.to_dict(),
     }
@@ -90,6 +93,8 @@ def unpack(estimator: type[ResidualClassifier], contents: Contents) -> Any:
         model.feature_names_in_ = np.array(values["feature_names"], object).reshape(n_features)
     model.classes_ = classes.astype(object) if values["labels_are_objects"] else classes
     model.coder_ = Coder(scaling, dictionary, solver, class_of_atom, len(classes))
+    always = {None: None, "always": True, "auto": False}[values["repairs"]]
+    model.repairer_ = None if always is None else Repairer(model.coder_, always)
     model.calibration_ = Calibration(
         contents.floats("softmax_weights", 3),
         contents.floats("usual", 2),
@@ -149,3 +154,9 @@ def _unpack_dictionary(contents: Contents, n_atoms: int, width: int) -> Dictiona
         projection = contents.floats("projection", len(landmarks), None)
     rows = contents.matrix("atoms", n_atoms, width)
     return Dictionary(rows, kernel, name == "precomputed", landmarks, projection)
+
+
+KINDS = {
+    "sparse_classifier": Kind(SparseClassifier, pack, unpack),
+    "sparse_classifier_cv": Kind(SparseClassifierCV, pack_cv, unpack_cv),
+}

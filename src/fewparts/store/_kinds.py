@@ -1,24 +1,12 @@
 """`save` and `load`, and the fixed list of what they handle."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-from fewparts.classify import SparseClassifier, SparseClassifierCV
 from fewparts.core.errors import InputError
-from fewparts.store import _archive, _classifier
+from fewparts.store import _archive, _classifier, _dictionaries, _features
 from fewparts.store._archive import Contents, StrPath
 
-
-class Kind(NamedTuple):
-    type: type
-    pack: Callable[[Any, Contents], None]
-    unpack: Callable[[Any, Contents], Any]
-
-
-_KINDS = {
-    "sparse_classifier": Kind(SparseClassifier, _classifier.pack, _classifier.unpack),
-    "sparse_classifier_cv": Kind(SparseClassifierCV, _classifier.pack_cv, _classifier.unpack_cv),
-}
+_KINDS = _classifier.KINDS | _dictionaries.KINDS | _features.KINDS
 
 
 def save(obj: Any, path: StrPath) -> None:

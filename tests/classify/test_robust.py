@@ -1,0 +1,108 @@
+"""Corrupted queries, on classes that are known subspaces and on faces."""
+
+import numpy as np
+import pytest
+from sklearn.model_selection import train_test_split
+
+from fewparts import InputError, SparseClassifier, SparseClassifierCV
+from fewparts.classify import SCALINGS, Scaling
+from fewparts.classify._reweighting import Axes
+from fewparts.io import read_samples
+
+
+@pytest.fixture(scope="module")
+def subspaces():
+    random = np.random.default_rng(0)
+    y = np.arange(160) % 5
+    bases = random.random((5, 4, 400))
+    X = np.einsum("ik,ikj->ij", random.random((160, 4)), bases[y]) + 0.01 * random.normal(
+        size=(160, 400)
+    )
+    return X[:100], y[:100], X[100:], y[100:]
+
+
+def corrupted(T, share, high, seed=1):
+    random = np.random.default_rng(seed)
+    return np.where(random.random(T.shape) < share, random.uniform(0, high, T.shape), T)
+
+
+def test_descent_converges_to_the_weighted_ridge_fit(subspaces):
+    axes, random = Axes.of(subspaces[0]), np.random.default_rng(0)
+    x, weights, penalty = subspaces[2][:1], random.random((1, 400)), random.random((1, 100))
+    code, fit, U = np.zeros((1, 100)), np.zeros((1, 400)), axes.directions
+    for _ in range(20):
+        axes._descend(code, fit, x - fit, weights, penalty)
+    exact = np.linalg.solve(weights * U @ U.T + np.diag(penalty[0]), U @ (weights * x)[0])
+    np.testing.assert_allclose(fit[0], exact @ U, atol=1e-8)
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_a_scaling_can_be_undone(subspaces, scaling):
+    learned = Scaling.learn(scaling, subspaces[0] - 1)
+    np.testing.assert_allclose(
+        learned.undo(learned.apply(subspaces[2] - 1)), subspaces[2] - 1, atol=1e-12
+    )
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        SparseClassifier(robust=True),
+        SparseClassifier(robust=True, kernel="rbf", scaling="standard"),
+        SparseClassifier(robust="auto", solver="ridge"),
+        SparseClassifierCV(),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("damage", ["noise", "block", "spikes", "noise and gaps"])
+def test_corrupted_features_are_found_and_repaired(subspaces, model, damage):
+    X, y, T, t = subspaces
+    bad = corrupted(T, 0.4, 3)
+    if damage == "block":
+        bad = np.where(np.arange(400) < 100, 4.0, T)
+    if damage == "spikes":
+        bad = np.where(np.arange(400) % 100 == 7, -1e12, T)
+    if damage == "noise and gaps":
+        bad[:, ::5] = np.nan
+    answers = model.fit(X, y).explain(bad)
+    assert [each.prediction for each in answers] == t.tolist() == model.predict(bad).tolist()
+    for each, truth, given in zip(answers, T, bad, strict=True):
+        assert np.linalg.norm(each.repaired - truth) < 0.1 * np.linalg.norm(truth)
+        assert np.isin(np.flatnonzero(np.abs(given - truth) > 0.5), each.distrusted).mean() > 0.98
+        assert (
+            np.mean(given[each.distrusted] != truth[each.distrusted]) > 0.8
+            or len(each.distrusted) < 20
+        )
+
+
+def test_answers_depend_on_neither_scale_nor_batch(subspaces):
+    X, y, T, _ = subspaces
+    bad, model = corrupted(T, 0.7, 3), SparseClassifier(robust=True)
+    expected = model.fit(X, y).predict_proba(bad)
+    np.testing.assert_allclose(model.predict_proba(bad[3:4]), expected[3:4], atol=1e-7)
+    np.testing.assert_allclose(model.fit(255 * X, y).predict_proba(255 * bad), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("robust", [True, "auto"])
+def test_sound_queries_keep_their_answers_and_noise_stays_unknown(subspaces, robust):
+    X, y, T, _ = subspaces
+    model = SparseClassifier(robust=robust).fit(X, y)
+    assert np.array_equal(model.predict_proba(T), SparseClassifier().fit(X, y).predict_proba(T))
+    odd = np.vstack([corrupted(T, 1, 3), np.zeros(400), np.full(400, np.nan), np.ones(400), T[0]])
+    assert model.is_known(odd).tolist() == [False] * (len(odd) - 1) + [True]
+
+
+def test_robust_needs_features(subspaces):
+    X, y = subspaces[:2]
+    with pytest.raises(InputError, match="needs dense features"):
+        SparseClassifier(kernel="precomputed", robust=True).fit(X @ X.T, y)
+    with pytest.raises(InputError, match="robust must be"):
+        SparseClassifier(robust="yes").fit(X, y)
+
+
+def test_the_default_recognises_faces_under_half_noise(real_data):
+    faces = read_samples(real_data / "faces/YaleB_32x32.mat")
+    X, T, y, t = train_test_split(
+        faces.X, faces.y, train_size=0.5, stratify=faces.y, random_state=100
+    )
+    assert SparseClassifierCV().fit(X, y).score(corrupted(T[:200], 0.5, 255), t[:200]) >= 0.96
