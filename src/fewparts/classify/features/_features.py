@@ -1,0 +1,178 @@
+"""`Features`: a linear map from rows to fewer features."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewparts.classify._scaling import feature_means, filled
+from fewparts.classify.features._maps import averaging, principal_axes, random_projection
+from fewparts.core.checks import Matrix, as_dense, check_choice, check_count, incomplete_rows
+from fewparts.core.errors import InputError
+from fewparts.sparse.fixed import DICTIONARY_KINDS, FixedDictionary, as_shape, fixed_dictionary
+
+FEATURE_KINDS = ("downsample", "random", "pca", *DICTIONARY_KINDS)
+DEFAULT_N_COMPONENTS = 300
+_BLOCK_CELLS = 2**20
+#: A row with gaps is fitted as if noise held this share of each principal axis's weight.
+_GAP_RIDGE = 0.01
+
+
+class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Reduce flat rows to a few features by a linear map.
+
+    No kind subtracts a mean, not even PCA, so a row that is a weighted sum of training rows
+    stays the same sum of their features. Sparse classification rests on that.
+
+    Parameters
+    ----------
+    kind : {"downsample", "random", "pca", "dct", "wavelet", "curvelet"}
+        Means over a coarser grid; a random projection; the principal axes (eigenfaces); or the
+        coefficients in a `fixed_dictionary` that vary most over the training rows.
+    n_components : int, optional
+        An upper bound on the number of features. By default 300, or half of the input's
+        features if that is less.
+    image_shape : tuple of int, optional
+        (height, width) or (height, width, channels) of the images that the rows hold in C order.
+        Without it, rows are 1-D signals. ``"curvelet"`` needs it.
+    random_state : int, RandomState or None
+        Draws the random projection, and starts the PCA of large data.
+
+    Attributes
+    ----------
+    n_components_ : int
+    mean_ : array of shape (n_features,)
+        Stands in for missing values.
+    components_ : array or sparse matrix of shape (n_components_, n_features), or None
+        The map, unless it is a fixed dictionary.
+    indices_ : array of shape (n_components_,), or None
+        The atoms kept of a fixed dictionary.
+
+    Examples
+    --------
+    >>> Features(kind="downsample", n_components=2).fit_transform([[1, 3, 5, 9]])
+    array([[2., 7.]])
+    """
+
+    def __init__(
+        self,
+        *,
+        kind: str,
+        n_components: int | None = None,
+        image_shape: tuple[int, ...] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.kind = kind
+        self.n_components = n_components
+        self.image_shape = image_shape
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the map from `X`, dense or sparse. A NaN is replaced by its feature's mean."""
+        self.__dict__.pop("n_components_", None)  # so that a failure leaves nothing half fitted
+        check_choice(self.kind, "kind", FEATURE_KINDS)
+        if self.n_components is not None:
+            check_count(self.n_components, "n_components")
+        X, random = self._rows(X, reset=True), check_random_state(self.random_state)
+        shape, n_features = self.signal_shape(), X.shape[1]
+        most = int(self.n_components or min(DEFAULT_N_COMPONENTS, -(-n_features // 2)))
+        most = min(most, n_features)
+        self.mean_ = feature_means(X)
+        X = filled(X, self.mean_)
+        self.components_: Matrix = None
+        self.indices_: Any = None
+        if self.kind == "downsample":
+            self.components_ = averaging(shape, most)
+        elif self.kind == "random":
+            self.components_ = random_projection(n_features, most, random)
+        elif self.kind == "pca":
+            self.components_ = principal_axes(X, most, random)
+        else:
+            self.indices_ = _most_varied(fixed_dictionary(self.kind, shape), X, self.mean_, most)
+        kept = self.components_ if self.indices_ is None else self.indices_
+        self.n_components_ = int(kept.shape[0])
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The features, dense and in float64. A row of nothing but NaN gives nothing but NaN."""
+        check_is_fitted(self)
+        X = self._rows(X, reset=False)
+        gaps = np.flatnonzero(incomplete_rows(X, "X"))
+        features = self._map(filled(X, self.mean_))
+        for row in gaps:
+            features[row] = self._mended(as_dense(X[[row]])[0], features[row])
+        return features
+
+    def signal_shape(self) -> tuple[int, ...]:
+        """The shape of one row, checked against the number of features seen in `fit`."""
+        if self.image_shape is None:
+            return (self.n_features_in_,)
+        shape = as_shape(self.image_shape, "image_shape")
+        if math.prod(shape) != self.n_features_in_:
+            raise InputError(
+                f"image_shape {shape} holds {math.prod(shape)} values, but the rows have "
+                f"{self.n_features_in_}; give the images' height, width and any channels."
+            )
+        return shape
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_components_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def _rows(self, X: Any, *, reset: bool) -> Matrix:
+        if np.ma.isMaskedArray(X):
+            X = np.ma.filled(X.astype(np.float64), np.nan)
+        # Infinity is found by our own check, which says where it is.
+        accepted = {"accept_sparse": "csr", "dtype": [float, np.float32]}
+        X = validate_data(self, X, reset=reset, ensure_all_finite=False, **accepted)
+        if sparse.issparse(X):
+            X = sparse.csr_array(X, copy=not X.has_canonical_format)
+            X.sum_duplicates()
+        return X
+
+    def _map(self, X: Matrix) -> np.ndarray:
+        if self.indices_ is None:
+            return as_dense(X @ self.components_.T)
+        dictionary = fixed_dictionary(self.kind, self.signal_shape())
+        return np.vstack([dictionary.analyze(rows)[:, self.indices_] for rows in _blocks(X)])
+
+    def _mended(self, row: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """The features of a row with gaps, given those that it has with means in the gaps."""
+        seen = ~np.isnan(row)
+        if not seen.any():
+            return np.full_like(features, np.nan)
+        if self.kind == "downsample":  # a cell with no pixel is missing, which classifiers allow
+            area = self.components_ @ seen
+            return self.components_ @ np.where(seen, row, 0) / np.where(area > 0, area, np.nan)
+        if self.kind == "pca":  # means in the gaps would pull the row towards the mean
+            axes = self.components_[:, seen]
+            gram = axes @ axes.T + _GAP_RIDGE * (1 - seen.mean()) * np.eye(len(axes))
+            scores = np.linalg.solve(gram, axes @ (row - self.mean_)[seen])
+            return self.components_ @ self.mean_ + scores
+        return features
+
+
+def _most_varied(dictionary: FixedDictionary, X: Matrix, mean: np.ndarray, most: int) -> np.ndarray:
+    spread = np.zeros(dictionary.n_atoms)
+    for rows in _blocks(X):
+        spread += np.square(dictionary.analyze(rows - mean)).sum(axis=0)
+    # Where nothing varies, as with one sample, the mean's largest coefficients decide.
+    return np.lexsort((-np.abs(dictionary.analyze(mean)), -spread))[:most]
+
+
+def _blocks(X: Matrix) -> Iterator[np.ndarray]:
+    step = max(_BLOCK_CELLS // X.shape[1], 1)
+    return (as_dense(X[start : start + step]) for start in range(0, X.shape[0], step))

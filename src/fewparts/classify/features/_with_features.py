@@ -1,0 +1,109 @@
+"""`WithFeatures`: a feature step and a classifier, as one model."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+
+from fewparts.classify.features._features import Features
+
+
+def _classifier_has(name: str) -> Callable[[Any], bool]:
+    return lambda model: hasattr(getattr(model, "classifier_", model.classifier), name)
+
+
+class WithFeatures(ClassifierMixin, BaseEstimator):
+    """Classify rows by their `Features`.
+
+    Unlike a pipeline, it passes on groups, explanations and "unknown", and it can be saved.
+
+    Parameters
+    ----------
+    features : Features
+    classifier : classifier
+        Both are cloned. A method that the classifier lacks is absent here too.
+
+    Attributes
+    ----------
+    features_, classifier_
+        The fitted parts.
+    classes_, best_params_, held_out_accuracy_
+        The classifier's. The features were fitted on all training rows, without their labels.
+    """
+
+    def __init__(self, features: Features, classifier: Any) -> None:
+        self.features = features
+        self.classifier = classifier
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the features, and then the classifier, with `groups` if it takes them."""
+        self.__dict__.pop("classifier_", None)  # so that a failure leaves no half-fitted model
+        features, classifier = clone(self.features), clone(self.classifier)
+        options = {"groups": groups} if has_fit_parameter(classifier, "groups") else {}
+        classifier.fit(np.asarray(features.fit_transform(X)), y, **options)
+        validate_data(self, X, skip_check_array=True)
+        vars(features).pop("feature_names_in_", None)  # names are checked once, here
+        self.features_, self.classifier_ = features, classifier
+        self.source_: Any = None  # the commands note here how the training file was read
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's class."""
+        return self._ask("predict", X)
+
+    @available_if(_classifier_has("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability."""
+        return self._ask("predict_proba", X)
+
+    @available_if(_classifier_has("residuals"))
+    def residuals(self, X: Any) -> np.ndarray:
+        """Each class's residual, measured on the features."""
+        return self._ask("residuals", X)
+
+    @available_if(_classifier_has("score_samples"))
+    def score_samples(self, X: Any) -> np.ndarray:
+        """How familiar each row's features are."""
+        return self._ask("score_samples", X)
+
+    @available_if(_classifier_has("is_known"))
+    def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
+        """Whether each row's features are familiar."""
+        return self._ask("is_known", X, reject_rate=reject_rate)
+
+    @available_if(_classifier_has("explain"))
+    def explain(self, X: Any, **options: Any) -> list[Any]:
+        """The classifier's explanations. What they say of features is of the reduced ones."""
+        return self._ask("explain", X, **options)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.classifier_.classes_
+
+    @property
+    def best_params_(self) -> dict[str, Any]:
+        return self.classifier_.best_params_
+
+    @property
+    def held_out_accuracy_(self) -> float | None:
+        return self.classifier_.held_out_accuracy_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classifier_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = get_tags(self.classifier).input_tags.allow_nan
+        return tags
+
+    def _ask(self, method: str, X: Any, **options: Any) -> Any:
+        check_is_fitted(self)
+        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        features = self.features_.transform(np.asarray(X) if hasattr(X, "columns") else X)
+        return getattr(self.classifier_, method)(np.asarray(features), **options)

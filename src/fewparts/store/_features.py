@@ -1,0 +1,135 @@
+"""`Features` and `WithFeatures` as plain values and arrays. These names are the file format."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from fewparts.classify import SparseClassifier, SparseClassifierCV
+from fewparts.classify.features import FEATURE_KINDS, Features, WithFeatures
+from fewparts.core.checks import check_choice, check_count
+from fewparts.core.errors import InputError
+from fewparts.io import Layout
+from fewparts.sparse.fixed import DICTIONARY_KINDS, MissingExtra, fixed_dictionary
+from fewparts.store._archive import Contents, Kind
+from fewparts.store._classifier import Source
+
+
+def pack_features(model: Features, contents: Contents) -> None:
+    check_is_fitted(model)
+    shape = None if model.image_shape is None else model.signal_shape()
+    contents.values |= {
+        "params": model.get_params() | {"image_shape": shape},
+        "n_components": model.n_components_,
+    }
+    _pack_inputs(model, contents)
+    contents.put(mean=model.mean_, components=model.components_, indices=model.indices_)
+
+
+def unpack_features(estimator: type[Features], contents: Contents) -> Features:
+    model, n_components = estimator(**contents.values["params"]), contents.values["n_components"]
+    check_choice(model.kind, "kind", FEATURE_KINDS)
+    check_count(n_components, "n_components")
+    _unpack_inputs(model, contents)
+    model.mean_ = contents.floats("mean", model.n_features_in_)
+    if model.image_shape is not None:
+        model.image_shape = model.signal_shape()
+    model.components_ = model.indices_ = None
+    if model.kind in DICTIONARY_KINDS:
+        contents.array("indices", n_components)
+        model.indices_ = contents.indices("indices", below=_n_atoms(model))
+    else:
+        model.components_ = contents.matrix("components", n_components, model.n_features_in_)
+    model.n_components_ = n_components
+    return model
+
+
+def pack_wrapper(model: WithFeatures, contents: Contents) -> None:
+    check_is_fitted(model)
+    _pack_part(model.features_, "features", contents)
+    _pack_part(model.classifier_, "classifier", contents)
+    _pack_inputs(model, contents)
+    source = model.source_
+    contents.values["layout"] = source and source.layout.to_dict()
+    contents.put(ids=source and source.ids)
+
+
+def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFeatures:
+    features, classifier = _unpack_part("features", contents), _unpack_part("classifier", contents)
+    model = estimator(clone(features), clone(classifier))
+    _unpack_inputs(model, contents)
+    widths = features.n_features_in_, features.n_components_
+    if widths != (model.n_features_in_, classifier.n_features_in_):
+        raise ValueError("the features do not suit the classifier")
+    if not hasattr(classifier, "classes_"):
+        raise ValueError("the second part is no classifier")
+    model.features_, model.classifier_, model.source_ = features, classifier, None
+    if contents.values["layout"] is not None:
+        layout = Layout.from_dict(contents.values["layout"])
+        if layout.n_features != model.n_features_in_:
+            raise ValueError("the layout does not suit the features")
+        # Explanations look up an id for each training row that the classifier keeps.
+        n_rows = len(classifier.coder_.class_of_atom) if _keeps_rows(classifier) else None
+        model.source_ = Source(layout, contents.array("ids", n_rows))
+    return model
+
+
+def _keeps_rows(classifier: Any) -> bool:
+    return isinstance(classifier, SparseClassifier | SparseClassifierCV)
+
+
+def _n_atoms(model: Features) -> int:
+    try:
+        return fixed_dictionary(model.kind, model.signal_shape()).n_atoms
+    except MissingExtra:  # the file is sound, and its first use names the install command
+        return np.iinfo(np.int64).max
+
+
+def _pack_inputs(model: Any, contents: Contents) -> None:
+    names = getattr(model, "feature_names_in_", None)
+    contents.values |= {
+        "n_features": model.n_features_in_,
+        "feature_names": None if names is None else names.tolist(),
+    }
+
+
+def _unpack_inputs(model: Any, contents: Contents) -> None:
+    n_features, names = contents.values["n_features"], contents.values["feature_names"]
+    check_count(n_features, "n_features")
+    model.n_features_in_ = n_features
+    if names is not None:
+        model.feature_names_in_ = np.array(names, object).reshape(n_features)
+
+
+def _pack_part(part: Any, prefix: str, contents: Contents) -> None:
+    for name, kind in _registry().items():
+        if type(part) is kind.type:
+            inner = Contents(name)
+            kind.pack(part, inner)
+            contents.values[prefix] = {"kind": name, "values": inner.values}
+            contents.arrays |= {f"{prefix}.{key}": array for key, array in inner.arrays.items()}
+            return
+    raise InputError(
+        f"A WithFeatures that holds a {type(part).__name__} cannot be saved; "
+        "use fewparts' own estimators in it."
+    )
+
+
+def _unpack_part(prefix: str, contents: Contents) -> Any:
+    part, start = contents.values[prefix], f"{prefix}."
+    arrays = {k.removeprefix(start): v for k, v in contents.arrays.items() if k.startswith(start)}
+    kind = _registry()[part["kind"]]
+    return kind.unpack(kind.type, Contents(part["kind"], part["values"], arrays))
+
+
+def _registry() -> dict[str, Kind]:
+    from fewparts.store._kinds import _KINDS  # which is built from this module's kinds
+
+    return _KINDS
+
+
+KINDS = {
+    "features": Kind(Features, pack_features, unpack_features),
+    "with_features": Kind(WithFeatures, pack_wrapper, unpack_wrapper),
+}
