@@ -1,0 +1,233 @@
+"""`DictionaryClassifier`: the class whose learned atoms rebuild a sample best."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewparts.classify._base import Explanation, _canonical, _group_numbers, _unmasked
+from fewparts.classify._calibration import Calibration
+from fewparts.classify._evidence import Evidence
+from fewparts.classify._oddity import Spread
+from fewparts.classify._scaling import SCALINGS, Scaling, filled
+from fewparts.classify.learned._training import (
+    Recipe,
+    choose_scaling,
+    hold_out,
+    make_folds,
+    rows_by_class,
+)
+from fewparts.core.checks import Matrix, check_choice, check_count, check_number
+from fewparts.core.errors import InputError
+from fewparts.core.threads import serial_blas, thread_count
+from fewparts.sparse.learning import METHODS
+
+# Infinity is found by our own check, which says where it is.
+_ACCEPTED = {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": False}
+
+
+class DictionaryClassifier(ClassifierMixin, BaseEstimator):
+    """Learn a dictionary for each class, and take the class that rebuilds a sample best.
+
+    The model's size, and the time for a query, do not grow with the training set. Rows are
+    brought to unit length, so the scale of the data changes no answer.
+
+    Parameters
+    ----------
+    n_atoms : int
+        The most atoms of a class. One with no more distinct samples keeps those as its atoms.
+    n_nonzero : int
+        The most atoms in a code. It is held to half the features, or every class would fit.
+    solver : {"ols", "omp", "mp"}
+        As in `sparse_code`.
+    method : {"online", "ksvd"}
+        As in `DictionaryLearner`.
+    n_iter : int
+        Batches of 256 samples, or passes of K-SVD, for each class.
+    scaling : {"auto", "none", "sqrt", "shift", "shift-sqrt", "center", "standard"}
+        As in `SparseClassifier`; ``"auto"`` chooses on held-out training samples.
+    random_state : int, RandomState or None
+        Draws the folds, the first atoms and the batches.
+    n_jobs : int, optional
+        Threads; by default, as many as BLAS may use. It does not change the model.
+
+    Attributes
+    ----------
+    classes_, class_counts_ : arrays of shape (n_classes,)
+        The labels, and how many training samples have each.
+    components_ : array of shape (all atoms, n_features)
+        The atoms, among the scaled samples; centring adds one column.
+    atom_labels_ : array of shape (all atoms,)
+    scaling_ : str
+    held_out_accuracy_ : float or None
+        Of dictionaries learned without the samples judged, their duplicates and their groups.
+        None if that leaves every one of them without a classmate.
+
+    Examples
+    --------
+    >>> X = [[9, 1, 0], [8, 0, 1], [0, 1, 7], [1, 0, 9]]
+    >>> DictionaryClassifier().fit(X, list("aabb")).predict([[5, 1, 1]]).tolist()
+    ['a']
+    """
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int = 64,
+        n_nonzero: int = 5,
+        solver: str = "ols",
+        method: str = "online",
+        n_iter: int = 20,
+        scaling: str = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.n_nonzero = n_nonzero
+        self.solver = solver
+        self.method = method
+        self.n_iter = n_iter
+        self.scaling = scaling
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Calibrate on samples held out from learning, then learn from all of them.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_samples, n_features)
+            A NaN is replaced by its feature's mean.
+        y : array of shape (n_samples,)
+            Labels: whole numbers, texts or booleans.
+        groups : array of shape (n_samples,), optional
+            Samples that belong together, such as one patient's, and are held out together.
+        """
+        random = check_random_state(self.random_state)
+        recipe = self._recipe(random)
+        self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
+        X, y = validate_data(self, _unmasked(X), y, **_ACCEPTED)
+        check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
+        classes, class_of_row, counts = np.unique(y, return_inverse=True, return_counts=True)
+        if len(classes) < 2:
+            raise InputError(
+                f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
+            )
+        X, group_of_row = filled(_canonical(X)), _group_numbers(groups, len(y))
+        with serial_blas():
+            folds = make_folds(X, class_of_row, group_of_row, random)
+            held = np.concatenate([fold.held for fold in folds])
+            if self.scaling == "auto":
+                scaling = choose_scaling(recipe, X, class_of_row, folds)
+            else:
+                scaling = Scaling.learn(self.scaling, X)
+            evidence, usable = hold_out(recipe, X, scaling, class_of_row, folds)
+            everything = rows_by_class(np.arange(len(y)), class_of_row, len(classes))
+            self.dictionaries_ = recipe.make(X, scaling, everything)
+            self.spread_, oddities = Spread.learn(X, scaling.offset, held, group_of_row)
+            self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held], usable)
+        right = (evidence.distances.argmin(axis=1) == class_of_row[held])[usable]
+        self.held_out_accuracy_ = float(right.mean()) if len(right) else None
+        self.classes_, self.class_counts_ = classes, counts
+        self.source_: Any = None  # the commands note here how the training file was read
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the least residual. A NaN in `X` is a missing value."""
+        best = self._weigh(self._queries(X)).distances.argmin(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, given that the row belongs to one of them."""
+        evidence = self._weigh(self._queries(X))
+        return self.calibration_.probabilities(evidence)
+
+    def residuals(self, X: Any) -> np.ndarray:
+        """Per class, the length of what its dictionary leaves of a row of length one."""
+        return np.sqrt(self._weigh(self._queries(X)).distances)
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """How familiar each row is: at most 1, and less the stranger it is."""
+        X = self._queries(X)
+        return self.calibration_.scores(self._weigh(X), self._oddities(X))
+
+    def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
+        """Whether each row is familiar. Rows of known classes fail at about `reject_rate`."""
+        check_number(reject_rate, "reject_rate", above=0, below=1)
+        X = self._queries(X)
+        return self.calibration_.is_known(self._weigh(X), self._oddities(X), reject_rate)
+
+    def explain(self, X: Any, *, n_parts: int = 30, reject_rate: float = 0.05) -> list[Explanation]:
+        """Each row's answer with the atoms of its class, at most `n_parts`, that weigh most.
+
+        The `indices` are rows of `components_`.
+        """
+        check_count(n_parts, "n_parts")
+        check_number(reject_rate, "reject_rate", above=0, below=1)
+        X = self._queries(X)
+        evidence = self._weigh(X, n_parts)
+        codes, labels = evidence.codes, self.atom_labels_
+        assert codes is not None
+        predictions = self.classes_[evidence.distances.argmin(axis=1)].tolist()
+        probabilities = self.calibration_.probabilities(evidence).max(axis=1)
+        known = self.calibration_.is_known(evidence, self._oddities(X), reject_rate)
+        residuals = np.sqrt(evidence.distances.min(axis=1))
+        rows = np.repeat(np.arange(X.shape[0]), np.diff(codes.indptr))
+        heaviest_first = np.split(np.lexsort((-np.abs(codes.data), rows)), codes.indptr[1:-1])
+        return [
+            Explanation(
+                prediction=predictions[row],
+                probability=float(probabilities[row]),
+                known=bool(known[row]),
+                residual=float(residuals[row]),
+                indices=codes.indices[parts],
+                labels=labels[codes.indices[parts]],
+                weights=codes.data[parts],
+            )
+            for row, parts in enumerate(heaviest_first)
+        ]
+
+    @property
+    def components_(self) -> np.ndarray:
+        return self.dictionaries_.atoms
+
+    @property
+    def atom_labels_(self) -> np.ndarray:
+        return self.classes_[self.dictionaries_.class_of_atom]
+
+    @property
+    def scaling_(self) -> str:
+        return self.dictionaries_.scaling.name
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "calibration_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    def _recipe(self, random: np.random.RandomState) -> Recipe:
+        for name in ("n_atoms", "n_nonzero", "n_iter"):
+            check_count(getattr(self, name), name)
+        check_choice(self.solver, "solver", ("ols", "omp", "mp"))
+        check_choice(self.method, "method", METHODS)
+        check_choice(self.scaling, "scaling", ("auto", *SCALINGS))
+        seed, n_threads = random.randint(2**31 - 1), thread_count(self.n_jobs)
+        return Recipe(
+            self.n_atoms, self.n_nonzero, self.solver, self.method, self.n_iter, seed, n_threads
+        )
+
+    def _queries(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return _canonical(validate_data(self, _unmasked(X), reset=False, **_ACCEPTED))
+
+    def _weigh(self, X: Matrix, n_parts: int = 0) -> Evidence:
+        return self.dictionaries_.weigh(X, thread_count(self.n_jobs), n_parts)
+
+    def _oddities(self, X: Matrix) -> np.ndarray:
+        with serial_blas():
+            return self.spread_.oddities(X)

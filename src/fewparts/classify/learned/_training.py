@@ -1,0 +1,145 @@
+"""Learning the dictionaries, and judging them on samples that they have not seen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fewparts.classify._duplicates import first_duplicates
+from fewparts.classify._evidence import Evidence
+from fewparts.classify._sampling import subsample
+from fewparts.classify._scaling import Scaling, distinct_scalings
+from fewparts.classify.learned._dictionaries import ClassDictionaries
+from fewparts.core.checks import Matrix
+from fewparts.core.progress import reporting_to, tracked
+from fewparts.core.threads import map_blocks, serial_blas
+from fewparts.sparse import Solver, unit_rows
+from fewparts.sparse.learning import distinct_directions, learn
+
+_N_FOLDS = 5
+_ENOUGH_HELD_OUT, _MOST_HELD_OUT = 1000, 2000
+_BATCH_SIZE = 256
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How dictionaries are made. With no iteration, the atoms are samples."""
+
+    n_atoms: int
+    n_nonzero: int
+    solver: str
+    method: str
+    n_iter: int
+    seed: int
+    n_threads: int
+
+    def make(
+        self, X: Matrix, scaling: Scaling, rows_of_class: list[np.ndarray]
+    ) -> ClassDictionaries:
+        width = X.shape[1] + (scaling.anchor is not None)
+        # Codes that could span the whole space would fit every class alike.
+        solver = Solver(self.solver, min(self.n_nonzero, max(X.shape[1] // 2, 1)))
+
+        def work(rows: np.ndarray) -> np.ndarray:
+            if not len(rows):
+                return np.empty((0, width))
+            with reporting_to(lambda *_: None):
+                return self._atoms(unit_rows(scaling.apply(X[rows]))[0], solver)
+
+        with serial_blas():
+            made = map_blocks(work, rows_of_class, self.n_threads)
+            atoms = list(tracked(made, "Learning dictionaries", len(rows_of_class)))
+        sizes = np.array([len(each) for each in atoms])
+        return ClassDictionaries(scaling, np.concatenate(atoms), sizes, solver)
+
+    def _atoms(self, unit: Matrix, solver: Solver) -> np.ndarray:
+        random = np.random.RandomState(self.seed)
+        order = random.permutation(unit.shape[0])
+        samples = distinct_directions(unit, order, self.n_atoms + 1, signed=False)
+        if len(samples) <= self.n_atoms or not self.n_iter:  # few samples are their own best atoms
+            return samples[: self.n_atoms]
+        training = learn(
+            unit,
+            self.n_atoms,
+            solver,
+            random,
+            method=self.method,
+            n_iter=self.n_iter,
+            batch_size=_BATCH_SIZE,
+            n_threads=1,
+        )
+        return training.atoms
+
+
+@dataclass(frozen=True)
+class Fold:
+    held: np.ndarray
+    rows_of_class: list[np.ndarray]  # to learn from
+
+
+def rows_by_class(rows: np.ndarray, class_of_row: np.ndarray, n_classes: int) -> list[np.ndarray]:
+    classes = class_of_row[rows]
+    ends = np.cumsum(np.bincount(classes, minlength=n_classes))
+    return np.split(rows[np.argsort(classes, kind="stable")], ends[:-1])
+
+
+def make_folds(
+    X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, random: np.random.RandomState
+) -> list[Fold]:
+    """Of five folds, as many as calibration needs. None learns from a held row's group or copy."""
+    copies, n_classes = first_duplicates(unit_rows(X)[0]), class_of_row.max() + 1
+    _, first, set_of_row = np.unique(
+        copies if groups is None else groups, return_index=True, return_inverse=True
+    )
+    # Dealing the sets out class by class gives each fold its share of every class.
+    dealt = np.lexsort((random.random_sample(len(first)), class_of_row[first]))
+    fold_of_row = (np.argsort(dealt) % _N_FOLDS)[set_of_row]
+    folds: list[Fold] = []
+    for fold in np.unique(fold_of_row):
+        inside = fold_of_row == fold
+        held = np.flatnonzero(inside)
+        held = held[subsample(class_of_row[held], _MOST_HELD_OUT, random)]
+        rest = np.flatnonzero(~inside & ~np.isin(copies, copies[held]))
+        folds.append(Fold(held, rows_by_class(rest, class_of_row, n_classes)))
+        # With few groups, a fold may hold only some classes, or all there is of one.
+        seen = class_of_row[np.concatenate([each.held for each in folds])]
+        if len(seen) >= _ENOUGH_HELD_OUT and (groups is None or len(set(seen)) == n_classes):
+            break
+    return folds
+
+
+def hold_out(
+    recipe: Recipe, X: Matrix, scaling: Scaling, class_of_row: np.ndarray, folds: list[Fold]
+) -> tuple[Evidence, np.ndarray]:
+    """Evidence on each fold's held rows, and a mask of those whose class had atoms."""
+    evidence, usable = [], []
+    for fold in folds:
+        dictionaries = recipe.make(X, scaling, fold.rows_of_class)
+        evidence.append(dictionaries.weigh(X[fold.held], recipe.n_threads))
+        has_code = (evidence[-1].distances != 1).any(axis=1)
+        usable.append(has_code & (dictionaries.sizes[class_of_row[fold.held]] > 0))
+    return Evidence.join(evidence), np.concatenate(usable)
+
+
+def choose_scaling(
+    recipe: Recipe, X: Matrix, class_of_row: np.ndarray, folds: list[Fold]
+) -> Scaling:
+    """The scaling with the most right answers. Samples stand in for learned atoms."""
+    truth = class_of_row[np.concatenate([fold.held for fold in folds])]
+    # Without learning, a class's dictionary is a random few of its rows, so the rest can go.
+    quick, random = replace(recipe, n_iter=0), np.random.RandomState(recipe.seed)
+    folds = [
+        Fold(
+            fold.held,
+            [random.permutation(rows)[: 2 * recipe.n_atoms] for rows in fold.rows_of_class],
+        )
+        for fold in folds
+    ]
+
+    def n_right(scaling: Scaling) -> int:
+        with reporting_to(lambda *_: None):
+            evidence, usable = hold_out(quick, X, scaling, class_of_row, folds)
+        return int(np.sum(usable & (evidence.distances.argmin(axis=1) == truth)))
+
+    names = distinct_scalings(X)
+    scalings = (Scaling.learn(name, X) for name in tracked(names, "Choosing a scaling", len(names)))
+    return max(scalings, key=n_right)
