@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("photograph", nargs="?", help="by default, one from scikit-learn")
     parser.add_argument("-o", "--output", default="recovered.png")
-    parser.add_argument("--size", type=int, default=384, help="shrink to this longest side")
+    parser.add_argument("--size", type=int, default=256, help="shrink to this longest side")
     arguments = parser.parse_args()
     if arguments.size < 1:
         parser.error("--size must be at least 1")

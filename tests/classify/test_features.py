@@ -87,6 +87,7 @@ def test_sparse_rows_and_gaps(kind, digits):
     step = Features(kind=kind, n_components=16, image_shape=(8, 8))
     found = step.fit_transform(X)
     assert np.isnan(found[0]).all()
+    assert_allclose(step.transform(X[:3]), found[:3], atol=1e-9)
     assert np.isfinite(found[1:]).all()
     assert_allclose(step.fit_transform(sparse.csr_matrix(X)), found, atol=1e-9)
 

@@ -176,9 +176,11 @@ def test_mistakes_are_explained(call, message):
         call()
 
 
-def test_the_example_writes_its_picture(tmp_path, monkeypatch):
+def test_the_example_writes_its_picture(photograph, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(photograph.astype(np.uint8)).save("grey.png")
     script = Path(__file__).parents[2] / "examples" / "recover_photograph.py"
-    monkeypatch.setattr(sys, "argv", [script.name, "--size", "48", "-o", str(tmp_path / "a.png")])
+    monkeypatch.setattr(sys, "argv", [script.name, "grey.png", "--size", "20", "-o", "a.png"])
     runpy.run_path(str(script), run_name="__main__")
     with Image.open(tmp_path / "a.png") as picture:
         assert np.asarray(picture).std() > 10

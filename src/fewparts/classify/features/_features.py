@@ -147,6 +147,10 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         if self.indices_ is None:
             return as_dense(X @ self.components_.T)
         dictionary = fixed_dictionary(self.kind, self.signal_shape())
+        few = self.n_components_ * dictionary.n_atoms <= 8 * _BLOCK_CELLS
+        if few and self.n_components_ < X.shape[0]:  # a transform for each atom, not for each row
+            codes = np.arange(dictionary.n_atoms) == self.indices_[:, None]
+            return X @ dictionary.synthesize(codes).reshape(len(codes), -1).T
         return np.vstack([dictionary.analyze(rows)[:, self.indices_] for rows in _blocks(X)])
 
     def _mended(self, row: np.ndarray, features: np.ndarray) -> np.ndarray:

@@ -101,7 +101,8 @@ class Curvelets:
                 "width, or use 'dct' or 'wavelet'."
             )
         udct = _extra("curvelets.numpy", "curvelet").UDCT
-        scales = min(max(min(sides).bit_length() - 3, 3), _MOST_SCALES)
+        # The coarsest band is never sparse, so there are scales enough to make it small.
+        scales = min(max(min(sides).bit_length() - 1, 3), _MOST_SCALES)
         # With any other side the library is wrong, and does not say so.
         self.padded = tuple(_multiple(side, 2 ** (scales - 1)) for side in sides)
         self.udct = udct(self.padded, num_scales=scales, window_threshold=1e-12)
