@@ -5,9 +5,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from fewparts.cli._features import parse_features, shape_hint
 from fewparts.cli._options import Method, Reading, Run
 from fewparts.cli._output import say, say_json, say_table, settings_text
-from fewparts.cli._training import method_name, training_labels
+from fewparts.cli._sweep import Condition, Sweep, contenders, plot_sweep, say_sweep
+from fewparts.cli._training import training_labels
 from fewparts.core.errors import InputError
 
 
@@ -19,6 +21,10 @@ def evaluate(
     test_variable: str | None = None,
     test_label: str | None = None,
     folds: int | None = None,
+    features: str | None = None,
+    vary: Condition | None = None,
+    values: str | None = None,
+    plot: str | None = None,
     reading: Reading = Reading(),
     method: Method = Method(),
     run: Run = Run(),
@@ -41,13 +47,41 @@ def evaluate(
         The test set's labels, if they are in a file of their own or under another name.
     folds
         The number of stratified folds; 5 by default.
+    features
+        Reduce the rows first, inside each fold: KIND, KIND:N or, for flat images of a given height
+        and width, KIND:N@HxW. The kinds are downsample, random, pca, dct, wavelet and curvelet.
+    vary
+        Measure accuracy at several steps of this condition.
+    values
+        The steps of --vary, such as 0,20%,50% or 5,10,30.
+    plot
+        Draw the curves of --vary in this .png, .svg, .pdf or .jpg file.
     """
+    for option, given in (("--values", values), ("--plot", plot)):
+        if given is not None and vary is None:
+            raise InputError(f"{option} needs --vary noise, features, train-size or sparsity.")
+    sweep = None if vary is None else Sweep.parse(vary, values)
+    if vary == "features":
+        features = "pca" if features is None else features
+        if ":" in features:
+            raise InputError(
+                "--vary features sets their number; move it from --features to --values."
+            )
+    if plot is not None:
+        from fewparts.report import check_image
+
+        check_image(plot, inputs=filter(None, [data, test, test_label, *reading.files()]))
     test_reading = Reading(variable=test_variable, label=test_label, encoding=reading.encoding)
-    evaluation = measure(data, test, test_reading, folds, reading, method, run)
+    evaluation = measure(
+        data, test, test_reading, folds, reading, method, run, features=features, sweep=sweep
+    )
     if run.json:
         say_json(evaluation)
     else:
         say_evaluation(evaluation)
+    if plot is not None:
+        plot_sweep(evaluation, f"{Path(data).name or data}: {_setting(evaluation)}", plot)
+        run.note(f"Saved {plot}")
 
 
 def measure(
@@ -58,17 +92,23 @@ def measure(
     reading: Reading,
     method: Method,
     run: Run,
+    *,
+    features: str | None = None,
+    sweep: Sweep | None = None,
 ) -> dict[str, Any]:
     has_test = test is not None or test_reading.variable is not None
     if test_reading.label is not None and not has_test:
         raise InputError("--test-label needs a test set; add --test.")
     if folds is not None and (has_test or folds < 2):
         raise InputError("--folds must be 2 or more, and does not go with a test set.")
-    model = method.build(run)
+    model = method.build(run) if sweep is None else sweep.build(method, run)
     samples = reading.read(data, quiet=run.quiet)
     labels = training_labels(samples, data)
+    step = None if features is None else parse_features(features, samples.layout, run.seed)
+    if step is not None and (hint := shape_hint(step, samples.layout)):
+        run.note(hint)
 
-    from fewparts.evaluation import baselines, compare, plan_folds, plan_test
+    from fewparts.evaluation import compare, plan_folds, plan_test
 
     if has_test:
         test = data if test is None else test
@@ -91,7 +131,11 @@ def measure(
     except InputError as error:
         raise InputError(f"{test or data}: {error}") from None
     with run.working():
-        results = compare({method_name(model): model, **baselines(run.seed, run.jobs)}, plan)
+        if sweep is None:
+            results = compare(contenders(model, step, run), plan)
+            found: dict[str, Any] = {"results": [asdict(result) for result in results]}
+        else:
+            found = sweep.run(model, step, plan, run)
     return {
         "n_samples": len(labels),
         "n_features": samples.layout.n_features,
@@ -99,14 +143,18 @@ def measure(
         "n_tested": sum(len(split.test) for split in plan.splits),
         "split": plan.description,
         "notes": plan.notes,
-        "results": [asdict(result) for result in results],
+        **({} if features is None else {"features": features}),
+        **found,
     }
 
 
 def say_evaluation(evaluation: dict[str, Any]) -> None:
     results = evaluation["results"]
     has_folds = len(results[0]["fold_accuracies"]) > 1
-    say(f"{evaluation['split']}; ± is the standard {'deviation' if has_folds else 'error'}")
+    say(f"{_setting(evaluation)}; ± is the standard {'deviation' if has_folds else 'error'}")
+    if "vary" in evaluation:
+        say_sweep(evaluation)
+        return
     rows = [
         (
             each["method"],
@@ -122,6 +170,11 @@ def say_evaluation(evaluation: dict[str, Any]) -> None:
             say(f"{each['method']} chose {_usual_choice(each['chosen'])}")
     for note in evaluation["notes"]:
         say(note)
+
+
+def _setting(evaluation: dict[str, Any]) -> str:
+    features = evaluation.get("features")
+    return evaluation["split"] + (f", on {features} features" if features else "")
 
 
 def _usual_choice(chosen: list[dict[str, Any]]) -> str:
