@@ -80,7 +80,7 @@ def test_the_table_and_the_picture_of_a_file_with_an_awkward_name(run):
         ("--vary noise --values nan", "shares"),
         ("--vary noise --values ,", "shares"),
         ("--vary sparsity --values 0,2", "whole numbers"),
-        ("--vary sparsity --values inf", "whole numbers"),
+        ("--vary sparsity --values 1e30", "whole numbers"),
         ("--vary sparsity --values 200%", "whole numbers"),
         ("--vary sparsity --n-nonzero 3", "--values"),
         ("--vary sparsity --method auto", "its own sparsity"),

@@ -40,9 +40,9 @@ class Sweep:
         if text is None:
             return cls(vary)
         words = text.replace(",", " ").split()
-        values = sorted({_number(word) for word in words})
+        values = sorted({_number(word) or 0.0 for word in words})  # no -0
         are_shares = all(0 <= value <= 1 for value in values)
-        are_counts = "%" not in text and all(value >= 1 and value % 1 == 0 for value in values)
+        are_counts = "%" not in text and all(1 <= n < 2**31 and n % 1 == 0 for n in values)
         suit = {
             "noise": are_shares,
             "train-size": 0 not in values if are_shares else are_counts and 1 not in values,

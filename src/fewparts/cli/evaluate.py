@@ -48,8 +48,8 @@ def evaluate(
     folds
         The number of stratified folds; 5 by default.
     features
-        Reduce the rows first, inside each fold: KIND, KIND:N or, for flat images of a given height
-        and width, KIND:N@HxW. The kinds are downsample, random, pca, dct, wavelet and curvelet.
+        Reduce the rows in each fold first: downsample, random, pca, dct, wavelet or curvelet.
+        Add a number, as in pca:50, and for flat images a height and width, as in dct:50@32x32.
     vary
         Measure accuracy at several steps of this condition.
     values
