@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifiers, coders, resources
+from benchmarks import classifiers, coders, corruption, dictionaries, resources
 from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
@@ -15,6 +15,14 @@ BENCHMARKS = {
     "tuning": classifiers.tuning_against_grid_search,
     "strangers": classifiers.strangers,
     "others": classifiers.other_data,
+    "wright": corruption.wrights_protocol,
+    "noise": corruption.unasked_repair,
+    "learning": dictionaries.learning_against_spams,
+    "planted": dictionaries.planted_atoms,
+    "dictionary": dictionaries.classifier_on_digits,
+    "recovery": sensing.exact_recovery,
+    "photograph": sensing.photograph_recovery,
+    "features": sensing.accuracy_by_features,
     "memory": resources.memory,
     "help": resources.help_time,
 }

@@ -8,17 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fewparts.classify import Explanation, SparseClassifier, SparseClassifierCV
+    from fewparts.classify.features import Features, WithFeatures
+    from fewparts.classify.learned import DictionaryClassifier
     from fewparts.core.errors import InputError
     from fewparts.sparse import sparse_code
+    from fewparts.sparse.fixed import fixed_dictionary, measure, recover
+    from fewparts.sparse.learning import DictionaryLearner
     from fewparts.store import load, save
 
 __version__ = "0.1.0"
 __all__ = [
+    "DictionaryClassifier",
+    "DictionaryLearner",
     "Explanation",
+    "Features",
     "InputError",
     "SparseClassifier",
     "SparseClassifierCV",
+    "WithFeatures",
+    "fixed_dictionary",
     "load",
+    "measure",
+    "recover",
     "save",
     "sparse_code",
 ]

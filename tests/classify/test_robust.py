@@ -48,7 +48,7 @@ def test_a_scaling_can_be_undone(subspaces, scaling):
     "model",
     [
         SparseClassifier(robust=True),
-        SparseClassifier(robust=True, kernel="rbf", scaling="standard"),
+        SparseClassifier(robust=True, kernel="rbf"),
         SparseClassifier(robust="auto", solver="ridge"),
         SparseClassifierCV(),
     ],
@@ -73,6 +73,16 @@ def test_corrupted_features_are_found_and_repaired(subspaces, model, damage):
             np.mean(given[each.distrusted] != truth[each.distrusted]) > 0.8
             or len(each.distrusted) < 20
         )
+
+
+@pytest.mark.parametrize("scaling", ["center", "standard"])
+def test_centred_models_answer_rightly_from_a_rougher_repair(subspaces, scaling):
+    X, y, T, t = subspaces
+    bad = corrupted(T, 0.4, 3)
+    answers = SparseClassifier(robust=True, kernel="rbf", scaling=scaling).fit(X, y).explain(bad)
+    assert [each.prediction for each in answers] == t.tolist()
+    errors = np.linalg.norm([each.repaired for each in answers] - T, axis=1)
+    assert np.median(errors / np.linalg.norm(bad - T, axis=1)) < 0.2
 
 
 def test_answers_depend_on_neither_scale_nor_batch(subspaces):

@@ -109,6 +109,25 @@ def test_predict_says_which_samples_it_repaired(run, tables, option):
     assert "1 corrupted and repaired" in err
 
 
+@pytest.mark.parametrize(
+    ("options", "part"),
+    [
+        ("--method dictionary --n-atoms 8", "atom "),
+        ("--features pca:20", "train"),
+        ("--features dct:30@8x8 --method dictionary", "atom "),
+    ],
+)
+def test_dictionaries_and_features_go_from_fit_to_predict(run, tables, options, part):
+    fitted = json.loads(run(f"fit train.csv -o m --json {options}").out)
+    assert json.loads(run("info m --json").out)["settings"] == fitted["settings"]
+    assert (fitted["n_samples"], fitted["n_features"]) == (300, 64)
+    run("predict m test.csv -o out.csv")
+    found = pd.read_csv("out.csv")
+    assert np.array_equal(found["prediction"], load("m").predict(tables[1].filter(like="p")))
+    assert np.mean(found["prediction"] == tables[1]["label"]) > 0.9
+    assert found["explanation"].str.startswith(part).all()
+
+
 def test_a_model_saved_from_python_serves_the_commands(run, digits):
     X, y, T, _ = digits
     model = SparseClassifier().fit(X, y)
@@ -154,6 +173,7 @@ def test_labels_stay_text_in_terminals_and_spreadsheets(run, monkeypatch):
         ("fit good.csv -o out --method auto --kernel rbf", "--kernel"),
         ("fit good.csv -o out --alpha 1", "--solver lasso"),
         ("fit good.csv -o out --n-nonzero 0", "--n-nonzero"),
+        ("fit good.csv -o out --method dictionary --robust", "takes no --robust"),
         ("fit good.csv -o out --seed -1", "--seed"),
         ("fit good.csv -o out --size big", "32x32"),
         ("fit good.csv", "with -o"),

@@ -12,6 +12,7 @@ from fewparts.classify._dictionary import Dictionary, natural_gamma
 from fewparts.classify._duplicates import first_duplicates
 from fewparts.classify._oddity import Spread
 from fewparts.classify._repair import Repairer
+from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import SCALINGS, Scaling, distinct_scalings, feature_means, filled
 
@@ -24,6 +25,7 @@ __all__ = [
     "Explanation",
     "Repairer",
     "ResidualClassifier",
+    "SampleClassifier",
     "Scaling",
     "SparseClassifier",
     "SparseClassifierCV",

@@ -2,42 +2,36 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._calibration import Calibration
-from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._oddity import Spread
-from fewparts.classify._repair import LEAST_FEATURES, Repairer, Repairs
-from fewparts.classify._sampling import subsample
+from fewparts.classify._repair import Repairs
 from fewparts.classify._scaling import filled
-from fewparts.core.checks import Matrix, check_count, check_number, may_be_dense
+from fewparts.core.checks import Matrix, check_count, check_number
 from fewparts.core.errors import InputError
-from fewparts.core.threads import serial_blas, thread_count
-
-#: About this many training samples are held out in turn for calibration.
-MAX_HELD_OUT = 2000
+from fewparts.core.threads import serial_blas
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """One answer, and the training samples behind it, the heaviest first.
+    """One answer, and the atoms behind it, the heaviest first.
 
-    The weights rebuild the query from the training samples, all scaled and of unit length.
+    The weights rebuild the query from the atoms, all scaled and of unit length.
     """
 
     prediction: Any
     probability: float
     known: bool
     residual: float  # of the predicted class
-    indices: np.ndarray  # rows of the training data
+    indices: np.ndarray  # rows of the training data, or of a learned dictionary
     labels: np.ndarray
     weights: np.ndarray
     distrusted: np.ndarray | None = None  # features found corrupt, if the query was repaired
@@ -45,62 +39,20 @@ class Explanation:
 
 
 class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A classifier by the least class residual. Subclasses say how the coder is made."""
+    """A classifier by the least class residual."""
 
-    n_jobs: int | None
-    random_state: Any
-    robust: bool | str
+    classes_: np.ndarray
+    calibration_: Calibration
+    spread_: Spread | None
+
+    @property
+    @abstractmethod
+    def atom_labels_(self) -> np.ndarray:
+        """The class of each atom."""
 
     @abstractmethod
-    def _make_coder(
-        self,
-        X: Matrix,
-        class_of_row: np.ndarray,
-        n_classes: int,
-        groups: np.ndarray | None,
-        random: np.random.RandomState,
-    ) -> Coder:
-        """The coder for training data that is checked and complete."""
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Keep the training samples as atoms, and calibrate on each one held out in turn.
-
-        Parameters
-        ----------
-        X : array or sparse matrix of shape (n_samples, n_features)
-            A NaN is replaced by its feature's mean.
-        y : array of shape (n_samples,)
-            Labels: whole numbers, texts or booleans.
-        groups : array of shape (n_samples,), optional
-            Samples that belong together, such as one patient's, and are held out together.
-        """
-        n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
-        self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
-        if self.robust not in (True, False, "auto"):
-            raise InputError(f"robust must be True, False or 'auto', not {self.robust!r}.")
-        X, y = validate_data(self, _unmasked(X), y, **self._accepted)
-        check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
-        classes, class_of_row = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError(
-                f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
-            )
-        group_of_row = _group_numbers(groups, len(y))
-        X = filled(_canonical(X))
-        coder = self._make_coder(X, class_of_row, len(classes), group_of_row, random)
-        held = subsample(class_of_row, MAX_HELD_OUT, random)
-        evidence, usable = coder.hold_out(held, group_of_row, n_threads)
-        coder.release_memory()
-        self.classes_, self.coder_, self.repairer_ = classes, coder, self._make_repairer(coder, X)
-        self.source_: Any = None  # the commands note here how the training file was read
-        self.spread_, oddities = None, np.zeros((len(held), 2))
-        with serial_blas():
-            if not self._is_precomputed:
-                self.spread_, oddities = Spread.learn(X, coder.scaling.offset, held, group_of_row)
-            self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held], usable)
-        right = (evidence.distances.argmin(axis=1) == class_of_row[held])[usable]
-        self.held_out_accuracy_ = float(right.mean()) if len(right) else None
-        return self
+    def _weigh_plainly(self, X: Matrix, n_parts: int) -> Evidence:
+        """The evidence on checked rows, taken as they are."""
 
     def predict(self, X: Any) -> np.ndarray:
         """The class with the least residual. A NaN in `X` is a missing value."""
@@ -131,7 +83,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self.calibration_.is_known(evidence, oddities, reject_rate)
 
     def explain(self, X: Any, *, n_parts: int = 30, reject_rate: float = 0.05) -> list[Explanation]:
-        """Each row's answer with the training samples, at most `n_parts`, that weigh most in it."""
+        """Each row's answer with the atoms, at most `n_parts`, that weigh most in it."""
         check_count(n_parts, "n_parts")
         check_number(reject_rate, "reject_rate", above=0, below=1)
         evidence, oddities, repairs = self._judge(self._queries(X), n_parts)
@@ -143,7 +95,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         rows = np.repeat(np.arange(len(best)), np.diff(codes.indptr))
         order = np.lexsort((-np.abs(codes.data), rows))
         indices = codes.indices[order]
-        parts = (indices, self.classes_[self.coder_.class_of_atom[indices]], codes.data[order])
+        parts = (indices, self.atom_labels_[indices], codes.data[order])
         answers = zip(
             self.classes_[best].tolist(),
             probabilities,
@@ -184,50 +136,33 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         return _canonical(validate_data(self, _unmasked(X), reset=False, **self._accepted))
 
-    def _make_repairer(self, coder: Coder, X: Matrix) -> Repairer | None:
-        rows = coder.dictionary.rows
-        if self.robust == "auto":
-            suits = (
-                not (self._is_precomputed or sparse.issparse(rows)) and X.shape[1] >= LEAST_FEATURES
+    def _training_data(
+        self, X: Any, y: Any, groups: Any
+    ) -> tuple[Matrix, np.ndarray, np.ndarray, np.ndarray | None]:
+        """Begin a fit. Gives complete rows, the classes, and each row's class and group number."""
+        self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
+        self.source_: Any = None  # the commands note here how the training file was read
+        X, y = validate_data(self, _unmasked(X), y, **self._accepted)
+        check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
+        classes, class_of_row = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(
+                f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
             )
-            return Repairer(coder, always=False) if suits else None
-        if self.robust and (self._is_precomputed or not may_be_dense(rows)):
-            raise InputError("robust=True needs dense features, not a kernel or large sparse data.")
-        return Repairer(coder, always=True) if self.robust and X.shape[1] >= LEAST_FEATURES // 4 else None
+        return filled(_canonical(X)), classes, class_of_row, _group_numbers(groups, len(y))
 
     def _weigh(self, X: Matrix) -> Evidence:
-        return self._weigh_plainly(X, 0) if self.repairer_ is None else self._judge(X)[0]
-
-    def _weigh_plainly(self, X: Matrix, n_parts: int) -> Evidence:
-        evidence = self.coder_.weigh(X, thread_count(self.n_jobs), n_parts)
-        self.coder_.release_memory()
-        return evidence
+        return self._weigh_plainly(X, 0)
 
     def _judge(self, X: Matrix, n_parts: int = 0) -> tuple[Evidence, np.ndarray, list[Repairs]]:
         """The evidence and the oddities of each row, after any repairs."""
-        evidence, rows = self._weigh_plainly(X, n_parts), np.arange(X.shape[0])
+        evidence = self._weigh_plainly(X, n_parts)
+        if self.spread_ is None:
+            return evidence, np.zeros((X.shape[0], 2)), []
         with serial_blas():
-            oddities = (
-                np.zeros((len(rows), 2)) if self.spread_ is None else self.spread_.oddities(X)
-            )
-        if self.repairer_ is None:
-            return evidence, oddities, []
-        suspects = (
-            rows
-            if self.repairer_.always
-            else rows[self.calibration_.is_suspect(evidence, oddities)]
-        )
-        repairs = self.repairer_.repair(X, suspects, thread_count(self.n_jobs), n_parts)
-        self.coder_.release_memory()
-        if repairs:
-            repaired = np.concatenate([batch.rows for batch in repairs])
-            rows[repaired], oddities[repaired] = len(rows) + np.arange(len(repaired)), 0
-            evidence = Evidence.join([evidence, *(batch.evidence for batch in repairs)]).take(rows)
-        return evidence, oddities, repairs
+            return evidence, self.spread_.oddities(X), []
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
-        if self.coder_.solver.name == "ridge":
-            distances = distances / np.maximum(1 - distances, np.finfo(float).eps)
         return np.sqrt(distances)
 
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.classify._base import ResidualClassifier
 from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import Dictionary, make_kernel
+from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
 from fewparts.sparse import Solver, unit_rows
 
 
-class SparseClassifier(ResidualClassifier):
+class SparseClassifier(SampleClassifier):
     """Rebuild a sample from a few training samples, and take the class that does most of it.
 
     Rows are brought to unit length, so the scale of the data changes no answer.

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.classify._base import ResidualClassifier
 from fewparts.classify._classifier import SparseClassifier
 from fewparts.classify._coder import Coder
+from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import distinct_scalings
 from fewparts.classify._search import Search
@@ -18,7 +18,7 @@ from fewparts.core.threads import serial_blas, thread_count
 MAX_SEARCHED = 2500
 
 
-class SparseClassifierCV(ResidualClassifier):
+class SparseClassifierCV(SampleClassifier):
     """A `SparseClassifier` whose scaling, kernel, solver and sparsity suit the training data.
 
     Each training sample is coded without itself, its duplicates and its group. That gives

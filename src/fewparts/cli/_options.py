@@ -85,11 +85,13 @@ class Method:
     Parameters
     ----------
     method
-        auto (the default) tunes itself; src is linear and ksrc has a kernel.
+        auto (the default) tunes itself; src is linear, ksrc has a kernel, and dictionary is small.
     solver
         How samples are coded; ols by default. This and the next options turn off auto.
     n_nonzero
         The most training samples in one explanation; 30 by default.
+    n_atoms
+        The atoms per class of --method dictionary; 64 by default.
     alpha
         The penalty of lasso and ridge; 0.01 by default.
     positive
@@ -106,9 +108,10 @@ class Method:
         What is done to the features first; none by default.
     """
 
-    method: Literal["auto", "src", "ksrc"] | None = None
+    method: Literal["auto", "src", "ksrc", "dictionary"] | None = None
     solver: Literal["ols", "omp", "mp", "lasso", "bp", "ridge"] | None = None
     n_nonzero: int | None = None
+    n_atoms: int | None = None
     alpha: float | None = None
     positive: bool | None = None
     robust: bool | None = None
@@ -119,25 +122,34 @@ class Method:
 
     def build(self, run: "Run") -> "ResidualClassifier":
         from fewparts.classify import SparseClassifier, SparseClassifierCV
+        from fewparts.classify.learned import DictionaryClassifier
         from fewparts.core.checks import check_number
 
         settings = {k: v for k, v in vars(self).items() if v is not None}
         settings.pop("method", None)
+        for name in ("n_nonzero", "n_atoms", "alpha", "degree", "gamma"):
+            if name in settings:
+                check_number(settings[name], _option(name), above=0)
+        if self.method == "dictionary":
+            if unused := set(settings) - {"solver", "n_nonzero", "n_atoms", "scaling"}:
+                raise InputError(
+                    f"--method dictionary takes no {_option(min(unused))}; leave it out."
+                )
+            return DictionaryClassifier(**settings, random_state=run.seed, n_jobs=run.jobs)
+        if "n_atoms" in settings:
+            raise InputError("--n-atoms would have no effect; add --method dictionary.")
         common = {
             "robust": settings.pop("robust", "auto"),
             "random_state": run.seed,
             "n_jobs": run.jobs,
         }
         if self.method == "auto" and settings:
-            option = next(iter(settings)).replace("_", "-")
+            option = _option(next(iter(settings)))
             raise InputError(
-                f"--method auto chooses its own settings; leave out either it or --{option}."
+                f"--method auto chooses its own settings; leave out either it or {option}."
             )
         if self.method in (None, "auto") and not settings:
             return SparseClassifierCV(**common)
-        for name in ("n_nonzero", "alpha", "degree", "gamma"):
-            if name in settings:
-                check_number(settings[name], f"--{name.replace('_', '-')}", above=0)
         kernel = settings.setdefault("kernel", self._implied_kernel())
         for option, applies, needed in [
             ("alpha", self.solver in ("lasso", "ridge"), "--solver lasso or ridge"),
@@ -152,6 +164,10 @@ class Method:
         if self.degree is not None:
             return "poly"
         return "rbf" if self.method == "ksrc" or self.gamma is not None else "linear"
+
+
+def _option(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 @Parameter(name="*", group=Group("Running", sort_key=3))

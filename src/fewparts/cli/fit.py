@@ -1,15 +1,13 @@
 """``fewparts fit``."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from fewparts.cli._features import parse_features, shape_hint
 from fewparts.cli._options import Method, Reading, Run
 from fewparts.cli._output import say, say_json
 from fewparts.cli._training import describe_model, say_model, training_labels
-
-if TYPE_CHECKING:
-    from fewparts.classify import ResidualClassifier
 
 
 def fit(
@@ -17,6 +15,7 @@ def fit(
     /,
     *,
     output: Annotated[str, Parameter(alias="-o")],
+    features: str | None = None,
     reading: Reading = Reading(),
     method: Method = Method(),
     run: Run = Run(),
@@ -31,8 +30,10 @@ def fit(
         A table, a .mat, .npy, .npz or HDF5 file, or a folder with a folder of images per class.
     output
         The model file. It holds the training samples, so share it as you would share them.
+    features
+        Reduce first, by KIND[:N][@HxW]: downsample, random, pca, dct, wavelet or curvelet.
     """
-    model = train(data, output, reading, method, run)
+    model = train(data, output, reading, method, run, features)
     if run.json:
         say_json(describe_model(model) | {"output": output})
     else:
@@ -41,17 +42,23 @@ def fit(
 
 
 def train(
-    data: str, output: str, reading: Reading, method: Method, run: Run
-) -> "ResidualClassifier":
+    data: str, output: str, reading: Reading, method: Method, run: Run, features: str | None = None
+) -> Any:
     import numpy as np
 
+    from fewparts.classify.features import WithFeatures
     from fewparts.io import check_output
     from fewparts.store import Source, save
 
     check_output(output, inputs=[data, *reading.files()])
-    model = method.build(run)
+    model: Any = method.build(run)
     samples = reading.read(data, quiet=run.quiet)
     labels = training_labels(samples, data)
+    if features is not None:
+        step = parse_features(features, samples.layout, run.seed)
+        if hint := shape_hint(step, samples.layout):
+            run.note(hint)
+        model = WithFeatures(step, model)
     with run.working():
         model.fit(samples.X, labels, groups=samples.groups)
     model.source_ = Source(samples.layout, samples.ids)

@@ -6,7 +6,7 @@ from typing import Any
 
 from fewparts.cli._options import Reading
 from fewparts.cli._output import say, say_json, say_table
-from fewparts.cli._training import describe_model, plain, say_model
+from fewparts.cli._training import core_of, describe_model, plain, say_model
 from fewparts.core.errors import InputError
 
 _MOST_LISTED = 12
@@ -47,11 +47,16 @@ def _model_facts(path: str, silent: bool) -> dict[str, Any]:
     from fewparts.store import load
 
     model = load(path)
+    if not hasattr(model, "explain"):  # a dictionary or a feature step, saved from Python
+        facts = {"method": type(model).__name__, "n_features": model.n_features_in_}
+        if not silent:
+            say(f"{model!r} on {model.n_features_in_} features")
+        return facts
     if not silent:
         say_model(model)
     names = getattr(model, "feature_names_in_", None)
     return describe_model(model) | {
-        "classes": _class_counts(model.classes_[model.coder_.class_of_atom]),
+        "classes": _class_counts(model.classes_.repeat(core_of(model).class_counts_)),
         "feature_names": None if names is None else names.tolist(),
         "image_shape": model.source_ and model.source_.layout.image_shape,
     }

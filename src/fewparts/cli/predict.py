@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from fewparts.cli._options import Reading, Run
 from fewparts.cli._output import say_json, say_table
-from fewparts.cli._training import plain
+from fewparts.cli._training import core_of, load_classifier, plain
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -72,7 +72,6 @@ def classify(
 ) -> list[dict[str, Any]]:
     from fewparts.core.checks import check_count, check_number
     from fewparts.io import atomic_write, check_output
-    from fewparts.store import load
 
     if not data:
         raise InputError("there is nothing to classify; give the new data after the model.")
@@ -80,7 +79,8 @@ def classify(
     check_count(parts, "--parts")
     if output is not None:
         check_output(output, inputs=[model, *data, *reading.files()])
-    classifier = load(model)
+    classifier = load_classifier(model)
+    core_of(classifier).set_params(n_jobs=run.jobs)
     like = _layout(classifier)
     files = [
         reading.read(
@@ -92,9 +92,9 @@ def classify(
     answers = []
     with run.working():
         for path, samples in zip(data, files, strict=True):
-            if classifier.spread_ is None and (samples.X != samples.X).sum():
+            if core_of(classifier).spread_ is None and (samples.X != samples.X).sum():
                 raise InputError(f"{path}: kernel values are missing; fill them in.")
-            found = _answers(classifier.set_params(n_jobs=run.jobs), samples, parts, reject_rate)
+            found = _answers(classifier, samples, parts, reject_rate)
             for answer in found:
                 if len(data) > 1 and answer["id"] != path:  # two files may number their rows alike
                     answer["id"] = f"{path}:{answer['id']}"
@@ -120,7 +120,7 @@ def _answers(
             "distrusted": [] if why.distrusted is None else (why.distrusted + 1).tolist(),
             "explanation": [
                 {
-                    "id": str(model.source_.ids[row] if model.source_ else row + 1),
+                    "id": _atom_name(model, row),
                     "label": plain(label),
                     "weight": float(weight),
                 }
@@ -131,6 +131,12 @@ def _answers(
         }
         for name, why in zip(samples.ids.tolist(), explanations, strict=True)
     ]
+
+
+def _atom_name(model: "ResidualClassifier", row: int) -> str:
+    if not hasattr(core_of(model), "coder_"):
+        return f"atom {row + 1}"
+    return str(model.source_.ids[row] if model.source_ else row + 1)
 
 
 def _as_csv(answers: list[dict[str, Any]]) -> str:

@@ -12,7 +12,7 @@ from fewparts.classify import (
     Coder,
     Dictionary,
     Repairer,
-    ResidualClassifier,
+    SampleClassifier,
     Scaling,
     SparseClassifier,
     SparseClassifierCV,
@@ -35,7 +35,7 @@ class Source:
     ids: np.ndarray
 
 
-def pack(model: ResidualClassifier, contents: Contents) -> None:
+def pack(model: SampleClassifier, contents: Contents) -> None:
     check_is_fitted(model)
     coder, calibration, source = model.coder_, model.calibration_, model.source_
     scaling, dictionary = coder.scaling, coder.dictionary
@@ -69,7 +69,7 @@ def pack(model: ResidualClassifier, contents: Contents) -> None:
     )
 
 
-def unpack(estimator: type[ResidualClassifier], contents: Contents) -> Any:
+def unpack(estimator: type[SampleClassifier], contents: Contents) -> Any:
     values = contents.values
     model, n_features = estimator(**values["params"]), values["n_features"]
     check_count(n_features, "n_features")

@@ -61,7 +61,7 @@ def pack_classifier(model: DictionaryClassifier, contents: Contents) -> None:
         softmax_weights=calibration.weights,
         usual=calibration.usual,
         held_out_scores=calibration.held_out_scores,
-        spread=np.stack([model.spread_.mean, model.spread_.precision]),
+        spread=model.spread_ and np.stack([model.spread_.mean, model.spread_.precision]),
     )
 
 

@@ -12,7 +12,7 @@ _KINDS = _classifier.KINDS | _dictionaries.KINDS | _features.KINDS
 def save(obj: Any, path: StrPath) -> None:
     """Write a fitted estimator to `path`, which a failure leaves as it was.
 
-    A classifier's file holds its training samples.
+    A sparse classifier's file holds its training samples, and a small class's dictionary does too.
     """
     for name, kind in _KINDS.items():
         if type(obj) is kind.type:
@@ -20,8 +20,9 @@ def save(obj: Any, path: StrPath) -> None:
             kind.pack(obj, contents)
             _archive.write(contents, path)
             return
-    known = " or ".join(kind.type.__name__ for kind in _KINDS.values())
-    raise InputError(f"A {type(obj).__name__} cannot be saved; save takes a {known}, then a path.")
+    raise InputError(
+        f"A {type(obj).__name__} cannot be saved; save takes a fewparts estimator, then a path."
+    )
 
 
 def load(path: StrPath) -> Any:

@@ -3,16 +3,13 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewparts.classify._base import Explanation, _canonical, _group_numbers, _unmasked
+from fewparts.classify._base import ResidualClassifier
 from fewparts.classify._calibration import Calibration
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._oddity import Spread
-from fewparts.classify._scaling import SCALINGS, Scaling, filled
+from fewparts.classify._scaling import SCALINGS, Scaling
 from fewparts.classify.learned._training import (
     Recipe,
     choose_scaling,
@@ -20,16 +17,12 @@ from fewparts.classify.learned._training import (
     make_folds,
     rows_by_class,
 )
-from fewparts.core.checks import Matrix, check_choice, check_count, check_number
-from fewparts.core.errors import InputError
+from fewparts.core.checks import Matrix, check_choice, check_count
 from fewparts.core.threads import serial_blas, thread_count
 from fewparts.sparse.learning import METHODS
 
-# Infinity is found by our own check, which says where it is.
-_ACCEPTED = {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": False}
 
-
-class DictionaryClassifier(ClassifierMixin, BaseEstimator):
+class DictionaryClassifier(ResidualClassifier):
     """Learn a dictionary for each class, and take the class that rebuilds a sample best.
 
     The model's size, and the time for a query, do not grow with the training set. Rows are
@@ -108,15 +101,7 @@ class DictionaryClassifier(ClassifierMixin, BaseEstimator):
         """
         random = check_random_state(self.random_state)
         recipe = self._recipe(random)
-        self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
-        X, y = validate_data(self, _unmasked(X), y, **_ACCEPTED)
-        check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
-        classes, class_of_row, counts = np.unique(y, return_inverse=True, return_counts=True)
-        if len(classes) < 2:
-            raise InputError(
-                f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
-            )
-        X, group_of_row = filled(_canonical(X)), _group_numbers(groups, len(y))
+        X, classes, class_of_row, group_of_row = self._training_data(X, y, groups)
         with serial_blas():
             folds = make_folds(X, class_of_row, group_of_row, random)
             held = np.concatenate([fold.held for fold in folds])
@@ -125,70 +110,14 @@ class DictionaryClassifier(ClassifierMixin, BaseEstimator):
             else:
                 scaling = Scaling.learn(self.scaling, X)
             evidence, usable = hold_out(recipe, X, scaling, class_of_row, folds)
-            everything = rows_by_class(np.arange(len(y)), class_of_row, len(classes))
+            everything = rows_by_class(np.arange(X.shape[0]), class_of_row, len(classes))
             self.dictionaries_ = recipe.make(X, scaling, everything)
             self.spread_, oddities = Spread.learn(X, scaling.offset, held, group_of_row)
             self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held], usable)
         right = (evidence.distances.argmin(axis=1) == class_of_row[held])[usable]
         self.held_out_accuracy_ = float(right.mean()) if len(right) else None
-        self.classes_, self.class_counts_ = classes, counts
-        self.source_: Any = None  # the commands note here how the training file was read
+        self.classes_, self.class_counts_ = classes, np.bincount(class_of_row)
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The class with the least residual. A NaN in `X` is a missing value."""
-        best = self._weigh(self._queries(X)).distances.argmin(axis=1)
-        return self.classes_[best]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's probability, given that the row belongs to one of them."""
-        evidence = self._weigh(self._queries(X))
-        return self.calibration_.probabilities(evidence)
-
-    def residuals(self, X: Any) -> np.ndarray:
-        """Per class, the length of what its dictionary leaves of a row of length one."""
-        return np.sqrt(self._weigh(self._queries(X)).distances)
-
-    def score_samples(self, X: Any) -> np.ndarray:
-        """How familiar each row is: at most 1, and less the stranger it is."""
-        X = self._queries(X)
-        return self.calibration_.scores(self._weigh(X), self._oddities(X))
-
-    def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
-        """Whether each row is familiar. Rows of known classes fail at about `reject_rate`."""
-        check_number(reject_rate, "reject_rate", above=0, below=1)
-        X = self._queries(X)
-        return self.calibration_.is_known(self._weigh(X), self._oddities(X), reject_rate)
-
-    def explain(self, X: Any, *, n_parts: int = 30, reject_rate: float = 0.05) -> list[Explanation]:
-        """Each row's answer with the atoms of its class, at most `n_parts`, that weigh most.
-
-        The `indices` are rows of `components_`.
-        """
-        check_count(n_parts, "n_parts")
-        check_number(reject_rate, "reject_rate", above=0, below=1)
-        X = self._queries(X)
-        evidence = self._weigh(X, n_parts)
-        codes, labels = evidence.codes, self.atom_labels_
-        assert codes is not None
-        predictions = self.classes_[evidence.distances.argmin(axis=1)].tolist()
-        probabilities = self.calibration_.probabilities(evidence).max(axis=1)
-        known = self.calibration_.is_known(evidence, self._oddities(X), reject_rate)
-        residuals = np.sqrt(evidence.distances.min(axis=1))
-        rows = np.repeat(np.arange(X.shape[0]), np.diff(codes.indptr))
-        heaviest_first = np.split(np.lexsort((-np.abs(codes.data), rows)), codes.indptr[1:-1])
-        return [
-            Explanation(
-                prediction=predictions[row],
-                probability=float(probabilities[row]),
-                known=bool(known[row]),
-                residual=float(residuals[row]),
-                indices=codes.indices[parts],
-                labels=labels[codes.indices[parts]],
-                weights=codes.data[parts],
-            )
-            for row, parts in enumerate(heaviest_first)
-        ]
 
     @property
     def components_(self) -> np.ndarray:
@@ -202,14 +131,6 @@ class DictionaryClassifier(ClassifierMixin, BaseEstimator):
     def scaling_(self) -> str:
         return self.dictionaries_.scaling.name
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "calibration_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        return tags
-
     def _recipe(self, random: np.random.RandomState) -> Recipe:
         for name in ("n_atoms", "n_nonzero", "n_iter"):
             check_count(getattr(self, name), name)
@@ -221,13 +142,5 @@ class DictionaryClassifier(ClassifierMixin, BaseEstimator):
             self.n_atoms, self.n_nonzero, self.solver, self.method, self.n_iter, seed, n_threads
         )
 
-    def _queries(self, X: Any) -> Matrix:
-        check_is_fitted(self)
-        return _canonical(validate_data(self, _unmasked(X), reset=False, **_ACCEPTED))
-
-    def _weigh(self, X: Matrix, n_parts: int = 0) -> Evidence:
+    def _weigh_plainly(self, X: Matrix, n_parts: int) -> Evidence:
         return self.dictionaries_.weigh(X, thread_count(self.n_jobs), n_parts)
-
-    def _oddities(self, X: Matrix) -> np.ndarray:
-        with serial_blas():
-            return self.spread_.oddities(X)

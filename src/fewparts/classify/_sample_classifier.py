@@ -1,0 +1,125 @@
+"""Classifiers whose atoms are the training samples themselves."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_random_state
+
+from fewparts.classify._base import ResidualClassifier
+from fewparts.classify._calibration import Calibration
+from fewparts.classify._coder import Coder
+from fewparts.classify._evidence import Evidence
+from fewparts.classify._oddity import Spread
+from fewparts.classify._repair import LEAST_FEATURES, Repairer, Repairs
+from fewparts.classify._sampling import subsample
+from fewparts.core.checks import Matrix, may_be_dense
+from fewparts.core.errors import InputError
+from fewparts.core.threads import serial_blas, thread_count
+
+#: About this many training samples are held out in turn for calibration.
+MAX_HELD_OUT = 2000
+
+
+class SampleClassifier(ResidualClassifier):
+    """Subclasses say how the coder is made."""
+
+    n_jobs: int | None
+    random_state: Any
+    robust: bool | str
+
+    @abstractmethod
+    def _make_coder(
+        self,
+        X: Matrix,
+        class_of_row: np.ndarray,
+        n_classes: int,
+        groups: np.ndarray | None,
+        random: np.random.RandomState,
+    ) -> Coder:
+        """The coder for training data that is checked and complete."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Keep the training samples as atoms, and calibrate on each one held out in turn.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_samples, n_features)
+            A NaN is replaced by its feature's mean.
+        y : array of shape (n_samples,)
+            Labels: whole numbers, texts or booleans.
+        groups : array of shape (n_samples,), optional
+            Samples that belong together, such as one patient's, and are held out together.
+        """
+        n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
+        X, classes, class_of_row, group_of_row = self._training_data(X, y, groups)
+        if self.robust not in (True, False, "auto"):
+            raise InputError(f"robust must be True, False or 'auto', not {self.robust!r}.")
+        coder = self._make_coder(X, class_of_row, len(classes), group_of_row, random)
+        held = subsample(class_of_row, MAX_HELD_OUT, random)
+        evidence, usable = coder.hold_out(held, group_of_row, n_threads)
+        coder.release_memory()
+        self.classes_, self.coder_, self.repairer_ = classes, coder, self._make_repairer(coder, X)
+        self.spread_, oddities = None, np.zeros((len(held), 2))
+        with serial_blas():
+            if not self._is_precomputed:
+                self.spread_, oddities = Spread.learn(X, coder.scaling.offset, held, group_of_row)
+            self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held], usable)
+        right = (evidence.distances.argmin(axis=1) == class_of_row[held])[usable]
+        self.held_out_accuracy_ = float(right.mean()) if len(right) else None
+        return self
+
+    @property
+    def atom_labels_(self) -> np.ndarray:
+        return self.classes_[self.coder_.class_of_atom]
+
+    @property
+    def class_counts_(self) -> np.ndarray:
+        return np.bincount(self.coder_.class_of_atom)
+
+    def _make_repairer(self, coder: Coder, X: Matrix) -> Repairer | None:
+        rows = coder.dictionary.rows
+        if self.robust == "auto":
+            suits = (
+                not (self._is_precomputed or sparse.issparse(rows)) and X.shape[1] >= LEAST_FEATURES
+            )
+            return Repairer(coder, always=False) if suits else None
+        if self.robust and (self._is_precomputed or not may_be_dense(rows)):
+            raise InputError("robust=True needs dense features, not a kernel or large sparse data.")
+        return (
+            Repairer(coder, always=True)
+            if self.robust and X.shape[1] >= LEAST_FEATURES // 4
+            else None
+        )
+
+    def _weigh(self, X: Matrix) -> Evidence:
+        return self._weigh_plainly(X, 0) if self.repairer_ is None else self._judge(X)[0]
+
+    def _weigh_plainly(self, X: Matrix, n_parts: int) -> Evidence:
+        evidence = self.coder_.weigh(X, thread_count(self.n_jobs), n_parts)
+        self.coder_.release_memory()
+        return evidence
+
+    def _judge(self, X: Matrix, n_parts: int = 0) -> tuple[Evidence, np.ndarray, list[Repairs]]:
+        evidence, oddities, _ = super()._judge(X, n_parts)
+        if self.repairer_ is None:
+            return evidence, oddities, []
+        rows = np.arange(X.shape[0])
+        suspects = (
+            rows
+            if self.repairer_.always
+            else rows[self.calibration_.is_suspect(evidence, oddities)]
+        )
+        repairs = self.repairer_.repair(X, suspects, thread_count(self.n_jobs), n_parts)
+        self.coder_.release_memory()
+        if repairs:
+            repaired = np.concatenate([batch.rows for batch in repairs])
+            rows[repaired], oddities[repaired] = len(rows) + np.arange(len(repaired)), 0
+            evidence = Evidence.join([evidence, *(batch.evidence for batch in repairs)]).take(rows)
+        return evidence, oddities, repairs
+
+    def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
+        if self.coder_.solver.name == "ridge":
+            distances = distances / np.maximum(1 - distances, np.finfo(float).eps)
+        return np.sqrt(distances)
