@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifiers, coders, corruption, dictionaries, resources
+from benchmarks import classifiers, coders, corruption, dictionaries, resources, sensing
 from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
