@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from PIL import Image
 
 from benchmarks.harness import NoData
 from benchmarks.study.methods import NAMES
@@ -37,7 +38,7 @@ def main(arguments: list[str] | None = None) -> None:
                 draws = {NAMES[m]: _draws(panel, m, cache, m in options.again) for m in methods}
                 curves.append(_curves(panel, draws))
                 _print_table(curves[-1])
-            save_figure(draw_curves(*curves), options.images / f"study-{figure}.png", dpi=80)
+            _draw(curves, options.images / f"study-{figure}.png")
 
 
 def _draws(panel: Panel, method: str, cache: Path, again: bool) -> np.ndarray:
@@ -65,6 +66,14 @@ def _curves(panel: Panel, draws: dict[str, np.ndarray]) -> Curves:
         spreads={name: each.std(axis=0, ddof=1) for name, each in draws.items() if len(each) > 1},
         logarithmic=panel.logarithmic,
     )
+
+
+def _draw(curves: list[Curves], path: Path) -> None:
+    save_figure(draw_curves(*curves), path, dpi=80)
+    with Image.open(path) as picture:  # a palette makes the file far smaller
+        small = picture.convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE)
+    with atomic_write(path) as file:
+        small.save(file, "PNG", optimize=True)
 
 
 def _print_table(curves: Curves) -> None:
