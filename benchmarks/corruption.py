@@ -2,18 +2,15 @@
 
 import numpy as np
 from PIL import Image
-from sklearn.svm import SVC
 
-from benchmarks.harness import SEEDS, Rows, data_path, yale_halves
+from benchmarks.harness import SEEDS, Rows, data_path
+from benchmarks.study.data import draw
 from fewparts import SparseClassifier, SparseClassifierCV
-from fewparts.io import read_samples
+from fewparts.evaluation import corrupted, value_range
 
 
 def with_noise(T: np.ndarray, share: float, X: np.ndarray, seed: int) -> np.ndarray:
-    """Exactly that share of each row becomes uniform over the range of `X`."""
-    random = np.random.default_rng(seed)
-    replaced = random.random(T.shape).argsort(axis=1) < round(share * T.shape[1])
-    return np.where(replaced, random.uniform(X.min(), X.max(), T.shape), T)
+    return corrupted(T, share, value_range(X), seed)
 
 
 def wrights_protocol() -> Rows:
@@ -43,36 +40,21 @@ def wrights_protocol() -> Rows:
         )
 
 
-def usps_draw(seed: int) -> list[np.ndarray]:
-    """350 training and 350 test images of each digit, from both files."""
-    parts = [read_samples(data_path("digits/usps.h5"), variable=part) for part in ("train", "test")]
-    X, y = np.vstack([part.X for part in parts]), np.concatenate([part.y for part in parts])
-    random = np.random.default_rng(seed)
-    drawn = np.array([random.permutation(np.flatnonzero(y == digit))[:700] for digit in range(10)])
-    train, test = drawn[:, :350].ravel(), drawn[:, 350:].ravel()
-    return [X[train].astype(float), X[test].astype(float), y[train], y[test]]
-
-
 def unasked_repair() -> Rows:
-    for name, draw, share in [
-        ("Yale B half splits", yale_halves, 0.5),
-        ("USPS 350 + 350", usps_draw, 0.3),
+    for name, data, share in [
+        ("Yale B half splits", "faces", 0.5),
+        ("USPS 350 + 350", "digits", 0.3),
     ]:
         scores = []
         for seed in SEEDS:
-            X, T, y, t = draw(seed)
-            T, top = with_noise(T, share, X, seed), X.max()
-            scores.append(
-                [
-                    SparseClassifierCV().fit(X, y).score(T, t),
-                    SVC(kernel="precomputed").fit(X @ X.T / top**2, y).score(T @ X.T / top**2, t),
-                ]
-            )
-        factor = 1 / 255 if top > 1 else 255
-        change = SparseClassifierCV().fit(X * factor, y).score(T * factor, t) - scores[-1][0]
-        ours, svm = np.mean(scores, axis=0)
+            X, T, y, t = draw(data, seed)
+            T = with_noise(T, share, X, seed)
+            scores.append(SparseClassifierCV().fit(X, y).score(T, t))
+        factor = 1 / 255 if X.max() > 1 else 255
+        change = SparseClassifierCV().fit(X * factor, y).score(T * factor, t) - scores[-1]
         yield (
-            f"{name}, {share:.0%} noise, `SparseClassifierCV()`",
-            f"{ours:.1%}",
-            f"linear SVM {svm:.1%}; {100 * change:+.1f} points between 0-255 and 0-1 in one split",
+            f"{name}, {share:.0%} noise, all test images, `SparseClassifierCV()`",
+            f"{np.mean(scores):.1%}",
+            f"{min(scores):.1%} to {max(scores):.1%}; {100 * change:+.1f} points between pixels "
+            "in 0-255 and in 0-1, in one draw",
         )

@@ -1,7 +1,7 @@
 """Saved files: a zip of plain arrays and a JSON manifest, with no pickle."""
 
 from fewparts.store._archive import FORMAT_VERSION, looks_saved
-from fewparts.store._classifier import Source
 from fewparts.store._kinds import load, save
+from fewparts.store._shared import Source
 
 __all__ = ["FORMAT_VERSION", "Source", "load", "looks_saved", "save"]

@@ -1,112 +1,62 @@
 """The residual classifiers as plain values and arrays. These names are the file format."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from fewparts.classify import (
-    SCALINGS,
-    Calibration,
     Coder,
     Dictionary,
     Repairer,
     SampleClassifier,
-    Scaling,
     SparseClassifier,
     SparseClassifierCV,
-    Spread,
 )
-from fewparts.core.checks import check_choice, check_count, check_number
+from fewparts.core.checks import check_number
 from fewparts.core.errors import InputError
-from fewparts.io import Layout
 from fewparts.sparse import Custom, Gaussian, Kernel, Polynomial, Solver
 from fewparts.store._archive import Contents, Kind
+from fewparts.store._shared import (
+    pack_answering,
+    pack_estimator,
+    unpack_answering,
+    unpack_estimator,
+)
 
 _SOLVER_FIELDS = ("name", "n_nonzero", "tol", "alpha", "positive")
 
 
-@dataclass(frozen=True)
-class Source:
-    """How a model's training file was read, and what it called each sample."""
-
-    layout: Layout
-    ids: np.ndarray
-
-
 def pack(model: SampleClassifier, contents: Contents) -> None:
-    check_is_fitted(model)
-    coder, calibration, source = model.coder_, model.calibration_, model.source_
-    scaling, dictionary = coder.scaling, coder.dictionary
-    names = getattr(model, "feature_names_in_", None)
-    labels_are_objects = model.classes_.dtype.hasobject
+    pack_estimator(model, contents)
+    coder, dictionary = model.coder_, model.coder_.dictionary
+    pack_answering(model, coder.scaling, contents)
     contents.values |= {
-        "params": model.get_params(),
-        "n_features": model.n_features_in_,
-        "feature_names": None if names is None else names.tolist(),
-        "labels_are_objects": labels_are_objects,
-        "scaling": {"name": scaling.name, "anchor": scaling.anchor},
         "kernel": _describe_kernel(dictionary),
         "solver": {name: getattr(coder.solver, name) for name in _SOLVER_FIELDS},
         "repairs": model.repairer_ and ("always" if model.repairer_.always else "auto"),
-        "held_out_accuracy": model.held_out_accuracy_,
-        "layout": source and source.layout.to_dict(),
     }
     contents.put(
-        classes=np.array(model.classes_.tolist()) if labels_are_objects else model.classes_,
         class_of_atom=coder.class_of_atom,
         atoms=dictionary.rows,
         landmarks=dictionary.landmarks,
         projection=dictionary.projection,
-        offset=scaling.offset,
-        factor=scaling.factor,
-        softmax_weights=calibration.weights,
-        usual=calibration.usual,
-        held_out_scores=calibration.held_out_scores,
-        spread=model.spread_ and np.stack([model.spread_.mean, model.spread_.precision]),
-        ids=source and source.ids,
+        ids=model.source_ and model.source_.ids,
     )
 
 
 def unpack(estimator: type[SampleClassifier], contents: Contents) -> Any:
-    values = contents.values
-    model, n_features = estimator(**values["params"]), values["n_features"]
-    check_count(n_features, "n_features")
-    classes = contents.array("classes", None)
-    class_of_atom = contents.indices("class_of_atom", below=len(classes))
-    if not np.bincount(class_of_atom, minlength=len(classes)).all():
+    model, values = unpack_estimator(estimator, contents), contents.values
+    n_classes = len(contents.array("classes", None))
+    class_of_atom = contents.indices("class_of_atom", below=n_classes)
+    if not np.bincount(class_of_atom, minlength=n_classes).all():
         raise ValueError("a class has no atom")
-    scaling = Scaling(
-        values["scaling"]["name"],
-        contents.optional_floats("offset", n_features),
-        contents.optional_floats("factor", n_features),
-        values["scaling"]["anchor"],
-    )
-    check_choice(scaling.name, "scaling", SCALINGS)
-    width = n_features + (scaling.anchor is not None)
+    scaling = unpack_answering(model, contents, n_ids=len(class_of_atom))
+    width = model.n_features_in_ + (scaling.anchor is not None)
     dictionary = _unpack_dictionary(contents, len(class_of_atom), width)
     solver = Solver(*(values["solver"][name] for name in _SOLVER_FIELDS))
-
-    model.n_features_in_ = n_features
-    if values["feature_names"] is not None:
-        model.feature_names_in_ = np.array(values["feature_names"], object).reshape(n_features)
-    model.classes_ = classes.astype(object) if values["labels_are_objects"] else classes
-    model.coder_ = Coder(scaling, dictionary, solver, class_of_atom, len(classes))
+    model.coder_ = Coder(scaling, dictionary, solver, class_of_atom, n_classes)
     always = {None: None, "always": True, "auto": False}[values["repairs"]]
     model.repairer_ = None if always is None else Repairer(model.coder_, always)
-    model.calibration_ = Calibration(
-        contents.floats("softmax_weights", 3),
-        contents.floats("usual", 2),
-        contents.floats("held_out_scores", None),
-    )
-    model.spread_ = model.source_ = None
-    if not dictionary.precomputed:
-        model.spread_ = Spread(scaling.offset, *contents.floats("spread", 2, n_features))
-    model.held_out_accuracy_ = values["held_out_accuracy"]
-    if values["layout"] is not None:
-        ids = contents.array("ids", len(class_of_atom))
-        model.source_ = Source(Layout.from_dict(values["layout"]), ids)
     return model
 
 

@@ -13,7 +13,7 @@ from fewparts.core.errors import InputError
 from fewparts.io import Layout
 from fewparts.sparse.fixed import DICTIONARY_KINDS, MissingExtra, fixed_dictionary
 from fewparts.store._archive import Contents, Kind
-from fewparts.store._classifier import Source
+from fewparts.store._shared import Source
 
 
 def pack_features(model: Features, contents: Contents) -> None:

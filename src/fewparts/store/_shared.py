@@ -1,0 +1,88 @@
+"""What every saved estimator, and every saved classifier, holds. These names are the format."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from fewparts.classify import SCALINGS, Calibration, Scaling, Spread
+from fewparts.core.checks import check_choice, check_count
+from fewparts.io import Layout
+from fewparts.store._archive import Contents
+
+
+@dataclass(frozen=True)
+class Source:
+    """How a model's training file was read, and what it called each sample."""
+
+    layout: Layout
+    ids: np.ndarray
+
+
+def pack_estimator(model: Any, contents: Contents) -> None:
+    check_is_fitted(model)
+    names = getattr(model, "feature_names_in_", None)
+    contents.values |= {
+        "params": model.get_params(),
+        "n_features": model.n_features_in_,
+        "feature_names": None if names is None else names.tolist(),
+    }
+
+
+def unpack_estimator(estimator: type, contents: Contents) -> Any:
+    values = contents.values
+    model, n_features = estimator(**values["params"]), values["n_features"]
+    check_count(n_features, "n_features")
+    model.n_features_in_ = n_features
+    if values["feature_names"] is not None:
+        model.feature_names_in_ = np.array(values["feature_names"], object).reshape(n_features)
+    return model
+
+
+def pack_answering(model: Any, scaling: Scaling, contents: Contents) -> None:
+    """A residual classifier's labels, scaling and calibration."""
+    calibration, labels_are_objects = model.calibration_, model.classes_.dtype.hasobject
+    contents.values |= {
+        "labels_are_objects": labels_are_objects,
+        "scaling": {"name": scaling.name, "anchor": scaling.anchor},
+        "held_out_accuracy": model.held_out_accuracy_,
+        "layout": model.source_ and model.source_.layout.to_dict(),
+    }
+    contents.put(
+        classes=np.array(model.classes_.tolist()) if labels_are_objects else model.classes_,
+        offset=scaling.offset,
+        factor=scaling.factor,
+        softmax_weights=calibration.weights,
+        usual=calibration.usual,
+        held_out_scores=calibration.held_out_scores,
+        spread=model.spread_ and np.stack([model.spread_.mean, model.spread_.precision]),
+    )
+
+
+def unpack_answering(model: Any, contents: Contents, n_ids: int | None) -> Scaling:
+    """Undo `pack_answering`. `n_ids` is None for a model that names no training sample."""
+    values, n_features = contents.values, model.n_features_in_
+    scaling = Scaling(
+        values["scaling"]["name"],
+        contents.optional_floats("offset", n_features),
+        contents.optional_floats("factor", n_features),
+        values["scaling"]["anchor"],
+    )
+    check_choice(scaling.name, "scaling", SCALINGS)
+    classes, spread = (
+        contents.array("classes", None),
+        contents.optional_floats("spread", 2, n_features),
+    )
+    model.classes_ = classes.astype(object) if values["labels_are_objects"] else classes
+    model.calibration_ = Calibration(
+        contents.floats("softmax_weights", 3),
+        contents.floats("usual", 2),
+        contents.floats("held_out_scores", None),
+    )
+    model.spread_ = None if spread is None else Spread(scaling.offset, *spread)
+    model.held_out_accuracy_, model.source_ = values["held_out_accuracy"], None
+    if values["layout"] is not None:
+        ids = np.empty(0, str) if n_ids is None else contents.array("ids", n_ids)
+        model.source_ = Source(Layout.from_dict(values["layout"]), ids)
+    return scaling
