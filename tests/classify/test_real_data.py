@@ -26,6 +26,7 @@ def test_people_who_were_never_enrolled(yale, model):
     X, T, y, t = yale
     model.fit(X[y % 2 == 0], y[y % 2 == 0])
     assert roc_auc_score(t % 2 == 0, model.score_samples(T)) >= 0.94
+    assert not model.is_known(np.full((1, 1024), 128.0))[0]
     assert 0.02 <= 1 - model.is_known(T[t % 2 == 0]).mean() <= 0.08
     assert not model.is_known(np.random.default_rng(0).uniform(0, 255, (100, 1024))).any()
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
 
-from fewparts import InputError, SparseClassifier, SparseClassifierCV
+from fewparts import Features, InputError, SparseClassifier, SparseClassifierCV, WithFeatures
 from fewparts.classify import SCALINGS, Scaling
 from fewparts.classify._reweighting import Axes
 from fewparts.io import read_samples
@@ -50,6 +51,7 @@ def test_a_scaling_can_be_undone(subspaces, scaling):
         SparseClassifier(robust=True),
         SparseClassifier(robust=True, kernel="rbf"),
         SparseClassifier(robust="auto", solver="ridge"),
+        SparseClassifier(robust=True, scaling="center"),
         SparseClassifierCV(),
     ],
     ids=str,
@@ -75,14 +77,50 @@ def test_corrupted_features_are_found_and_repaired(subspaces, model, damage):
         )
 
 
-@pytest.mark.parametrize("scaling", ["center", "standard"])
-def test_centred_models_answer_rightly_from_a_rougher_repair(subspaces, scaling):
+@pytest.mark.parametrize("scaling", ["none", "center"])
+def test_sound_strokes_on_a_faint_background_are_not_taken_for_corruption(digits, scaling):
+    X, y, T, t = digits
+    random = np.random.default_rng(0)
+    X, T = (np.hstack([rows, 1e-3 * random.random((len(rows), 200))]) for rows in (X, T))
+    plain, robust = (
+        SparseClassifier(scaling=scaling, robust=r).fit(X, y).score(T, t) for r in (False, True)
+    )
+    assert robust >= plain - 0.02
+
+
+def test_a_standardised_model_is_right_under_half_noise(subspaces):
     X, y, T, t = subspaces
-    bad = corrupted(T, 0.4, 3)
-    answers = SparseClassifier(robust=True, kernel="rbf", scaling=scaling).fit(X, y).explain(bad)
+    bad = corrupted(T, 0.5, 3)
+    answers = SparseClassifier(robust=True, kernel="rbf", scaling="standard").fit(X, y).explain(bad)
     assert [each.prediction for each in answers] == t.tolist()
     errors = np.linalg.norm([each.repaired for each in answers] - T, axis=1)
-    assert np.median(errors / np.linalg.norm(bad - T, axis=1)) < 0.2
+    assert (errors < 0.2 * np.linalg.norm(bad - T, axis=1)).all()
+
+
+def test_repair_makes_no_noise_known_among_few_features():
+    X, y = load_wine(return_X_y=True)
+    noise = np.random.default_rng(0).uniform(X.min(axis=0), X.max(axis=0), (500, 13))
+    plain, robust = (
+        SparseClassifierCV(robust=r).fit(X, y).is_known(noise).mean() for r in (False, True)
+    )
+    assert robust < plain + 0.03
+
+
+@pytest.mark.parametrize("kind", ["random", "pca", "dct"])
+def test_a_feature_step_hides_neither_gaps_nor_noise(digits, kind):
+    X, y, T, _ = digits
+    model = WithFeatures(Features(kind=kind, n_components=20), SparseClassifierCV()).fit(X, y)
+    lone = np.where(np.arange(64) == 20, T, np.nan)
+    assert not model.is_known(np.vstack([lone, corrupted(T, 1, 16)])).any()
+    assert model.predict_proba(lone).max() < 0.6
+    assert model.is_known(T).mean() > 0.88
+
+
+def test_one_row_of_images_of_height_one(digits):
+    step = Features(kind="dct", image_shape=(1, 64)).fit(digits[0])
+    np.testing.assert_allclose(
+        step.transform(digits[2][:1]), step.transform(digits[2])[:1], atol=1e-10
+    )
 
 
 def test_answers_depend_on_neither_scale_nor_batch(subspaces):

@@ -149,7 +149,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise InputError(
                 f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
             )
-        return filled(_canonical(X)), classes, class_of_row, _group_numbers(groups, len(y))
+        return filled(_canonical(X)), classes, class_of_row, group_numbers(groups, len(y))
 
     def _weigh(self, X: Matrix) -> Evidence:
         return self._weigh_plainly(X, 0)
@@ -177,7 +177,7 @@ def _unmasked(X: Any) -> Any:
     return np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X
 
 
-def _group_numbers(groups: Any, n_samples: int) -> np.ndarray | None:
+def group_numbers(groups: Any, n_samples: int) -> np.ndarray | None:
     if groups is None:
         return None
     groups = np.asarray(groups)

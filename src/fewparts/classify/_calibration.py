@@ -34,9 +34,7 @@ class Calibration:
         if has_classmate.any():
             evidence, oddities = evidence.take(has_classmate), oddities[has_classmate]
             weights, _ = fit_softmax(evidence.distances, truth[has_classmate])
-        outlying = np.quantile(oddities[:, 0], 0.99, method="higher")
-        rough = _ROUGHNESS_MARGIN * np.quantile(oddities[:, 1], 0.95, method="higher")
-        usual = np.maximum([outlying, rough], _ROUNDING)
+        usual = usual_oddities(oddities)
         return cls(weights, usual, np.sort(_familiarity(evidence, oddities, usual)))
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
@@ -64,6 +62,12 @@ class Calibration:
         """Whether a query is among the worst fitted or the roughest, and so may be corrupted."""
         is_rough = oddities[:, 1] > self.usual[1] / _ROUGHNESS_MARGIN
         return is_rough | ~self.is_known(evidence, oddities, _SUSPECT_SHARE)
+
+
+def usual_oddities(oddities: np.ndarray) -> np.ndarray:
+    outlying = np.quantile(oddities[:, 0], 0.99, method="higher")
+    rough = _ROUGHNESS_MARGIN * np.quantile(oddities[:, 1], 0.95, method="higher")
+    return np.maximum([outlying, rough], _ROUNDING)
 
 
 def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,6 +13,7 @@ from fewparts.core.threads import split
 from fewparts.sparse import reciprocal, unit_rows
 
 _N_FOLDS = 8
+_BLANK = 1e-12
 _BLOCK_CELLS = 2**17
 _LEAST_VARIANCE = 0.05  # as a share of the mean variance
 
@@ -76,7 +77,8 @@ def _roughness(unit: Matrix, gaps: Matrix, n_observed: np.ndarray) -> np.ndarray
     steps = steps - steps * broken
     mean_step = (steps * steps).sum(axis=1) / np.maximum(steps.shape[1] - broken.sum(axis=1), 1)
     variation = 1 - unit.sum(axis=1) ** 2 / n_observed
-    return mean_step * n_observed / np.maximum(2 * variation, 1e-12)
+    ratio = mean_step * n_observed / np.maximum(2 * variation, _BLANK)
+    return np.where(2 * variation < _BLANK, 1, ratio)  # a blank row has as little shape as noise
 
 
 def _moments(X: Matrix, rows: np.ndarray, offset: np.ndarray | None) -> np.ndarray:

@@ -12,6 +12,7 @@ from fewparts.classify._reweighting import Axes
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.progress import tracked
 from fewparts.core.threads import map_blocks, serial_blas, split
+from fewparts.sparse import reciprocal, unit_rows
 
 #: With fewer features, a corrupt value cannot be told from an unusual sample unasked.
 LEAST_FEATURES = 32
@@ -19,7 +20,7 @@ _MAX_ATOMS = 2000
 _N_PROBES = 48
 _BLOCK_CELLS = 2**18
 _LEAST_CONTRAST = 1.6
-_UNASKED_MARGIN = 1.4
+_ASKED_MARGIN, _UNASKED_MARGIN = 1.2, 1.4
 _LEAD_OVER_SHUFFLED = 4.0  # standard errors
 
 
@@ -46,24 +47,25 @@ class Repairer:
         return [repairs for repairs in found if repairs is not None]
 
     def _repair(self, X: Matrix, rows: np.ndarray, n_threads: int, n_parts: int) -> Repairs | None:
-        raw, scaling = as_dense(X[rows]).astype(np.float64), self.coder.scaling
+        raw = as_dense(X[rows]).astype(np.float64)
         fit, trust, weights, contrast, likelihood = self._fit(raw, n_threads)
         # A sound query keeps the plain answer, for which the calibration is exact.
-        margin = 1.0 if self.always else _UNASKED_MARGIN
+        margin = _ASKED_MARGIN if self.always else _UNASKED_MARGIN
         kept = contrast > margin * _LEAST_CONTRAST
         if kept.any():
             kept &= contrast > margin * self._usual_contrast
         kept &= np.nan_to_num(raw).any(axis=1)
         if not kept.any():
             return None
-        raw, fit, trust, weights = raw[kept], fit[kept], trust[kept, : X.shape[1]], weights[kept]
-        blended = fit + weights * np.nan_to_num(scaling.apply(raw) - fit)
-        evidence = self.coder.weigh_scaled(blended, n_threads, n_parts)
+        raw, fit, trust, weights = raw[kept], fit[kept], trust[kept], weights[kept]
+        blended = fit + weights * np.nan_to_num(self._enter(raw) - fit)
+        evidence = self.coder.weigh_scaled(self._leave(blended), n_threads, n_parts)
 
         # Some of any noise agrees with some fit. But noise fits no better than itself shuffled.
         shuffled = raw[:, np.random.default_rng(0).permutation(X.shape[1])]
         is_signal = likelihood[kept] > self._fit(shuffled, n_threads)[4] + _LEAD_OVER_SHUFFLED
-        is_signal |= X.shape[1] < LEAST_FEATURES
+        if X.shape[1] < LEAST_FEATURES:  # too few to show that, so allow for a stray value or two
+            is_signal |= ((trust < 0.5) & ~np.isnan(raw)).sum(axis=1) <= max(X.shape[1] // 10, 1)
         present, sound = (~np.isnan(raw)).mean(axis=1), trust.mean(axis=1)
         freedom = residual_freedom(trust.sum(axis=1), X.shape[1]) * np.sqrt(sound) * is_signal
         observed = np.where(is_signal, present, np.sqrt(sound * present))
@@ -71,29 +73,53 @@ class Repairer:
         if not n_parts:
             return Repairs(rows[kept], evidence, [], [])
         distrusted = [np.flatnonzero(mask) for mask in (trust < 0.5) & ~np.isnan(raw)]
-        samples = np.where(trust < 0.5, scaling.undo(fit), raw)
+        samples = np.where(trust < 0.5, self.coder.scaling.undo(self._leave(fit)), raw)
         return Repairs(rows[kept], evidence, distrusted, list(samples))
 
     def _fit(self, raw: np.ndarray, n_threads: int) -> list[np.ndarray]:
         """The fields of `RobustFit`, for unscaled rows."""
         axes, blocks = self._axes, split(len(raw), max(_BLOCK_CELLS // raw.shape[1], 32), n_threads)
-        fits = map_blocks(
-            lambda rows: axes.fit(self.coder.scaling.apply(raw[rows])), blocks, n_threads
-        )
+        length = self._typical_length
+        fits = map_blocks(lambda rows: axes.fit(self._enter(raw[rows]), length), blocks, n_threads)
         fields = (vars(each).values() for each in tracked(fits, "Repairing", len(blocks)))
         return [np.concatenate(field) for field in zip(*fields, strict=True)]
 
-    def _some_atoms(self) -> np.ndarray:
-        rows = self.coder.dictionary.rows
-        return as_dense(rows[np.random.default_rng(0).permutation(rows.shape[0])[:_MAX_ATOMS]])
+    def _enter(self, raw: np.ndarray) -> np.ndarray:
+        """Scaled rows, but never centred: about the mean, noise passes for a very strong sample."""
+        scaled = self.coder.scaling.apply(raw)
+        return scaled if self.coder.scaling.anchor is None else scaled[:, :-1] - self._floor
 
-    def _axes_of(self, atoms: np.ndarray) -> Axes:
-        return Axes.of(atoms, anchored=self.coder.scaling.anchor is not None)
+    def _leave(self, rows: np.ndarray) -> np.ndarray:
+        anchor = self.coder.scaling.anchor
+        if anchor is None:
+            return rows
+        return np.column_stack([rows + self._floor, np.full(len(rows), anchor)])
+
+    def _some_rows(self) -> np.ndarray:
+        """Training rows; if centred, at their own length and without the anchor."""
+        rows, anchor = self.coder.dictionary.rows, self.coder.scaling.anchor
+        rows = as_dense(rows[np.random.default_rng(0).permutation(rows.shape[0])[:_MAX_ATOMS]])
+        return rows if anchor is None else rows[:, :-1] * anchor * reciprocal(rows[:, -1:])
+
+    def _some_atoms(self) -> np.ndarray:
+        rows = self._some_rows()
+        return rows if self.coder.scaling.anchor is None else unit_rows(rows - self._floor)[0]
+
+    @cached_property
+    def _typical_length(self) -> float | None:
+        """Only a centred model can take its queries to be on the training data's scale."""
+        if self.coder.scaling.anchor is None:
+            return None
+        return float(np.median(unit_rows(self._some_rows() - self._floor)[1])) or None
+
+    @cached_property
+    def _floor(self) -> np.ndarray:
+        return self._some_rows().min(axis=0)
 
     @cached_property
     def _axes(self) -> Axes:
         with serial_blas():
-            return self._axes_of(self._some_atoms())
+            return Axes.of(self._some_atoms())
 
     @cached_property
     def _usual_contrast(self) -> float:
@@ -101,5 +127,5 @@ class Repairer:
         atoms = self._some_atoms()
         n_probes = min(_N_PROBES, max(len(atoms) // 4, 1))
         with serial_blas():
-            contrast = self._axes_of(atoms[n_probes:]).fit(atoms[:n_probes]).contrast
+            contrast = Axes.of(atoms[n_probes:]).fit(atoms[:n_probes]).contrast
         return float(np.quantile(contrast, 0.9, method="higher"))

@@ -36,10 +36,10 @@ class Axes:
     mean: np.ndarray
     directions: np.ndarray
     energies: np.ndarray
-    anchored: bool  # whether the last feature is a constant, which gives each row's true scale
+    peakedness: float  # how far above its upper quartile a sound row's values can reach
 
     @classmethod
-    def of(cls, atoms: np.ndarray, anchored: bool = False) -> "Axes":
+    def of(cls, atoms: np.ndarray) -> "Axes":
         """At most half as many axes as features: more would fit the corruption too."""
         is_wide = len(atoms) < atoms.shape[1]
         gram = atoms @ atoms.T if is_wide else atoms.T @ atoms
@@ -48,16 +48,21 @@ class Axes:
         kept = np.flatnonzero(values > 1e-12 * values[-1])[-n_axes:]
         values, vectors = values[kept], vectors[:, kept].T
         directions = vectors @ atoms / np.sqrt(values)[:, None] if is_wide else vectors.copy()
-        return cls(atoms.mean(axis=0), directions, values / len(atoms), anchored)
+        sizes = np.abs(atoms)
+        peaks = sizes.max(axis=1) * reciprocal(_upper_quartiles(sizes))
+        return cls(atoms.mean(axis=0), directions, values / len(atoms), max(10, 2 * peaks.max()))
 
-    def fit(self, rows: np.ndarray) -> RobustFit:
-        """NaN is a feature with no weight. The result is on the scale of `rows`."""
+    def fit(self, rows: np.ndarray, length: float | None = None) -> RobustFit:
+        """NaN has no weight. `length` is a sound row's, if known; the fit is on the rows' scale."""
         present = ~np.isnan(rows)
         n_present = np.maximum(_sum(present), 1)
         x = np.nan_to_num(rows)
-        lengths = _tame_lengths(x) * np.sqrt(rows.shape[1] / n_present)
-        if self.anchored:
-            lengths = x[:, -1:] / self.mean[-1]
+        if length is None:  # a few huge values count as merely large
+            sizes = np.abs(x)
+            tamed = np.minimum(sizes, self.peakedness * _upper_quartiles(sizes)[:, None])
+            lengths = unit_rows(tamed)[1][:, None] * np.sqrt(rows.shape[1] / n_present)
+        else:
+            lengths = np.full((len(x), 1), length)
         x = np.clip(x * reciprocal(lengths), -1e6, 1e6)
         span = np.maximum(np.ptp(x, axis=1, keepdims=True), 1e-12)
         code = np.tile(self.directions @ self.mean, (len(x), 1))
@@ -106,12 +111,10 @@ class Axes:
                 step = easing * slope + size / (earlier + _TINY) * step
 
 
-def _tame_lengths(x: np.ndarray) -> np.ndarray:
-    """Each row's length, with a few huge values counted as merely large."""
-    sizes = np.sort(np.abs(x), axis=1)
-    upper_quartile = x.shape[1] - 1 - np.count_nonzero(sizes, axis=1) // 4
-    limits = 10 * sizes[np.arange(len(x)), upper_quartile, None]
-    return unit_rows(np.minimum(sizes, limits))[1][:, None]
+def _upper_quartiles(sizes: np.ndarray) -> np.ndarray:
+    """Of each row's values that are not zero."""
+    places = sizes.shape[1] - 1 - np.count_nonzero(sizes, axis=1) // 4
+    return np.sort(sizes, axis=1)[np.arange(len(sizes)), places]
 
 
 def _sum(values: np.ndarray) -> np.ndarray:

@@ -109,6 +109,7 @@ def classify(
 def _answers(
     model: "ResidualClassifier", samples: "Samples", n_parts: int, reject_rate: float
 ) -> list[dict[str, Any]]:
+    is_reduced = core_of(model) is not model  # then the features are not the file's
     explanations = model.explain(samples.X, n_parts=n_parts, reject_rate=reject_rate)
     return [
         {
@@ -117,7 +118,9 @@ def _answers(
             "probability": why.probability,
             "known": why.known,
             "repaired": why.repaired is not None,
-            "distrusted": [] if why.distrusted is None else (why.distrusted + 1).tolist(),
+            "distrusted": []
+            if why.distrusted is None or is_reduced
+            else (why.distrusted + 1).tolist(),
             "explanation": [
                 {
                     "id": _atom_name(model, row),

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from fewparts.classify import SparseClassifier, SparseClassifierCV
-from fewparts.classify.features import FEATURE_KINDS, Features, WithFeatures
+from fewparts.classify import SparseClassifier, SparseClassifierCV, Spread
+from fewparts.classify.features import FEATURE_KINDS, Features, RawRows, WithFeatures
 from fewparts.core.checks import check_choice, check_count
 from fewparts.core.errors import InputError
 from fewparts.io import Layout
@@ -52,7 +52,9 @@ def pack_wrapper(model: WithFeatures, contents: Contents) -> None:
     _pack_inputs(model, contents)
     source = model.source_
     contents.values["layout"] = source and source.layout.to_dict()
-    contents.put(ids=source and source.ids)
+    raw = model.raw_rows_
+    spread = raw and np.stack([raw.spread.mean, raw.spread.precision])
+    contents.put(ids=source and source.ids, spread=spread, usual=raw and raw.usual)
 
 
 def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFeatures:
@@ -65,6 +67,8 @@ def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFea
     if not hasattr(classifier, "classes_"):
         raise ValueError("the second part is no classifier")
     model.features_, model.classifier_, model.source_ = features, classifier, None
+    spread = Spread(None, *contents.floats("spread", 2, model.n_features_in_))
+    model.raw_rows_ = RawRows(spread, contents.floats("usual", 2))
     if contents.values["layout"] is not None:
         layout = Layout.from_dict(contents.values["layout"])
         if layout.n_features != model.n_features_in_:

@@ -151,7 +151,7 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         if few and self.n_components_ < X.shape[0]:  # a transform for each atom, not for each row
             codes = np.arange(dictionary.n_atoms) == self.indices_[:, None]
             return X @ dictionary.synthesize(codes).reshape(len(codes), -1).T
-        return np.vstack([dictionary.analyze(rows)[:, self.indices_] for rows in _blocks(X)])
+        return np.vstack([dictionary.analyze_rows(rows)[:, self.indices_] for rows in _blocks(X)])
 
     def _mended(self, row: np.ndarray, features: np.ndarray) -> np.ndarray:
         """The features of a row with gaps, given those that it has with means in the gaps."""
@@ -172,7 +172,7 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 def _most_varied(dictionary: FixedDictionary, X: Matrix, mean: np.ndarray, most: int) -> np.ndarray:
     spread = np.zeros(dictionary.n_atoms)
     for rows in _blocks(X):
-        spread += np.square(dictionary.analyze(rows - mean)).sum(axis=0)
+        spread += np.square(dictionary.analyze_rows(rows - mean)).sum(axis=0)
     # Where nothing varies, as with one sample, the mean's largest coefficients decide.
     return np.lexsort((-np.abs(dictionary.analyze(mean)), -spread))[:most]
 

@@ -5,11 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import get_tags
+from sklearn.utils import check_array, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
+from fewparts.classify._base import ResidualClassifier
 from fewparts.classify.features._features import Features
+from fewparts.classify.features._view import RawRows, View
+from fewparts.core.checks import as_matrix
 
 
 def _classifier_has(name: str) -> Callable[[Any], bool]:
@@ -47,6 +50,8 @@ class WithFeatures(ClassifierMixin, BaseEstimator):
         classifier.fit(np.asarray(features.fit_transform(X)), y, **options)
         validate_data(self, X, skip_check_array=True)
         vars(features).pop("feature_names_in_", None)  # names are checked once, here
+        is_residual = isinstance(classifier, ResidualClassifier)
+        self.raw_rows_ = RawRows.learn(as_matrix(X, "X"), groups) if is_residual else None
         self.features_, self.classifier_ = features, classifier
         self.source_: Any = None  # the commands note here how the training file was read
         return self
@@ -105,5 +110,11 @@ class WithFeatures(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
             validate_data(self, X, reset=False, skip_check_array=True)
-        features = self.features_.transform(np.asarray(X) if hasattr(X, "columns") else X)
+        X = np.asarray(X) if hasattr(X, "columns") else X
+        X = np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else X
+        if self.raw_rows_ is not None and method != "predict":
+            view = View(self.features_, self.classifier_, self.raw_rows_)
+            rows = check_array(X, accept_sparse="csr", ensure_all_finite="allow-nan")
+            return getattr(view, method)(as_matrix(rows, "X"), **options)
+        features = self.features_.transform(X)
         return getattr(self.classifier_, method)(np.asarray(features), **options)

@@ -59,6 +59,10 @@ class FixedDictionary:
         padded[:, *map(slice, sides)] = planes.reshape(-1, *sides)
         return transform.forward(padded).reshape(*stack, self.n_atoms)
 
+    def analyze_rows(self, rows: np.ndarray) -> np.ndarray:
+        """`analyze` for flat rows, of which one could otherwise pass for an image of height 1."""
+        return self.analyze(rows.reshape(len(rows), *self.shape))
+
     def synthesize(self, codes: Any) -> np.ndarray:
         """The weighted sum of the atoms, in the signal's shape, for one code or a stack."""
         codes = as_real(codes, "codes")

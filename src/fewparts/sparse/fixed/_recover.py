@@ -149,12 +149,12 @@ def _measured_atoms(measurements: Measurements, atoms: Any) -> np.ndarray | None
                 f"{count:,} measurements of {atoms.n_atoms:,} atoms are too many for a matrix; "
                 "measure with kind='transform' or kind='samples'."
             )
-        seen = atoms.analyze(sensor.matrix).T
+        seen = atoms.analyze_rows(sensor.matrix).T
         lengths = np.linalg.norm(seen, axis=1)
         # Some curvelets are zero but for rounding, which must not be scaled up to an atom.
         return seen * (lengths > 1e-9 * lengths.max())[:, None]
     if count * atoms.n_atoms > MAX_SMALL_CELLS:
         return None
-    seen = atoms.analyze(sensor.adjoint(np.eye(count))).T
+    seen = atoms.analyze_rows(sensor.adjoint(np.eye(count))).T
     lengths = np.linalg.norm(seen, axis=1)
     return seen if lengths.min() >= _LEAST_SEEN * lengths.max() else None
