@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,7 +14,7 @@ from fewparts.classify._evidence import Evidence
 from fewparts.classify._oddity import Spread
 from fewparts.classify._repair import Repairs
 from fewparts.classify._scaling import filled
-from fewparts.core.checks import Matrix, check_count, check_number
+from fewparts.core.checks import Matrix, canonical, check_count, check_number, unmasked
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
 
@@ -134,7 +133,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _queries(self, X: Any) -> Matrix:
         check_is_fitted(self)
-        return _canonical(validate_data(self, _unmasked(X), reset=False, **self._accepted))
+        return canonical(validate_data(self, unmasked(X), reset=False, **self._accepted))
 
     def _training_data(
         self, X: Any, y: Any, groups: Any
@@ -142,14 +141,22 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Begin a fit. Gives complete rows, the classes, and each row's class and group number."""
         self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
         self.source_: Any = None  # the commands note here how the training file was read
-        X, y = validate_data(self, _unmasked(X), y, **self._accepted)
+        X, y = validate_data(self, unmasked(X), y, **self._accepted)
         check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
         classes, class_of_row = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise InputError(
                 f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
             )
-        return filled(_canonical(X)), classes, class_of_row, group_numbers(groups, len(y))
+        return filled(canonical(X)), classes, class_of_row, group_numbers(groups, len(y))
+
+    def _calibrate(
+        self, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray, usable: np.ndarray
+    ) -> None:
+        """End a fit, from held-out rows and a mask of those that had their class to choose."""
+        self.calibration_ = Calibration.learn(evidence, oddities, truth, usable)
+        right = (evidence.distances.argmin(axis=1) == truth)[usable]
+        self.held_out_accuracy_ = float(right.mean()) if len(right) else None
 
     def _weigh(self, X: Matrix) -> Evidence:
         return self._weigh_plainly(X, 0)
@@ -164,17 +171,6 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         return np.sqrt(distances)
-
-
-def _canonical(X: Matrix) -> Matrix:
-    if sparse.issparse(X):
-        X = sparse.csr_array(X, copy=not X.has_canonical_format)
-        X.sum_duplicates()
-    return X
-
-
-def _unmasked(X: Any) -> Any:
-    return np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X
 
 
 def group_numbers(groups: Any, n_samples: int) -> np.ndarray | None:

@@ -8,7 +8,6 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from fewparts.classify._base import ResidualClassifier
-from fewparts.classify._calibration import Calibration
 from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._oddity import Spread
@@ -65,9 +64,7 @@ class SampleClassifier(ResidualClassifier):
         with serial_blas():
             if not self._is_precomputed:
                 self.spread_, oddities = Spread.learn(X, coder.scaling.offset, held, group_of_row)
-            self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held], usable)
-        right = (evidence.distances.argmin(axis=1) == class_of_row[held])[usable]
-        self.held_out_accuracy_ = float(right.mean()) if len(right) else None
+            self._calibrate(evidence, oddities, class_of_row[held], usable)
         return self
 
     @property

@@ -47,6 +47,17 @@ def as_dense(matrix: Matrix) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
+def canonical(X: Matrix) -> Matrix:
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, copy=not X.has_canonical_format)
+        X.sum_duplicates()
+    return X
+
+
+def unmasked(X: Any) -> Any:
+    return np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X
+
+
 def may_be_dense(matrix: Matrix) -> bool:
     return not sparse.issparse(matrix) or matrix.shape[0] * matrix.shape[1] <= MAX_DENSE_CELLS
 

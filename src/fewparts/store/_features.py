@@ -13,7 +13,7 @@ from fewparts.core.errors import InputError
 from fewparts.io import Layout
 from fewparts.sparse.fixed import DICTIONARY_KINDS, MissingExtra, fixed_dictionary
 from fewparts.store._archive import Contents, Kind
-from fewparts.store._shared import Source
+from fewparts.store._shared import Source, pack_inputs, unpack_inputs
 
 
 def pack_features(model: Features, contents: Contents) -> None:
@@ -23,7 +23,7 @@ def pack_features(model: Features, contents: Contents) -> None:
         "params": model.get_params() | {"image_shape": shape},
         "n_components": model.n_components_,
     }
-    _pack_inputs(model, contents)
+    pack_inputs(model, contents)
     contents.put(mean=model.mean_, components=model.components_, indices=model.indices_)
 
 
@@ -31,7 +31,7 @@ def unpack_features(estimator: type[Features], contents: Contents) -> Features:
     model, n_components = estimator(**contents.values["params"]), contents.values["n_components"]
     check_choice(model.kind, "kind", FEATURE_KINDS)
     check_count(n_components, "n_components")
-    _unpack_inputs(model, contents)
+    unpack_inputs(model, contents)
     model.mean_ = contents.floats("mean", model.n_features_in_)
     if model.image_shape is not None:
         model.image_shape = model.signal_shape()
@@ -49,7 +49,7 @@ def pack_wrapper(model: WithFeatures, contents: Contents) -> None:
     check_is_fitted(model)
     _pack_part(model.features_, "features", contents)
     _pack_part(model.classifier_, "classifier", contents)
-    _pack_inputs(model, contents)
+    pack_inputs(model, contents)
     source = model.source_
     contents.values["layout"] = source and source.layout.to_dict()
     raw = model.raw_rows_
@@ -60,7 +60,7 @@ def pack_wrapper(model: WithFeatures, contents: Contents) -> None:
 def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFeatures:
     features, classifier = _unpack_part("features", contents), _unpack_part("classifier", contents)
     model = estimator(clone(features), clone(classifier))
-    _unpack_inputs(model, contents)
+    unpack_inputs(model, contents)
     widths = features.n_features_in_, features.n_components_
     if widths != (model.n_features_in_, classifier.n_features_in_):
         raise ValueError("the features do not suit the classifier")
@@ -88,22 +88,6 @@ def _n_atoms(model: Features) -> int:
         return fixed_dictionary(model.kind, model.signal_shape()).n_atoms
     except MissingExtra:  # the file is sound, and its first use names the install command
         return np.iinfo(np.int64).max
-
-
-def _pack_inputs(model: Any, contents: Contents) -> None:
-    names = getattr(model, "feature_names_in_", None)
-    contents.values |= {
-        "n_features": model.n_features_in_,
-        "feature_names": None if names is None else names.tolist(),
-    }
-
-
-def _unpack_inputs(model: Any, contents: Contents) -> None:
-    n_features, names = contents.values["n_features"], contents.values["feature_names"]
-    check_count(n_features, "n_features")
-    model.n_features_in_ = n_features
-    if names is not None:
-        model.feature_names_in_ = np.array(names, object).reshape(n_features)
 
 
 def _pack_part(part: Any, prefix: str, contents: Contents) -> None:

@@ -22,22 +22,30 @@ class Source:
 
 def pack_estimator(model: Any, contents: Contents) -> None:
     check_is_fitted(model)
+    contents.values["params"] = model.get_params()
+    pack_inputs(model, contents)
+
+
+def pack_inputs(model: Any, contents: Contents) -> None:
     names = getattr(model, "feature_names_in_", None)
     contents.values |= {
-        "params": model.get_params(),
         "n_features": model.n_features_in_,
         "feature_names": None if names is None else names.tolist(),
     }
 
 
 def unpack_estimator(estimator: type, contents: Contents) -> Any:
-    values = contents.values
-    model, n_features = estimator(**values["params"]), values["n_features"]
+    model = estimator(**contents.values["params"])
+    unpack_inputs(model, contents)
+    return model
+
+
+def unpack_inputs(model: Any, contents: Contents) -> None:
+    n_features, names = contents.values["n_features"], contents.values["feature_names"]
     check_count(n_features, "n_features")
     model.n_features_in_ = n_features
-    if values["feature_names"] is not None:
-        model.feature_names_in_ = np.array(values["feature_names"], object).reshape(n_features)
-    return model
+    if names is not None:
+        model.feature_names_in_ = np.array(names, object).reshape(n_features)
 
 
 def pack_answering(model: Any, scaling: Scaling, contents: Contents) -> None:

@@ -5,14 +5,21 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._scaling import feature_means, filled
 from fewparts.classify.features._maps import averaging, principal_axes, random_projection
-from fewparts.core.checks import Matrix, as_dense, check_choice, check_count, incomplete_rows
+from fewparts.core.checks import (
+    Matrix,
+    as_dense,
+    canonical,
+    check_choice,
+    check_count,
+    incomplete_rows,
+    unmasked,
+)
 from fewparts.core.errors import InputError
 from fewparts.sparse.fixed import DICTIONARY_KINDS, FixedDictionary, as_shape, fixed_dictionary
 
@@ -133,15 +140,10 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return self.n_components_
 
     def _rows(self, X: Any, *, reset: bool) -> Matrix:
-        if np.ma.isMaskedArray(X):
-            X = np.ma.filled(X.astype(np.float64), np.nan)
         # Infinity is found by our own check, which says where it is.
         accepted = {"accept_sparse": "csr", "dtype": [float, np.float32]}
-        X = validate_data(self, X, reset=reset, ensure_all_finite=False, **accepted)
-        if sparse.issparse(X):
-            X = sparse.csr_array(X, copy=not X.has_canonical_format)
-            X.sum_duplicates()
-        return X
+        X = validate_data(self, unmasked(X), reset=reset, ensure_all_finite=False, **accepted)
+        return canonical(X)
 
     def _map(self, X: Matrix) -> np.ndarray:
         if self.indices_ is None:

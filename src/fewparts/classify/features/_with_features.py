@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 from fewparts.classify._base import ResidualClassifier
 from fewparts.classify.features._features import Features
 from fewparts.classify.features._view import RawRows, View
-from fewparts.core.checks import as_matrix
+from fewparts.core.checks import as_matrix, unmasked
 
 
 def _classifier_has(name: str) -> Callable[[Any], bool]:
@@ -111,7 +111,7 @@ class WithFeatures(ClassifierMixin, BaseEstimator):
         if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
             validate_data(self, X, reset=False, skip_check_array=True)
         X = np.asarray(X) if hasattr(X, "columns") else X
-        X = np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else X
+        X = unmasked(X)
         if self.raw_rows_ is not None and method != "predict":
             view = View(self.features_, self.classifier_, self.raw_rows_)
             rows = check_array(X, accept_sparse="csr", ensure_all_finite="allow-nan")

@@ -6,7 +6,6 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from fewparts.classify._base import ResidualClassifier
-from fewparts.classify._calibration import Calibration
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._oddity import Spread
 from fewparts.classify._scaling import SCALINGS, Scaling
@@ -113,9 +112,7 @@ class DictionaryClassifier(ResidualClassifier):
             everything = rows_by_class(np.arange(X.shape[0]), class_of_row, len(classes))
             self.dictionaries_ = recipe.make(X, scaling, everything)
             self.spread_, oddities = Spread.learn(X, scaling.offset, held, group_of_row)
-            self.calibration_ = Calibration.learn(evidence, oddities, class_of_row[held], usable)
-        right = (evidence.distances.argmin(axis=1) == class_of_row[held])[usable]
-        self.held_out_accuracy_ = float(right.mean()) if len(right) else None
+            self._calibrate(evidence, oddities, class_of_row[held], usable)
         self.classes_, self.class_counts_ = classes, np.bincount(class_of_row)
         return self
 
