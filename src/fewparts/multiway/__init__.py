@@ -1,0 +1,1 @@
+"""Many-way arrays as a few low-order terms."""
