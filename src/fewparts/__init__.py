@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fewparts.classify.features import Features, WithFeatures
     from fewparts.classify.learned import DictionaryClassifier
     from fewparts.core.errors import InputError
+    from fewparts.multiway.tridiagonal import TridiagonalDecomposition, tmempr
     from fewparts.sparse import sparse_code
     from fewparts.sparse.fixed import fixed_dictionary, measure, recover
     from fewparts.sparse.learning import DictionaryLearner
@@ -25,6 +26,7 @@ __all__ = [
     "InputError",
     "SparseClassifier",
     "SparseClassifierCV",
+    "TridiagonalDecomposition",
     "WithFeatures",
     "fixed_dictionary",
     "load",
@@ -32,6 +34,7 @@ __all__ = [
     "recover",
     "save",
     "sparse_code",
+    "tmempr",
 ]
 
 _HOMES = {
@@ -49,6 +52,8 @@ _HOMES = {
     "load": "store",
     "save": "store",
     "sparse_code": "sparse",
+    "TridiagonalDecomposition": "multiway.tridiagonal",
+    "tmempr": "multiway.tridiagonal",
 }
 
 
