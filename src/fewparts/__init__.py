@@ -11,7 +11,19 @@ if TYPE_CHECKING:
     from fewparts.classify.features import Features, WithFeatures
     from fewparts.classify.learned import DictionaryClassifier
     from fewparts.core.errors import InputError
+    from fewparts.multiway.compression import Compressed, compress
+    from fewparts.multiway.products import (
+        EMPRDecomposition,
+        RMADDecomposition,
+        SmallScaleDecomposition,
+        empr,
+        hdmr,
+        rmad,
+        small_scale_empr,
+    )
     from fewparts.multiway.tridiagonal import TridiagonalDecomposition, tmempr
+    from fewparts.multiway.tridiagonal.transformer import TMEMPR
+    from fewparts.retrieval import ImageIndex
     from fewparts.sparse import sparse_code
     from fewparts.sparse.fixed import fixed_dictionary, measure, recover
     from fewparts.sparse.learning import DictionaryLearner
@@ -19,20 +31,31 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "TMEMPR",
+    "Compressed",
     "DictionaryClassifier",
     "DictionaryLearner",
+    "EMPRDecomposition",
     "Explanation",
     "Features",
+    "ImageIndex",
     "InputError",
+    "RMADDecomposition",
+    "SmallScaleDecomposition",
     "SparseClassifier",
     "SparseClassifierCV",
     "TridiagonalDecomposition",
     "WithFeatures",
+    "compress",
+    "empr",
     "fixed_dictionary",
+    "hdmr",
     "load",
     "measure",
     "recover",
+    "rmad",
     "save",
+    "small_scale_empr",
     "sparse_code",
     "tmempr",
 ]
@@ -52,6 +75,17 @@ _HOMES = {
     "load": "store",
     "save": "store",
     "sparse_code": "sparse",
+    "ImageIndex": "retrieval",
+    "TMEMPR": "multiway.tridiagonal.transformer",
+    "Compressed": "multiway.compression",
+    "compress": "multiway.compression",
+    "EMPRDecomposition": "multiway.products",
+    "RMADDecomposition": "multiway.products",
+    "SmallScaleDecomposition": "multiway.products",
+    "empr": "multiway.products",
+    "hdmr": "multiway.products",
+    "rmad": "multiway.products",
+    "small_scale_empr": "multiway.products",
     "TridiagonalDecomposition": "multiway.tridiagonal",
     "tmempr": "multiway.tridiagonal",
 }

@@ -51,11 +51,12 @@ def _as_numbers(X: Any, name: str) -> np.ndarray:
     return array
 
 
-def refuse_infinity(values: np.ndarray, name: str = "X", first_row: int = 0) -> None:
-    """`values` are the rows of the array `name` from `first_row` on."""
+def refuse_infinity(values: np.ndarray, name: str = "X", corner: Any = 0) -> None:
+    """`values` are the part of the array `name` that begins at the index `corner`."""
     if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
-        row, *rest = np.unravel_index(infinite.argmax(), values.shape)
-        place = ", ".join(map(str, (row + first_row, *rest)))
+        place = ", ".join(
+            map(str, np.add(np.unravel_index(infinite.argmax(), values.shape), corner))
+        )
         raise InputError(
             f"{name}[{place}] is infinity; use a finite number, or NaN if it is missing."
         )

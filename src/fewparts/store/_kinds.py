@@ -3,10 +3,12 @@
 from typing import Any
 
 from fewparts.core.errors import InputError
-from fewparts.store import _archive, _classifier, _dictionaries, _features
+from fewparts.store import _archive, _classifier, _dictionaries, _empr, _features, _tridiagonal
 from fewparts.store._archive import Contents, StrPath
 
-_KINDS = _classifier.KINDS | _dictionaries.KINDS | _features.KINDS
+_KINDS = (
+    _classifier.KINDS | _dictionaries.KINDS | _empr.KINDS | _features.KINDS | _tridiagonal.KINDS
+)
 
 
 def save(obj: Any, path: StrPath) -> None:

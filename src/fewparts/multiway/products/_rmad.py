@@ -1,0 +1,170 @@
+"""`rmad`: the Reductive Multilinear Array Decomposition."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse.linalg import svds
+
+from fewparts.core.checks import check_count
+from fewparts.core.errors import InputError
+from fewparts.multiway._checks import as_sliceable, check_axes, check_fits, check_weights
+from fewparts.multiway.products._gaps import fit_around_gaps
+from fewparts.multiway.products._source import Axes, Source, Where, along
+from fewparts.multiway.products._spectral import signs_of
+
+#: A rank this many times below the shorter side is found faster by iteration.
+_ITERATE_BELOW = 20
+_COPIES_IN_SVD = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RMADDecomposition:
+    """An array as the sum over r of the outer products of ``left[r]`` and ``right[r]``.
+
+    Attributes
+    ----------
+    left : array of shape (rank, *lengths of `row_axes`)
+        Factors that are orthonormal under the weights, which sum to 1.
+    right : array of shape (rank, *lengths of the other axes)
+        Orthogonal factors of falling norm: the array contracted with each of `left`.
+    shares : vector
+        Each product's part of the array's weighted sum of squares.
+    relative_error : float
+        The weighted norm of what was left out, over the array's, on the observed entries.
+    """
+
+    left: np.ndarray
+    right: np.ndarray
+    row_axes: Axes
+    shares: np.ndarray
+    relative_error: float
+
+    def __post_init__(self) -> None:
+        for array in (self.left, self.right, self.shares):
+            array.flags.writeable = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        lengths = self.left.shape[1:] + self.right.shape[1:]
+        return tuple(lengths[place] for place in np.argsort(self._axes))
+
+    @property
+    def rank(self) -> int:
+        """The number of products."""
+        return len(self.left)
+
+    @property
+    def n_values(self) -> int:
+        """How many numbers are stored."""
+        return self.left.size + self.right.size
+
+    def to_array(self) -> np.ndarray:
+        """The sum of the products, in float64."""
+        return self.slab(())
+
+    def slab(self, where: Where) -> np.ndarray:
+        """``to_array()[where]`` without the rest, for one slice or more along the first axes."""
+        given = dict(enumerate(np.index_exp[where]))
+        parts = [given.get(axis, slice(None)) for axis in self._axes]
+        left = self.left[:, *parts[: len(self.row_axes)]]
+        right = self.right[:, *parts[len(self.row_axes) :]]
+        return np.tensordot(left, right, (0, 0)).transpose(np.argsort(self._axes))
+
+    @property
+    def _axes(self) -> Axes:
+        return _rows_first(self.row_axes, self.left.ndim + self.right.ndim - 2)
+
+    def __repr__(self) -> str:
+        return (
+            f"RMADDecomposition(shape={self.shape}, row_axes={self.row_axes}, rank={self.rank}, "
+            f"n_values={self.n_values}, relative_error={self.relative_error:.3g})"
+        )
+
+
+def rmad(
+    X: Any,
+    *,
+    rank: int | None = None,
+    row_axes: int | Sequence[int] = 0,
+    weights: Sequence[Any] | None = None,
+) -> RMADDecomposition:
+    """Split an array into products of a factor on `row_axes` and a factor on the other axes.
+
+    This is the singular value decomposition of that unfolding, so no sum of as many such products
+    has less error.
+
+    Parameters
+    ----------
+    X : array of any number of ways
+        It is read into memory. NaN is missing, and needs a `rank` to be filled from.
+    rank : int, optional
+        The most products to keep; by default, all that are not zero.
+    row_axes : int or sequence of int
+        The axes of the first factor.
+    weights : a positive vector or None for each axis, optional
+        How much each index counts in every norm.
+
+    Examples
+    --------
+    >>> split = rmad(np.arange(24).reshape(2, 3, 4), row_axes=(0, 2))
+    >>> split.left.shape, split.right.shape
+    ((2, 2, 4), (2, 3))
+    """
+    X = as_sliceable(X)
+    if rank is not None:
+        check_count(rank, "rank")
+    rows = check_axes(row_axes, len(X.shape), "row_axes")
+    if not rows:
+        raise InputError("row_axes is empty; give the axes of the first factor.")
+    check_fits(_COPIES_IN_SVD * math.prod(X.shape), "RMAD of this array", "use empr, or a part")
+    source = Source(X, check_weights(weights, X.shape)).surveyed()
+    if source.fill is None:
+        result = _split(source, rows, rank)
+        error = source.error_of(result.slab)
+    elif rank is None:
+        raise InputError("X holds NaN, which only a truncation can fill; give a rank.")
+    else:
+        result, error = fit_around_gaps(source, lambda filled, _: _split(filled, rows, rank))
+    return replace(result, right=np.ldexp(result.right, source.exponent), relative_error=error)
+
+
+def _rows_first(rows: Axes, n_axes: int) -> Axes:
+    return (*rows, *(axis for axis in range(n_axes) if axis not in rows))
+
+
+def _split(source: Source, rows: Axes, rank: int | None) -> RMADDecomposition:
+    axes, whole = _rows_first(rows, len(source.shape)), (slice(None),) * len(source.shape)
+    weighted = source.times_root_weights(whole, source.read(whole)).transpose(axes)
+    matrix = weighted.reshape(math.prod(weighted.shape[: len(rows)]), -1)
+    norm = np.linalg.norm(matrix) or 1.0
+    matrix /= norm
+    U, values, Vt = _triplets(matrix, rank)
+    signs = signs_of(U.T)
+
+    def factor(vectors: np.ndarray, own: Axes) -> np.ndarray:
+        shaped = vectors.reshape(len(vectors), *(source.shape[axis] for axis in own))
+        for place, axis in enumerate(own):
+            shaped = shaped / along(np.sqrt(source.weights[axis]), place, len(own))
+        return shaped
+
+    return RMADDecomposition(
+        left=factor(signs * U.T, rows),
+        right=factor(signs * (norm * values)[:, np.newaxis] * Vt, axes[len(rows) :]),
+        row_axes=rows,
+        shares=values**2,
+        relative_error=math.sqrt(max(1 - values @ values, 0)),
+    )
+
+
+def _triplets(matrix: np.ndarray, rank: int | None) -> tuple[np.ndarray, ...]:
+    """The leading singular triplets of a matrix of norm 1: one, and those above rounding."""
+    if rank is not None and rank * _ITERATE_BELOW < min(matrix.shape) and matrix.any():
+        U, values, Vt = svds(matrix, rank, rng=0)
+    else:
+        U, values, Vt = np.linalg.svd(matrix, full_matrices=False)
+    n_nonzero = np.count_nonzero(values > 4 * math.sqrt(max(matrix.shape)) * np.finfo(float).eps)
+    kept = np.argsort(-values, kind="stable")[: max(n_nonzero, 1)][:rank]
+    return U[:, kept], values[kept], Vt[kept]

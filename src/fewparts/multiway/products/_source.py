@@ -1,0 +1,147 @@
+"""An array read in float64 slabs, so that no step needs a copy of all of it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
+from typing import TypeAlias
+
+import numpy as np
+
+from fewparts.core.errors import InputError
+from fewparts.multiway._checks import Sliceable, refuse_infinity
+
+Axes: TypeAlias = tuple[int, ...]
+Where: TypeAlias = tuple[slice, ...]
+Vectors: TypeAlias = Sequence[np.ndarray]
+#: Gives an approximation's values in one slab.
+Model: TypeAlias = Callable[[Where], np.ndarray]
+
+#: 2 MB, which stays in the processor's cache while each contraction reads it.
+SLAB_ENTRIES = 2**18
+
+
+def slabs(
+    shape: Sequence[int], outermost_first: Sequence[int] = (), unit: Sequence[int] = ()
+) -> Iterator[Where]:
+    """Cut along the outermost axis, and along the next where one layer is still too large.
+
+    Cuts fall on multiples of `unit`, which has a length for each axis.
+    """
+    unit = unit or [1] * len(shape)
+    steps, room = list(unit), SLAB_ENTRIES // math.prod(unit)
+    order = outermost_first or range(len(shape))
+    for axis in reversed(order):
+        n_units = min(max(room, 1), -(-shape[axis] // unit[axis]))
+        steps[axis], room = n_units * unit[axis], room // n_units
+    for starts in product(*(range(0, shape[axis], steps[axis]) for axis in order)):
+        start = dict(zip(order, starts, strict=True))
+        yield tuple(slice(start[i], min(start[i] + steps[i], n)) for i, n in enumerate(shape))
+
+
+def along(vector: np.ndarray, axis: int, n_axes: int) -> np.ndarray:
+    """`vector`, shaped to broadcast along one axis."""
+    return vector.reshape(-1, *[1] * (n_axes - axis - 1))
+
+
+def contract(array: np.ndarray, vector: np.ndarray, axis: int) -> np.ndarray:
+    """Sum `array` times `vector` over one axis, by matrix-vector products on a view."""
+    before, after = array.shape[:axis], array.shape[axis + 1 :]
+    stack = array.reshape(math.prod(before), len(vector), -1)
+    if len(vector) == 1:
+        return (stack * vector[0]).reshape(before + after)
+    return (stack[..., 0] @ vector if stack.shape[2] == 1 else vector @ stack).reshape(
+        before + after
+    )
+
+
+def energy_of(array: np.ndarray, weights: Vectors) -> float:
+    """The weighted sum of squares."""
+    squares = np.square(array)
+    for vector in weights:
+        squares = contract(squares, vector, 0)
+    return float(squares)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`X` over ``2**exponent``, with NaN replaced from `fill`, and the weights of its axes."""
+
+    X: Sliceable
+    weights: Vectors
+    exponent: int = 0
+    fill: Model | None = None
+    #: The Gram matrix of each axis's unfolding, once it is known.
+    grams: dict[int, np.ndarray] = field(default_factory=dict, init=False)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.X.shape)
+
+    @cached_property
+    def is_uniform(self) -> bool:
+        return all(vector.min() == vector.max() for vector in self.weights)
+
+    def places(self, unit: Sequence[int] = ()) -> Iterator[Where]:
+        """Slabs along axis 0 or, for an array laid out otherwise, in the order of its memory."""
+        strides = getattr(self.X, "strides", ())
+        order = sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]))
+        return slabs(self.shape, order, unit)
+
+    def observed(self, where: Where) -> np.ndarray:
+        """A slab that still holds its NaN. It may be a view of `X`."""
+        slab = np.ascontiguousarray(self.X[where], dtype=np.float64)
+        return np.ldexp(slab, -self.exponent) if self.exponent else slab
+
+    def read(self, where: Where) -> np.ndarray:
+        slab = self.observed(where)
+        if self.fill is not None and (gaps := np.isnan(slab)).any():
+            return np.where(gaps, self.fill(where), slab)
+        return slab
+
+    def weights_in(self, where: Where) -> Vectors:
+        return [vector[part] for vector, part in zip(self.weights, where, strict=True)]
+
+    def energy_in(self, where: Where, slab: np.ndarray) -> float:
+        if self.is_uniform:
+            return float(np.vdot(slab, slab)) / math.prod(self.shape)
+        return energy_of(slab, self.weights_in(where))
+
+    def times_root_weights(self, where: Where, slab: np.ndarray) -> np.ndarray:
+        """The slab in which plain sums of squares are the weighted ones."""
+        if self.is_uniform:
+            return slab / math.sqrt(math.prod(self.shape))
+        for axis, vector in enumerate(self.weights_in(where)):
+            slab = slab * along(np.sqrt(vector), axis, slab.ndim)
+        return slab
+
+    def error_of(self, model: Model) -> float:
+        """The weighted relative error on the observed entries, summed directly."""
+        lost = total = 0.0
+        for where in self.places():
+            slab = self.observed(where)
+            residual = slab - model(where)
+            if (gaps := np.isnan(slab)).any():
+                slab, residual = np.where(gaps, 0, slab), np.where(gaps, 0, residual)
+            lost += self.energy_in(where, residual)
+            total += self.energy_in(where, slab)
+        return math.sqrt(lost / total) if total else 0.0
+
+    def surveyed(self) -> "Source":
+        """Scaled so that squares stay in range, and with any NaN filled by the observed mean."""
+        peak, n_missing = 0.0, 0
+        for where in self.places():
+            slab = self.observed(where)
+            peak = max(peak, np.fmax.reduce(np.abs(slab), axis=None, initial=0))
+            if peak == np.inf:
+                refuse_infinity(slab, corner=[part.start for part in where])
+            n_missing += int(np.count_nonzero(np.isnan(slab)))
+        scaled = replace(self, exponent=0 if 1e-30 < peak < 1e30 else math.frexp(peak)[1])
+        if not n_missing:
+            return scaled
+        n_observed = math.prod(self.shape) - n_missing
+        if not n_observed:
+            raise InputError("X holds nothing but NaN; there is nothing to decompose.")
+        total = sum(np.nansum(scaled.observed(where)) for where in self.places())
+        return replace(scaled, fill=lambda _: np.array(total / n_observed))
