@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from fewparts.io import Layout
 
 _FORM = re.compile(r"([a-z]+)(?::([0-9]{1,9}))?(?:@([0-9]{1,9})[x×]([0-9]{1,9}))?")
-_BLIND_TO_SHAPE = ("random", "pca")
+_BLIND_TO_SHAPE = ("random", "pca", "tmempr")
 
 
 def parse_features(text: str, layout: "Layout", seed: int) -> "Features":

@@ -48,7 +48,7 @@ def evaluate(
     folds
         The number of stratified folds; 5 by default.
     features
-        Reduce the rows in each fold first: downsample, random, pca, dct, wavelet or curvelet.
+        Reduce in each fold first: downsample, random, pca, tmempr, dct, wavelet or curvelet.
         Add a number, as in pca:50, and for flat images a height and width, as in dct:50@32x32.
     vary
         Measure accuracy at several steps of this condition.

@@ -31,7 +31,7 @@ def fit(
     output
         The model file. It holds the training samples, so share it as you would share them.
     features
-        Reduce first, by KIND[:N][@HxW]: downsample, random, pca, dct, wavelet or curvelet.
+        Reduce first, by KIND[:N][@HxW]: downsample, random, pca, tmempr, dct, wavelet or curvelet.
     """
     model = train(data, output, reading, method, run, features)
     if run.json:

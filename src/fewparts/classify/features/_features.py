@@ -21,13 +21,12 @@ from fewparts.core.checks import (
     unmasked,
 )
 from fewparts.core.errors import InputError
+from fewparts.multiway.tridiagonal import Projection, column_supports
 from fewparts.sparse.fixed import DICTIONARY_KINDS, FixedDictionary, as_shape, fixed_dictionary
 
-FEATURE_KINDS = ("downsample", "random", "pca", *DICTIONARY_KINDS)
+FEATURE_KINDS = ("downsample", "random", "pca", "tmempr", *DICTIONARY_KINDS)
 DEFAULT_N_COMPONENTS = 300
 _BLOCK_CELLS = 2**20
-#: A row with gaps is fitted as if noise held this share of each principal axis's weight.
-_GAP_RIDGE = 0.01
 
 
 class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -38,9 +37,10 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     Parameters
     ----------
-    kind : {"downsample", "random", "pca", "dct", "wavelet", "curvelet"}
-        Means over a coarser grid; a random projection; the principal axes (eigenfaces); or the
-        coefficients in a `fixed_dictionary` that vary most over the training rows.
+    kind : {"downsample", "random", "pca", "tmempr", "dct", "wavelet", "curvelet"}
+        Means over a coarser grid; a random projection; the principal axes (eigenfaces); the
+        supports of `TMEMPR`; or the coefficients in a `fixed_dictionary` that vary most over the
+        training rows.
     n_components : int, optional
         An upper bound on the number of features. By default 300, or half of the input's
         features if that is less.
@@ -99,6 +99,8 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             self.components_ = random_projection(n_features, most, random)
         elif self.kind == "pca":
             self.components_ = principal_axes(X, most, random)
+        elif self.kind == "tmempr":
+            self.components_ = column_supports(X, most)
         else:
             self.indices_ = _most_varied(fixed_dictionary(self.kind, shape), X, self.mean_, most)
         kept = self.components_ if self.indices_ is None else self.indices_
@@ -163,11 +165,8 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         if self.kind == "downsample":  # a cell with no pixel is missing, which classifiers allow
             area = self.components_ @ seen
             return self.components_ @ np.where(seen, row, 0) / np.where(area > 0, area, np.nan)
-        if self.kind == "pca":  # means in the gaps would pull the row towards the mean
-            axes = self.components_[:, seen]
-            gram = axes @ axes.T + _GAP_RIDGE * (1 - seen.mean()) * np.eye(len(axes))
-            scores = np.linalg.solve(gram, axes @ (row - self.mean_)[seen])
-            return self.components_ @ self.mean_ + scores
+        if self.kind in ("pca", "tmempr"):
+            return Projection(self.components_, self.mean_).of_incomplete(row)
         return features
 
 

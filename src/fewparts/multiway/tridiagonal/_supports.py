@@ -1,7 +1,6 @@
 """The first pair of supports."""
 
 import math
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -28,11 +27,7 @@ def as_supports(supports: Any, shape: tuple[int, ...], row_axes: tuple[int, ...]
     n_rows, n_columns = matrix_shape(shape, row_axes)
     shapes = [vector.shape for vector in vectors]
     if shapes == [(side,) for side in shape]:
-        rows, columns = (
-            reduce(np.kron, [_unit(vectors[axis]) for axis in axes], np.ones(1))
-            for axes in (row_axes, column_axes(row_axes, len(shape)))
-        )
-        return rows, columns
+        return _product(vectors, row_axes), _product(vectors, column_axes(row_axes, len(shape)))
     if shapes == [(n_rows,), (n_columns,)]:
         return _unit(vectors[0]), _unit(vectors[1])
     raise InputError(
@@ -68,6 +63,13 @@ def _leading_pair(A: Matrix, norm: float) -> Pair:
     row = W[0] @ steps.right.rows[:done]
     row *= np.sign(row[np.abs(row).argmax()])
     return A @ row, row * norm
+
+
+def _product(vectors: list[np.ndarray], axes: tuple[int, ...]) -> np.ndarray:
+    product: np.ndarray = np.ones(1)
+    for axis in axes:
+        product = np.kron(product, _unit(vectors[axis]))
+    return product
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -1,0 +1,52 @@
+"""Rows as their products with a few orthonormal vectors."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fewparts.core.checks import Matrix, as_dense, has_missing, incomplete_rows
+from fewparts.multiway.tridiagonal._tmempr import tmempr
+
+#: A row with gaps is fitted as if noise held this share of each component's weight.
+_GAP_RIDGE = 0.01
+
+
+class Projection(NamedTuple):
+    components: np.ndarray
+    mean: np.ndarray
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        """No mean is subtracted. A row of nothing but NaN gives nothing but NaN."""
+        scores = np.asarray(X @ self.components.T)
+        for row in np.flatnonzero(incomplete_rows(X, "X")):
+            scores[row] = self.of_incomplete(as_dense(X[[row]])[0])
+        return scores
+
+    def of_incomplete(self, row: np.ndarray) -> np.ndarray:
+        """By least squares, since means in the gaps would pull the row towards the mean."""
+        seen = ~np.isnan(row)
+        if not seen.any():
+            return np.full(len(self.components), np.nan)
+        axes = self.components[:, seen]
+        gram = axes @ axes.T + _GAP_RIDGE * (1 - seen.mean()) * np.eye(len(axes))
+        return self.components @ self.mean + np.linalg.solve(gram, axes @ (row - self.mean)[seen])
+
+
+def column_supports(X: Matrix, most: int, *, refine: bool = False) -> np.ndarray:
+    """V's leading columns as rows. If X is zero and so has none, the constant vector."""
+    supports = tmempr(X, rank=most, refine=refine).V.T[:most]
+    return supports.copy() if len(supports) else np.full((1, X.shape[1]), X.shape[1] ** -0.5)
+
+
+def with_means_in_gaps(X: Matrix) -> tuple[Matrix, np.ndarray]:
+    """`X` filled in, and its columns' means."""
+    if not has_missing(X, "X"):
+        return X, np.asarray(X.mean(axis=0, dtype=np.float64))
+    X, counts = X.astype(np.float64), X.shape[0] - (X != X).sum(axis=0)
+    values = X.data if sparse.issparse(X) else X
+    gaps = np.nonzero(np.isnan(values))
+    values[gaps] = 0
+    means = X.sum(axis=0) / np.maximum(counts, 1)
+    values[gaps] = means[X.indices[gaps] if sparse.issparse(X) else gaps[1]]
+    return X, means
