@@ -1,0 +1,144 @@
+"""The result of `compress`."""
+
+import lzma
+import math
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fewparts.core.errors import InputError
+from fewparts.core.progress import tracked
+from fewparts.multiway._checks import check_fits
+from fewparts.multiway.compression._format import header
+from fewparts.multiway.compression._format.tiles import read_tile
+
+#: A saved file adds no more than this to `Compressed.to_bytes`.
+CONTAINER_BYTES = 512
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Compressed:
+    """An array as independently coded tiles. The errors were measured on the restored array.
+
+    Attributes
+    ----------
+    shape, dtype
+        The array's.
+    method : str
+    relative_error : float
+        The Frobenius norm of the error over the array's, on the observed entries.
+    centred_error : float
+        The same over the norm of the array less its mean.
+    max_error : float
+        The largest error of a single entry, in the array's units.
+    n_values : int
+        The stored integers that are not zero, and every entry of a tile that is stored exactly.
+    tile_shape, tiles, n_exact_tiles
+        The grid, each tile's bytes, and how many of those hold their values bit for bit.
+    """
+
+    method: str
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    tile_shape: tuple[int, ...]
+    n_values: int
+    n_exact_tiles: int
+    relative_error: float
+    centred_error: float
+    max_error: float
+    tiles: tuple[bytes, ...]
+
+    @property
+    def n_bytes(self) -> int:
+        """The size of the saved file, which is never larger and at most 50 bytes smaller."""
+        return overhead(len(self.shape), len(self.tiles)) + sum(map(len, self.tiles))
+
+    @property
+    def array_bytes(self) -> int:
+        """The size of the array in memory."""
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def ratio(self) -> float:
+        """The array's bytes over the file's."""
+        return self.array_bytes / self.n_bytes
+
+    @property
+    def is_lossless(self) -> bool:
+        """Whether all values were stored as they are, since no approximation did better."""
+        return self.n_exact_tiles == len(self.tiles)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What it cost, if the error allowed was too small to gain by."""
+        notes = []
+        if self.n_exact_tiles:
+            part = (
+                "" if self.is_lossless else f" in {self.n_exact_tiles} of {len(self.tiles)} tiles"
+            )
+            notes.append(
+                f"No approximation did better{part}, so the values are stored exactly; "
+                f"the ratio is {self.ratio:,.2f}."
+            )
+        if self.ratio < 1:
+            notes.append("The file is larger than the array.")
+        return tuple(notes)
+
+    def to_array(self, *, out: Any = None) -> np.ndarray:
+        """The restored array, with its shape, dtype and NaN. `out` may be a memory map to fill."""
+        if out is None:
+            check_fits(self.array_bytes // 8, "The restored array", "pass a memory map as out")
+            out = np.empty(self.shape, self.dtype)
+        elif (out.shape, out.dtype) != (self.shape, self.dtype):
+            raise InputError(f"out must have the shape {self.shape} and the dtype {self.dtype}.")
+        for place, values in tracked(self.restored_tiles(), "Restoring", len(self.tiles)):
+            out[place] = values
+        return out
+
+    def restored_tiles(self) -> Iterator[tuple[tuple[slice, ...], np.ndarray]]:
+        """Each tile's place in the array, and its values."""
+        places = header.tile_places(self.shape, self.tile_shape)
+        for place, data in zip(places, self.tiles, strict=True):
+            with _decoding():
+                values = read_tile(data, tuple(p.stop - p.start for p in place), self.dtype)
+            yield place, values
+
+    def to_bytes(self) -> bytes:
+        """All of it, without the checksum that a saved file adds."""
+        fields = (getattr(self, name) for name in header.Header._fields)
+        return header.pack(header.Header(*fields), self.tiles)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Compressed":
+        """Undo `to_bytes`."""
+        with _decoding():
+            fields, tiles = header.unpack(data)
+        return cls(**fields, tiles=tiles)
+
+    def __repr__(self) -> str:
+        return (
+            f"Compressed(shape={self.shape}, dtype={self.dtype}, method={self.method!r}, "
+            f"n_bytes={self.n_bytes}, ratio={self.ratio:.3g}, "
+            f"relative_error={self.relative_error:.3g})"
+        )
+
+
+class Damaged(InputError):
+    """Bytes that `compress` cannot have written."""
+
+
+def overhead(n_ways: int, n_tiles: int) -> int:
+    """The bytes of a file that belong to no tile."""
+    return CONTAINER_BYTES + header.header_size(n_ways, n_tiles)
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, EOFError, struct.error, lzma.LZMAError) as error:
+        raise Damaged("The compressed data is damaged; copy it again or compress anew.") from error

@@ -1,0 +1,108 @@
+"""One tile's bytes, which can be read without any other's. Axes of length 1 are left out."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from fewparts.multiway.compression._format.blocks import BlockModel
+from fewparts.multiway.compression._format.exact import read_exact, write_exact
+from fewparts.multiway.compression._format.planes import Shape
+from fewparts.multiway.compression._format.products import ProductModel
+from fewparts.multiway.compression._format.stream import Reader, Writer, require
+
+
+@dataclass(frozen=True)
+class ConstantModel:
+    shape: Shape
+    value: float
+    n_values = 1
+
+    def to_array(self) -> np.ndarray:
+        return np.broadcast_to(self.value, self.shape)
+
+    def write(self, writer: Writer) -> None:
+        writer.numbers("d", self.value)
+
+    @classmethod
+    def read(cls, reader: Reader, shape: Shape) -> "ConstantModel":
+        return cls(shape, *reader.numbers("d"))
+
+
+Model: TypeAlias = ConstantModel | BlockModel | ProductModel
+_EXACT = 0
+_MODELS: dict[int, type[Model]] = {1: ConstantModel, 2: BlockModel, 3: ProductModel}
+
+
+class Rounding(NamedTuple):
+    """How a model's floats become the array's values."""
+
+    exponent: int
+    bounds: np.ndarray  # the tile's least and greatest value, in its dtype
+
+    def __call__(self, estimate: np.ndarray) -> np.ndarray:
+        dtype, (low, high) = self.bounds.dtype, self.bounds.astype(np.float64)
+        with np.errstate(over="ignore"):
+            values = np.ldexp(estimate, self.exponent)
+        np.clip(values, low, high, out=values)
+        if dtype.kind == "f":
+            return values.astype(dtype, copy=False)
+        np.rint(values, out=values)
+        if dtype.itemsize < 8:
+            return values.astype(dtype)
+        # As floats, the bounds of 64-bit integers may be off, and the upper one beyond the dtype.
+        at_top = values >= high
+        whole = np.where(at_top, 0, values).astype(dtype)
+        return np.where(at_top, self.bounds[1], np.maximum(whole, self.bounds[0]))
+
+
+def squeezed(shape: Shape) -> Shape:
+    return tuple(side for side in shape if side > 1) or (1,)
+
+
+def exact_tile(values: np.ndarray, limit: float = math.inf) -> bytes | None:
+    """None if it takes more than `limit` bytes."""
+    writer = Writer()
+    writer.numbers("B", _EXACT)
+    write_exact(writer, values)
+    return writer.finish(limit)
+
+
+def model_tile(model: Model, rounding: Rounding, gaps: np.ndarray | None) -> bytes:
+    writer, kind = Writer(), next(k for k, each in _MODELS.items() if isinstance(model, each))
+    writer.numbers("Bh?", kind, rounding.exponent, gaps is not None)
+    writer.put(rounding.bounds.astype(rounding.bounds.dtype.newbyteorder("<")).tobytes())
+    if gaps is not None:
+        write_exact(writer, gaps)
+    model.write(writer)
+    data = writer.finish()
+    assert data is not None
+    return data
+
+
+def read_tile(data: bytes, shape: Shape, dtype: np.dtype) -> np.ndarray:
+    reader, inner = Reader(data), squeezed(shape)
+    (kind,) = reader.numbers("B")
+    require(kind == _EXACT or kind in _MODELS)
+    if kind == _EXACT:
+        values = read_exact(reader, inner, dtype)
+    else:
+        values = _read_model(reader, _MODELS[kind], inner, dtype)
+    reader.finish()
+    return values.reshape(shape)
+
+
+def _read_model(reader: Reader, model: type[Model], shape: Shape, dtype: np.dtype) -> np.ndarray:
+    exponent, has_gaps = reader.numbers("h?")
+    bounds = np.frombuffer(reader.take(2 * dtype.itemsize), dtype.newbyteorder("<")).astype(dtype)
+    require(np.isfinite(bounds).all() and bounds[0] <= bounds[1])
+    require(dtype.kind == "f" or not has_gaps)
+    gaps = read_exact(reader, shape, np.dtype(bool)) if has_gaps else None
+    with np.errstate(all="ignore"):
+        estimate = model.read(reader, shape).to_array()
+    require(np.isfinite(estimate).all())
+    values = Rounding(exponent, bounds)(estimate)
+    if gaps is not None:
+        values[gaps] = np.nan
+    return values

@@ -1,0 +1,89 @@
+"""The compressed bytes: what is written is read, and nothing else gets past the reader."""
+
+import dataclasses
+import lzma
+import struct
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from fewparts import Compressed, InputError, compress
+from fewparts.multiway.compression._format.stream import Reader, Writer
+
+RAW = {"format": lzma.FORMAT_RAW, "filters": [{"id": lzma.FILTER_LZMA2, "dict_size": 2**20}]}
+
+
+def with_coded_part(tile, change):
+    """A tile whose LZMA stream is sound, but holds other bytes."""
+    end = 4 + struct.unpack_from("<I", tile)[0]
+    coded = lzma.compress(change(lzma.decompress(tile[4:end], **RAW)), **RAW)
+    return struct.pack("<I", len(coded)) + coded + tile[end:]
+
+
+@pytest.fixture(scope="module", params=["blocks", "small-scale", "tmempr"])
+def small(request):
+    X = np.sin(np.add.outer(np.arange(20) / 3, np.arange(24) / 5))[..., None] * [1, 2, 3]
+    X[2, 3] = np.nan
+    return compress(X, error=0.2, method=request.param)
+
+
+@given(st.integers(0, 53), st.sampled_from([0, 0.5, 1]), st.integers(0, 40))
+def test_integers_of_any_size_come_back(n_bits, density, n_rows):
+    random = np.random.default_rng(n_bits)
+    rows = random.integers(1 - 2**n_bits, 2**n_bits, (n_rows, 7))
+    rows *= random.uniform(size=rows.shape) < density
+    writer = Writer()
+    writer.integers(rows)
+    writer.rows(rows)
+    reader = Reader(writer.finish())
+    assert_array_equal(reader.integers(rows.size), rows.ravel())
+    assert_array_equal(reader.rows(*rows.shape), rows)
+    reader.finish()
+
+
+def test_integers_cost_little_more_than_their_entropy():
+    values = np.rint(np.random.default_rng(0).laplace(0, 0.6, 100_000)).astype(int)
+    shares = np.unique(values, return_counts=True)[1] / len(values)
+    writer = Writer()
+    writer.integers(values)
+    assert 8 * len(writer.finish()) < -1.04 * len(values) * (shares @ np.log2(shares))
+
+
+def test_damage_gives_our_error_or_an_array_in_bounded_memory(small):
+    def flip(data, place):
+        return data[:place] + bytes([data[place] ^ 0x90]) + data[place + 1 :]
+
+    data, (tile,) = small.to_bytes(), small.tiles
+    inner = [with_coded_part(tile, lambda coded, i=i: flip(coded, i)) for i in range(0, 60, 2)]
+    damaged = [dataclasses.replace(small, tiles=(each,)).to_bytes() for each in inner]
+    damaged += [flip(data, place) for place in range(0, len(data), 5)]
+    n_refused = 0
+    tracemalloc.start()
+    for each in damaged:
+        try:
+            assert Compressed.from_bytes(each).to_array().shape == small.shape
+        except InputError:
+            n_refused += 1
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert n_refused > len(damaged) / 3
+    assert peak < 2**23
+
+
+@pytest.mark.parametrize("change", [lambda coded: coded[:-1], lambda coded: coded + bytes(2**22)])
+def test_a_stream_of_the_wrong_length_is_refused(small, change):
+    damaged = dataclasses.replace(small, tiles=(with_coded_part(small.tiles[0], change),))
+    with pytest.raises(InputError, match="damaged"):
+        damaged.to_array()
+
+
+@pytest.mark.parametrize(
+    "fields", [{"shape": (2**40, 24, 3)}, {"shape": (2**20,) * 3, "tile_shape": (2**20,) * 3}]
+)
+def test_a_header_cannot_claim_more_than_its_tiles_hold(small, fields):
+    with pytest.raises(InputError, match="damaged"):
+        Compressed.from_bytes(dataclasses.replace(small, **fields).to_bytes())
