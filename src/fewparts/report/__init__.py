@@ -2,5 +2,6 @@
 
 from fewparts.report._curves import Curves, draw_curves
 from fewparts.report._files import check_image, save_figure
+from fewparts.report._matches import Picture, draw_matches
 
-__all__ = ["Curves", "check_image", "draw_curves", "save_figure"]
+__all__ = ["Curves", "Picture", "check_image", "draw_curves", "draw_matches", "save_figure"]

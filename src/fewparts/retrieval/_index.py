@@ -1,0 +1,172 @@
+"""`ImageIndex`: nearest neighbours among images that are reduced to a shared basis."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import linalg
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator
+from sklearn.utils.extmath import randomized_svd, svd_flip
+from sklearn.utils.validation import check_is_fitted
+
+from fewparts.core.checks import check_choice, check_count
+from fewparts.core.errors import InputError
+from fewparts.multiway.tridiagonal import Projection, column_supports, with_means_in_gaps
+from fewparts.retrieval._images import grey_stack, thumbnails
+
+BASES = ("tmempr", "svd")
+#: With more images and more pixels than this, a few vectors are found by a randomised SVD.
+_MAX_EXACT_SIDE = 500
+_BLOCK_CELLS = 2**22
+#: Below this share of the largest coordinate, a distance is that of an image from itself.
+_ROUNDING = 1e-12
+
+
+class ImageIndex(BaseEstimator):
+    """Find the indexed images that are nearest to a query, in grey.
+
+    Images are a stack (images, height, width), with three colours last if any, or flat rows.
+    A NaN is a missing pixel.
+
+    Parameters
+    ----------
+    n_components : int
+        An upper bound on the numbers kept for each image.
+    basis : {"tmempr", "svd"}
+        The supports of the fitted images' `tmempr`, unrefined, or their singular vectors.
+
+    Attributes
+    ----------
+    image_shape_ : tuple of int
+    components_ : array of shape (n_components_, n_pixels)
+    features_ : array of shape (n_images, n_components_)
+    names_ : array of str
+        By default, each image's index.
+    labels_ : array or None
+    thumbnails_ : array of bytes with sides of at most 64, or None for flat rows
+
+    Examples
+    --------
+    >>> index = ImageIndex().fit([[[0, 0], [0, 9]], [[9, 0], [0, 0]]])
+    >>> index.search([[8, 0], [0, 0]], k=1)[1]
+    array([[1]])
+    """
+
+    def __init__(self, n_components: int = 40, *, basis: str = "tmempr") -> None:
+        self.n_components = n_components
+        self.basis = basis
+
+    def fit(self, images: Any, y: Any = None, *, names: Any = None) -> Self:
+        """Find the basis of `images`, and index them. The labels `y` serve `precision_at_k`."""
+        check_count(self.n_components, "n_components")
+        check_choice(self.basis, "basis", BASES)
+        stack = grey_stack(images)
+        labels, names = _one_each(y, len(stack), "y"), _names(names, 0, len(stack))
+        rows = stack.reshape(len(stack), -1)
+        filled, self.mean_ = with_means_in_gaps(rows)
+        find = column_supports if self.basis == "tmempr" else _singular_vectors
+        self.components_ = find(filled, self.n_components)
+        self.image_shape_, self.features_ = stack.shape[1:], self._project(stack)
+        self.labels_, self.names_ = labels, names
+        self.thumbnails_ = thumbnails(stack) if stack.ndim == 3 else None
+        self.layout_: Any = None  # the commands note here how the images were read
+        return self
+
+    def add(self, images: Any, y: Any = None, *, names: Any = None) -> Self:
+        """Index more images after the others, on the basis as it is."""
+        check_is_fitted(self)
+        stack = grey_stack(images, self.image_shape_)
+        labels, names = _one_each(y, len(stack), "y"), _names(names, len(self.names_), len(stack))
+        if labels is not None and self.labels_ is not None:
+            self.labels_ = np.concatenate([self.labels_, labels])
+        elif labels is not None or self.labels_ is not None:
+            raise InputError("Give the labels y for all images of an index, or for none.")
+        self.features_ = np.concatenate([self.features_, self._project(stack)])
+        self.names_ = np.concatenate([self.names_, names])
+        if self.thumbnails_ is not None:
+            self.thumbnails_ = np.concatenate([self.thumbnails_, thumbnails(stack)])
+        return self
+
+    def transform(self, images: Any) -> np.ndarray:
+        """Each image's coordinates in the basis."""
+        check_is_fitted(self)
+        return self._project(grey_stack(images, self.image_shape_))
+
+    def search(self, images: Any, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
+        """The distances and indices of at most `k` matches, nearest first, a row for each query.
+
+        Distances are Euclidean, between coordinates. Of equal ones, the earlier image comes first.
+        """
+        check_count(k, "k")
+        return _nearest(self.transform(images), self.features_, k)
+
+    def precision_at_k(self, images: Any = None, y: Any = None, k: int = 1) -> float:
+        """The share of the queries' `k` nearest images that have the query's label.
+
+        Without `images`, each indexed image is a query against the others.
+        """
+        check_is_fitted(self)
+        check_count(k, "k")
+        if self.labels_ is None:
+            raise InputError("Precision needs the indexed images' labels; give fit a y.")
+        if (images is None) != (y is None):
+            raise InputError("Give both the query images and their labels y, or neither.")
+        if images is not None:
+            matches = self.search(images, k)[1]
+            truth = np.reshape(_one_each(y, len(matches), "y"), (-1, 1))
+            return float(np.mean(self.labels_[matches] == truth))
+        if len(self.labels_) == 1:
+            raise InputError("The only indexed image has no other to find; give query images.")
+        matches = _nearest(self.features_, self.features_, k + 1)[1]
+        is_itself = matches == np.arange(len(matches))[:, None]
+        is_itself[:, -1] |= ~is_itself.any(axis=1)  # its copies may have crowded it out
+        return float(np.mean((self.labels_[matches] == self.labels_[:, None])[~is_itself]))
+
+    @property
+    def n_components_(self) -> int:
+        return len(self.components_)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "features_")
+
+    def _project(self, stack: np.ndarray) -> np.ndarray:
+        return Projection(self.components_, self.mean_)(stack.reshape(len(stack), -1))
+
+
+def _singular_vectors(rows: np.ndarray, most: int) -> np.ndarray:
+    rows = rows.astype(np.float64, copy=False)
+    if min(rows.shape) > max(_MAX_EXACT_SIDE, 4 * most):
+        _, lengths, vectors = randomized_svd(rows, most, n_iter=7, random_state=0)
+    else:
+        _, lengths, vectors = linalg.svd(rows, full_matrices=False)
+    n_nonzero = np.count_nonzero(lengths > lengths[0] * max(rows.shape) * np.finfo(float).eps)
+    return svd_flip(None, vectors[: np.clip(n_nonzero, 1, most)].copy(), u_based_decision=False)[1]
+
+
+def _nearest(queries: np.ndarray, gallery: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    k, n_at_once = min(k, len(gallery)), _BLOCK_CELLS // len(gallery) + 1
+    distances, indices = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
+    scale = np.abs(gallery).max() or 1.0  # so that squares stay in range
+    gallery = gallery / scale
+    for start in range(0, len(queries), n_at_once):
+        block = cdist(queries[start : start + n_at_once] / scale, gallery)
+        block[block < _ROUNDING] = 0
+        for query, row in enumerate(block, start):
+            close = np.flatnonzero(row <= np.partition(row, k - 1)[k - 1])
+            indices[query] = close[np.argsort(row[close], kind="stable")[:k]]
+            distances[query] = scale * row[indices[query]]
+    return distances, indices
+
+
+def _one_each(values: Any, n_images: int, name: str) -> Any:
+    if values is None:
+        return None
+    array = np.array(np.atleast_1d(values).tolist())  # which turns objects into plain values
+    if array.shape != (n_images,) or array.dtype.hasobject:
+        raise InputError(f"{name} must hold one number or text for each of the {n_images} images.")
+    return array
+
+
+def _names(names: Any, first: int, n_images: int) -> np.ndarray:
+    numbers = range(first, first + n_images)
+    return _one_each(numbers if names is None else names, n_images, "names").astype(str)
