@@ -9,14 +9,28 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from fewparts import __version__
 from fewparts.cli._output import tell
+from fewparts.cli.compress import compress
 from fewparts.cli.demo import demo
 from fewparts.cli.evaluate import evaluate
 from fewparts.cli.fit import fit
+from fewparts.cli.index import index
 from fewparts.cli.info import info
 from fewparts.cli.predict import predict
+from fewparts.cli.restore import restore
+from fewparts.cli.search import search
 from fewparts.core.errors import InputError
 
-_COMMANDS: tuple[Callable[..., None], ...] = (demo, evaluate, fit, predict, info)
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    demo,
+    evaluate,
+    fit,
+    predict,
+    compress,
+    restore,
+    index,
+    search,
+    info,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

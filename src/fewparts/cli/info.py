@@ -6,6 +6,7 @@ from typing import Any
 
 from fewparts.cli._options import Reading
 from fewparts.cli._output import say, say_json, say_table
+from fewparts.cli._saved_arrays import is_array_or_index, saved_facts
 from fewparts.cli._training import core_of, describe_model, plain, say_model
 from fewparts.core.errors import InputError
 
@@ -47,6 +48,8 @@ def _model_facts(path: str, silent: bool) -> dict[str, Any]:
     from fewparts.store import load
 
     model = load(path)
+    if is_array_or_index(model):
+        return saved_facts(model, path, silent)
     if not hasattr(model, "explain"):  # a dictionary or a feature step, saved from Python
         facts = {"method": type(model).__name__, "n_features": model.n_features_in_}
         if not silent:

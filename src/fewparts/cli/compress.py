@@ -1,0 +1,78 @@
+"""``fewparts compress``."""
+
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from fewparts.cli._output import progress_bars, say, say_json, tell
+from fewparts.cli._saved_arrays import describe_saved
+from fewparts.core.errors import InputError
+
+
+def compress(
+    array: str,
+    /,
+    *,
+    output: Annotated[str, Parameter(alias="-o")],
+    error: float | None = None,
+    ratio: float | None = None,
+    method: Literal["blocks", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr"] = "blocks",
+    variable: str | None = None,
+    json: bool = False,
+    quiet: bool = False,
+) -> None:
+    """Compress an array to a guaranteed error or a guaranteed size.
+
+    Example: fewparts compress cube.npy --error 0.03 -o cube.fewparts
+
+    Parameters
+    ----------
+    array
+        A .npy, .npz, .mat, HDF5 or ENVI file, an image, or a TIFF of several pages.
+    output
+        The compressed file, which fewparts restore reads.
+    error
+        The most that the restored array may differ, as a share of its norm: 0.03 is 3%.
+    ratio
+        How many times smaller than the array in memory the file must be.
+    method
+        blocks gives the smallest files. The others are the plain decompositions.
+    variable
+        Which array of a .mat, .npz or HDF5 file.
+    json
+        Print the result as JSON.
+    quiet
+        Print no progress or notes.
+    """
+    from fewparts.io import check_output, read_array
+    from fewparts.multiway import compression
+    from fewparts.store import save
+
+    _check_goal(error, ratio)
+    check_output(output, inputs=[array])
+    source = read_array(array, variable=variable)
+    if not quiet:
+        tell(source.summary)
+    try:
+        with progress_bars(quiet):
+            result = compression.compress(source.values, error=error, ratio=ratio, method=method)
+    except InputError as problem:
+        raise InputError(f"{array}: {problem}") from problem
+    save(result, output)
+    facts, lines = describe_saved(result, output)
+    if error is not None and result.notes and not quiet:
+        tell(" ".join(result.notes))
+    if json:
+        say_json(facts | {"output": output})
+        return
+    for line in (*lines, f"Saved {output}"):
+        say(line)
+
+
+def _check_goal(error: float | None, ratio: float | None) -> None:
+    if (error is None) == (ratio is None):
+        raise InputError("give either --error, such as 0.03 for 3%, or --ratio, such as 20.")
+    if error is not None and not 0 <= error < 1:
+        raise InputError(f"--error is a share from 0 to below 1, as 0.03 is 3%, not {error:g}.")
+    if ratio is not None and not 1 <= ratio < float("inf"):
+        raise InputError(f"--ratio is how many times smaller to get, from 1 up, not {ratio:g}.")

@@ -1,0 +1,108 @@
+"""``fewparts index``."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from fewparts.cli._gallery import Images, read_images
+from fewparts.cli._options import Reading
+from fewparts.cli._output import say, say_json, tell
+from fewparts.cli._saved_arrays import describe_saved, load_made_by
+from fewparts.core.errors import InputError
+
+if TYPE_CHECKING:
+    from fewparts.retrieval import ImageIndex
+
+#: Scoring takes time in the square of the number of images.
+_MOST_SCORED = 10_000
+
+
+def index(
+    images: str,
+    /,
+    *,
+    output: Annotated[str, Parameter(alias="-o")],
+    add: bool = False,
+    n_components: int | None = None,
+    basis: Literal["tmempr", "svd"] | None = None,
+    json: bool = False,
+    quiet: bool = False,
+    reading: Reading = Reading(),
+) -> None:
+    """Index images, so that fewparts search can find those that look like a given one.
+
+    Example: fewparts index faces/ -o faces.fewparts
+
+    Parameters
+    ----------
+    images
+        A folder of images, one image, or a stack in a .mat, .npy, .npz or HDF5 file.
+    output
+        The index. It holds a thumbnail of each image, so share it as you would share them.
+    add
+        Add the images to the index that -o names, and keep its basis.
+    n_components
+        The most numbers to keep for each image; 40 by default.
+    basis
+        tmempr by default.
+    json
+        Print the result as JSON.
+    quiet
+        Print no notes.
+    """
+    from fewparts.core.checks import check_count
+    from fewparts.io import check_output
+    from fewparts.retrieval import ImageIndex
+    from fewparts.store import save
+
+    check_output(output, inputs=[images, *reading.files()])
+    settings = {"n_components": n_components, "basis": basis}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if add and settings:
+        raise InputError("--add keeps the index's basis; leave out --basis and --n-components.")
+    check_count(settings.get("n_components", 1), "--n-components")
+    if add:
+        gallery = load_made_by("index", output, "search")
+        n_known = _add_new(gallery, read_images(images, reading, quiet, gallery))
+        if n_known and not quiet:
+            tell(f"Left out {n_known} that the index already holds.")
+    else:
+        found = read_images(images, reading, quiet, None)
+        gallery = ImageIndex().set_params(**settings)
+        gallery.fit(found.stack, found.labels, names=found.names).layout_ = found.layout
+    save(gallery, output)
+    (facts, lines), precisions = describe_saved(gallery, output), _precisions(gallery)
+    if json:
+        say_json(facts | {"precision_at_k": precisions, "output": output})
+        return
+    if precisions:
+        scores = ", ".join(f"{value:.1%} at {k}" for k, value in precisions.items())
+        lines.append(f"Precision of each image against the others: {scores}")
+    for line in (*lines, f"Saved {output}"):
+        say(line)
+
+
+def _add_new(gallery: "ImageIndex", found: Images) -> int:
+    """Add all but those with a known name and the same features, and count those."""
+    import numpy as np
+
+    places = {name: place for place, name in enumerate(gallery.names_)}
+    known = gallery.features_[[places.get(name, 0) for name in found.names]]
+    changes = np.linalg.norm(gallery.transform(found.stack) - known, axis=1)
+    is_new = ~np.isin(found.names, gallery.names_) | (changes > 1e-6 * np.abs(known).max(axis=1))
+    if is_new.any():
+        labels = None if gallery.labels_ is None else found.labels[is_new]
+        gallery.add(found.stack[is_new], labels, names=found.names[is_new])
+    return int((~is_new).sum())
+
+
+def _precisions(gallery: "ImageIndex") -> dict[int, float]:
+    """Where every image has a label, at each k that most labels have enough images for."""
+    import numpy as np
+
+    if gallery.labels_ is None or len(gallery.labels_) > _MOST_SCORED:
+        return {}
+    labels, counts = np.unique(gallery.labels_.astype(str), return_counts=True)
+    if len(labels) == 1 or "" in labels:
+        return {}
+    return {k: gallery.precision_at_k(k=k) for k in (1, 5) if k < np.median(counts)}

@@ -1,0 +1,128 @@
+"""The commands compress, restore, index and search."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.io import loadmat
+
+import fewparts
+from fewparts.report import Picture, draw_matches
+
+
+@pytest.fixture
+def picture(run):
+    waves = np.sin(np.add.outer(np.arange(48) / 7, np.arange(64) / 5))[..., None] * [60, 90, 30]
+    noise = np.random.default_rng(0).normal(0, 3, waves.shape)
+    pixels = (128 + waves + noise).astype(np.uint8)
+    Image.fromarray(pixels).save("in.png")
+    return pixels
+
+
+@pytest.fixture
+def folders(run):
+    """Two classes in old/, and a third in new/."""
+    random = np.random.default_rng(0)
+    for name in ("old/a", "old/b", "new/c"):
+        Path(name).mkdir(parents=True)
+        face = random.uniform(0, 200, (12, 10))
+        for number in range(3):
+            pixels = face + random.uniform(0, 50, face.shape)
+            Image.fromarray(pixels.astype(np.uint8)).save(f"{name}/{number}.png")
+    assert "100.0% at 1" in run("index old -o gallery").out
+
+
+def test_an_image_comes_back_within_the_error_that_is_reported(run, picture):
+    facts = json.loads(run("compress in.png --error 0.03 -o small --json").out)
+    assert facts["n_bytes"] == Path("small").stat().st_size
+    assert json.loads(run("info small --json").out) | {"output": "small"} == facts
+    for name in ("out.png", "out.npy", "out.mat"):
+        assert run("restore small -o", name).status == 0
+    restored = np.asarray(Image.open("out.png"))
+    assert np.array_equal(restored, np.load("out.npy"))
+    assert np.array_equal(restored, loadmat("out.mat")["X"])
+    error = np.linalg.norm(restored - picture.astype(float)) / np.linalg.norm(picture)
+    assert facts["relative_error"] == pytest.approx(error)
+    assert error <= 0.03
+
+
+def test_a_ratio_holds_for_a_chosen_variable_and_method(run, picture):
+    np.savez("both.npz", first=picture, second=picture / 2)
+    outcome = run("compress both.npz --variable second --ratio 40 --method tmempr -o small")
+    assert "float64, compressed by tmempr" in outcome.out
+    assert Path("small").stat().st_size * 40 <= 8 * picture.size
+
+
+def test_the_cost_of_no_error_is_told(run, picture):
+    assert "stored exactly; the ratio is" in run("compress in.png --error 0 -o small").err
+    assert not run("compress in.png --error 0 -o small --quiet").err
+
+
+@pytest.mark.parametrize("name", ["tmempr", "empr", "rmad", "small_scale_empr"])
+def test_a_saved_decomposition_is_described_and_restored(name, run, picture):
+    found = getattr(fewparts, name)(picture)
+    fewparts.save(found, "parts")
+    assert f"{found.n_values:,} stored values" in run("info parts").out
+    assert json.loads(run("info parts --json").out)["shape"] == [48, 64, 3]
+    run("restore parts -o out.npy")
+    assert np.allclose(np.load("out.npy"), found.to_array())
+
+
+def test_images_are_found_added_once_and_drawn(run, folders):
+    assert "Index of 9 images of 10x12" in run("index new -o gallery --add").out
+    assert "Left out 3" in run("index new -o gallery --add").err
+    assert json.loads(run("info gallery --json").out)["n_images"] == 9
+    Image.open("new/c/1.png").resize((40, 48)).convert("RGB").save("large.png")
+    (result,) = json.loads(run("search gallery large.png -k 3 --json --plot m.png").out)["results"]
+    assert sorted(match["name"] for match in result["matches"]) == [
+        f"new/c/{number}.png" for number in range(3)
+    ]
+    assert np.asarray(Image.open("m.png")).shape[1] > 500
+    assert run("search gallery old/b/2.png").out.splitlines()[1].split() == [
+        "1",
+        "0",
+        "old/b/2.png",
+    ]
+    assert len(run("search gallery old -k 2").out.splitlines()) == 1 + 6 * 2
+
+
+def test_an_index_from_python_is_searched_too(run, folders):
+    stack = [np.asarray(Image.open(f"old/{name}/0.png")) for name in "ab"]
+    fewparts.save(fewparts.ImageIndex().fit(stack, names=["first", "second"]), "own")
+    assert run("search own old/b/1.png -k 1").out.split()[-1] == "second"
+
+
+def test_the_figure_names_each_picture():
+    query, match = Picture(np.eye(3), "$x^$"), Picture(np.eye(3), "a/" * 30 + "b.png", 2.5)
+    figure = draw_matches([query, *[match] * 7])
+    figure.draw_without_rendering()
+    assert [axes.get_title() for axes in figure.axes][::7] == ["Query", "7. distance 2.5"]
+    assert figure.axes[1].get_xlabel().endswith("a/b.png")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compress in.png -o x", "either --error"),
+        ("compress in.png --error 3 -o x", "0.03 is 3%"),
+        ("compress in.png --ratio 0.5 -o x", "from 1 up"),
+        ("compress in.png --ratio 5000 -o x", "in.png: A ratio of 5000 cannot be reached"),
+        ("compress in.png --error 0.1 -o in.png", "also an input"),
+        ("restore in.png -o x.npy", "make one with fewparts compress"),
+        ("restore gallery -o x.npy", "another kind"),
+        ("restore absent -o x.npy", "no such file"),
+        ("index old -o in.png --add", "make one with fewparts index"),
+        ("index new -o gallery --add --basis svd", "keeps the index's basis"),
+        ("index old -o x --n-components 0", "--n-components must"),
+        ("search gallery in.png -k 0", "-k must"),
+        ("search gallery in.png --plot in.png", "also an input"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_no_file(line, message, run, picture, folders):
+    before = {file: file.read_bytes() for file in Path().glob("*") if file.is_file()}
+    outcome = run(line, "--quiet")
+    assert (outcome.status, outcome.err.count("\n")) == (2, 1)
+    assert message in outcome.err
+    assert {file: file.read_bytes() for file in Path().glob("*") if file.is_file()} == before
