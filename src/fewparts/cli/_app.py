@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 from fewparts import __version__
 from fewparts.cli._output import tell
 from fewparts.cli.compress import compress
+from fewparts.cli.decompose import decompose
 from fewparts.cli.demo import demo
 from fewparts.cli.evaluate import evaluate
 from fewparts.cli.fit import fit
@@ -25,6 +26,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     evaluate,
     fit,
     predict,
+    decompose,
     compress,
     restore,
     index,
