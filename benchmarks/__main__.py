@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifiers, coders, corruption, dictionaries, resources, sensing
+from benchmarks import classifiers, coders, corruption, dictionaries, empr, resources, sensing
 from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
@@ -23,6 +23,10 @@ BENCHMARKS = {
     "recovery": sensing.exact_recovery,
     "photograph": sensing.photograph_recovery,
     "features": sensing.accuracy_by_features,
+    "hdmrlib": empr.against_hdmrlib,
+    "synthetic": empr.sums_and_products,
+    "reductive": empr.reductive_on_chemical_arrays,
+    "small-scale": empr.small_scale_on_photographs,
     "memory": resources.memory,
     "help": resources.help_time,
 }
