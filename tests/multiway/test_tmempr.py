@@ -139,6 +139,16 @@ def test_refined_the_kernel_is_diagonal(problem, rank):
     assert result.relative_error <= plain.relative_error + TOLERANCE
 
 
+@pytest.mark.parametrize("noise", [1, 1e-2, 1e-4, 1e-9])
+def test_a_large_matrix_is_refined_to_svd_at_any_level_of_noise(noise):
+    random = np.random.default_rng(0)
+    A = random.normal(size=(300, 6)) @ random.normal(size=(6, 450))
+    A = 1e40 * (A + noise * random.normal(size=A.shape) / np.arange(1, 451) ** 0.3)
+    result = tmempr(A, rank=10, refine=True)
+    assert_sound(A, result)
+    assert np.linalg.norm(A - result.to_array()) <= 1.01 * svd_error(A, 10)
+
+
 def test_what_each_truncation_stores():
     A, k = np.random.default_rng(0).normal(size=(30, 20)), 4
     assert tmempr(A, rank=k).n_values == k * 50 + 3 * k - 2

@@ -21,8 +21,8 @@ _FIRST_CAPACITY = 32
 class Basis:
     """A growing set of orthonormal rows."""
 
-    def __init__(self, length: int, negligible: float) -> None:
-        self._room = np.empty((min(_FIRST_CAPACITY, length), length))
+    def __init__(self, length: int, negligible: float, dtype: np.dtype) -> None:
+        self._room = np.empty((min(_FIRST_CAPACITY, length), length), dtype)
         self.length, self.negligible, self.count = length, negligible, 0
 
     @property
@@ -30,10 +30,13 @@ class Basis:
         return self._room[: self.count]
 
     def rest_of(self, vector: np.ndarray) -> np.ndarray:
-        """What the rows leave of `vector`. One pass would let rounding errors grow."""
-        rows = self.rows
-        vector = vector - (rows @ vector) @ rows
-        return vector - (rows @ vector) @ rows
+        """What the rows leave of `vector`, orthogonal to them to rounding."""
+        rows, latest = self.rows, self.rows[-2:]
+        vector = vector.astype(rows.dtype, copy=False)
+        vector = vector - (latest @ vector) @ latest  # in a step, all but rounding errors
+        rest = vector - (rows @ vector) @ rows
+        # A pass leaves errors in proportion to what it was given, which matter if most is gone.
+        return rest if 2 * (rest @ rest) > vector @ vector else rest - (rows @ rest) @ rows
 
     def extend(self, vector: np.ndarray) -> float:
         """Add the rest of `vector` and return its length, or 0 if it is only rounding."""
@@ -56,8 +59,8 @@ class Recurrence:
     def __init__(self, A: Matrix, norm: float, start: tuple[np.ndarray, np.ndarray]) -> None:
         """`norm` is A's. A starting vector is taken for zero if it is negligible beside that."""
         self.A, self.transposed = A, A.T
-        negligible = 4 * math.sqrt(max(A.shape)) * np.finfo(float).eps * norm
-        self.left, self.right = (Basis(length, negligible) for length in A.shape)
+        negligible = 4 * math.sqrt(max(A.shape)) * float(np.finfo(A.dtype).eps) * norm
+        self.left, self.right = (Basis(length, negligible, A.dtype) for length in A.shape)
         self.alphas: list[float] = []
         self.betas: list[float] = []
         self.gammas: list[float] = []

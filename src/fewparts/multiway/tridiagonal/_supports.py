@@ -40,7 +40,7 @@ def starting_pair(A: Matrix, norm: float, supports: str | Pair) -> Pair:
     """The first supports, on A's scale so that a vanishing average can be told."""
     if not isinstance(supports, str):
         return supports[0] * norm, supports[1] * norm
-    rows, columns = (np.full(side, 1 / math.sqrt(side)) for side in A.shape)
+    rows, columns = (np.full(side, 1 / math.sqrt(side), A.dtype) for side in A.shape)
     if supports == "constant":
         return rows * norm, columns * norm
     if supports == "averaged" or norm == 0:

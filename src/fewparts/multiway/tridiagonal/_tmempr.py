@@ -12,8 +12,9 @@ from fewparts.core.errors import InputError
 from fewparts.multiway._checks import as_sliceable
 from fewparts.multiway.tridiagonal._decomposition import TridiagonalDecomposition
 from fewparts.multiway.tridiagonal._recurrence import Recurrence
+from fewparts.multiway.tridiagonal._refinement import refined
 from fewparts.multiway.tridiagonal._supports import as_supports, starting_pair
-from fewparts.multiway.tridiagonal._truncation import Factors, by_rank, by_terms, refined
+from fewparts.multiway.tridiagonal._truncation import Factors, by_rank, by_terms
 from fewparts.multiway.tridiagonal._unfolding import as_row_axes, unfold
 
 #: Below this relative error, the difference of two energies is too rough to report.
@@ -64,9 +65,9 @@ def tmempr(
     first = as_supports(supports, X.shape, axes)
 
     def factorize(A: Matrix, norm: float) -> Factors:
-        steps = Recurrence(A, norm, starting_pair(A, norm, first))
         if refine:
-            return refined(steps, int(rank or min(A.shape)), norm)
+            return refined(A, norm, first, int(rank or min(A.shape)))
+        steps = Recurrence(A, norm, starting_pair(A, norm, first))
         return by_rank(steps, rank) if rank else by_terms(steps, terms or math.inf)
 
     A, exponent, norm = _on_a_safe_scale(_as_float_matrix(X, axes))
