@@ -281,6 +281,7 @@ def test_a_result_is_frozen_and_can_be_sent_to_another_process():
     [
         ([[1, np.nan], [-np.inf, 2]], {}, r"X\[1, 0\] is infinity"),
         ([np.nan, np.nan], {}, "nothing but NaN"),
+        ([1.7e308, -1.7e308, -1.7e308], {"supports": "constant"}, "beyond float64"),
         (3.0, {}, "needs an axis"),
         (np.empty((2, 0)), {}, "needs an axis"),
         ([[1, 2], [3]], {}, "regular array"),

@@ -89,7 +89,7 @@ def empr(
         result = _with_exact_error(method.fit(source), source)
     else:
         result = _around_gaps(method, source)
-    rescaled = {u: np.asarray(np.ldexp(f, source.exponent)) for u, f in result.components.items()}
+    rescaled = {u: source.on_own_scale(f) for u, f in result.components.items()}
     return replace(result, components=rescaled)
 
 

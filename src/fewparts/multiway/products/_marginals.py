@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewparts.core.threads import serial_blas
 from fewparts.multiway.products._source import Axes, Source, Vectors, along, contract, energy_of
 
 
@@ -34,18 +35,20 @@ def read_marginals(
     """Marginals are linear in X, so each slab adds its own to the place that it covers."""
     arrays = {axes: np.zeros([source.shape[axis] for axis in axes]) for axes in wanted}
     energy, plans = 0.0, {}
-    for where in source.places():
-        slab = source.read(where)
-        if with_energy:
-            energy += source.energy_in(where, slab)
-        if slab.shape not in plans:
-            plans[slab.shape] = _plan(slab.shape, wanted)
-        parts = [vector[part] for vector, part in zip(covectors, where, strict=True)]
-        found = {tuple(range(slab.ndim)): slab}
-        for axes, (parent, axis) in plans[slab.shape].items():
-            found[axes] = contract(found[parent], parts[axis], parent.index(axis))
-        for axes, array in arrays.items():
-            array[tuple(where[axis] for axis in axes)] += found[axes]
+    # Each product is too short to pay for waking threads, above all on a busy machine.
+    with serial_blas():
+        for where in source.places():
+            slab = source.read(where)
+            if with_energy:
+                energy += source.energy_in(where, slab)
+            if slab.shape not in plans:
+                plans[slab.shape] = _plan(slab.shape, wanted)
+            parts = [vector[part] for vector, part in zip(covectors, where, strict=True)]
+            found = {tuple(range(slab.ndim)): slab}
+            for axes, (parent, axis) in plans[slab.shape].items():
+                found[axes] = contract(found[parent], parts[axis], parent.index(axis))
+            for axes, array in arrays.items():
+                array[tuple(where[axis] for axis in axes)] += found[axes]
     return Marginals(arrays, energy)
 
 
@@ -84,22 +87,24 @@ def to_components(
 ) -> dict[Axes, np.ndarray]:
     """Every component up to the order of the `highest` marginals, which are overwritten."""
     covectors = covectors_of(supports, weights)
-    components = with_lower(highest, covectors)
-    for axes, array in components.items():
-        for place, axis in enumerate(axes):
-            kept_shape = (*array.shape[:place], 1, *array.shape[place + 1 :])
-            amount = contract(array, covectors[axis], place).reshape(kept_shape)
-            array -= amount * along(supports[axis], place, len(axes))
+    with serial_blas():
+        components = with_lower(highest, covectors)
+        for axes, array in components.items():
+            for place, axis in enumerate(axes):
+                kept_shape = (*array.shape[:place], 1, *array.shape[place + 1 :])
+                amount = contract(array, covectors[axis], place).reshape(kept_shape)
+                array -= amount * along(supports[axis], place, len(axes))
     return components
 
 
 def shares_of(
     components: dict[Axes, np.ndarray], weights: Vectors, energy: float
 ) -> dict[Axes, float]:
-    return {
-        axes: energy_of(array, [weights[axis] for axis in axes]) / energy if energy else 0.0
-        for axes, array in components.items()
-    }
+    with serial_blas():
+        return {
+            axes: energy_of(array, [weights[axis] for axis in axes]) / energy if energy else 0.0
+            for axes, array in components.items()
+        }
 
 
 def quality(source: Source, supports: Vectors, order: int, energy: float) -> float:

@@ -128,7 +128,7 @@ def rmad(
         raise InputError("X holds NaN, which only a truncation can fill; give a rank.")
     else:
         result, error = fit_around_gaps(source, lambda filled, _: _split(filled, rows, rank))
-    return replace(result, right=np.ldexp(result.right, source.exponent), relative_error=error)
+    return replace(result, right=source.on_own_scale(result.right), relative_error=error)
 
 
 def _rows_first(rows: Axes, n_axes: int) -> Axes:

@@ -111,7 +111,7 @@ def small_scale_empr(
             energies += block_energies
             totals += block_totals
             for axes, rows in batch.components.items():
-                region.put(np.ldexp(rows, source.exponent), components[axes], axes)
+                region.put(source.on_own_scale(rows), components[axes], axes)
             for axes, gridded in found.items():
                 region.put(batch.supports[axes[0]], gridded, axes)
     filled, observed, lost = totals

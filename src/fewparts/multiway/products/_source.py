@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.core.threads import serial_blas
 from fewparts.multiway._checks import Sliceable, refuse_infinity
 
 Axes: TypeAlias = tuple[int, ...]
@@ -100,6 +101,16 @@ class Source:
             return np.where(gaps, self.fill(where), slab)
         return slab
 
+    def on_own_scale(self, values: np.ndarray) -> np.ndarray:
+        """What was computed from the slabs, on the scale of `X`."""
+        if not self.exponent:
+            return values
+        with np.errstate(over="ignore"):
+            values = np.asarray(np.ldexp(values, self.exponent))
+        if np.isinf(values).any():
+            raise InputError("A part of X is beyond float64's range; divide X by a constant.")
+        return values
+
     def weights_in(self, where: Where) -> Vectors:
         return [vector[part] for vector, part in zip(self.weights, where, strict=True)]
 
@@ -119,13 +130,14 @@ class Source:
     def error_of(self, model: Model) -> float:
         """The weighted relative error on the observed entries, summed directly."""
         lost = total = 0.0
-        for where in self.places():
-            slab = self.observed(where)
-            residual = slab - model(where)
-            if (gaps := np.isnan(slab)).any():
-                slab, residual = np.where(gaps, 0, slab), np.where(gaps, 0, residual)
-            lost += self.energy_in(where, residual)
-            total += self.energy_in(where, slab)
+        with serial_blas():
+            for where in self.places():
+                slab = self.observed(where)
+                residual = slab - model(where)
+                if (gaps := np.isnan(slab)).any():
+                    slab, residual = np.where(gaps, 0, slab), np.where(gaps, 0, residual)
+                lost += self.energy_in(where, residual)
+                total += self.energy_in(where, slab)
         return math.sqrt(lost / total) if total else 0.0
 
     def surveyed(self) -> "Source":
