@@ -91,7 +91,7 @@ def small_scale_on_photographs() -> Rows:
             f"{constant:.2%}",
             f"order 1 {first:.2%}",
         )
-    for side, order in (32, 0), (16, 0), (16, 1):
+    for side, order in (32, 0), (32, 1):
         errors = []
         for X in photographs:
             run = partial(small_scale_empr, X, block=(side, side, 3), order=order)
