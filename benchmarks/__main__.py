@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import classifiers, coders, corruption, dictionaries, empr, resources, sensing
+from benchmarks import (
+    block_terms,
+    classifiers,
+    coders,
+    compression,
+    corruption,
+    dictionaries,
+    empr,
+    resources,
+    sensing,
+    tridiagonal,
+)
 from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
@@ -27,6 +38,13 @@ BENCHMARKS = {
     "synthetic": empr.sums_and_products,
     "reductive": empr.reductive_on_chemical_arrays,
     "small-scale": empr.small_scale_on_photographs,
+    "refined": tridiagonal.refined_against_svd,
+    "supports": tridiagonal.energy_on_the_diagonal,
+    "blocks": block_terms.against_tucker,
+    "sz3": compression.against_sz3,
+    "jpeg": compression.against_image_codecs,
+    "methods": compression.by_method,
+    "retrieval": tridiagonal.face_retrieval,
     "memory": resources.memory,
     "help": resources.help_time,
 }
