@@ -20,8 +20,8 @@ from fewparts.multiway.compression._profile import Profile, common_step
 from fewparts.multiway.compression._search import Limit
 from fewparts.multiway.compression._tile import Moments, Tile
 
-#: The most entries of a tile. Coding one takes about ten float64 copies of it.
-TILE_VALUES = 6_000_000
+#: The most entries of a tile. Coding one takes up to eight float64 copies of it.
+TILE_VALUES = 5_000_000
 #: This share of the squared error stays unspent, so that a check in float32 passes too.
 _UNSPENT = 1e-4
 Place = tuple[slice, ...]

@@ -92,18 +92,18 @@ def _rmad(values: np.ndarray) -> list[Ladder]:
             error = math.sqrt(found.shares[rank:].sum())
             yield _from_matrices(values.shape, axis, left, right, error)
 
-    longest = sorted(range(values.ndim), key=lambda axis: -values.shape[axis])
-    return [ladder(axis) for axis in longest[: _MOST_SPLITS if values.ndim > 2 else 1]]
+    return list(map(ladder, _row_axes(values.shape)))
 
 
 def _tmempr(values: np.ndarray) -> list[Ladder]:
-    def ladder() -> Ladder:
-        for rank in _ranks(min(len(values), values[0].size)):
-            found = tmempr(values, rank=rank)
-            right = (found.V @ found.T.T).reshape(*values.shape[1:], -1)
-            yield _from_matrices(values.shape, 0, found.U, right, found.relative_error)
+    def ladder(axis: int) -> Ladder:
+        side, *others = np.moveaxis(values, axis, 0).shape
+        for rank in _ranks(min(side, math.prod(others))):
+            found = tmempr(values, rank=rank, row_axes=axis)
+            right = (found.V @ found.T.T).reshape(*others, -1)
+            yield _from_matrices(values.shape, axis, found.U, right, found.relative_error)
 
-    return [ladder()]
+    return list(map(ladder, _row_axes(values.shape)))
 
 
 PLAIN_METHODS: dict[str, Callable[[np.ndarray], list[Ladder]]] = {
@@ -114,6 +114,12 @@ PLAIN_METHODS: dict[str, Callable[[np.ndarray], list[Ladder]]] = {
     "small-scale": _small_scale,
     "tmempr": _tmempr,
 }
+
+
+def _row_axes(shape: Shape) -> list[int]:
+    """The unfoldings that are tried. A matrix has only one."""
+    longest = sorted(range(len(shape)), key=lambda axis: -shape[axis])
+    return longest[: _MOST_SPLITS if len(shape) > 2 else 1]
 
 
 def _ranks(full: int) -> Iterator[int]:
