@@ -1,4 +1,4 @@
-"""Read samples from the arrays of a .mat, .npy, .npz or HDF5 file."""
+"""Read rows from the arrays of a .mat, .npy, .npz or HDF5 file."""
 
 import math
 from dataclasses import replace
@@ -8,27 +8,22 @@ from typing import Any
 import numpy as np
 
 from fewparts.io._columns import ROLES, Columns
-from fewparts.io._labels import (
-    as_text,
-    is_text,
-    refuse_measurements,
-    row_numbers,
-    to_groups,
-    to_labels,
-)
-from fewparts.io._messages import count, decoding, dimensions, quoted, summarize
-from fewparts.io._samples import Request, Samples
+from fewparts.io._labels import as_classes, as_text, is_text
+from fewparts.io._messages import count, decoding, dimensions, quoted
+from fewparts.io._rows import Rows
+from fewparts.io._samples import Request
 from fewparts.io._variables import Variable, choose_companion, choose_data, find_named, offer
 
 
-def read_arrays(variables: list[Variable], request: Request, *, is_matlab: bool) -> Samples:
-    request.refuse_options("arrays", "size")
+def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool) -> Rows:
     data = choose_data(variables, request)
     if not data.shape or 0 in data.shape:
         raise request.error(f"{data} holds no samples; save it again with its rows")
     texts, names, notes = _read_companions(data, variables, request)
-    array, is_transposed = _samples_first(_load(data, request), texts, request, is_matlab)
+    array, is_transposed = _samples_first(load_variable(data, request), texts, request, is_matlab)
     n_samples, sample_shape = array.shape[0], array.shape[1:]
+    if len(texts.get("bag", ())) == n_samples:
+        notes += _spread_over_bags(texts, names, request)
     for role, values in texts.items():
         if len(values) != n_samples:
             raise request.error(
@@ -47,17 +42,11 @@ def read_arrays(variables: list[Variable], request: Request, *, is_matlab: bool)
     if is_stack and columns.others():
         raise request.error(f"{data} has no columns to name by number; name variables instead")
     for role, j in columns.roles.items():
-        texts.setdefault(role, as_text(_dense(array[:, [j]]).ravel()))
+        texts.setdefault(role, as_text(dense(array[:, [j]]).ravel()))
     if request.needs_labels and "label" not in texts:
         raise request.error(_no_label(data, variables, is_stack))
-    X = _as_floats(array[:, columns.features] if columns.others() else array)
-    n_missing = _count_missing(X, columns, data, request)
-
-    def place(sample: int) -> str:
-        return f"sample {sample + 1}"
-
-    y = to_labels(texts.get("label"), request, place)
-    refuse_measurements(y, quoted(names.get("label", "")), request)
+    X = as_floats(array[:, columns.features] if columns.others() else array)
+    refuse_infinity(X, columns, quoted(data.name), request)
     stored = {role: name for role, name in names.items() if find_named(name, variables)}
     layout = replace(
         columns.layout(),
@@ -65,29 +54,28 @@ def read_arrays(variables: list[Variable], request: Request, *, is_matlab: bool)
         byte_scale=bool(is_stack and X.min() >= 0 and 1 < X.max() <= 255),
         matlab_rows=is_matlab and not is_stack,
         samples_in_columns=is_transposed,
-        text_labels=is_text(y),
+        bag_name=stored.get("bag"),
         label_name=stored.get("label"),
         id_name=stored.get("id"),
         group_name=stored.get("group"),
     )
     axis = ("along the last axis", "along the first axis") if is_stack else ("columns", "rows")
-    where = f"samples {'' if is_stack else 'in '}{axis[not is_transposed]} of {data}"
-    return Samples(
-        X=X,
-        y=y,
-        ids=texts["id"] if "id" in texts else row_numbers(n_samples),
-        groups=to_groups(texts.get("group"), request, place),
-        layout=layout,
-        summary=summarize(request, X.shape, y, n_missing, [where, *notes, *columns.notes()]),
-    )
+    noun = "instances" if "bag" in texts else "samples"
+    where = f"{noun} {'' if is_stack else 'in '}{axis[not is_transposed]} of {data}"
+    notes = [where, *notes, *columns.notes()]
+    unit = ("column" if is_transposed else "row") if "bag" in texts else "sample"
+    # The MATLAB files of the MI-SVM benchmarks, known by this name, label every instance.
+    labels_instances = is_matlab and names.get("bag") == "bag_ids"
+    numbers = range(1, n_samples + 1)
+    return Rows(X, texts, columns, layout, numbers, notes, unit, labels_instances)
 
 
-def _load(variable: Variable, request: Request) -> Any:
+def load_variable(variable: Variable, request: Request) -> Any:
     with decoding(request.given, "file of arrays"):
         return variable.load()
 
 
-def _dense(array: Any) -> np.ndarray:
+def dense(array: Any) -> np.ndarray:
     return array.toarray() if hasattr(array, "toarray") else np.asarray(array)
 
 
@@ -95,15 +83,16 @@ def _read_companions(
     data: Variable, variables: list[Variable], request: Request
 ) -> tuple[dict[str, np.ndarray], dict[str, str], list[str]]:
     """For each role that a variable or another file fills: its texts and its name; then notes."""
-    texts, names, notes = {}, {}, []
+    texts: dict[str, np.ndarray] = {}
+    names, notes = {}, []
     for role in ROLES:
         wanted = getattr(request, role)
         if wanted is None:
-            variable = choose_companion(role, data, variables, request)
+            variable = choose_companion(role, data, variables, request, of_bags="bag" in texts)
         else:
             variable = find_named(wanted, variables, data.folder)
         if variable:
-            texts[role], names[role] = _read_vector(variable, role, request), variable.name
+            texts[role], names[role] = read_vector(variable, role, request), variable.name
         elif wanted is None or wanted.isdecimal():
             continue
         else:
@@ -114,14 +103,34 @@ def _read_companions(
     return texts, names, notes
 
 
-def _read_vector(variable: Variable, role: str, request: Request) -> np.ndarray:
+def _spread_over_bags(
+    texts: dict[str, np.ndarray], names: dict[str, str], request: Request
+) -> list[str]:
+    """Repeat labels and groups that are given once a bag for its rows, and return notes."""
+    bags = as_classes(texts["bag"])
+    ids, first, codes = np.unique(bags, return_index=True, return_inverse=True)
+    are_positions = not is_text(ids) and ids[0] in (0, 1) and ids[-1] - ids[0] == len(ids) - 1
+    notes = []
+    for role in ("label", "group"):
+        if role in texts and len(texts[role]) == len(ids) < len(bags):
+            if not are_positions and (np.diff(first) < 0).any():
+                raise request.error(
+                    f"{quoted(names[role])} has one value a bag, in an order that cannot be "
+                    "known; repeat each value for every instance of its bag"
+                )
+            texts[role] = texts[role][codes]
+            notes.append(f"one {role} a bag, in the order of the bags' ids")
+    return notes
+
+
+def read_vector(variable: Variable, role: str, request: Request) -> np.ndarray:
     if not variable.is_vector:
         raise request.error(f"{variable} is no vector; give --{role} one value for each sample")
     if not (variable.is_numeric or variable.dtype in ("text", "cell")):
         raise request.error(f"{variable} cannot be read; save it as plain numbers or text")
-    values = _dense(_load(variable, request)).ravel()
+    values = dense(load_variable(variable, request)).ravel()
     if values.dtype == object:  # a MATLAB cell array
-        cells = [_dense(cell).ravel() for cell in values]
+        cells = [dense(cell).ravel() for cell in values]
         if any(cell.size > 1 or cell.dtype.kind not in "biufUS" for cell in cells):
             raise request.error(f"{variable} has nested cells; save one text or number in each")
         return np.array([as_text(cell)[0] if cell.size else "" for cell in cells], dtype=str)
@@ -143,7 +152,7 @@ def _read_vector_file(
         from fewparts.io._numpy import list_npy
 
         with decoding(name, ".npy file"):
-            return _read_vector(list_npy(other.path)[0], role, other), []
+            return read_vector(list_npy(other.path)[0], role, other), []
     from fewparts.io._label_file import read_label_lines
 
     return read_label_lines(other, {data.shape[0], data.shape[-1]})
@@ -192,7 +201,7 @@ def _check_pixel_order(shape: tuple[int, ...], request: Request, is_matlab: bool
         )
 
 
-def _as_floats(array: Any) -> Any:
+def as_floats(array: Any) -> Any:
     is_small = array.dtype.itemsize <= (4 if array.dtype.kind == "f" else 2)
     dtype = np.float32 if is_small else np.float64
     if isinstance(array, np.ndarray):
@@ -200,18 +209,17 @@ def _as_floats(array: Any) -> Any:
     return array.tocsr().astype(dtype)
 
 
-def _count_missing(X: Any, columns: Columns, data: Variable, request: Request) -> int:
-    """Count NaN, and refuse infinity."""
+def refuse_infinity(X: Any, columns: Columns, title: str, request: Request) -> None:
     is_dense = isinstance(X, np.ndarray)
     values = X if is_dense else X.data
     if np.isinf(values).any():
         first = np.argmax(np.isinf(values))
         row, j = divmod(first, X.shape[1]) if is_dense else (a[first] for a in X.tocoo().coords)
+        unit = "sample" if request.wants in ("samples", "either") else "instance"
         raise request.error(
-            f"sample {row + 1}, value {columns.features[j] + 1} of {quoted(data.name)} is "
+            f"{unit} {row + 1}, value {columns.features[j] + 1} of {title} is "
             "infinite; correct it, or make it NaN to mark it as missing"
         )
-    return int(np.isnan(values).sum())
 
 
 def _no_label(data: Variable, variables: list[Variable], is_stack: bool) -> str:

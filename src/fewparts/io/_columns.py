@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import count, listing, quoted
 from fewparts.io._samples import Layout, Request
 
-ROLES = ("label", "id", "group")
+ROLES = ("bag", "label", "id", "group")
 _ID_NAME = re.compile(
     r"(?i:ids?|name|sample|path|(sample|file|image|subject|patient)[ _.-]?(id|name|no|number)"
     r"|file|.*[ _.-]id)|.*[a-z](ID|Id)"
@@ -20,6 +20,10 @@ _INDEX_NAME = re.compile(r"(?i)index|idx|row|row\.?names|#|level_0|unnamed: \d+(
 # Rows of one of these must not be split up. A "group" or "fold" may mean anything.
 _SOURCE_NAME = re.compile(r"(?i)(bag|subject|patient)([ _.-]?(id|name|no|number))?")
 _GROUP_NAME = re.compile(rf"{_SOURCE_NAME.pattern}|groups?|fold")
+_BAG_NAME = re.compile(r"(?i)bag([ _.-]?(id|name|no|number))?")
+_INSTANCE_NAME = re.compile(
+    r"(?i)(inst|instance|tile|patch|conformation)([ _.-]?(id|name|no|number|index|idx))?"
+)
 
 
 def fold(name: str) -> str:
@@ -40,6 +44,14 @@ def names_an_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(name) or _INDEX_NAME.fullmatch(name))
 
 
+def names_a_bag(name: str) -> bool:
+    return bool(_BAG_NAME.fullmatch(name))
+
+
+def names_a_person(name: str) -> bool:
+    return bool(_SOURCE_NAME.fullmatch(name)) and not names_a_bag(name)
+
+
 @dataclass
 class Columns:
     """The columns of a table and, once `assign` has run, their roles."""
@@ -48,6 +60,7 @@ class Columns:
     names: Sequence[str] | None = None
     index: int | None = None  # a column that the file's shape shows to be row names
     blank: Collection[int] = ()  # columns without name or values
+    declared: Mapping[str, int] = field(default_factory=dict)  # roles that the format lays down
     roles: dict[str, int] = field(default_factory=dict)
     features: list[int] = field(default_factory=list)
 
@@ -77,20 +90,23 @@ class Columns:
             id_column=self.roles.get("id"),
             group_column=self.roles.get("group"),
             other_columns=tuple(self.others()),
+            bag_name=self.name_of("bag"),
+            bag_column=self.roles.get("bag"),
         )
 
     def assign(self, request: Request) -> None:
         """Take the options first, then the training layout, then customary names."""
         for role in ROLES:
             if (wanted := getattr(request, role)) is not None:
-                self.roles[role] = self._find(wanted, role, request)
-        dropped = {self._find(wanted, "drop", request) for wanted in request.drop}
+                self.roles[role] = self.find(wanted, role, request)
+        self._share_bag_column(request)
+        dropped = {self.find(wanted, "drop", request) for wanted in request.drop}
         free = [j for j in range(self.width) if j not in dropped and j not in self.roles.values()]
         like = request.like
         if like and like.feature_names and self.names:
             self._match_names(like, free, request)
         else:
-            self.features = self._take_customary(free)
+            self.features = self._take_customary(free, request)
             if like:
                 self._match_positions(like, free, request)
         if request.needs_labels and "label" not in self.roles:
@@ -98,7 +114,7 @@ class Columns:
         if not self.features:
             raise request.error("no column is left as a feature; check the delimiter and --drop")
 
-    def _find(self, wanted: str, option: str, request: Request) -> int:
+    def find(self, wanted: str, option: str, request: Request) -> int:
         found = matches(wanted, self.names or ())
         if len(found) > 1:
             numbers = listing(str(j + 1) for j in found)
@@ -118,20 +134,39 @@ class Columns:
     def _customary_labels(self, free: list[int]) -> list[int]:
         return [j for j in free if self.names and fold(self.names[j]) in LABEL_NAMES]
 
-    def _take_customary(self, free: list[int]) -> list[int]:
+    def _could_be_bag(self, column: int) -> bool:
+        name = self.names[column] if self.names else ""
+        return column == self.declared.get("bag") or names_a_bag(name)
+
+    def _share_bag_column(self, request: Request) -> None:
+        """Calling the bag column the id must not turn bags into rows that are split apart."""
+        for role in ("id", "group") if request.wants == "bags" else ("id",):
+            if request.allows_bags and role in self.roles and self._could_be_bag(self.roles[role]):
+                self.roles.setdefault("bag", self.roles[role])
+
+    def _take_customary(self, free: list[int], request: Request) -> list[int]:
         """Fill open roles from the free columns, and return those that can be features."""
         names = self.names or [""] * self.width
-        labels = self._customary_labels(free)
+        declared = {role: j for role, j in self.declared.items() if j in free}
+        bags = [j for j in free if self._could_be_bag(j)]
+        if bags and request.allows_bags:
+            self.roles.setdefault("bag", declared.get("bag", bags[0]))
+        of_bags = "bag" in self.roles or request.wants in ("bags", "one bag")
+        labels = [declared["label"]] if "label" in declared else self._customary_labels(free)
+        if request.wants == "one bag":  # its label is elsewhere, so this is a coordinate
+            labels = [j for j in labels if fold(names[j]) != "y"]
         if len(labels) == 1:
             self.roles.setdefault("label", labels[0])
-        ids = [j for j in free if _ID_NAME.fullmatch(names[j])]
+        sources = [j for j in free if j in bags or _SOURCE_NAME.fullmatch(names[j])]
+        if groups := [j for j in sources if not (of_bags and j in bags)]:
+            self.roles.setdefault("group", groups[0])
+        ids = [declared["id"]] if "id" in declared else []
+        ids += [j for j in free if of_bags and _INSTANCE_NAME.fullmatch(names[j])]
+        ids += [j for j in free if _ID_NAME.fullmatch(names[j]) and not (of_bags and j in sources)]
         ids += [j for j in free if j == self.index or _INDEX_NAME.fullmatch(names[j])]
         if ids and ids[0] != self.roles.get("label"):
             self.roles.setdefault("id", ids[0])
-        sources = [j for j in free if _SOURCE_NAME.fullmatch(names[j])]
-        if sources:
-            self.roles.setdefault("group", sources[0])
-        taken = {*ids, *self.roles.values(), *self.blank}
+        taken = {*ids, *sources, *self.roles.values(), *self.blank}
         return [j for j in free if j not in taken and not _GROUP_NAME.fullmatch(names[j])]
 
     def _match_names(self, like: Layout, free: list[int], request: Request) -> None:
@@ -163,7 +198,7 @@ class Columns:
         if like.label_name and fold(like.label_name) not in LABEL_NAMES:
             # A column "class" that training passed over holds something else.
             rest = [j for j in rest if fold(names[j]) not in LABEL_NAMES]
-        self._take_customary(rest)
+        self._take_customary(rest, request)
 
     def _match_positions(self, like: Layout, free: list[int], request: Request) -> None:
         if len(self.features) == like.n_features and (self.names or self.index is None):
@@ -172,6 +207,10 @@ class Columns:
             self.features = free
             if self.roles.get("id") in free:  # it only happened to count the rows
                 del self.roles["id"]
+            return
+        if like.is_bags and len(self.features) == like.n_columns != self.width:
+            # The training bags were bare matrices, so their columns count from the first feature.
+            self.features = [j for k, j in enumerate(self.features) if k not in like.other_columns]
             return
         if self.width == like.n_columns:
             features = sorted(set(range(self.width)).difference(like.other_columns))
@@ -186,7 +225,7 @@ class Columns:
             raise request.error(
                 f"it has {count(len(self.features), 'feature column')} but the training data had "
                 f"{count(like.n_features, 'feature')}{full}; give the same columns, or name "
-                "extra ones with --label, --id or --drop"
+                f"extra ones with {'--bag, ' * like.is_bags}--label, --id or --drop"
             )
 
     def _no_label(self, free: list[int], like: Layout | None) -> str:

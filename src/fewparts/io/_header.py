@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fewparts.io._columns import fold, names_an_id
+from fewparts.io._columns import fold, names_a_bag, names_an_id
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._samples import Request
 
@@ -117,7 +117,7 @@ def _is_header_with_numbers(
         known = set(map(fold, request.like.feature_names))
         if known <= keys or (len(known & keys) > max(len(known) / 2, 3)):
             return True
-    options = [request.label, request.id, request.group, *request.drop]
+    options = [request.bag, request.label, request.id, request.group, *request.drop]
     if keys & {fold(option) for option in options if option and not is_number(option)}:
         return True
     if not keys.isdisjoint(_SURE_NAMES):  # joined files repeat their header
@@ -132,7 +132,7 @@ def _is_header_with_numbers(
         if is_word(cell) and not any(cell in other[j : j + 1] for other in below)
     }
     for j, word in words.items():
-        is_customary = fold(word) in LABEL_NAMES or names_an_id(word)
+        is_customary = fold(word) in LABEL_NAMES or names_an_id(word) or names_a_bag(word)
         if is_customary and (j in numeric or fold(word) in _SURE_NAMES):
             return True  # the other customary names, such as "y", could also be a class
     n_above_numbers = len(numeric.intersection(words))

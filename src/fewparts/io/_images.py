@@ -21,7 +21,7 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
     request.refuse_options("images", "label", "id", "group", "drop", "variable")
     if request.path.is_dir():
         with decoding(request.given, "folder"):
-            files, strays = _list_files(request.path, suffixes)
+            files, strays = list_files(request.path, suffixes)
         if not files:
             raise request.error("the folder holds no images; give a data file or another folder")
         ids = [file.as_posix() for file in files]
@@ -67,7 +67,7 @@ def _natural_order(path: Path) -> list[tuple[list[str | int], str]]:
     ]
 
 
-def _list_files(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[str]]:
+def list_files(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[str]]:
     """The images and the other files under a folder, relative to it."""
 
     def stop(error: OSError) -> None:

@@ -55,13 +55,13 @@ def to_labels(
     # "7" must stay text if it was trained beside "007" or "7b".
     stays_text = request.like is not None and request.like.text_labels
     if not stays_text:
-        texts = _without_unknowns(texts)
+        texts = without_unknowns(texts)
     if not _is_complete(texts, "label", request, place):
         return None
     return texts if stays_text else as_classes(texts)
 
 
-def _without_unknowns(texts: np.ndarray) -> np.ndarray:
+def without_unknowns(texts: np.ndarray) -> np.ndarray:
     """Among numbers, NA is how R and NumPy write a missing label; among words it is a word."""
     is_unknown = np.isin(np.strings.lower(texts), _UNKNOWN)
     others = np.unique(texts[~is_unknown])

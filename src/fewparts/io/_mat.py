@@ -11,6 +11,7 @@ import scipy.io
 from scipy.sparse import csc_array, issparse
 
 from fewparts.core.errors import InputError
+from fewparts.io._messages import EXPORT_BAGS
 from fewparts.io._variables import Variable
 
 _DTYPES = {
@@ -30,8 +31,8 @@ def list_mat(path: Path) -> list[Variable]:
         found = scipy.io.whosmat(str(path), appendmat=False)
     except TypeError as error:  # how SciPy fails on an object, which has no shape
         raise InputError(
-            f"{path}: it is damaged or holds MATLAB objects (string, categorical, table); "
-            "save plain matrices, with labels as numbers or cellstr."
+            f"{path}: it is damaged or holds MATLAB objects (string, categorical, table, data set); "
+            f"save plain matrices, with labels as numbers or cellstr; for bags, {EXPORT_BAGS}."
         ) from error
     return [
         Variable(name, shape, _DTYPES.get(kind, kind), partial(_load, path, name, kind))

@@ -8,6 +8,11 @@ import numpy as np
 from fewparts.core.errors import InputError
 from fewparts.io._samples import Request
 
+EXPORT_BAGS = (
+    "make a matrix features with a row for each instance, and vectors bag_ids and labels with a "
+    "value for each row, then run save('bags.mat', 'features', 'bag_ids', 'labels') in MATLAB"
+)
+
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
@@ -31,11 +36,17 @@ def dimensions(shape: Iterable[int]) -> str:
 
 
 def summarize(
-    request: Request, shape: tuple[int, ...], y: np.ndarray | None, n_missing: int, notes: list[str]
+    request: Request,
+    shape: tuple[int, ...],
+    y: np.ndarray | None,
+    n_missing: int,
+    notes: list[str],
+    rows: str | None = None,
 ) -> str:
+    """The line on how a file was read; `rows` replaces the count of samples."""
     n_classes = 0 if y is None else len(np.unique(y))
     classes = {0: "no labels", 1: "1 class"}.get(n_classes, f"{n_classes} classes")
-    counts = f"{count(shape[0], 'sample')}, {count(shape[1], 'feature')}, {classes}"
+    counts = f"{rows or count(shape[0], 'sample')}, {count(shape[1], 'feature')}, {classes}"
     missing = [count(n_missing, "missing value")] if n_missing else []
     return f"{request.given}: " + "; ".join([counts, *notes, *missing])
 

@@ -1,47 +1,15 @@
-"""Recognise a file's format and hand it to the reader, which is imported only then."""
+"""The functions that read data. Each format's reader is imported only when it is needed."""
 
 import os
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal, cast
 
-from fewparts.io._arrays import read_arrays
-from fewparts.io._messages import decoding
+from fewparts.io._bags._assemble import Bags
+from fewparts.io._dispatch import read
+from fewparts.io._formats import find_format, list_variables
 from fewparts.io._samples import Layout, Request, Samples
-from fewparts.io._variables import Variable
 
-_IMAGE_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in (
-        "bmp",
-        "gif",
-        "jpeg",
-        "jpg",
-        "pbm",
-        "pgm",
-        "png",
-        "pnm",
-        "ppm",
-        "tif",
-        "tiff",
-        "webp",
-    )
-)
-_SUFFIXES = {
-    **dict.fromkeys(_IMAGE_SUFFIXES, "images"),
-    **dict.fromkeys([".h5", ".hdf5", ".hdf"], "HDF5"),
-    **{suffix: suffix for suffix in (".mat", ".npy", ".npz")},
-    # Some of these are text, and could pass for a table with odd titles.
-    **dict.fromkeys(
-        [".xlsx", ".xls", ".ods", ".parquet", ".arff", ".svm", ".json", ".jsonl", ".pkl", ".zip"],
-        "unsupported",
-    ),
-}
-_SIGNATURES = {
-    b"MATLAB 5.0": ".mat",
-    b"MATLAB 7.3": ".mat",
-    b"\x93NUMPY": ".npy",
-    b"\x89HDF": "HDF5",
-}
+ColumnNames = Iterable[str | int] | str | int
 
 
 def read_samples(
@@ -50,7 +18,7 @@ def read_samples(
     label: str | int | None = None,
     id: str | int | None = None,
     group: str | int | None = None,
-    drop: Iterable[str | int] | str | int = (),
+    drop: ColumnNames = (),
     variable: str | None = None,
     encoding: str | None = None,
     size: tuple[int, int] | None = None,
@@ -82,34 +50,86 @@ def read_samples(
     InputError
         For anything wrong with the file or the options.
     """
-    if labels not in ("required", "optional"):
-        raise ValueError(f"labels must be 'required' or 'optional', not {labels!r}")
-    request = Request(
-        given=os.fspath(path),
-        label=None if label is None else str(label),
-        id=None if id is None else str(id),
-        group=None if group is None else str(group),
-        drop=tuple(map(str, [drop] if isinstance(drop, str | int) else drop)),
-        variable=variable,
-        encoding=encoding,
-        size=size,
-        like=like,
-        needs_labels=labels == "required",
-    )
-    if size is not None and (len(size) != 2 or min(size) < 1):
-        raise request.error("--size needs a positive width and height, such as 32x32")
-    kind = _find_format(request)
-    if kind == "images":
-        from fewparts.io._images import read_images
+    columns = {"label": label, "id": id, "group": group, "drop": drop}
+    options = {"variable": variable, "encoding": encoding, "size": size}
+    return cast(Samples, read(_request(path, "samples", like, labels, columns, options)))
 
-        return read_images(request, _IMAGE_SUFFIXES)
-    if (variables := _list_variables(kind, request)) is not None:
-        return read_arrays(variables, request, is_matlab=kind == ".mat")
-    if kind == "unsupported":
-        raise request.error(f"{request.path.suffix} files cannot be read; save the data as CSV")
-    from fewparts.io._table import read_table
 
-    return read_table(request)
+def read_bags(
+    path: str | os.PathLike[str],
+    *,
+    bag: str | int | None = None,
+    label: str | int | None = None,
+    id: str | int | None = None,
+    group: str | int | None = None,
+    drop: ColumnNames = (),
+    keep: ColumnNames = (),
+    positive_if_any: bool = False,
+    variable: str | None = None,
+    encoding: str | None = None,
+    like: Layout | None = None,
+    labels: Literal["required", "optional"] = "required",
+) -> Bags:
+    """Read bags from a table, arrays, ARFF, C4.5, svmlight or a folder with a file for each bag.
+
+    Parameters
+    ----------
+    path
+        The file or folder.
+    bag
+        The column or variable that names each instance's bag.
+    label, group
+        As in `read_samples`. For a folder, these and `bag` are columns of its table of labels;
+        `label` may also be that table, or "TABLE:COLUMN".
+    id
+        The column or variable that names each instance.
+    drop
+        Columns to leave out.
+    keep
+        Columns that stay features although they seem to give the labels away.
+    positive_if_any
+        The rows' labels are those of instances, and a bag is positive if any of them is.
+    variable, encoding, like, labels
+        As in `read_samples`.
+
+    Raises
+    ------
+    InputError
+        For anything wrong with the files or the options.
+    """
+    columns = {"bag": bag, "label": label, "id": id, "group": group, "drop": drop, "keep": keep}
+    options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
+    return cast(Bags, read(_request(path, "bags", like, labels, columns, options)))
+
+
+def read_data(
+    path: str | os.PathLike[str],
+    *,
+    bag: str | int | None = None,
+    label: str | int | None = None,
+    id: str | int | None = None,
+    group: str | int | None = None,
+    drop: ColumnNames = (),
+    keep: ColumnNames = (),
+    positive_if_any: bool = False,
+    variable: str | None = None,
+    encoding: str | None = None,
+    size: tuple[int, int] | None = None,
+    like: Layout | None = None,
+    labels: Literal["required", "optional"] = "required",
+) -> Samples | Bags:
+    """Read samples or bags, whichever the data holds; see `read_samples` and `read_bags`.
+
+    With `like`, the result is of the training data's kind. Otherwise it is bags if `bag` is
+    given, the format is one of bags, or a column or variable is named bag or bag_id and neither
+    `drop` nor `group` names it.
+    """
+    wants: Literal["samples", "bags", "either"] = "either" if bag is None else "bags"
+    if like is not None:
+        wants = "bags" if like.is_bags else "samples"
+    columns = {"bag": bag, "label": label, "id": id, "group": group, "drop": drop, "keep": keep}
+    options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
+    return read(_request(path, wants, like, labels, columns, options | {"size": size}))
 
 
 def describe_variables(
@@ -117,36 +137,33 @@ def describe_variables(
 ) -> list[tuple[str, tuple[int, ...], str]] | None:
     """The name, shape and type of each variable of a .mat, .npz or HDF5 file; else None."""
     request = Request(os.fspath(path))
-    kind = _find_format(request)
-    variables = None if kind == ".npy" else _list_variables(kind, request)
+    kind = find_format(request)
+    variables = None if kind == ".npy" else list_variables(kind, request)
     return None if variables is None else [(v.name, v.shape, v.dtype) for v in variables]
 
 
-def _find_format(request: Request) -> str:
-    path = request.path
-    with decoding(request.given, "file"):
-        if not request.given or not path.exists():
-            raise request.error("there is no such file or folder; check the path")
-        if path.is_dir():
-            return "images"
-        if not path.is_file():  # a pipe can be read only once
-            return "table"
-        with path.open("rb") as file:
-            start = file.read(16)
-    signed = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
-    return next(signed, _SUFFIXES.get(path.suffix.lower(), "table"))
-
-
-def _list_variables(kind: str, request: Request) -> list[Variable] | None:
-    if kind == ".mat":
-        from fewparts.io._mat import list_mat as list_file
-    elif kind == ".npy":
-        from fewparts.io._numpy import list_npy as list_file
-    elif kind == ".npz":
-        from fewparts.io._numpy import list_npz as list_file
-    elif kind == "HDF5":
-        from fewparts.io._hdf5 import list_hdf5 as list_file
-    else:
-        return None
-    with decoding(request.given, f"{kind} file"):
-        return list_file(request.path)
+def _request(
+    path: str | os.PathLike[str],
+    wants: Literal["samples", "bags", "either"],
+    like: Layout | None,
+    labels: str,
+    columns: dict[str, Any],
+    options: dict[str, Any],
+) -> Request:
+    if labels not in ("required", "optional"):
+        raise ValueError(f"labels must be 'required' or 'optional', not {labels!r}")
+    for name, value in columns.items():
+        if name in ("drop", "keep"):
+            options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
+        elif value is not None:
+            options[name] = str(value)
+    needs_labels = labels == "required"
+    request = Request(os.fspath(path), like=like, needs_labels=needs_labels, wants=wants, **options)
+    if request.size is not None and (len(request.size) != 2 or min(request.size) < 1):
+        raise request.error("--size needs a positive width and height, such as 32x32")
+    if like is not None and like.is_bags != (wants == "bags"):
+        kind = "bags" if like.is_bags else "samples"
+        raise request.error(f"the training data were {kind}; read this with read_{kind}")
+    if wants == "samples":
+        request.refuse_options("a model of plain samples", "bag", "keep", "positive_if_any")
+    return request

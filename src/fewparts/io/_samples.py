@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -33,7 +33,14 @@ class Layout:
     label_column: int | None = None
     id_column: int | None = None
     group_column: int | None = None
-    other_columns: tuple[int, ...] = ()  # every column that is no feature, the three above too
+    other_columns: tuple[int, ...] = ()  # every column that is no feature, those with a role too
+    is_bags: bool = False
+    bag_name: str | None = None
+    bag_column: int | None = None
+    other_names: tuple[str, ...] = ()  # of the other columns, kept for bags only
+    positive_if_any: bool = False
+    variable_name: str | None = None  # what held the instances in each bag's own file
+    first_index: int | None = None  # 0 or 1, if the data was svmlight
 
     @property
     def n_columns(self) -> int:
@@ -63,13 +70,15 @@ class Layout:
 
     def _is_consistent(self) -> bool:
         names, shape, others = self.feature_names, self.image_shape, self.other_columns
+        roles = {self.bag_column, self.label_column, self.id_column, self.group_column}
         return (
             self.n_features > 0
             and (names is None or len(names) == self.n_features)
             and (shape is None or (len(shape) > 1 and min(shape) > 0))
             and (shape is None or math.prod(shape) == self.n_features)
             and len({j for j in others if 0 <= j < self.n_columns}) == len(others)
-            and {self.label_column, self.id_column, self.group_column} <= {None, *others}
+            and roles <= {None, *others}
+            and self.first_index in (None, 0, 1)
         )
 
 
@@ -95,7 +104,7 @@ class Samples:
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `read_samples`."""
+    """The arguments of `read_samples`, `read_bags` or `read_data`."""
 
     given: str  # the path as typed
     label: str | None = None
@@ -107,6 +116,14 @@ class Request:
     size: tuple[int, int] | None = None
     like: Layout | None = None
     needs_labels: bool = True
+    bag: str | None = None
+    keep: tuple[str, ...] = ()
+    positive_if_any: bool = False
+    wants: Literal["samples", "bags", "either", "one bag"] = "samples"
+
+    @property
+    def allows_bags(self) -> bool:
+        return self.wants in ("bags", "either")
 
     @property
     def path(self) -> Path:
@@ -119,4 +136,5 @@ class Request:
         """Ignoring an option would let the user believe that it had worked."""
         for option in options:
             if getattr(self, option):
-                raise self.error(f"--{option} does not apply to {kind}; leave it out")
+                flag = option.replace("_", "-")
+                raise self.error(f"--{flag} does not apply to {kind}; leave it out")

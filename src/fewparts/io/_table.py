@@ -1,27 +1,23 @@
-"""Read samples from a text table."""
+"""Read the rows of a text table."""
 
 import re
 from dataclasses import replace
 from itertools import compress
 
-import numpy as np
-
 from fewparts.io._columns import Columns
 from fewparts.io._header import find_header, is_word
-from fewparts.io._labels import is_text, refuse_measurements, row_numbers, to_groups, to_labels
-from fewparts.io._messages import count, listing, summarize
+from fewparts.io._messages import count, listing
 from fewparts.io._numbers import find_decimal_mark, parse
 from fewparts.io._remarks import find_captions, is_comment, without_comments
-from fewparts.io._samples import Request, Samples
-from fewparts.io._text import DELIMITERS, Row, Text, read_text, usual_width
+from fewparts.io._rows import Rows
+from fewparts.io._samples import Request
+from fewparts.io._text import DELIMITERS, Row, Text, usual_width
 from fewparts.io._totals import find_totals, without_footer
 
 _HEAD_ROWS = 60
 
 
-def read_table(request: Request) -> Samples:
-    request.refuse_options("a text table", "variable", "size")
-    text = read_text(request)
+def parse_table(text: Text, request: Request) -> Rows:
     header, body = _split(text, request)
     columns = _find_columns(header, body, request)
     columns.assign(request)
@@ -36,14 +32,6 @@ def read_table(request: Request) -> Samples:
     if is_sample.any() and not is_sample.all():
         X, rows = X[is_sample], list(compress(rows, is_sample))
         texts = {role: cells[is_sample] for role, cells in texts.items()}
-
-    def place(sample: int) -> str:
-        return f"row {rows[sample].number}"
-
-    y = to_labels(texts.get("label"), request, place)
-    if "label" in columns.roles:
-        refuse_measurements(y, columns.title(columns.roles["label"]), request)
-    groups = to_groups(texts.get("group"), request, place)
     notes = [
         f"separated by {DELIMITERS[text.delimiter]}" + (", decimal commas" * (decimal == ",")),
         f"header in row {header.number}" if header else "no header",
@@ -57,14 +45,7 @@ def read_table(request: Request) -> Samples:
     if n_empty := rows[-1].number - rows[0].number + 1 - inside:
         notes.append(f"ignored {count(n_empty, 'empty row')} between samples")
     notes += text.encoding_notes(texts["label"].tolist() if "label" in texts else [])
-    return Samples(
-        X=X,
-        y=y,
-        ids=texts["id"] if "id" in texts else row_numbers(len(X)),
-        groups=groups,
-        layout=replace(columns.layout(), text_labels=is_text(y)),
-        summary=summarize(request, X.shape, y, int(np.isnan(X).sum()), notes),
-    )
+    return Rows(X, texts, columns, columns.layout(), [row.number for row in rows], notes)
 
 
 def _split(text: Text, request: Request) -> tuple[Row | None, Text]:

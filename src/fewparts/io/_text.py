@@ -64,17 +64,30 @@ def usual_width(rows: list[Row]) -> int:
     return max(frequency, key=lambda width: (frequency[width] * width, width))
 
 
-def read_text(request: Request) -> Text:
+class Lines(NamedTuple):
+    lines: list[str]
+    code_page: str | None
+
+
+def read_lines(request: Request) -> Lines:
     text, encoding = _decode(request)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.split("\n")
+    is_legacy = not encoding.startswith("utf") and not text.isascii()
+    return Lines(text.split("\n"), encoding if is_legacy else None)
+
+
+def read_text(request: Request) -> Text:
+    return to_text(read_lines(request), request)
+
+
+def to_text(source: Lines, request: Request) -> Text:
+    lines = source.lines
     delimiter = _find_delimiter(lines, request)
     rows = list(_split_rows(lines, delimiter, request))
     if not rows:
         raise request.error("the file is empty; export the data again")
-    is_legacy = not encoding.startswith("utf") and not text.isascii()
-    return Text(rows, delimiter, encoding if is_legacy else None)
+    return Text(rows, delimiter, source.code_page)
 
 
 def _decode(request: Request) -> tuple[str, str]:

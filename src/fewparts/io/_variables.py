@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fewparts.io._columns import fold, matches
+from fewparts.io._columns import fold, matches, names_a_bag, names_a_person
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import dimensions, listing, quoted
 from fewparts.io._samples import Request
@@ -33,6 +33,10 @@ class Variable:
     @property
     def is_vector(self) -> bool:
         return sum(side != 1 for side in self.shape) <= 1
+
+    @property
+    def names_bags(self) -> bool:
+        return self.is_vector and names_a_bag(self.stem.removesuffix("s"))
 
     @property
     def folder(self) -> str:
@@ -78,12 +82,14 @@ def choose_data(variables: list[Variable], request: Request) -> Variable:
                 f"there is no variable {quoted(request.variable)}; "
                 f"give --variable one of {offer(variables)}"
             )
-    taken = {fold(name) for name in (request.label, request.id, request.group) if name}
+    taken = {fold(name) for name in (request.bag, request.label, request.id, request.group) if name}
     numeric = [v for v in pool if v.is_numeric and fold(v.name) not in taken]
     matrices = [v for v in numeric if not v.is_vector]
     candidates = [v for v in matrices if v.stem not in LABEL_NAMES] or matrices
     if not candidates:  # one sample, or one feature
-        candidates = [v for v in numeric if v.shape and v.stem not in LABEL_NAMES]
+        candidates = [
+            v for v in numeric if v.shape and v.stem not in LABEL_NAMES and not v.names_bags
+        ]
     if not candidates:
         raise request.error(
             f"it holds no matrix of real numbers (found: {offer(pool)}); "
@@ -97,21 +103,35 @@ def choose_data(variables: list[Variable], request: Request) -> Variable:
 
 
 def choose_companion(
-    role: str, data: Variable, variables: list[Variable], request: Request
+    role: str, data: Variable, variables: list[Variable], request: Request, *, of_bags: bool = False
 ) -> Variable | None:
-    """The label, id or group variable that goes with the data when no option names one."""
+    """The bag, label, id or group variable that goes with the data when no option names one."""
     beside = [
         v for v in variables if v is not data and (v.folder, v.split) == (data.folder, data.split)
     ]
+    if role == "bag" and request.wants == "either":  # --group makes plain samples of bags
+        grouping = find_named(request.group or "", variables, data.folder)
+        beside = [v for v in beside if v is not grouping]
     trained = getattr(request.like, f"{role}_name", None)
     found = [v for v in beside if trained and v.stem == _stem(trained)]
     if not found and (trained is None or _stem(trained) in LABEL_NAMES):
-        customary = {"label": LABEL_NAMES, "id": {"id", "ids"}}.get(role, ())
-        found = [v for v in beside if v.stem in customary]
+        found = [v for v in beside if _is_customary(v, role, request, of_bags)]
     if not (role == "label" and request.needs_labels):
-        found = [v for v in found if v.is_vector and max(v.shape, default=1) in (1, *data.shape)]
+        found = [v for v in found if v.is_vector]
+        if role == "bag":  # were it passed over, the bags would be split by row
+            found = found[:1]
+        elif not (of_bags and role != "id"):  # which may have one value a bag
+            found = [v for v in found if max(v.shape, default=1) in (1, *data.shape)]
     elif len(found) > 1:
         raise request.error(
             f"several variables could be the labels; give --label one of {offer(found)}"
         )
     return found[0] if len(found) == 1 else None
+
+
+def _is_customary(variable: Variable, role: str, request: Request, of_bags: bool) -> bool:
+    if role == "bag":
+        return request.allows_bags and variable.names_bags
+    if role == "group":
+        return names_a_person(variable.stem.removesuffix("s")) if of_bags else variable.names_bags
+    return variable.stem in (LABEL_NAMES if role == "label" else ("id", "ids"))

@@ -1,0 +1,1 @@
+"""The readers of bags: one file for each format, and the steps that they share."""

@@ -1,0 +1,166 @@
+"""Read Weka's ARFF: a plain table, or one bag a row in a relational attribute.
+
+SciPy's reader has no string attributes, which often name the bags, and its errors give no row.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from fewparts.io._bags._assemble import empty_bag
+from fewparts.io._bags._declared import parse_declared
+from fewparts.io._columns import fold, names_a_bag
+from fewparts.io._labels import LABEL_NAMES
+from fewparts.io._messages import count, quoted
+from fewparts.io._rows import Rows
+from fewparts.io._samples import Request
+from fewparts.io._text import Lines
+
+_QUOTED = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|\{{[^{{}}]*\}}|[^\s,'"%{{]+|\S""")
+_WEIGHT = re.compile(r"\{\s*[0-9.eE+-]+\s*\}")
+_ESCAPES = {"n": "\n", "r": "", "t": "\t"}
+
+Numbered = Iterator[tuple[int, str]]
+
+
+@dataclass
+class _Header:
+    names: list[str] = field(default_factory=list)  # of the outer attributes
+    kinds: list[str] = field(default_factory=list)
+    inner: list[str] = field(default_factory=list)  # the names inside the relational attribute
+    relation: int | None = None  # its position among the outer ones
+
+
+def is_arff(lines: list[str], request: Request) -> bool:
+    first = next(_content(lines), (0, ""))[1]
+    return first.lower().startswith("@relation") or request.given.lower().endswith(".arff")
+
+
+def parse_arff(source: Lines, request: Request) -> Rows:
+    content = _content(source.lines)
+    header = _read_header(content, request)
+    records = [(number, _values(line, number, request)) for number, line in content]
+    notes = ["ARFF" if header.relation is None else "relational ARFF"]
+    weights = {cells.pop() for _, cells in records if cells and _WEIGHT.fullmatch(cells[-1])}
+    notes += ["ignored the weights"] * bool(weights)
+    for number, cells in records:
+        _check_width(cells, len(header.names), f"row {number}", request)
+
+    names, at = header.names, header.relation
+    others = [j for j in range(len(names)) if j != at]
+    customary = [j for j in others if fold(names[j]) in LABEL_NAMES - {"y"}]
+    roles = {}
+    if len(customary) == 1:
+        roles["label"] = customary[0]
+    elif at != len(names) - 1 and header.kinds[-1].startswith("{"):  # Weka's own default
+        roles["label"] = len(names) - 1
+    if at is None:
+        return parse_declared(
+            records, names, roles, request, notes=notes, code_page=source.code_page
+        )
+
+    if not request.allows_bags:
+        raise request.error("it holds bags, where plain samples are needed; give a flat table")
+    others = [j for j in others if j != roles.get("label")]
+    # Weka names the bag first; without such an attribute, the bags are numbered.
+    naming = [j for j in others if names_a_bag(names[j])] or [j for j in others if j < at]
+    if naming:
+        roles["bag"] = naming[0]
+    else:
+        roles["bag"], names = len(names), [*names, "bag number"]
+        records = [(number, [*cells, str(i)]) for i, (number, cells) in enumerate(records, 1)]
+    instances = _instances(records, header, at, roles["bag"], request)
+    roles = {role: j + (len(header.inner) - 1) * (j > at) for role, j in roles.items()}
+    names = [*names[:at], *header.inner, *names[at + 1 :]]
+    return parse_declared(instances, names, roles, request, notes=notes, code_page=source.code_page)
+
+
+def _content(lines: list[str]) -> Numbered:
+    stripped = enumerate(map(str.strip, lines), 1)
+    return ((number, line) for number, line in stripped if line and line[0] != "%")
+
+
+def _read_header(content: Numbered, request: Request) -> _Header:
+    header, is_inside = _Header(), False
+    for number, line in content:
+        keyword = re.split(r"[\s%]", line, maxsplit=1)[0].lower()
+        if keyword == "@data" and header.names and not is_inside:
+            return header
+        if keyword == "@end" and is_inside and header.inner:
+            is_inside = False
+        elif found := _ATTRIBUTE.fullmatch(line):
+            name, kind = _unquoted(found[1]), found[2].lower()
+            is_relation = kind.startswith("relational")
+            if is_relation and header.relation is not None:
+                raise request.error(f"row {number} opens a second relational attribute; keep one")
+            if is_inside:
+                header.inner.append(name)
+                continue
+            if is_relation:
+                header.relation, is_inside = len(header.names), True
+            header.names.append(name)
+            header.kinds.append(kind)
+        elif keyword != "@relation":
+            expected = "@attribute or @end" if is_inside else "@attribute or @data"
+            raise request.error(f"row {number} cannot be read as ARFF; write {expected} there")
+    raise request.error("it has no @data line; export it again with its instances")
+
+
+def _values(line: str, number: int, request: Request) -> list[str]:
+    """The values of a row, which commas or white space separate."""
+    if line.startswith("{"):
+        raise request.error(f"row {number} is sparse ARFF; save it with Weka's SparseToNonSparse")
+    if not re.search(r"""['"%{\s]""", line):
+        return line.split(",")
+    cells: list[str] = []
+    previous = ","
+    for token in _TOKEN.findall(line):
+        if token in ("'", '"'):
+            raise request.error(f"row {number} opens a quotation that does not end; close it")
+        if token[0] == "%":
+            break
+        if token != ",":
+            cells.append(_unquoted(token))
+        elif previous == ",":
+            cells.append("")
+        previous = token
+    return cells
+
+
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _check_width(cells: list[str], width: int, place: str, request: Request) -> None:
+    if len(cells) != width:
+        raise request.error(
+            f"{place} has {count(len(cells), 'value')} where the header declares {width}; "
+            "give one for each attribute, with ? for a missing one"
+        )
+
+
+def _instances(
+    records: list[tuple[int, list[str]]], header: _Header, at: int, bag: int, request: Request
+) -> Iterator[tuple[int, list[str]]]:
+    """A row for each instance, in which its bag's other attributes are repeated."""
+    seen: dict[str, int] = {}
+    for number, cells in records:
+        name = cells[bag]
+        if seen.setdefault(name, number) != number:
+            raise request.error(
+                f"rows {seen[name]} and {number} are both bag {quoted(name)}; rename one"
+            )
+        lines = [line for _, line in _content(cells[at].split("\n"))]
+        if lines in ([], ["?"]):
+            raise request.error(empty_bag(name))
+        for i, line in enumerate(lines, 1):
+            values = _values(line, number, request)
+            if len(values) > len(header.inner) and _WEIGHT.fullmatch(values[-1]):
+                values.pop()
+            place = f"instance {i} of bag {quoted(name)} in row {number}"
+            _check_width(values, len(header.inner), place, request)
+            yield number, [*cells[:at], *values, *cells[at + 1 :]]

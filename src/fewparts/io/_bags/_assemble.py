@@ -1,0 +1,82 @@
+"""The checks and the summary that bags of every format go through."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fewparts.io._arrays import dense
+from fewparts.io._bags._leak import refuse_leaks
+from fewparts.io._columns import Columns
+from fewparts.io._labels import is_text, row_numbers
+from fewparts.io._messages import count, quoted, summarize
+from fewparts.io._rows import count_missing
+from fewparts.io._samples import Layout, Request
+
+
+@dataclass(frozen=True)
+class Bags:
+    """Sets of instances, in order of first appearance, with what the file says about them."""
+
+    X: list[Any]  # for each bag a float32 or float64 array, or a csr_array; NaN is a missing value
+    y: np.ndarray | None
+    ids: np.ndarray
+    groups: np.ndarray | None
+    instance_ids: list[np.ndarray]  # for each bag, texts by which to find its instances
+    layout: Layout
+    summary: str  # one line on how the input was read
+
+
+def assemble(
+    X: list[Any],
+    ids: np.ndarray,
+    request: Request,
+    *,
+    y: np.ndarray | None,
+    groups: np.ndarray | None,
+    instance_ids: list[np.ndarray] | None,
+    columns: Columns,
+    layout: Layout,
+    notes: list[str],
+) -> Bags:
+    """Finish bags of one width. Without `instance_ids`, instances count from 1 in each bag."""
+    missing = [count_missing(bag) for bag in X]
+    for name, bag, n_missing in zip(ids, X, missing, strict=True):
+        if n_missing == bag.shape[0] * bag.shape[1]:
+            raise request.error(empty_bag(name))
+    _unify(X)
+    refuse_leaks(X, y, columns, request)
+    sizes = [bag.shape[0] for bag in X]
+    if instance_ids is None:
+        numbers = row_numbers(max(sizes))
+        instance_ids = [numbers[:size] for size in sizes]
+    other_names = tuple(columns.names[j] for j in columns.others()) if columns.names else ()
+    layout = replace(layout, is_bags=True, text_labels=is_text(y), other_names=other_names)
+    span = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else sizes[0]
+    counts = f"{count(len(X), 'bag')}, {count(sum(sizes), 'instance')} ({span} a bag)"
+    summary = summarize(request, X[0].shape, y, sum(missing), notes, counts)
+    return Bags(X, y, ids, groups, instance_ids, layout, summary)
+
+
+def empty_bag(name: str) -> str:
+    return f"bag {quoted(name)} is empty; give it an instance with values, or remove it"
+
+
+def refuse_other_widths(widths: list[int], ids: np.ndarray, request: Request) -> None:
+    usual = int(np.bincount(widths)[widths].argmax())
+    for name, width in zip(ids, widths, strict=True):
+        if width != widths[usual]:
+            raise request.error(
+                f"bag {quoted(name)} has {count(width, 'column')} but bag {quoted(ids[usual])} "
+                f"has {widths[usual]}; give every bag the same features, with instances as rows"
+            )
+
+
+def _unify(X: list[Any]) -> None:
+    """Give all bags one type, in place so that no second copy of them all is held."""
+    dtype = np.result_type(*{bag.dtype for bag in X})
+    is_sparse = not any(isinstance(bag, np.ndarray) for bag in X)
+    if is_sparse:  # more than half full, it is smaller and faster as an array
+        is_sparse = 2 * sum(bag.nnz for bag in X) <= sum(bag.shape[0] for bag in X) * X[0].shape[1]
+    for i, bag in enumerate(X):
+        X[i] = (bag if is_sparse else dense(bag)).astype(dtype, copy=False)

@@ -1,0 +1,166 @@
+"""Read the table that gives the label, and perhaps the patient, of each file in a folder."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from fewparts.io._columns import Columns, fold, matches, names_a_person, names_an_id
+from fewparts.io._labels import LABEL_NAMES
+from fewparts.io._messages import count, listing, quoted
+from fewparts.io._remarks import is_comment
+from fewparts.io._samples import Request
+from fewparts.io._text import Row, read_text
+
+_CASE_NAME = re.compile(r"(?i)case([ _.-]?(id|name|no|number))?")
+_FILE_NAME = re.compile(r"(?i)(bag|slide|file|image|wsi).*")
+_EXTENSION = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{1,4}(\.gz)?$")
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    columns: Columns
+    texts: dict[str, np.ndarray]  # for each role, a text for each file
+    has_row: np.ndarray  # for each file
+    without_file: list[str]  # the names in the other rows
+    notes: list[str]
+
+
+def without_extension(name: str) -> str:
+    return _EXTENSION.sub("", name)
+
+
+class _Files:
+    """Finds files by their path or name, with any extension or none."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self._exact, self._folded = defaultdict(set), defaultdict(set)
+        for i, path in enumerate(paths):
+            for name in (path, PurePosixPath(path).name):
+                for key in (name, without_extension(name)):
+                    self._exact[key].add(i)
+                    self._folded[key.casefold()].add(i)
+
+    def find(self, cell: str) -> list[int]:
+        parts = cell.replace("\\", "/").split("/")
+        for start in range(len(parts)):
+            tail = "/".join(parts[start:])
+            for key in (tail, without_extension(tail)):
+                if found := self._exact.get(key) or self._folded.get(key.casefold()):
+                    return sorted(found)
+        return []
+
+
+def read_label_table(paths: list[str], request: Request) -> LabelTable | None:
+    """Match the rows of the table at `request` with the files; None if it names none of them."""
+    text, files = read_text(request), _Files(paths)
+    rows = [row for row in text.rows if not is_comment(row)]
+    # Titles and captions have one cell; so has a bag without a label, but that names a file.
+    rows = [row for row in rows if row.filled > 1 or files.find(text.cells(row)[0])]
+    width = max((row.filled for row in rows), default=0)
+    cells = [(text.cells(row) + [""] * width)[:width] for row in rows]
+    if not any(files.find(cell) for row in cells for cell in row):
+        return None
+    names = None
+    if _is_header(cells, files):
+        names, cells, header, rows = cells[0], cells[1:], rows[0], rows[1:]
+        if header.width == width - 1 and all(row.width == width for row in rows):
+            names = ["", *names[:-1]]  # R writes no name above the row names
+        _refuse_long_rows(rows, max(header.width, len(names) * (not names[0])), request)
+    columns = Columns(width, names)
+    _assign(columns, cells, files, request)
+
+    row_of: dict[int, int] = {}
+    without_file = []
+    others = [j for role, j in columns.roles.items() if role != "bag"]
+    for i, row in enumerate(cells):
+        name = row[columns.roles["bag"]]
+        found = files.find(name)
+        if len(found) > 1:
+            raise request.error(
+                f"{quoted(name)} in row {rows[i].number} fits the files "
+                f"{listing((paths[k] for k in found), 4)}; write its path, or remove a file"
+            )
+        if not found:
+            without_file.append(quoted(name) if name else f"row {rows[i].number}")
+            continue
+        first = row_of.setdefault(found[0], i)
+        if any(cells[first][j] != row[j] for j in others):
+            raise request.error(
+                f"rows {rows[first].number} and {rows[i].number} disagree on bag {quoted(name)}; "
+                "keep one of them"
+            )
+    texts = {
+        role: np.array([cells[row_of[k]][j] if k in row_of else "" for k in range(len(paths))])
+        for role, j in columns.roles.items()
+    }
+    roles = ", ".join(f"{role} in {columns.title(j)}" for role, j in columns.roles.items())
+    labels = texts["label"].tolist() if "label" in texts else []
+    notes = [f"{roles} of {quoted(request.path.name)}", *text.encoding_notes(labels)]
+    return LabelTable(columns, texts, np.isin(range(len(paths)), list(row_of)), without_file, notes)
+
+
+def _is_header(cells: list[list[str]], files: _Files) -> bool:
+    first, below = cells[0], cells[1:]
+    if not LABEL_NAMES.isdisjoint(fold(cell) for cell in first if fold(cell) != "y"):
+        return True
+    repeats = any(cell and cell == row[j] for row in below for j, cell in enumerate(first))
+    return not repeats and not any(map(files.find, first))
+
+
+def _refuse_long_rows(rows: list[Row], width: int, request: Request) -> None:
+    for row in rows:
+        if row.filled > width:
+            raise request.error(
+                f"row {row.number} has {count(row.filled, 'cell')} where the header has {width}; "
+                "give every row the same columns"
+            )
+
+
+def _assign(columns: Columns, cells: list[list[str]], files: _Files, request: Request) -> None:
+    roles, names = columns.roles, columns.names or [""] * columns.width
+    for role in ("bag", "label", "group"):
+        if (wanted := getattr(request, role)) is not None:
+            roles[role] = columns.find(wanted, role, request)
+        elif (name := getattr(request.like, f"{role}_name", None)) and (j := matches(name, names)):
+            roles[role] = j[0]
+    if "bag" not in roles:
+        roles["bag"] = _naming_column(replace(columns, names=names), cells, files, request)
+    free = [j for j in range(columns.width) if j not in roles.values()]
+    people = [j for j in free if names_a_person(names[j])]
+    people += [j for j in free if _CASE_NAME.fullmatch(names[j])]
+    if people:
+        roles.setdefault("group", people[0])
+    if "label" in roles:
+        return
+    free = [j for j in free if j not in people and (names[j] or not columns.names)]
+    labels = [j for j in free if fold(names[j]) in LABEL_NAMES]
+    if not labels and not request.like:
+        labels = [j for j in free if not names_an_id(names[j])]
+    elif not columns.names:
+        labels = free
+    if len(labels) == 1:
+        roles["label"] = labels[0]
+    elif request.needs_labels:
+        choices = listing(quoted(names[j]) if names[j] else str(j + 1) for j in labels or free)
+        remedy = f"give --label {request.given}:COLUMN with one of {choices}" if free else "add one"
+        raise request.error(f"no one column is named label; {remedy}")
+
+
+def _naming_column(
+    columns: Columns, cells: list[list[str]], files: _Files, request: Request
+) -> int:
+    """The column that names the most files."""
+    names = columns.names or ()
+    found = [[tuple(files.find(row[j])) for row in cells] for j in range(columns.width)]
+    scores = [len(set(column) - {()}) for column in found]
+    best = [j for j, score in enumerate(scores) if score == max(scores)]
+    # Where files are numbered, a column of row numbers or patients may fit as well, or better.
+    best = [j for j, n in enumerate(scores) if n and _FILE_NAME.fullmatch(names[j])] or best
+    best = [j for j in best if scores[j] == max(scores[k] for k in best)]
+    if any(found[j] != found[best[0]] for j in best):
+        numbers = listing(str(j + 1) for j in best)
+        raise request.error(f"columns {numbers} could all name the files; give --bag one of them")
+    return best[0]

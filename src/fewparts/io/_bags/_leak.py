@@ -1,0 +1,85 @@
+"""Find a feature that is really the instances' label."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from fewparts.io._arrays import dense
+from fewparts.io._bags._positive import find_positive
+from fewparts.io._columns import Columns, matches
+from fewparts.io._samples import Request
+
+_ODDS_AGAINST_CHANCE = 50
+
+
+def refuse_leaks(X: list[Any], y: np.ndarray | None, columns: Columns, request: Request) -> None:
+    """Stop at a two-valued column whose maximum in each bag tells the bag's label."""
+    kept = {columns.find(wanted, "keep", request) for wanted in request.keep}
+    if request.like is not None:
+        return
+    if idle := kept.difference(columns.features):
+        raise request.error(f"{columns.title(min(idle))} is no feature; leave out its --keep")
+    if y is None:
+        return
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) != 2:
+        return
+    telling = _two_valued(X, _telling_maxima(X, codes, find_positive(classes)))
+    leaks = [columns.features[k] for k in telling if columns.features[k] not in kept]
+    if leaks and not _could_be_chance(X, codes):
+        option = _as_option(leaks[0], columns)
+        raise request.error(
+            f"{columns.title(leaks[0])} has two values and its maximum in each bag matches the "
+            "bag's label, so it gives the answer away; "
+            f"give --drop {option}, or --keep {option} if it is a real feature"
+        )
+
+
+def _telling_maxima(X: list[Any], codes: np.ndarray, positive: int | None) -> np.ndarray:
+    """The features whose maximum is one value in all bags of a class, and another in the rest."""
+    maxima = [_maximum(X[int(np.argmax(codes == code))]) for code in (0, 1)]
+    differs = (
+        maxima[0] != maxima[1] if positive is None else maxima[positive] > maxima[1 - positive]
+    )
+    features = np.flatnonzero(differs)
+    for bag, code in zip(X, codes, strict=True):
+        if not features.size:
+            break
+        features = features[_maximum(bag[:, features]) == maxima[code][features]]
+    return features
+
+
+def _maximum(bag: Any) -> np.ndarray:
+    return np.fmax.reduce(bag) if isinstance(bag, np.ndarray) else dense(bag.nanmax(axis=0)).ravel()
+
+
+def _two_valued(X: list[Any], features: np.ndarray) -> np.ndarray:
+    if not features.size:
+        return features
+    high = np.fmax.reduce([_maximum(bag[:, features]) for bag in X])
+    low = -np.fmax.reduce([_maximum(-bag[:, features]) for bag in X])
+    is_two_valued = low < high
+    for bag in X:
+        values = dense(bag[:, features])
+        is_two_valued &= ~((low < values) & (values < high)).any(axis=0)
+    return features[is_two_valued]
+
+
+def _could_be_chance(X: list[Any], codes: np.ndarray) -> bool:
+    """A column fits at most one in so many ways of dealing the labels to the bags."""
+    n_columns = math.comb(len(codes), int(codes.sum())) // _ODDS_AGAINST_CHANCE
+    if n_columns >= X[0].shape[1]:
+        return False
+    if isinstance(X[0], np.ndarray):
+        used = np.arange(X[0].shape[1])
+    else:
+        used = np.unique(np.concatenate([bag.indices for bag in X]))
+    return len(_two_valued(X, used)) > n_columns
+
+
+def _as_option(column: int, columns: Columns) -> str:
+    name = columns.names[column] if columns.names else ""
+    is_plain = re.fullmatch(r"\w[\w.-]*", name) and matches(name, columns.names or ()) == [column]
+    return name if is_plain else str(column + 1)

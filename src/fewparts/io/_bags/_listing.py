@@ -1,0 +1,62 @@
+"""Tell the files of a folder apart: bags, the table of their labels, and others."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from fewparts.io._formats import IMAGE_SUFFIXES
+from fewparts.io._messages import decoding, listing, quoted
+from fewparts.io._samples import Request
+
+_ARRAYS = frozenset([".npy", ".npz", ".h5", ".hdf5", ".mat"])
+_TABLES = frozenset([".csv", ".tsv", ".gz"])
+_LABEL_FILE = re.compile(
+    r"(?i)((.*[ _.-])?labels?|classes|targets|metadata|manifest)\.(csv|tsv|txt)(\.gz)?"
+)
+
+
+def holds_bags(request: Request) -> bool:
+    """Whether to read a folder as bags rather than as images, beside which other files may lie."""
+    if request.wants == "bags":
+        return True
+    files, others = list_folder(request)
+    n_images = sum(Path(name).suffix.lower() in IMAGE_SUFFIXES for name in others)
+    return len(files) > (0 if request.label else n_images)
+
+
+def list_folder(request: Request) -> tuple[list[str], list[str]]:
+    """The files that could be bags and the others, as paths within the folder."""
+    from fewparts.io._images import list_files
+
+    with decoding(request.given, "folder"):
+        files, others = list_files(request.path, _ARRAYS | _TABLES)
+    return [file.as_posix() for file in files], others
+
+
+def names_a_table(name: str) -> bool:
+    return Path(name).suffix.lower() in _TABLES
+
+
+def find_label_table(files: list[str], strays: list[str], request: Request) -> Request | None:
+    """The request for the table of labels, in which `label` can only be a column."""
+    if label := request.label:
+        name, _, column = label.rpartition(":")
+        for file, wanted in ((label, None), (name, column)):
+            for path in (Path(file), request.path / file):
+                with decoding(path, "table"):
+                    if path.is_file():
+                        return replace(request, given=str(path), label=wanted)
+        if names_a_table(label) or names_a_table(name):
+            raise request.error(f"there is no file {quoted(label)}; check the path of --label")
+    top = [name for name in files + strays if "/" not in name and not name.startswith(".")]
+    found = [name for name in top if _LABEL_FILE.fullmatch(name)]
+    found = [name for name in found if name.lower().startswith("labels.")] or found
+    tables = [name for name in files if name in top and names_a_table(name)]
+    # A lone table among arrays, or above folders, is no bag.
+    if not found and len(tables) == 1 < len(files) - 1:
+        found = tables
+    if len(found) > 1:
+        raise request.error(
+            f"several tables could hold the labels; give --label one of {listing(found)}"
+        )
+    return replace(request, given=str(request.path / found[0])) if found else None

@@ -1,0 +1,67 @@
+"""Hand a file to the reader of its format, and make samples or bags of what it finds."""
+
+from fewparts.io._arrays import parse_arrays
+from fewparts.io._bags._assemble import Bags
+from fewparts.io._bags._bag_file import is_one_bag, read_one_bag
+from fewparts.io._bags._gather import to_bags
+from fewparts.io._bags._listing import holds_bags
+from fewparts.io._bags._matlab import read_container
+from fewparts.io._formats import IMAGE_SUFFIXES, find_format, list_variables
+from fewparts.io._rows import Rows, to_samples
+from fewparts.io._samples import Request, Samples
+from fewparts.io._variables import Variable
+
+
+def read(request: Request) -> Samples | Bags:
+    kind = find_format(request)
+    if kind == "unsupported":
+        raise request.error(f"{request.path.suffix} files cannot be read; save the data as CSV")
+    if kind in ("folder", "images"):
+        return _read_files(request)
+    variables = list_variables(kind, request)
+    found = _read_text(request) if variables is None else _read_variables(variables, kind, request)
+    if not isinstance(found, Rows):
+        return found
+    if request.wants == "bags" or (request.wants == "either" and "bag" in found.texts):
+        return to_bags(found, request)
+    return to_samples(found, request)
+
+
+def _read_files(request: Request) -> Samples | Bags:
+    from fewparts.io._images import read_images
+
+    if request.path.is_dir() and request.allows_bags and holds_bags(request):
+        from fewparts.io._bags._folder import read_folder
+
+        return read_folder(request)
+    if request.wants == "bags":
+        raise request.error("an image is no bag; give a table or an array of instances")
+    request.refuse_options("images", "keep", "positive_if_any")
+    return read_images(request, IMAGE_SUFFIXES)
+
+
+def _read_variables(variables: list[Variable], kind: str, request: Request) -> Rows | Bags:
+    request.refuse_options("arrays", "size")
+    if kind == ".mat" and (found := read_container(variables, request)):
+        return found
+    if is_one_bag(variables, request):
+        return read_one_bag(variables, request)
+    return parse_arrays(variables, request, is_matlab=kind == ".mat")
+
+
+def _read_text(request: Request) -> Rows:
+    from fewparts.io._bags._arff import is_arff, parse_arff
+    from fewparts.io._bags._c45 import find_c45, parse_c45
+    from fewparts.io._bags._svmlight import is_svmlight, parse_svmlight
+    from fewparts.io._table import parse_table
+    from fewparts.io._text import read_lines, to_text
+
+    request.refuse_options("a text table", "variable", "size")
+    if pair := find_c45(request):
+        return parse_c45(*pair)
+    source = read_lines(request)
+    if is_arff(source.lines, request):
+        return parse_arff(source, request)
+    if is_svmlight(source.lines, request):
+        return parse_svmlight(source.lines, request)
+    return parse_table(to_text(source, request), request)
