@@ -31,7 +31,7 @@ def list_mat(path: Path) -> list[Variable]:
         found = scipy.io.whosmat(str(path), appendmat=False)
     except TypeError as error:  # how SciPy fails on an object, which has no shape
         raise InputError(
-            f"{path}: it is damaged or holds MATLAB objects (string, categorical, table, data set); "
+            f"{path}: it is damaged or holds MATLAB objects (string, categorical, table, ...); "
             f"save plain matrices, with labels as numbers or cellstr; for bags, {EXPORT_BAGS}."
         ) from error
     return [
