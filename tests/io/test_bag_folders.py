@@ -128,3 +128,19 @@ def test_columns_of_tables_are_matched_by_name(make):
 def test_mistakes(make, change, message):
     with pytest.raises(InputError, match=message):
         read_data(make(**change))
+
+
+def test_what_is_passed_over_in_one_table_is_reported(make):
+    folder = make(".csv")
+    (folder / "s10.csv").write_text("x,y\n5,6\nTotal,6\n")
+    assert "skipped row 3 (titles, comments, units or totals) in 's10'" in read_data(folder).summary
+    (folder / "s10.csv").write_text("bag,x,y\na,5,6\nb,5,6\n")
+    with pytest.raises(InputError, match="names several bags"):
+        read_data(folder)
+
+
+def test_the_header_that_pandas_makes_up_is_no_instance(make):
+    folder = make(".csv")
+    for name in BAGS:
+        (folder / f"{name}.csv").write_text("0,1,2\n4,0,7\n")
+    assert [bag.tolist() for bag in read_data(folder).X] == [[[4, 0, 7]]] * 3

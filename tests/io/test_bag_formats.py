@@ -220,3 +220,34 @@ def test_every_form_of_musk1_is_the_same(real_data, musk, name):
 def test_the_forms_of_musk1_that_need_the_user(real_data, name, message):
     with pytest.raises(InputError, match=message):
         read_data(real_data / "bags/formats" / name)
+
+
+@pytest.mark.parametrize(("name", "content"), [("m.arff", ARFF), ("m.data", DATA)])
+def test_a_format_of_bags_never_becomes_plain_samples(read, name, content):
+    assert len(read(name, content, group=1).X) == 2
+    with pytest.raises(InputError, match="names the bags"):
+        read(name, content, drop=1)
+
+
+def test_a_c45_pair_in_capitals(tmp_path):
+    (tmp_path / "M.NAMES").write_text(NAMES)
+    (tmp_path / "M.DATA").write_text(DATA)
+    assert (
+        values(read_data(tmp_path / "M.DATA")) == values(read_data(tmp_path / "M.NAMES")) == VALUES
+    )
+
+
+def test_bags_of_one_size_are_told_from_images_by_name(read):
+    stack = np.arange(8.0).reshape(2, 2, 2)
+    assert values(read("m.npz", {"bags": stack, "y": [0, 1]})) == stack.tolist()
+    arrays = {"X": stack, "y": [0, 1]}
+    assert isinstance(read("m.npz", arrays), Samples)
+    assert (
+        values(read("m.npz", arrays, like=read("m.npz", arrays, bag="X").layout)) == stack.tolist()
+    )
+    with pytest.raises(InputError, match="give --bag X if they are bags"):
+        read("m.mat", {"X": cells(stack), "y": [0, 1]})
+
+
+def test_new_data_may_come_in_another_format(read):
+    assert values(read("m.npz", ARRAYS, like=read("m.data", DATA).layout)) == VALUES

@@ -140,16 +140,17 @@ class Columns:
 
     def _share_bag_column(self, request: Request) -> None:
         """Calling the bag column the id must not turn bags into rows that are split apart."""
+        new_role = "bag" if request.allows_bags else "group"
         for role in ("id", "group") if request.wants == "bags" else ("id",):
-            if request.allows_bags and role in self.roles and self._could_be_bag(self.roles[role]):
-                self.roles.setdefault("bag", self.roles[role])
+            if role in self.roles and self._could_be_bag(self.roles[role]):
+                self.roles.setdefault(new_role, self.roles[role])
 
     def _take_customary(self, free: list[int], request: Request) -> list[int]:
         """Fill open roles from the free columns, and return those that can be features."""
         names = self.names or [""] * self.width
         declared = {role: j for role, j in self.declared.items() if j in free}
         bags = [j for j in free if self._could_be_bag(j)]
-        if bags and request.allows_bags:
+        if bags and request.wants != "samples":
             self.roles.setdefault("bag", declared.get("bag", bags[0]))
         of_bags = "bag" in self.roles or request.wants in ("bags", "one bag")
         labels = [declared["label"]] if "label" in declared else self._customary_labels(free)

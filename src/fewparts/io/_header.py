@@ -111,6 +111,8 @@ def _is_header_with_numbers(
     values = _values(row)
     if not values:
         return False
+    if request.wants == "one bag" and len(row) > 2 and list(row) == list(map(str, range(len(row)))):
+        return True  # pandas' names; were it an instance, the folder's other files would differ
     keys = set(map(fold, row))
     # Pixel values can match numeric names too, but they repeat.
     if request.like and request.like.feature_names and len(set(values)) > 0.9 * len(values):

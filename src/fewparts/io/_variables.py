@@ -114,7 +114,7 @@ def choose_companion(
         beside = [v for v in beside if v is not grouping]
     trained = getattr(request.like, f"{role}_name", None)
     found = [v for v in beside if trained and v.stem == _stem(trained)]
-    if not found and (trained is None or _stem(trained) in LABEL_NAMES):
+    if not found and (role == "bag" or trained is None or _stem(trained) in LABEL_NAMES):
         found = [v for v in beside if _is_customary(v, role, request, of_bags)]
     if not (role == "label" and request.needs_labels):
         found = [v for v in found if v.is_vector]

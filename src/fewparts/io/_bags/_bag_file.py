@@ -25,6 +25,7 @@ class BagFile:
     columns: Columns
     instance_ids: np.ndarray | None
     variable: str | None = None
+    remarks: tuple[str, ...] = ()  # on the header of a table, and rows that were passed over
 
     def notes(self) -> list[str]:
         where = [f"instances in the rows of {quoted(self.variable)}"] if self.variable else []
@@ -90,10 +91,14 @@ def _from_table(name: str, request: Request) -> BagFile:
     if text is None or not any(is_number(cell) for row in text.rows for cell in text.cells(row)):
         raise request.error(empty_bag(name))
     rows = parse_table(text, replace(request, wants="one bag"))
+    if len(set(rows.texts.get("bag", ()))) > 1:
+        column = rows.columns.title(rows.columns.roles["bag"])
+        raise request.error(f"{column} names several bags; give this file alone, not its folder")
     ids = rows.texts.get("id")
     if ids is None or (not request.id and len(set(ids)) < len(ids)):
         ids = np.array([rows.place(i) for i in range(len(rows.numbers))])
-    return BagFile(rows.X, rows.columns, ids)
+    remarks = tuple(note for note in rows.notes if note not in rows.columns.notes())
+    return BagFile(rows.X, rows.columns, ids, remarks=remarks)
 
 
 def _from_array(name: str, variables: list[Variable], request: Request) -> BagFile:

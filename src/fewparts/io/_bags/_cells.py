@@ -1,4 +1,4 @@
-"""Read a MATLAB cell array with a matrix for each bag, and its label beside it or apart."""
+"""Read a variable with a matrix for each bag: a MATLAB cell array, or a stack."""
 
 from dataclasses import replace
 from typing import Any
@@ -22,16 +22,27 @@ def holds_bags(variable: Variable, value: Any, request: Request) -> bool:
     return is_ragged or request.wants == "bags" or "bag" in variable.stem
 
 
+def find_stack(variables: list[Variable], request: Request) -> Variable | None:
+    """An array of bags × instances × features; only its name tells it from a stack of images."""
+    name = request.bag or (request.like and request.like.bag_name) or "bags"
+    found = find_named(name, variables) or (None if request.bag else find_named("bags", variables))
+    if not found or (request.variable and find_named(request.variable, variables) is not found):
+        return None
+    return found if request.allows_bags and found.is_numeric and len(found.shape) == 3 else None
+
+
 def read_cells(data: Variable, value: Any, variables: list[Variable], request: Request) -> Bags:
-    request.refuse_options("a cell array of bags", "id", "positive_if_any", "encoding")
-    cells, beside = _separate(data, value, request)
+    request.refuse_options("a list of bags", "id", "positive_if_any", "encoding")
+    cells, beside = (value, None) if data.is_numeric else _separate(data, value, request)
+    if not len(cells):
+        raise request.error(f"{data} holds no bags; save it again with its instances")
     texts, names = _companions(data, len(cells), variables, request)
     ids = texts.get("bag", row_numbers(len(cells)))
     if len(set(ids) - {""}) < len(ids):
         raise request.error(
             f"{quoted(names['bag'])} repeats or lacks a name; give each bag its own"
         )
-    notes = [f"bags in the cells of {data}", *(f"{r} in {quoted(n)}" for r, n in names.items())]
+    notes = [f"a matrix for each bag in {data}", *(f"{r} in {quoted(n)}" for r, n in names.items())]
     if beside is not None and "label" not in texts:
         texts["label"] = np.array([_label(c, n, request) for c, n in zip(beside, ids, strict=True)])
         notes.append("label in the cell beside each bag")
@@ -56,7 +67,7 @@ def read_cells(data: Variable, value: Any, variables: list[Variable], request: R
         columns=columns,
         layout=replace(
             columns.layout(),
-            bag_name=names.get("bag"),
+            bag_name=names.get("bag", data.name if data.is_numeric else None),
             label_name=names.get("label"),
             group_name=names.get("group"),
         ),

@@ -1,6 +1,7 @@
 """Read comma-separated rows whose columns are declared elsewhere, as in ARFF and C4.5."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from fewparts.io._columns import Columns
 from fewparts.io._numbers import parse
@@ -26,7 +27,12 @@ def parse_declared(
         raise request.error("it has no rows of data; export it again with its instances")
     body = Text(rows, ",", code_page)
     columns = Columns(width, names, blank=ignored, declared=roles)
-    columns.assign(request)
+    is_bags = "bag" in roles and request.allows_bags
+    columns.assign(replace(request, wants="bags") if is_bags else request)
+    if is_bags and "bag" not in columns.roles:
+        raise request.error(
+            f"{columns.title(roles['bag'])} names the bags; give --drop or --label another column"
+        )
     X, texts = parse(body, columns, ".", request)
     for cells in texts.values():
         cells[cells == "?"] = ""

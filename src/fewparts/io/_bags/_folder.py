@@ -1,5 +1,6 @@
 """Read a folder with a file for each bag, labelled by a table or by a folder for each class."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -52,6 +53,7 @@ def read_folder(request: Request) -> Bags:
     groups = to_groups(texts.get("group"), source or request, place)
     parts = _read_files(files, ids, request)
     first = parts[0]
+    notes = [*first.notes(), *_remarks(parts, ids), *notes]
     X, instance_ids = [part.X for part in parts], _instance_ids(parts)
     del parts  # so that a bag is freed when it is converted
     named = table.columns if table else Columns(0)
@@ -72,7 +74,7 @@ def read_folder(request: Request) -> Bags:
         instance_ids=instance_ids,
         columns=first.columns,
         layout=layout,
-        notes=["a file for each bag", *first.notes(), *notes],
+        notes=["a file for each bag", *notes],
     )
 
 
@@ -160,6 +162,19 @@ def _in_order_of(first: BagFile, part: BagFile, ids: tuple[str, str], request: R
             "give every file the same one"
         )
     return replace(part, X=np.ascontiguousarray(part.X[:, [names.index(name) for name in wanted]]))
+
+
+def _remarks(parts: list[BagFile], ids: np.ndarray) -> list[str]:
+    """How the tables were read, with the bags' names for what is not true of all."""
+    bags = defaultdict(list)
+    for part, name in zip(parts, ids, strict=True):
+        for remark in part.remarks:
+            bags[remark].append(quoted(name))
+    notes = [
+        remark if len(names) == len(parts) else f"{remark} in {listing(names, 4)}"
+        for remark, names in bags.items()
+    ]
+    return notes if len(notes) <= 8 else [*notes[:7], f"{len(notes) - 7} more such remarks"]
 
 
 def _instance_ids(parts: list[BagFile]) -> list[np.ndarray]:

@@ -116,7 +116,8 @@ def _bag_labels(
         is_positive = np.bincount(members.bag, weights=y == classes[positive]) > 0
         note = f"a bag is {quoted(str(classes[positive]))} if any of its instances is"
         return classes[np.where(is_positive, positive, 1 - positive)], [note]
-    if request.like and not request.needs_labels and not request.positive_if_any:
+    is_for_prediction = request.like and not request.needs_labels and not request.positive_if_any
+    if is_for_prediction and len(classes) == 2:
         return None, [f"ignored the labels, as {problem}"]
     if len(classes) > 2:
         remedy = "give all rows of a bag its label"

@@ -21,7 +21,7 @@ def holds_bags(request: Request) -> bool:
         return True
     files, others = list_folder(request)
     n_images = sum(Path(name).suffix.lower() in IMAGE_SUFFIXES for name in others)
-    return len(files) > (0 if request.label else n_images)
+    return len(files) > (min(n_images, 1) if request.label else n_images)
 
 
 def list_folder(request: Request) -> tuple[list[str], list[str]]:

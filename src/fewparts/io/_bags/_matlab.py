@@ -1,5 +1,7 @@
 """Find the MATLAB variable that holds bags in a container rather than in a plain matrix."""
 
+from dataclasses import replace
+
 from fewparts.io._arrays import load_variable
 from fewparts.io._bags._assemble import Bags
 from fewparts.io._bags._cells import holds_bags, read_cells
@@ -29,8 +31,17 @@ def read_container(variables: list[Variable], request: Request) -> Rows | Bags |
         candidates = offer(v for v, _ in found)
         raise request.error(f"several variables hold bags; give --variable one of {candidates}")
     if not found:
-        if request.wants == "bags" and (other := [v for v in containers if v.dtype != "cell"]):
-            raise request.error(f"{other[0]} cannot be read as bags; {EXPORT_BAGS}")
+        objects = [v for v in containers if v.dtype != "cell" and not v.dtype.startswith("complex")]
+        if objects and request.allows_bags:
+            raise request.error(
+                f"{objects[0]} cannot be read; save plain matrices instead; for bags, {EXPORT_BAGS}"
+            )
+        lists = [v for v, value in loaded if holds_bags(v, value, replace(request, wants="bags"))]
+        if lists and request.allows_bags:
+            raise request.error(
+                f"{lists[0]} holds matrices of one size; give --bag {lists[0].name} if they are "
+                "bags, or save them as one stack if they are images"
+            )
         return None
     variable, value = found[0]
     if is_dataset(value):
