@@ -7,9 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fewparts.bags import BagClassifier, BagDissimilarity
     from fewparts.classify import Explanation, SparseClassifier, SparseClassifierCV
     from fewparts.classify.features import Features, WithFeatures
-    from fewparts.classify.learned import DictionaryClassifier
+    from fewparts.classify.learned import DictionaryClassifier, DictionaryEnsemble
     from fewparts.core.errors import InputError
     from fewparts.sparse import sparse_code
     from fewparts.sparse.fixed import fixed_dictionary, measure, recover
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "BagClassifier",
+    "BagDissimilarity",
     "DictionaryClassifier",
+    "DictionaryEnsemble",
     "DictionaryLearner",
     "Explanation",
     "Features",
@@ -35,7 +39,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "BagClassifier": "bags",
+    "BagDissimilarity": "bags",
     "DictionaryClassifier": "classify.learned",
+    "DictionaryEnsemble": "classify.learned",
     "DictionaryLearner": "sparse.learning",
     "Features": "classify.features",
     "WithFeatures": "classify.features",

@@ -1,10 +1,10 @@
 """Classifiers that ask which class's training samples rebuild a query best.
 
-The two estimators and `Explanation` are for users; the baselines and saved files use the rest.
+The two estimators and `Explanation` are for users; bags, baselines and saved files use the rest.
 """
 
-from fewparts.classify._base import Explanation, ResidualClassifier
-from fewparts.classify._calibration import Calibration
+from fewparts.classify._base import Explanation, ResidualClassifier, class_numbers, group_numbers
+from fewparts.classify._calibration import Calibration, least_known, softened_targets
 from fewparts.classify._classifier import SparseClassifier
 from fewparts.classify._classifier_cv import MAX_SEARCHED, SparseClassifierCV
 from fewparts.classify._coder import Coder
@@ -30,10 +30,14 @@ __all__ = [
     "SparseClassifier",
     "SparseClassifierCV",
     "Spread",
+    "class_numbers",
     "distinct_scalings",
     "feature_means",
     "filled",
     "first_duplicates",
+    "group_numbers",
+    "least_known",
     "natural_gamma",
+    "softened_targets",
     "subsample",
 ]

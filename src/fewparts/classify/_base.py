@@ -1,4 +1,4 @@
-"""What the residual classifiers share: their checks, and everything they answer once fitted."""
+"""What the classifiers of rows share: their checks, and what the residual ones answer."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -37,7 +37,40 @@ class Explanation:
     repaired: np.ndarray | None = None  # the query with those and any missing ones replaced
 
 
-class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
+class RowClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier of dense or sparse rows, in which a NaN is a missing value."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self._is_precomputed
+        tags.input_tags.allow_nan = not self._is_precomputed
+        return tags
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return getattr(self, "kernel", None) == "precomputed"
+
+    @property
+    def _accepted(self) -> dict[str, Any]:
+        # Infinity is otherwise found by our own check, which says where it is.
+        finite = self._is_precomputed
+        return {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": finite}
+
+    def _queries(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return canonical(validate_data(self, unmasked(X), reset=False, **self._accepted))
+
+    def _training_data(
+        self, X: Any, y: Any, groups: Any
+    ) -> tuple[Matrix, np.ndarray, np.ndarray, np.ndarray | None]:
+        """Begin a fit. Gives complete rows, the classes, and each row's class and group number."""
+        X, y = validate_data(self, unmasked(X), y, **self._accepted)
+        classes, class_of_row = class_numbers(y)
+        return filled(canonical(X)), classes, class_of_row, group_numbers(groups, len(y))
+
+
+class ResidualClassifier(RowClassifier, ABC):
     """A classifier by the least class residual."""
 
     classes_: np.ndarray
@@ -114,41 +147,12 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.pairwise = self._is_precomputed
-        tags.input_tags.allow_nan = not self._is_precomputed
-        return tags
-
-    @property
-    def _is_precomputed(self) -> bool:
-        return getattr(self, "kernel", None) == "precomputed"
-
-    @property
-    def _accepted(self) -> dict[str, Any]:
-        # Infinity is otherwise found by our own check, which says where it is.
-        finite = self._is_precomputed
-        return {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": finite}
-
-    def _queries(self, X: Any) -> Matrix:
-        check_is_fitted(self)
-        return canonical(validate_data(self, unmasked(X), reset=False, **self._accepted))
-
     def _training_data(
         self, X: Any, y: Any, groups: Any
     ) -> tuple[Matrix, np.ndarray, np.ndarray, np.ndarray | None]:
-        """Begin a fit. Gives complete rows, the classes, and each row's class and group number."""
         self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
         self.source_: Any = None  # the commands note here how the training file was read
-        X, y = validate_data(self, unmasked(X), y, **self._accepted)
-        check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
-        classes, class_of_row = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError(
-                f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
-            )
-        return filled(canonical(X)), classes, class_of_row, group_numbers(groups, len(y))
+        return super()._training_data(X, y, groups)
 
     def _calibrate(
         self, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray, usable: np.ndarray
@@ -171,6 +175,17 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         return np.sqrt(distances)
+
+
+def class_numbers(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, of which there must be two, and each label's place among them."""
+    check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
+    classes, class_of_row = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(
+            f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
+        )
+    return classes, class_of_row
 
 
 def group_numbers(groups: Any, n_samples: int) -> np.ndarray | None:

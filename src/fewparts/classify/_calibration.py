@@ -52,9 +52,7 @@ class Calibration:
         return _familiarity(evidence, oddities, self.usual)
 
     def is_known(self, evidence: Evidence, oddities: np.ndarray, reject_rate: float) -> np.ndarray:
-        """A new sample falls below the k-th of n held-out scores with probability k / (n + 1)."""
-        rank = max(int(reject_rate * (len(self.held_out_scores) + 1)), 1)
-        least = self.held_out_scores[rank - 1] - 1e-9  # so that rounding settles no tie
+        least = least_known(self.held_out_scores, reject_rate)
         has_code = (evidence.distances != 1).any(axis=1) & (evidence.freedom > 0)
         return has_code & (self.scores(evidence, oddities) >= least)
 
@@ -64,20 +62,29 @@ class Calibration:
         return is_rough | ~self.is_known(evidence, oddities, _SUSPECT_SHARE)
 
 
+def least_known(held_out_scores: np.ndarray, reject_rate: float) -> float:
+    """A new sample falls below the k-th of n sorted scores with probability k / (n + 1)."""
+    rank = max(int(reject_rate * (len(held_out_scores) + 1)), 1)
+    return held_out_scores[rank - 1] - 1e-9  # so that rounding settles no tie
+
+
 def usual_oddities(oddities: np.ndarray) -> np.ndarray:
     outlying = np.quantile(oddities[:, 0], 0.99, method="higher")
     rough = _ROUGHNESS_MARGIN * np.quantile(oddities[:, 1], 0.95, method="higher")
     return np.maximum([outlying, rough], _ROUNDING)
 
 
-def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The weights of least cross-entropy, and each sample's cross-entropy under them.
-
-    As in Platt (1999), n right answers count as a certainty of (n + 1) / (n + 2), not of one.
-    """
-    n_samples, n_classes = distances.shape
-    targets = np.full(distances.shape, 1 / (n_samples + 2) / max(n_classes - 1, 1))
+def softened_targets(truth: np.ndarray, n_classes: int) -> np.ndarray:
+    """As in Platt (1999), n right answers count as a certainty of (n + 1) / (n + 2), not of one."""
+    n_samples = len(truth)
+    targets = np.full((n_samples, n_classes), 1 / (n_samples + 2) / max(n_classes - 1, 1))
     targets[np.arange(n_samples), truth] = (n_samples + 1) / (n_samples + 2)
+    return targets
+
+
+def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights of least cross-entropy, and each sample's cross-entropy under them."""
+    n_samples, targets = len(truth), softened_targets(truth, distances.shape[1])
     terms = _terms(distances)
     terms -= terms.min(axis=2, keepdims=True)
     spread = np.maximum(terms.mean(axis=(1, 2)), 1e-6)

@@ -12,8 +12,9 @@ from fewparts.cli._output import tell
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
+    from fewparts.bags import BagClassifier
     from fewparts.classify import ResidualClassifier
-    from fewparts.io import Samples
+    from fewparts.io import Bags, Samples
 
 
 @Parameter(name="*", group=Group("Reading the data", sort_key=1))
@@ -25,12 +26,18 @@ class Reading:
     ----------
     label
         The column (a name, or a number from 1) or variable with the classes.
+    bag
+        The column that names each row's bag, where a bag of rows has one label.
     id
-        The column that names each sample.
+        The column that names each sample, or each instance of a bag.
     group
         The column that ties samples together, such as a patient. No split divides a group.
     drop
         A column to leave out; may be repeated.
+    keep
+        A column of bags to keep although it seems to give the labels away.
+    positive_if_any
+        The rows of a bag have labels of their own, and it is positive if any of them is.
     variable
         The variable with the samples in a .mat, .npz or HDF5 file.
     encoding
@@ -40,15 +47,18 @@ class Reading:
     """
 
     label: str | None = None
+    bag: str | None = None
     id: str | None = None
     group: str | None = None
     drop: Annotated[list[str] | None, Parameter(consume_multiple=False)] = None
+    keep: Annotated[list[str] | None, Parameter(consume_multiple=False)] = None
+    positive_if_any: bool = False
     variable: str | None = None
     encoding: str | None = None
     size: str | None = None
 
-    def read(self, path: str, *, quiet: bool, **more: Any) -> "Samples":
-        from fewparts.io import read_samples
+    def read(self, path: str, *, quiet: bool, **more: Any) -> "Samples | Bags":
+        from fewparts.io import read_data
 
         size = None
         if self.size is not None:
@@ -57,8 +67,11 @@ class Reading:
                     f"--size needs a width and a height, such as 32x32, not {self.size!r}."
                 )
             size = int(sides[1]), int(sides[2])
-        samples = read_samples(
+        samples = read_data(
             path,
+            bag=self.bag,
+            keep=self.keep or (),
+            positive_if_any=self.positive_if_any,
             label=self.label,
             id=self.id,
             group=self.group,
@@ -74,7 +87,8 @@ class Reading:
 
     def files(self) -> list[str]:
         """What may name further input files."""
-        return [name for name in (self.label, self.id, self.group) if name]
+        table = self.label and self.label.rpartition(":")[0]  # of TABLE:COLUMN
+        return [name for name in (self.label, table, self.bag, self.id, self.group) if name]
 
 
 @Parameter(name="*", group=Group("The classifier", sort_key=2))
@@ -86,12 +100,13 @@ class Method:
     ----------
     method
         auto (the default) tunes itself; src is linear, ksrc has a kernel, and dictionary is small.
+        For bags: auto, dictionary, the ensembles subspace and bagging, or the baseline drs.
     solver
         How samples are coded; ols by default. This and the next options turn off auto.
     n_nonzero
-        The most training samples in one explanation; 30 by default.
+        The most training samples in one explanation; 30 by default, and 10 atoms for bags.
     n_atoms
-        The atoms per class of --method dictionary; 64 by default.
+        The atoms in a class's dictionary; 64 by default, and 32 for bags.
     alpha
         The penalty of lasso and ridge; 0.01 by default.
     positive
@@ -105,10 +120,12 @@ class Method:
     robust
         Look for corrupted values in every sample, not only in those that fit badly.
     scaling
-        What is done to the features first; none by default.
+        What is done to the features first; none by default. Bags choose asinh or sqrt.
+    metric
+        How instances of bags are compared; by default, several are tried.
     """
 
-    method: Literal["auto", "src", "ksrc", "dictionary"] | None = None
+    method: Literal["auto", "src", "ksrc", "dictionary", "subspace", "bagging", "drs"] | None = None
     solver: Literal["ols", "omp", "mp", "lasso", "bp", "ridge"] | None = None
     n_nonzero: int | None = None
     n_atoms: int | None = None
@@ -118,18 +135,23 @@ class Method:
     kernel: Literal["linear", "rbf", "poly"] | None = None
     degree: float | None = None
     gamma: float | None = None
-    scaling: Literal["none", "sqrt", "shift", "shift-sqrt", "center", "standard"] | None = None
+    scaling: (
+        Literal["none", "sqrt", "shift", "shift-sqrt", "center", "standard", "asinh"] | None
+    ) = None
+    metric: Literal["euclidean", "cosine", "inner"] | None = None
 
     def build(self, run: "Run") -> "ResidualClassifier":
         from fewparts.classify import SparseClassifier, SparseClassifierCV
         from fewparts.classify.learned import DictionaryClassifier
-        from fewparts.core.checks import check_number
 
-        settings = {k: v for k, v in vars(self).items() if v is not None}
-        settings.pop("method", None)
-        for name in ("n_nonzero", "n_atoms", "alpha", "degree", "gamma"):
-            if name in settings:
-                check_number(settings[name], _option(name), above=0)
+        settings = self._settings()
+        for option, value in (
+            ("method", self.method),
+            ("scaling", self.scaling),
+            ("metric", self.metric),
+        ):
+            if value in ("subspace", "bagging", "drs", "asinh") or (value and option == "metric"):
+                raise InputError(f"--{option} {value} is for bags; name their column with --bag.")
         if self.method == "dictionary":
             if unused := set(settings) - {"solver", "n_nonzero", "n_atoms", "scaling"}:
                 raise InputError(
@@ -159,6 +181,33 @@ class Method:
             if option in settings and not applies:
                 raise InputError(f"--{option} would have no effect; add {needed}, or leave it out.")
         return SparseClassifier(**settings, **common)
+
+    def build_for_bags(self, run: "Run") -> "BagClassifier":
+        from fewparts.bags import SCALINGS, BagClassifier
+
+        settings, method = self._settings(), self.method or "auto"
+        if method in ("src", "ksrc"):
+            raise InputError(
+                f"--method {method} is not for bags; use auto, dictionary, subspace, bagging or "
+                "drs, or take the rows as samples with --group in the place of --bag."
+            )
+        if self.scaling not in (None, *SCALINGS):
+            raise InputError(f"--scaling for bags is one of {', '.join(SCALINGS)}.")
+        sizes = () if method == "drs" else ("n_atoms", "n_nonzero")
+        if unused := set(settings) - {"scaling", "metric", *sizes}:
+            raise InputError(
+                f"--method {method} on bags takes no {_option(min(unused))}; leave it out."
+            )
+        return BagClassifier(method, **settings, random_state=run.seed, n_jobs=run.jobs)
+
+    def _settings(self) -> dict[str, Any]:
+        from fewparts.core.checks import check_number
+
+        settings = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
+        for name in ("n_nonzero", "n_atoms", "alpha", "degree", "gamma"):
+            if name in settings:
+                check_number(settings[name], _option(name), above=0)
+        return settings
 
     def _implied_kernel(self) -> str:
         if self.degree is not None:

@@ -25,6 +25,11 @@ def tell(line: str) -> None:
     print(inert(line), file=sys.stderr)
 
 
+def plain(label: object) -> object:
+    """A label that JSON can hold."""
+    return label if isinstance(label, str | int | float) else str(label)
+
+
 def say_json(value: object) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
 

@@ -2,25 +2,40 @@
 
 from typing import TYPE_CHECKING, Any
 
+from fewparts.cli._bags import is_bag_model, say_views
 from fewparts.cli._output import say, settings_text
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from fewparts.io import Samples
+    from fewparts.io import Bags, Samples
 
 
-def training_labels(samples: "Samples", path: str) -> "np.ndarray":
+def training_labels(samples: "Samples | Bags", path: str) -> "np.ndarray":
     """The labels, unless there is nothing to tell apart."""
     assert samples.y is not None
     classes = set(samples.y.tolist())
     if len(classes) < 2:
+        noun = "bag" if samples.layout.is_bags else "sample"
         raise InputError(
-            f"{path}: every sample has the label {classes.pop()!r}, and at least two classes are "
+            f"{path}: every {noun} has the label {classes.pop()!r}, and at least two classes are "
             "needed; check --label."
         )
     return samples.y
+
+
+def refuse_for_bags(path: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(
+                f"{path}: it holds bags, to which --{name} does not apply; leave it out."
+            )
+
+
+def is_classifier(model: Any) -> bool:
+    """Of those that the commands train, and can explain."""
+    return hasattr(model, "explain") or is_bag_model(model)
 
 
 def core_of(model: Any) -> Any:
@@ -29,7 +44,8 @@ def core_of(model: Any) -> Any:
 
 
 def method_name(model: Any) -> str:
-    return type(core_of(model)).__name__
+    name = type(core_of(model)).__name__
+    return f"{name} ({model.method})" if is_bag_model(model) else name
 
 
 def settings_of(model: Any) -> dict[str, Any]:
@@ -38,6 +54,8 @@ def settings_of(model: Any) -> dict[str, Any]:
 
     if (core := core_of(model)) is not model:
         return {"features": f"{model.features_.kind}:{core.n_features_in_}"} | settings_of(core)
+    if is_bag_model(model):
+        return {"scaling": model.scaling_}
     if not hasattr(model, "coder_"):
         given = {name: getattr(model, name) for name in ("solver", "n_nonzero", "n_atoms")}
         return {"scaling": model.scaling_} | given
@@ -50,7 +68,7 @@ def settings_of(model: Any) -> dict[str, Any]:
 
 
 def describe_model(model: Any) -> dict[str, Any]:
-    return {
+    facts = {
         "method": method_name(model),
         "n_samples": int(core_of(model).class_counts_.sum()),
         "n_features": model.n_features_in_,
@@ -58,28 +76,33 @@ def describe_model(model: Any) -> dict[str, Any]:
         "settings": settings_of(model),
         "held_out_accuracy": model.held_out_accuracy_,
     }
+    if is_bag_model(model):
+        facts |= {"weights": model.weights_, "view_accuracies": model.view_accuracies_}
+    return facts
 
 
 def say_model(model: Any) -> None:
-    facts, tuned = describe_model(model), hasattr(model, "best_params_")
-    say("{method}: {n_samples} samples, {n_features} features, {n_classes} classes".format(**facts))
+    facts, noun = describe_model(model), "bag" if is_bag_model(model) else "sample"
+    tuned = hasattr(model, "best_params_") or is_bag_model(model)
+    sizes = "{n_features} features, {n_classes} classes".format(**facts)
+    say(f"{facts['method']}: {facts['n_samples']} {noun}s, {sizes}")
     say(f"{'Chose' if tuned else 'Settings:'} {settings_text(facts['settings'])}")
     if model.held_out_accuracy_ is None:
-        say("No sample could be held out and keep a classmate, so probabilities are uncalibrated.")
-    else:
-        caveat = " (a little high, as it guided the choice)" if tuned else ""
-        say(f"Held-out accuracy {model.held_out_accuracy_:.1%}{caveat}")
+        say(f"No {noun} could be held out and keep a classmate, so probabilities are uncalibrated.")
+        return
+    if is_bag_model(model):
+        say_views(model)
+    caveat = " (a little high, as it guided the choice)" if tuned else ""
+    say(f"Held-out accuracy {model.held_out_accuracy_:.1%}{caveat}")
 
 
 def load_classifier(path: str) -> Any:
     from fewparts.store import load
 
     model = load(path)
-    if not hasattr(model, "explain"):
-        raise InputError(f"{path}: it holds a {type(model).__name__}, and no classifier; use fit.")
+    if not is_classifier(model):
+        raise InputError(
+            f"{path}: it holds a {type(model).__name__}, and no classifier that can explain its "
+            "answers; use fit."
+        )
     return model
-
-
-def plain(label: object) -> object:
-    """A label that JSON can hold."""
-    return label if isinstance(label, str | int | float) else str(label)

@@ -5,11 +5,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from fewparts.cli._bags import bag_contenders, mean_weights
 from fewparts.cli._features import parse_features, shape_hint
 from fewparts.cli._options import Method, Reading, Run
 from fewparts.cli._output import say, say_json, say_table, settings_text
 from fewparts.cli._sweep import Condition, Sweep, contenders, plot_sweep, say_sweep
-from fewparts.cli._training import training_labels
+from fewparts.cli._training import refuse_for_bags, training_labels
 from fewparts.core.errors import InputError
 
 
@@ -31,7 +32,8 @@ def evaluate(
 ) -> None:
     """Measure held-out accuracy beside a tuned SVM and nearest neighbours.
 
-    Every method is tuned on each split's training samples alone.
+    Every method is tuned on each split's training samples alone. Bags are never divided, and
+    their baseline is DRS.
 
     Example: fewparts evaluate spectra.csv --label grade --group patient
 
@@ -39,6 +41,7 @@ def evaluate(
     ----------
     data
         A table, a .mat, .npy, .npz or HDF5 file, or a folder with a folder of images per class.
+        Bags may also be ARFF, C4.5, svmlight, or a folder with a file for each and their labels.
     test
         Train on all of DATA and test on this, instead of using folds.
     test_variable
@@ -101,9 +104,13 @@ def measure(
         raise InputError("--test-label needs a test set; add --test.")
     if folds is not None and (has_test or folds < 2):
         raise InputError("--folds must be 2 or more, and does not go with a test set.")
-    model = method.build(run) if sweep is None else sweep.build(method, run)
     samples = reading.read(data, quiet=run.quiet)
-    labels = training_labels(samples, data)
+    labels, is_bags = training_labels(samples, data), samples.layout.is_bags
+    if is_bags:
+        refuse_for_bags(data, vary=sweep, features=features)
+        model: Any = method.build_for_bags(run)
+    else:
+        model = method.build(run) if sweep is None else sweep.build(method, run)
     step = None if features is None else parse_features(features, samples.layout, run.seed)
     if step is not None and (hint := shape_hint(step, samples.layout)):
         run.note(hint)
@@ -118,9 +125,18 @@ def measure(
             raise InputError(
                 f"{test}: this is the training data; give other data or --test-variable."
             )
-        if test_reading.label is None and reading.label and Path(reading.label).is_file():
+        if (
+            test_reading.label is None
+            and not is_bags
+            and reading.label
+            and Path(reading.label).is_file()
+        ):
             raise InputError(f"{test}: give its labels with --test-label, as --label names a file.")
         alike = replace(test_reading, variable=variable)
+        if (
+            is_bags and Path(test).is_dir() and alike.label is None
+        ):  # one table may label both folders
+            alike = replace(alike, label=reading.label)
         new = alike.read(test, quiet=run.quiet, like=samples.layout)
     try:
         if has_test:
@@ -132,12 +148,14 @@ def measure(
         raise InputError(f"{test or data}: {error}") from None
     with run.working():
         if sweep is None:
-            results = compare(contenders(model, step, run), plan)
+            methods = bag_contenders(model) if is_bags else contenders(model, step, run)
+            results = compare(methods, plan)
             found: dict[str, Any] = {"results": [asdict(result) for result in results]}
         else:
             found = sweep.run(model, step, plan, run)
     return {
         "n_samples": len(labels),
+        **({"n_instances": sum(bag.shape[0] for bag in samples.X)} if is_bags else {}),
         "n_features": samples.layout.n_features,
         "n_classes": len(set(labels.tolist())),
         "n_tested": sum(len(split.test) for split in plan.splits),
@@ -155,19 +173,23 @@ def say_evaluation(evaluation: dict[str, Any]) -> None:
     if "vary" in evaluation:
         say_sweep(evaluation)
         return
+    is_bags = "n_instances" in evaluation
     rows = [
         (
             each["method"],
             f"{each['accuracy']:.1%} ± {100 * each['spread']:.1f}",
             f"{each['balanced_accuracy']:.1%}",
+            *(["-" if each["auc"] is None else f"{each['auc']:.3f}"] if is_bags else []),
             f"{each['seconds']:.1f} s",
         )
         for each in results
     ]
-    say_table(("method", "accuracy", "balanced", "time"), rows, numeric=range(1, 4))
+    header = ("method", "accuracy", "balanced", *(["AUC"] if is_bags else []), "time")
+    say_table(header, rows, numeric=range(1, len(header)))
+    usual = mean_weights if is_bags else _usual_choice
     for each in results:
         if any(each["chosen"]):
-            say(f"{each['method']} chose {_usual_choice(each['chosen'])}")
+            say(f"{each['method']} chose {usual(each['chosen'])}")
     for note in evaluation["notes"]:
         say(note)
 

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from fewparts.cli._features import parse_features, shape_hint
 from fewparts.cli._options import Method, Reading, Run
 from fewparts.cli._output import say, say_json
-from fewparts.cli._training import describe_model, say_model, training_labels
+from fewparts.cli._training import describe_model, refuse_for_bags, say_model, training_labels
 
 
 def fit(
@@ -20,7 +20,7 @@ def fit(
     method: Method = Method(),
     run: Run = Run(),
 ) -> None:
-    """Train a classifier and save it.
+    """Train a classifier of samples or bags, and save it.
 
     Example: fewparts fit faces/ -o faces.fewparts
 
@@ -28,8 +28,9 @@ def fit(
     ----------
     data
         A table, a .mat, .npy, .npz or HDF5 file, or a folder with a folder of images per class.
+        Bags may also be ARFF, C4.5, svmlight, or a folder with a file for each and their labels.
     output
-        The model file. It holds the training samples, so share it as you would share them.
+        The model file. It holds training samples or instances, so share it as you would them.
     features
         Reduce first, by KIND[:N][@HxW]: downsample, random, pca, dct, wavelet or curvelet.
     """
@@ -51,9 +52,11 @@ def train(
     from fewparts.store import Source, save
 
     check_output(output, inputs=[data, *reading.files()])
-    model: Any = method.build(run)
     samples = reading.read(data, quiet=run.quiet)
     labels = training_labels(samples, data)
+    model: Any = method.build_for_bags(run) if samples.layout.is_bags else method.build(run)
+    if samples.layout.is_bags:
+        refuse_for_bags(data, features=features)
     if features is not None:
         step = parse_features(features, samples.layout, run.seed)
         if hint := shape_hint(step, samples.layout):

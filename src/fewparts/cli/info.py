@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from fewparts.cli._options import Reading
-from fewparts.cli._output import say, say_json, say_table
-from fewparts.cli._training import core_of, describe_model, plain, say_model
+from fewparts.cli._output import plain, say, say_json, say_table
+from fewparts.cli._training import core_of, describe_model, is_classifier, say_model
 from fewparts.core.errors import InputError
 
 _MOST_LISTED = 12
@@ -47,7 +47,7 @@ def _model_facts(path: str, silent: bool) -> dict[str, Any]:
     from fewparts.store import load
 
     model = load(path)
-    if not hasattr(model, "explain"):  # a dictionary or a feature step, saved from Python
+    if not is_classifier(model):  # a dictionary or a feature step, saved from Python
         facts = {"method": type(model).__name__, "n_features": model.n_features_in_}
         if not silent:
             say(f"{model!r} on {model.n_features_in_} features")
@@ -77,21 +77,24 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
         if not silent:  # the list of variables is how a user finds what to ask for
             say(str(error))
         return {"summary": str(error), "variables": variables}
-    X = samples.X
-    missing = int((X != X).sum())
-    extremes = None
-    if missing < X.shape[0] * X.shape[1]:
-        is_dense = isinstance(X, np.ndarray)
-        ends = (np.nanmin(X), np.nanmax(X)) if is_dense else (X.nanmin(), X.nanmax())
-        extremes = [float(end) for end in ends]
+    parts: list[Any] = samples.X if samples.layout.is_bags else [samples.X]
+    missing, ends = 0, list[float]()
+    for X in parts:
+        missing += (n_gaps := int((X != X).sum()))
+        if n_gaps < X.shape[0] * X.shape[1]:
+            is_dense = isinstance(X, np.ndarray)
+            ends += (np.nanmin(X), np.nanmax(X)) if is_dense else (X.nanmin(), X.nanmax())
+    extremes = [float(min(ends)), float(max(ends))] if ends else None
+    n_rows = sum(X.shape[0] for X in parts)
     if not silent:
         say(samples.summary)
         say("Values: " + ("from {:g} to {:g}".format(*extremes) if extremes else "all missing"))
     classes = [] if samples.y is None else _class_counts(samples.y)
     return {
         "summary": samples.summary,
-        "n_samples": X.shape[0],
-        "n_features": X.shape[1],
+        "n_samples": len(samples.ids),
+        **({"n_instances": n_rows} if samples.layout.is_bags else {}),
+        "n_features": samples.layout.n_features,
         "n_classes": len(classes),
         "n_missing": missing,
         "range": extremes,

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from fewparts.cli._bags import BAG_COLUMNS, bag_answers, bag_row, is_bag_model
 from fewparts.cli._options import Reading, Run
-from fewparts.cli._output import say_json, say_table
-from fewparts.cli._training import core_of, load_classifier, plain
+from fewparts.cli._output import plain, say_json, say_table
+from fewparts.cli._training import core_of, load_classifier
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
     from fewparts.classify import ResidualClassifier
-    from fewparts.io import Layout, Samples
+    from fewparts.io import Bags, Layout, Samples
 
 COLUMNS = ("id", "prediction", "probability", "known", "explanation", "repaired")
 _MOST_SUMMARIES = 3
@@ -33,7 +34,8 @@ def predict(
 
     Gives each sample's id, prediction, probability, whether it is known (like the training
     samples at all), the training samples that weigh most in it, and whether it was corrupted
-    and had to be repaired. Prints a table in a terminal, and CSV elsewhere.
+    and had to be repaired. For a bag, it gives the instance that decided. Prints a table in a
+    terminal, and CSV elsewhere.
 
     Example: fewparts predict faces.fewparts visitor.png
 
@@ -48,7 +50,7 @@ def predict(
     reject_rate
         The share of samples from known classes that may be called unknown.
     parts
-        How many training samples each explanation lists.
+        How many training samples, or instances of a bag, each explanation lists.
     """
     answers = classify(model, data, output, reject_rate, parts, reading, run)
     if run.json:
@@ -56,7 +58,7 @@ def predict(
     elif output is not None:
         run.note(f"Saved {output}")
     elif sys.stdout.isatty():
-        say_table(COLUMNS, [_as_row(each) for each in answers], numeric=range(2, 3))
+        say_table(*_as_table(answers), numeric=range(2, 3))
     else:
         sys.stdout.write(_as_csv(answers))
 
@@ -71,7 +73,7 @@ def classify(
     run: Run,
 ) -> list[dict[str, Any]]:
     from fewparts.core.checks import check_count, check_number
-    from fewparts.io import atomic_write, check_output
+    from fewparts.io import Bags, atomic_write, check_output
 
     if not data:
         raise InputError("there is nothing to classify; give the new data after the model.")
@@ -92,9 +94,12 @@ def classify(
     answers = []
     with run.working():
         for path, samples in zip(data, files, strict=True):
-            if core_of(classifier).spread_ is None and (samples.X != samples.X).sum():
+            if isinstance(samples, Bags):
+                found = bag_answers(classifier, samples, parts, reject_rate)
+            elif core_of(classifier).spread_ is None and (samples.X != samples.X).sum():
                 raise InputError(f"{path}: kernel values are missing; fill them in.")
-            found = _answers(classifier, samples, parts, reject_rate)
+            else:
+                found = _answers(classifier, samples, parts, reject_rate)
             for answer in found:
                 if len(data) > 1 and answer["id"] != path:  # two files may number their rows alike
                     answer["id"] = f"{path}:{answer['id']}"
@@ -145,7 +150,12 @@ def _atom_name(model: "ResidualClassifier", row: int) -> str:
 def _as_csv(answers: list[dict[str, Any]]) -> str:
     from fewparts.io import csv_text
 
-    return csv_text(COLUMNS, map(_as_row, answers))
+    return csv_text(*_as_table(answers))
+
+
+def _as_table(answers: list[dict[str, Any]]) -> tuple[Sequence[str], list[list[object]]]:
+    columns, as_row = (BAG_COLUMNS, bag_row) if "instance" in answers[0] else (COLUMNS, _as_row)
+    return columns, list(map(as_row, answers))
 
 
 def _as_row(answer: dict[str, Any]) -> list[object]:
@@ -176,15 +186,16 @@ def _layout(model: "ResidualClassifier") -> "Layout":
         model.n_features_in_,
         None if names is None else tuple(names),
         text_labels=model.classes_.dtype.kind in "UO",
+        is_bags=is_bag_model(model),
     )
 
 
-def _tally(answers: list[dict[str, Any]], files: "list[Samples]") -> str:
+def _tally(answers: list[dict[str, Any]], files: "list[Samples | Bags]") -> str:
     n_known = sum(each["known"] for each in answers)
     line = f"{n_known} of {len(answers)} known"
     if len(answers) >= 10 and n_known < len(answers) / 2:
         line += " (are the values in the training data's range? fewparts info shows each file's)"
-    if n_repaired := sum(each["repaired"] for each in answers):
+    if n_repaired := sum(each.get("repaired", False) for each in answers):
         line += f"; {n_repaired} corrupted and repaired"
     labels = [label for file in files if file.y is not None for label in file.y.tolist()]
     if len(labels) < len(answers):

@@ -1,9 +1,8 @@
 """How long computations tell a listener, such as a progress bar, how far they are."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from itertools import count
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -24,11 +23,22 @@ def reporting_to(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def stepper(task: str, total: int) -> Callable[[], None]:
-    """Begin `task`, and return what to call after each of its `total` steps."""
-    report, done = _listener.get() or (lambda *_: None), count(1)
+def silenced() -> AbstractContextManager[None]:
+    """Report nothing inside the block, whose work is one step of a larger task."""
+    return reporting_to(lambda *_: None)
+
+
+def stepper(task: str, total: int) -> Callable[..., None]:
+    """Begin `task`, and return what to call after each of its `total` steps, or after several."""
+    report, done = _listener.get() or (lambda *_: None), 0
     report(task, 0, total)
-    return lambda: report(task, next(done), total)
+
+    def step(n_steps: int = 1) -> None:
+        nonlocal done
+        done += n_steps
+        report(task, done, total)
+
+    return step
 
 
 def tracked(items: Iterable[Item], task: str, total: int) -> Iterator[Item]:

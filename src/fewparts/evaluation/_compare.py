@@ -4,16 +4,25 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
 
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import stepper
 from fewparts.evaluation._plan import Plan
+from fewparts.evaluation._splits import are_bags
 
-_Run = tuple[np.ndarray, float, dict[str, Any]]  # one split's hits, seconds and chosen settings
+
+class _Run(NamedTuple):
+    """One method on one split."""
+
+    hits: np.ndarray
+    seconds: float
+    chosen: dict[str, Any]
+    probabilities: np.ndarray | None  # of bags, with a column for every class
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,13 @@ class Result:
     seconds: float  # to tune, fit and predict, over all splits
     fold_accuracies: list[float]
     chosen: list[dict[str, Any]]  # what tuning chose in each split
+
+
+@dataclass(frozen=True)
+class BagResult(Result):
+    """`chosen` holds the weights of the views."""
+
+    auc: float | None  # of all tested bags together; each class against the rest, averaged
 
 
 def compare(methods: Mapping[str, Any], plan: Plan) -> list[Result]:
@@ -47,31 +63,33 @@ def compare_on(
         has_choice = len(np.unique(y[train])) > 1
         if has_choice:
             model.fit(X[train], y[train], **({} if groups is None else {"groups": groups[train]}))
-        fit_seconds, chosen = time.perf_counter() - start, getattr(model, "best_params_", {})
+        fit_seconds = time.perf_counter() - start
+        chosen = getattr(model, "weights_" if are_bags(X) else "best_params_", {})
         for version, done in zip(versions, runs, strict=True):
             queries, start = version(X[test], place), time.perf_counter()
-            predictions = model.predict(queries) if has_choice else y[train[:1]]
+            predictions, probabilities = y[train[:1]], None
+            if are_bags(X):
+                probabilities = np.zeros((len(test), y.max() + 1))
+                probabilities[:, np.unique(y[train])] = (
+                    model.predict_proba(queries) if has_choice else 1
+                )
+                predictions = probabilities.argmax(axis=1)
+            elif has_choice:
+                predictions = model.predict(queries)
             seconds = fit_seconds + time.perf_counter() - start
-            done[name].append((predictions == y[test], seconds, chosen))
+            done[name].append(_Run(predictions == y[test], seconds, chosen, probabilities))
             step()
     truth = np.concatenate([y[test] for _, test in plan.splits])
-    return [
-        [_summary(name, truth, *zip(*done[name], strict=True)) for name in methods] for done in runs
-    ]
+    return [[_summary(name, truth, done[name]) for name in methods] for done in runs]
 
 
-def _summary(
-    method: str,
-    truth: np.ndarray,
-    hits: Sequence[np.ndarray],
-    seconds: Sequence[float],
-    chosen: Sequence[dict[str, Any]],
-) -> Result:
+def _summary(method: str, truth: np.ndarray, runs: Sequence[_Run]) -> Result:
+    hits, seconds, chosen, probabilities = zip(*runs, strict=True)
     right, by_fold = np.concatenate(hits), [float(each.mean()) for each in hits]
     spread = np.std(by_fold, ddof=1) if len(hits) > 1 else right.std() / np.sqrt(len(right))
     tested = np.unique(truth, return_inverse=True)[1]
     balanced = np.mean(np.bincount(tested, right) / np.bincount(tested))
-    return Result(
+    result = Result(
         method,
         float(right.mean()),
         float(spread),
@@ -80,3 +98,12 @@ def _summary(
         by_fold,
         list(chosen),
     )
+    if probabilities[0] is None:
+        return result
+    return BagResult(**vars(result), auc=_auc(truth, np.concatenate(probabilities)))
+
+
+def _auc(truth: np.ndarray, probabilities: np.ndarray) -> float | None:
+    if len(classes := np.unique(truth)) < 2:
+        return None
+    return float(np.mean([roc_auc_score(truth == k, probabilities[:, k]) for k in classes]))

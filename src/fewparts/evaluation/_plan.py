@@ -7,7 +7,14 @@ from scipy import sparse
 
 from fewparts.core.checks import Matrix, check_count
 from fewparts.core.errors import InputError
-from fewparts.evaluation._splits import Split, distinct_rows, joined, stratified_folds
+from fewparts.evaluation._splits import (
+    Split,
+    are_bags,
+    as_rows,
+    distinct_rows,
+    joined,
+    stratified_folds,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,8 @@ def plan_folds(
 ) -> Plan:
     """Stratified folds that divide no group and no set of duplicates."""
     check_count(n_folds, "The number of folds", least=2)
+    X = as_rows(X)
+    samples = _noun(X)
     units = originals = distinct_rows(X)
     if groups is not None:
         units = joined(groups, originals)
@@ -34,19 +43,23 @@ def plan_folds(
     n_untrained = sum(int(np.isin(y[test], y[train], invert=True).sum()) for train, test in splits)
     if n_untrained == len(y):
         what = (
-            "two different samples; check --label"
+            f"two different {samples}; check --label"
             if groups is None
             else "two groups; check --group, or --drop the group column"
         )
         raise InputError(f"nothing can be held out, as no class has {what}.")
     notes = []
     if n_seen := sum(np.isin(originals[test], originals[train]).sum() for train, test in splits):
-        notes.append(f"Tested samples that are also in another group, which flatters: {n_seen}.")
+        notes.append(f"Tested {samples} that are also in another group, which flatters: {n_seen}.")
     elif n_copies := len(y) - len(np.unique(originals)):
         notes.append(f"Duplicates, which stay in one fold with their original: {n_copies}.")
     if n_untrained:
-        notes.append(f"Tested samples whose class was not trained on, so are wrong: {n_untrained}.")
-    description = f"{len(splits)} stratified folds" + ("" if groups is None else " of whole groups")
+        notes.append(
+            f"Tested {samples} whose class was not trained on, so are wrong: {n_untrained}."
+        )
+    description = f"{len(splits)} stratified folds"
+    if groups is not None or are_bags(X):
+        description += f" of whole {'bags' if groups is None else 'groups'}"
     return Plan(X, y, groups, splits, description, notes)
 
 
@@ -59,6 +72,8 @@ def plan_test(
     test_groups: np.ndarray | None,
 ) -> Plan:
     """One split: all the training data against a separate test set."""
+    X, X_test = as_rows(X), as_rows(X_test)
+    samples = _noun(X)
     if (y.dtype.kind == "U") != (y_test.dtype.kind == "U"):
         y, y_test = y.astype(str), y_test.astype(str)
     n_train, n_test = len(y), len(y_test)
@@ -72,13 +87,19 @@ def plan_test(
         raise InputError("none of its labels occurs in the training data; spell them alike.")
     notes = []
     if n_seen:
-        notes.append(f"Test samples that are also training samples, which flatters: {n_seen}.")
+        notes.append(f"Test {samples} that are also training {samples}, which flatters: {n_seen}.")
     if n_untrained:
-        notes.append(f"Tested samples whose class was not trained on, so are wrong: {n_untrained}.")
+        notes.append(
+            f"Tested {samples} whose class was not trained on, so are wrong: {n_untrained}."
+        )
     if groups is not None and test_groups is not None:
         n_shared = len(np.intersect1d(groups.astype(str), test_groups.astype(str)))
         if n_shared:
             notes.append(f"Groups on both sides, which flatters: {n_shared}.")
     split = Split(np.arange(n_train), n_train + np.arange(n_test))
-    description = f"{n_train} training and {n_test} test samples"
+    description = f"{n_train} training and {n_test} test {samples}"
     return Plan(both, np.concatenate([y, y_test]), groups, [split], description, notes)
+
+
+def _noun(X: Matrix) -> str:
+    return "bags" if are_bags(X) else "samples"

@@ -1,5 +1,6 @@
 """Folds that keep together what must not be on both sides of a split."""
 
+import hashlib
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,34 @@ class Split(NamedTuple):
     test: np.ndarray
 
 
+def are_bags(X: Matrix) -> bool:
+    """Bags are held in a 1-D array of objects, which can be indexed and joined as rows can."""
+    return bool(X.dtype == object)
+
+
+def as_rows(X: Matrix | list[Matrix]) -> Matrix:
+    return np.fromiter(X, object) if isinstance(X, list) else X
+
+
+def _digest(bag: Matrix) -> str:
+    """The same for bags of the same instances in any order."""
+    keys = np.random.default_rng(0).normal(size=bag.shape[1])
+    if sparse.issparse(bag):
+        sums = (
+            sparse.csr_array((np.nan_to_num(bag.data), bag.indices, bag.indptr), bag.shape) @ keys
+        )
+    else:
+        sums = np.einsum("ij,j->i", np.nan_to_num(bag), keys)
+    return hashlib.sha256(np.sort(sums).tobytes()).hexdigest()
+
+
 def distinct_rows(X: Matrix) -> np.ndarray:
     """For each row, the first row that equals it or, among many features, is a multiple of it."""
+    if are_bags(X):
+        _, first, same = np.unique(
+            [_digest(bag) for bag in X], return_index=True, return_inverse=True
+        )
+        return first[same]
     if X.shape[1] < _MANY_FEATURES:
         X = np.nan_to_num(as_dense(X))
         X = np.column_stack([X, np.full(len(X), np.abs(X).max())])

@@ -48,13 +48,15 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 def check_output(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     """Refuse, before the work starts, an output that cannot or must not be written."""
     with _writing(path):
-        output = Path(path)
+        output, inputs = Path(path), list(inputs)
         folder = Path(os.path.realpath(path)).parent
         is_stream = _is_stream(output)
         if output.is_dir() or os.fspath(path).endswith(("/", os.sep)):
             problem = "it is a folder; give the name of a file"
         elif output.is_file() and any(Path(p).exists() and output.samefile(p) for p in inputs):
             problem = "it is also an input; choose another name for the output"
+        elif output.is_file() and output.suffix != ".fewparts" and _is_within(output, inputs):
+            problem = "it lies in an input folder, and may be data; choose another name"
         elif not is_stream and not folder.is_dir():
             problem = f"the folder {folder} does not exist; create it or choose another"
         elif output.exists() and not os.access(output, os.W_OK):
@@ -81,6 +83,10 @@ def _as_cell(value: object) -> object:
     is_formula = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
     # Some versions of the csv module leave a lone carriage return unquoted, which ends the row.
     return "'" * bool(is_formula) + re.sub("\r\n?", "\n", value)
+
+
+def _is_within(file: Path, folders: Iterable[StrPath]) -> bool:
+    return any(Path(folder).resolve() in file.resolve().parents for folder in folders)
 
 
 def _is_stream(path: Path) -> bool:

@@ -120,7 +120,8 @@ def _code(
         ),
         strict=True,
     )
-    codes, redo = sparse.vstack(blocks, format="csr"), np.concatenate(flags)
+    codes = blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
+    redo = np.concatenate(flags)
     if redo.any():
         codes += _spread(_code(X[redo], atoms, solver, np.float64, incomplete, n_threads), redo)
     return codes

@@ -38,6 +38,15 @@ class Contents:
             elif array is not None:
                 self.arrays[name] = np.ascontiguousarray(array)
 
+    def put_part(self, prefix: str, part: "Contents") -> None:
+        self.values[prefix] = {"kind": part.kind, "values": part.values}
+        self.arrays |= {f"{prefix}.{name}": array for name, array in part.arrays.items()}
+
+    def part(self, prefix: str) -> "Contents":
+        part, start = self.values[prefix], f"{prefix}."
+        arrays = {k.removeprefix(start): v for k, v in self.arrays.items() if k.startswith(start)}
+        return Contents(part["kind"], part["values"], arrays)
+
     def array(self, name: str, *shape: int | None) -> np.ndarray:
         """The array `name`, which must have this shape; None is any length but zero."""
         array = self.arrays[name]
@@ -54,6 +63,12 @@ class Contents:
 
     def optional_floats(self, name: str, *shape: int | None) -> np.ndarray | None:
         return self.floats(name, *shape) if name in self.arrays else None
+
+    def counts(self, name: str, *shape: int | None) -> np.ndarray:
+        array = self.array(name, *shape).astype(np.int64, casting="safe")
+        if array.min() < 0:
+            raise ValueError(f"{name} is negative")
+        return array
 
     def indices(self, name: str, below: int) -> np.ndarray:
         array = self.array(name, None).astype(np.int64, casting="safe")

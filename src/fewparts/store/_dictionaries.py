@@ -4,16 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.classify.learned import ClassDictionaries, DictionaryClassifier
+from fewparts.classify import Scaling
+from fewparts.classify.learned import (
+    ClassDictionaries,
+    DictionaryClassifier,
+    DictionaryEnsemble,
+    Ensemble,
+    Member,
+)
 from fewparts.core.checks import check_count, check_number
 from fewparts.sparse import Solver
 from fewparts.sparse.learning import DictionaryLearner, Training
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._shared import (
     pack_answering,
+    pack_classes,
     pack_estimator,
+    pack_scaling,
     unpack_answering,
+    unpack_classes,
     unpack_estimator,
+    unpack_scaling,
 )
 
 
@@ -44,24 +55,74 @@ def unpack_learner(estimator: type[DictionaryLearner], contents: Contents) -> An
 
 def pack_classifier(model: DictionaryClassifier, contents: Contents) -> None:
     pack_estimator(model, contents)
-    dictionaries, solver = model.dictionaries_, model.dictionaries_.solver
-    pack_answering(model, dictionaries.scaling, contents)
-    contents.values["solver"] = {"name": solver.name, "n_nonzero": solver.n_nonzero}
-    contents.put(
-        class_counts=model.class_counts_, class_sizes=dictionaries.sizes, atoms=dictionaries.atoms
-    )
+    pack_answering(model, model.dictionaries_.scaling, contents)
+    _pack_atoms(model.dictionaries_, contents)
+    contents.put(class_counts=model.class_counts_)
 
 
 def unpack_classifier(estimator: type[DictionaryClassifier], contents: Contents) -> Any:
-    model, values = unpack_estimator(estimator, contents), contents.values
-    scaling = unpack_answering(model, contents, n_ids=None)
-    sizes = _counts(contents, "class_sizes", len(model.classes_))
-    width = model.n_features_in_ + (scaling.anchor is not None)
-    atoms = _unit_atoms(contents, sum(sizes.tolist()), width)
-    solver = Solver(values["solver"]["name"], values["solver"]["n_nonzero"])
-    model.class_counts_ = _counts(contents, "class_counts", len(sizes))
-    model.dictionaries_ = ClassDictionaries(scaling, atoms, sizes, solver)
+    model = unpack_estimator(estimator, contents)
+    scaling, n_classes = unpack_answering(model, contents, n_ids=None), len(model.classes_)
+    model.class_counts_ = contents.counts("class_counts", n_classes)
+    model.dictionaries_ = _unpack_atoms(contents, scaling, model.n_features_in_, n_classes)
     return model
+
+
+def pack_ensemble(model: DictionaryEnsemble, contents: Contents) -> None:
+    pack_estimator(model, contents)
+    pack_classes(model, contents)
+    pack_members(model.ensemble_, contents)
+    contents.put(class_counts=model.class_counts_)
+
+
+def unpack_ensemble(estimator: type[DictionaryEnsemble], contents: Contents) -> Any:
+    model = unpack_estimator(estimator, contents)
+    unpack_classes(model, contents)
+    model.class_counts_ = contents.counts("class_counts", len(model.classes_))
+    model.ensemble_ = unpack_members(contents, model.n_features_in_, len(model.classes_))
+    return model
+
+
+def pack_members(ensemble: Ensemble, contents: Contents) -> None:
+    contents.values |= {
+        "n_members": len(ensemble.members),
+        "sharpness": ensemble.sharpness,
+        "boldness": ensemble.boldness,
+    }
+    for place, member in enumerate(ensemble.members):
+        part = Contents("member")
+        part.put(features=member.features)
+        pack_scaling(member.dictionaries.scaling, part)
+        _pack_atoms(member.dictionaries, part)
+        contents.put_part(f"member{place}", part)
+
+
+def unpack_members(contents: Contents, n_features: int, n_classes: int) -> Ensemble:
+    check_count(contents.values["n_members"], "n_members")
+    powers = contents.values["sharpness"], contents.values["boldness"]
+    for power in powers:
+        check_number(power, "A power", above=0)
+    members = []
+    for place in range(contents.values["n_members"]):
+        part = contents.part(f"member{place}")
+        features = part.indices("features", below=n_features)
+        scaling = unpack_scaling(part, len(features))
+        members.append(Member(features, _unpack_atoms(part, scaling, len(features), n_classes)))
+    return Ensemble(tuple(members), *powers)
+
+
+def _pack_atoms(dictionaries: ClassDictionaries, contents: Contents) -> None:
+    solver = dictionaries.solver
+    contents.values["solver"] = {"name": solver.name, "n_nonzero": solver.n_nonzero}
+    contents.put(class_sizes=dictionaries.sizes, atoms=dictionaries.atoms)
+
+
+def _unpack_atoms(
+    contents: Contents, scaling: Scaling, n_features: int, n_classes: int
+) -> ClassDictionaries:
+    sizes, solver = contents.counts("class_sizes", n_classes), contents.values["solver"]
+    atoms = _unit_atoms(contents, sum(sizes.tolist()), n_features + (scaling.anchor is not None))
+    return ClassDictionaries(scaling, atoms, sizes, Solver(solver["name"], solver["n_nonzero"]))
 
 
 def _unit_atoms(contents: Contents, n_atoms: int | None, width: int) -> np.ndarray:
@@ -71,14 +132,8 @@ def _unit_atoms(contents: Contents, n_atoms: int | None, width: int) -> np.ndarr
     return atoms
 
 
-def _counts(contents: Contents, name: str, n_classes: int) -> np.ndarray:
-    counts = contents.array(name, n_classes).astype(np.int64, casting="safe")
-    if counts.min() < 0:
-        raise ValueError(f"{name} is negative")
-    return counts
-
-
 KINDS = {
     "dictionary_learner": Kind(DictionaryLearner, pack_learner, unpack_learner),
     "dictionary_classifier": Kind(DictionaryClassifier, pack_classifier, unpack_classifier),
+    "dictionary_ensemble": Kind(DictionaryEnsemble, pack_ensemble, unpack_ensemble),
 }

@@ -95,8 +95,7 @@ def _pack_part(part: Any, prefix: str, contents: Contents) -> None:
         if type(part) is kind.type:
             inner = Contents(name)
             kind.pack(part, inner)
-            contents.values[prefix] = {"kind": name, "values": inner.values}
-            contents.arrays |= {f"{prefix}.{key}": array for key, array in inner.arrays.items()}
+            contents.put_part(prefix, inner)
             return
     raise InputError(
         f"A WithFeatures that holds a {type(part).__name__} cannot be saved; "
@@ -105,10 +104,9 @@ def _pack_part(part: Any, prefix: str, contents: Contents) -> None:
 
 
 def _unpack_part(prefix: str, contents: Contents) -> Any:
-    part, start = contents.values[prefix], f"{prefix}."
-    arrays = {k.removeprefix(start): v for k, v in contents.arrays.items() if k.startswith(start)}
-    kind = _registry()[part["kind"]]
-    return kind.unpack(kind.type, Contents(part["kind"], part["values"], arrays))
+    part = contents.part(prefix)
+    kind = _registry()[part.kind]
+    return kind.unpack(kind.type, part)
 
 
 def _registry() -> dict[str, Kind]:

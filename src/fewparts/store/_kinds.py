@@ -3,16 +3,17 @@
 from typing import Any
 
 from fewparts.core.errors import InputError
-from fewparts.store import _archive, _classifier, _dictionaries, _features
+from fewparts.store import _archive, _bags, _classifier, _dictionaries, _features
 from fewparts.store._archive import Contents, StrPath
 
-_KINDS = _classifier.KINDS | _dictionaries.KINDS | _features.KINDS
+_KINDS = _bags.KINDS | _classifier.KINDS | _dictionaries.KINDS | _features.KINDS
 
 
 def save(obj: Any, path: StrPath) -> None:
     """Write a fitted estimator to `path`, which a failure leaves as it was.
 
     A sparse classifier's file holds its training samples, and a small class's dictionary does too.
+    A model of bags holds the training instances that are its prototypes.
     """
     for name, kind in _KINDS.items():
         if type(obj) is kind.type:

@@ -48,49 +48,62 @@ def unpack_inputs(model: Any, contents: Contents) -> None:
         model.feature_names_in_ = np.array(names, object).reshape(n_features)
 
 
+def pack_classes(model: Any, contents: Contents) -> None:
+    are_objects = model.classes_.dtype.hasobject
+    contents.values |= {
+        "labels_are_objects": are_objects,
+        "held_out_accuracy": model.held_out_accuracy_,
+    }
+    contents.put(classes=np.array(model.classes_.tolist()) if are_objects else model.classes_)
+
+
+def unpack_classes(model: Any, contents: Contents) -> None:
+    classes = contents.array("classes", None)
+    model.classes_ = classes.astype(object) if contents.values["labels_are_objects"] else classes
+    model.held_out_accuracy_ = contents.values["held_out_accuracy"]
+
+
+def pack_scaling(scaling: Scaling, contents: Contents) -> None:
+    contents.values["scaling"] = {"name": scaling.name, "anchor": scaling.anchor}
+    contents.put(offset=scaling.offset, factor=scaling.factor)
+
+
+def unpack_scaling(contents: Contents, n_features: int) -> Scaling:
+    check_choice(contents.values["scaling"]["name"], "scaling", SCALINGS)
+    return Scaling(
+        contents.values["scaling"]["name"],
+        contents.optional_floats("offset", n_features),
+        contents.optional_floats("factor", n_features),
+        contents.values["scaling"]["anchor"],
+    )
+
+
 def pack_answering(model: Any, scaling: Scaling, contents: Contents) -> None:
     """A residual classifier's labels, scaling and calibration."""
-    calibration, labels_are_objects = model.calibration_, model.classes_.dtype.hasobject
-    contents.values |= {
-        "labels_are_objects": labels_are_objects,
-        "scaling": {"name": scaling.name, "anchor": scaling.anchor},
-        "held_out_accuracy": model.held_out_accuracy_,
-        "layout": model.source_ and model.source_.layout.to_dict(),
-    }
+    pack_classes(model, contents)
+    pack_scaling(scaling, contents)
+    contents.values["layout"] = model.source_ and model.source_.layout.to_dict()
     contents.put(
-        classes=np.array(model.classes_.tolist()) if labels_are_objects else model.classes_,
-        offset=scaling.offset,
-        factor=scaling.factor,
-        softmax_weights=calibration.weights,
-        usual=calibration.usual,
-        held_out_scores=calibration.held_out_scores,
+        softmax_weights=model.calibration_.weights,
+        usual=model.calibration_.usual,
+        held_out_scores=model.calibration_.held_out_scores,
         spread=model.spread_ and np.stack([model.spread_.mean, model.spread_.precision]),
     )
 
 
 def unpack_answering(model: Any, contents: Contents, n_ids: int | None) -> Scaling:
     """Undo `pack_answering`. `n_ids` is None for a model that names no training sample."""
-    values, n_features = contents.values, model.n_features_in_
-    scaling = Scaling(
-        values["scaling"]["name"],
-        contents.optional_floats("offset", n_features),
-        contents.optional_floats("factor", n_features),
-        values["scaling"]["anchor"],
-    )
-    check_choice(scaling.name, "scaling", SCALINGS)
-    classes, spread = (
-        contents.array("classes", None),
-        contents.optional_floats("spread", 2, n_features),
-    )
-    model.classes_ = classes.astype(object) if values["labels_are_objects"] else classes
+    unpack_classes(model, contents)
+    scaling = unpack_scaling(contents, model.n_features_in_)
+    spread = contents.optional_floats("spread", 2, model.n_features_in_)
     model.calibration_ = Calibration(
         contents.floats("softmax_weights", 3),
         contents.floats("usual", 2),
         contents.floats("held_out_scores", None),
     )
     model.spread_ = None if spread is None else Spread(scaling.offset, *spread)
-    model.held_out_accuracy_, model.source_ = values["held_out_accuracy"], None
-    if values["layout"] is not None:
+    model.source_ = None
+    if contents.values["layout"] is not None:
         ids = np.empty(0, str) if n_ids is None else contents.array("ids", n_ids)
-        model.source_ = Source(Layout.from_dict(values["layout"]), ids)
+        model.source_ = Source(Layout.from_dict(contents.values["layout"]), ids)
     return scaling

@@ -1,6 +1,23 @@
-"""Classifying with one learned dictionary per class. Saved files use `ClassDictionaries`."""
+"""Classifying with one learned dictionary per class.
+
+The two estimators are for users; bags and saved files use the rest.
+"""
 
 from fewparts.classify.learned._classifier import DictionaryClassifier
 from fewparts.classify.learned._dictionaries import ClassDictionaries
+from fewparts.classify.learned._ensemble import DictionaryEnsemble
+from fewparts.classify.learned._members import Ensemble, Member, make_ensemble
+from fewparts.classify.learned._training import Fold, Recipe, make_folds, rows_by_class
 
-__all__ = ["ClassDictionaries", "DictionaryClassifier"]
+__all__ = [
+    "ClassDictionaries",
+    "DictionaryClassifier",
+    "DictionaryEnsemble",
+    "Ensemble",
+    "Fold",
+    "Member",
+    "Recipe",
+    "make_ensemble",
+    "make_folds",
+    "rows_by_class",
+]

@@ -9,7 +9,7 @@ from scipy import sparse
 from fewparts.classify._evidence import Evidence, largest_weights
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense, incomplete_rows
-from fewparts.core.progress import reporting_to, tracked
+from fewparts.core.progress import silenced, tracked
 from fewparts.core.threads import map_blocks, serial_blas, split
 from fewparts.sparse import Codes, LinearAtoms, Queries, Solver, pursue, unit_rows
 
@@ -43,7 +43,7 @@ class ClassDictionaries:
         ]
 
         def work(rows: np.ndarray) -> Evidence:
-            with reporting_to(lambda *_: None):
+            with silenced():
                 return self._weigh_block(X[rows], dictionaries, gaps[rows[0]], n_parts)
 
         with serial_blas():

@@ -10,7 +10,7 @@ from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import Scaling, distinct_scalings
 from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.core.checks import Matrix
-from fewparts.core.progress import reporting_to, tracked
+from fewparts.core.progress import silenced, tracked
 from fewparts.core.threads import map_blocks, serial_blas
 from fewparts.sparse import Solver, unit_rows
 from fewparts.sparse.learning import distinct_directions, learn
@@ -42,7 +42,7 @@ class Recipe:
         def work(rows: np.ndarray) -> np.ndarray:
             if not len(rows):
                 return np.empty((0, width))
-            with reporting_to(lambda *_: None):
+            with silenced():
                 return self._atoms(unit_rows(scaling.apply(X[rows]))[0], solver)
 
         with serial_blas():
@@ -74,6 +74,11 @@ class Recipe:
 class Fold:
     held: np.ndarray
     rows_of_class: list[np.ndarray]  # to learn from
+
+    def judged(self, class_of_row: np.ndarray) -> np.ndarray:
+        """The held rows that have their own class and another to choose from."""
+        learned = np.array([len(rows) > 0 for rows in self.rows_of_class])
+        return self.held[learned[class_of_row[self.held]] & (learned.sum() > 1)]
 
 
 def rows_by_class(rows: np.ndarray, class_of_row: np.ndarray, n_classes: int) -> list[np.ndarray]:
@@ -136,7 +141,7 @@ def choose_scaling(
     ]
 
     def n_right(scaling: Scaling) -> int:
-        with reporting_to(lambda *_: None):
+        with silenced():
             evidence, usable = hold_out(quick, X, scaling, class_of_row, folds)
         return int(np.sum(usable & (evidence.distances.argmin(axis=1) == truth)))
 

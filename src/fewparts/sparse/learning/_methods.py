@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense
 from fewparts.core.errors import InputError
-from fewparts.core.progress import reporting_to, tracked
+from fewparts.core.progress import silenced, tracked
 from fewparts.core.threads import map_blocks, serial_blas, split
 from fewparts.sparse._atoms import unit_rows
 from fewparts.sparse._code import sparse_code
@@ -86,7 +86,7 @@ class Training:
             alpha /= self.scale
 
         def work(block: slice) -> sparse.csr_array:
-            with reporting_to(lambda *_: None):
+            with silenced():
                 codes = sparse_code(
                     rows[block],
                     self.atoms,

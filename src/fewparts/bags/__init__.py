@@ -1,0 +1,22 @@
+"""Multiple-instance learning: bags of instances, with one label for each bag.
+
+The two estimators are for users; saved files use the rest.
+"""
+
+from fewparts.bags._classifier import BagClassifier
+from fewparts.bags._committee import Committee
+from fewparts.bags._dissimilarity import BagDissimilarity
+from fewparts.bags._prototypes import METRICS, Prototypes
+from fewparts.bags._scaling import SCALINGS, InstanceScaling
+from fewparts.bags._space import BagSpace
+
+__all__ = [
+    "METRICS",
+    "SCALINGS",
+    "BagClassifier",
+    "BagDissimilarity",
+    "BagSpace",
+    "Committee",
+    "InstanceScaling",
+    "Prototypes",
+]

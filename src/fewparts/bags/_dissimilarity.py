@@ -1,0 +1,110 @@
+"""`BagDissimilarity`: bags as vectors, for any classifier of rows."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_random_state
+
+from fewparts.bags._base import BagEstimator
+from fewparts.bags._prototypes import METRICS, Prototypes
+from fewparts.bags._scaling import SCALINGS, InstanceScaling
+from fewparts.bags._space import BagSpace
+from fewparts.core.checks import Matrix, check_choice, check_count
+from fewparts.core.threads import thread_count
+
+
+class BagDissimilarity(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BagEstimator):
+    """Describe a bag by the least dissimilarity of its instances to each of some prototypes.
+
+    The prototypes are training instances, drawn so that every bag has the same chance. A bag is
+    at distance zero from its own, so fit this step inside each fold, as a pipeline does.
+
+    Parameters
+    ----------
+    n_prototypes : int
+        The most prototypes; there are no more than training instances.
+    metric : {"euclidean", "cosine", "inner"}
+        For an instance x and a prototype p: |x - p|, 1 - cos(x, p), or -x·p.
+    scaling : {"none", "standard", "asinh", "sqrt", "auto"}
+        What is done to the features first. ``"asinh"`` standardises them and then draws in
+        long tails; ``"sqrt"`` suits counts and keeps them sparse; ``"auto"`` takes that for
+        instances that are three quarters zeros, and else ``"asinh"``.
+    random_state : int, RandomState or None
+        Draws the prototypes.
+    n_jobs : int, optional
+        Threads; by default, as many as BLAS may use.
+
+    Attributes
+    ----------
+    prototypes_ : array or sparse matrix of shape (n_prototypes, n_features)
+        After the scaling.
+    prototype_bags_ : array of shape (n_prototypes,)
+        The training bag that each is from.
+
+    Examples
+    --------
+    >>> model = BagDissimilarity().fit([[[0, 0]]])
+    >>> model.transform([[[3, 4], [6, 8]], [[0, 1]]]).tolist()
+    [[5.0], [1.0]]
+    """
+
+    def __init__(
+        self,
+        *,
+        n_prototypes: int = 1000,
+        metric: str = "euclidean",
+        scaling: str = "none",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_prototypes = n_prototypes
+        self.metric = metric
+        self.scaling = scaling
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the scaling and draw the prototypes from `X`, a list of 2-D arrays."""
+        self.__dict__.pop("space_", None)  # so that a failure leaves no half-fitted model
+        check_count(self.n_prototypes, "n_prototypes")
+        check_choice(self.metric, "metric", METRICS)
+        check_choice(self.scaling, "scaling", (*SCALINGS, "auto"))
+        bags, random = self._training_bags(X), check_random_state(self.random_state)
+        scaling = InstanceScaling.learn(self.scaling, bags, thread_count(self.n_jobs))
+        self.space_, drawn = BagSpace.learn(bags, scaling, self.n_prototypes, random)
+        self.prototype_bags_ = bags.owners(drawn)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """One row for each bag, and one column for each prototype."""
+        bags, space, unit = self._bags(X), self.space_, 1.0
+        check_choice(self.metric, "metric", METRICS)
+        if space.scaling.name == "none":
+            space, unit = _conditioned(space, centre=self.metric == "euclidean")
+        least = space.describe(bags, [self.metric], thread_count(self.n_jobs))[self.metric]
+        return least * {"euclidean": unit, "cosine": 1.0, "inner": unit * unit}[self.metric]
+
+    @property
+    def prototypes_(self) -> Matrix:
+        return self.space_.prototypes.rows
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.space_.prototypes)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "space_")
+
+
+def _conditioned(space: BagSpace, *, centre: bool) -> tuple[BagSpace, float]:
+    """The same space in a unit, and about an origin, where squares lose no digits."""
+    rows, offset = space.prototypes.rows, None
+    if centre and not sparse.issparse(rows):
+        offset = rows.mean(axis=0, dtype=np.float64)
+    largest = abs(rows if offset is None else rows - offset).max() or abs(rows).max()
+    unit = 2.0 ** int(np.frexp(largest)[1])
+    scaling = replace(space.scaling, offset=offset, factor=space.scaling.factor / unit)
+    return BagSpace(scaling, Prototypes(scaling.apply(rows))), unit

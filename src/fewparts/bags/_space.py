@@ -1,0 +1,113 @@
+"""What all views of a bag start from. None of it depends on a label."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from fewparts.bags._compiled.pooling import extremes_and_sums
+from fewparts.bags._packed import Block, PackedBags
+from fewparts.bags._prototypes import METRICS, Prototypes, draw_instances
+from fewparts.bags._scaling import InstanceScaling
+from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, check_choice
+from fewparts.core.errors import InputError
+from fewparts.core.progress import stepper
+
+#: Bags as rows: their dissimilarities by each metric, and their ``"summary"``.
+Vectors = dict[str, np.ndarray]
+SOURCES = (*METRICS, "summary")
+_MOST_SUMMARISED = 1024  # of sparse features
+
+
+@dataclass(frozen=True)
+class BagSpace:
+    """A bag's summary is each feature's minimum, then each maximum, then each mean."""
+
+    scaling: InstanceScaling
+    prototypes: Prototypes
+
+    @classmethod
+    def learn(
+        cls,
+        bags: PackedBags,
+        scaling: InstanceScaling,
+        n_prototypes: int,
+        random: np.random.RandomState,
+    ) -> tuple["BagSpace", np.ndarray]:
+        """The space, and which instance each prototype is. Any first few are a random few."""
+        drawn = draw_instances(bags, n_prototypes, random)
+        n_cells = len(drawn) * bags.n_features
+        if bags.is_sparse and scaling.offset is not None and n_cells > MAX_DENSE_CELLS:
+            raise InputError(
+                f"scaling={scaling.name!r} would fill in {len(drawn):,} × {bags.n_features:,} "
+                f"sparse values, and the limit is {MAX_DENSE_CELLS:,}; use 'none' or 'sqrt'."
+            )
+        rows = bags.take(np.sort(drawn))[np.argsort(np.argsort(drawn))]
+        return cls(scaling, Prototypes(scaling.apply(rows))), drawn
+
+    @property
+    def n_summarised(self) -> int:
+        n_features = len(self.scaling.factor)
+        return min(n_features, _MOST_SUMMARISED) if self.scaling.name == "sqrt" else n_features
+
+    def width(self, source: str) -> int:
+        """Of the vectors."""
+        check_choice(source, "source", SOURCES)
+        return 3 * self.n_summarised if source == "summary" else len(self.prototypes)
+
+    def block_width(self, bags: PackedBags) -> int:
+        """About how many values are made of each instance."""
+        stays_sparse = self.scaling.offset is None and all(map(sparse.issparse, bags.parts))
+        return max(len(self.prototypes), _MOST_SUMMARISED if stays_sparse else bags.n_features)
+
+    def describe(self, bags: PackedBags, sources: Collection[str], n_threads: int) -> Vectors:
+        """The vectors of whole bags, in one pass over their instances."""
+
+        def work(block: Block) -> tuple[Block, Vectors]:
+            scaled = self.scaling.apply(block.instances)
+            return block._replace(instances=None), self.pool(scaled, block.starts, sources)
+
+        vectors: Vectors = {}
+        if not sources:
+            return vectors
+        step = stepper("Describing bags", int(bags.offsets[-1]))
+        for block, pooled in bags.map(work, self.block_width(bags), n_threads):
+            for source, part in pooled.items():
+                whole = vectors.get(source)
+                if whole is None:
+                    whole = vectors[source] = np.empty((len(bags), part.shape[1]), part.dtype)
+                if block.continues:
+                    part[0] = joined(source, whole[block.bags.start], part[0])
+                whole[block.bags] = part
+            step(int(block.starts[-1]))
+        if "summary" in vectors:
+            vectors["summary"][:, -self.n_summarised :] /= bags.sizes[:, None]
+        return vectors
+
+    def pool(self, scaled: Matrix, starts: np.ndarray, sources: Collection[str]) -> Vectors:
+        """The vectors of the bags that begin at `starts`, with sums in the place of means."""
+        vectors: Vectors = {}
+        if any(metric in sources for metric in METRICS):
+            least = zip(METRICS, self.prototypes.least(scaled, starts), strict=True)
+            vectors |= {metric: values for metric, values in least if metric in sources}
+        if "summary" in sources:
+            out = np.empty((3, len(starts) - 1, self.n_summarised), scaled.dtype)
+            extremes_and_sums(self._summarised(scaled), starts, out)
+            vectors["summary"] = np.hstack(list(out))
+        return vectors
+
+    def _summarised(self, scaled: Matrix) -> np.ndarray:
+        if not sparse.issparse(scaled):
+            return scaled
+        # Of many sparse features, those that the prototypes use most.
+        mass = abs(self.prototypes.rows).sum(axis=0)
+        return scaled[:, np.argsort(-mass, kind="stable")[: self.n_summarised]].toarray(order="C")
+
+
+def joined(source: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The pooled vector of two sets of instances together."""
+    if source != "summary":
+        return np.minimum(first, second)
+    (low, high, total), (lows, highs, totals) = np.split(first, 3, -1), np.split(second, 3, -1)
+    return np.concatenate([np.minimum(low, lows), np.maximum(high, highs), total + totals], -1)

@@ -1,0 +1,25 @@
+"""Ways to score a bag for each class: by a vector that describes it, or by its instances."""
+
+from fewparts.bags.views._drs import SubspaceSVMs
+from fewparts.bags.views._instances import KERNELS, InstanceMap
+from fewparts.bags.views._ridge import KernelRidge
+from fewparts.bags.views._training import Lesson, Sizes, Teacher
+from fewparts.bags.views._view import Dictionaries, Kind, View, gathered, score_bags, sources_of
+from fewparts.bags.views._witness import Witness
+
+__all__ = [
+    "KERNELS",
+    "Dictionaries",
+    "InstanceMap",
+    "KernelRidge",
+    "Kind",
+    "Lesson",
+    "Sizes",
+    "SubspaceSVMs",
+    "Teacher",
+    "View",
+    "Witness",
+    "gathered",
+    "score_bags",
+    "sources_of",
+]

@@ -1,0 +1,111 @@
+"""Training views on some of the bags, with no prototype from the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fewparts.bags._packed import PackedBags
+from fewparts.bags._space import BagSpace, Vectors
+from fewparts.bags.views._drs import SubspaceSVMs
+from fewparts.bags.views._instances import InstanceMap
+from fewparts.bags.views._ridge import KernelRidge
+from fewparts.bags.views._view import Dictionaries, Kind, View
+from fewparts.bags.views._witness import Witness
+from fewparts.bags.views._witness_training import Task, train_witnesses
+from fewparts.classify import softened_targets, subsample
+from fewparts.classify.learned import Recipe, make_ensemble, rows_by_class
+from fewparts.core.progress import silenced, tracked
+
+_SUBSPACE = 200  # prototypes, or half of them if that is fewer
+_PASSES = 2  # of K-SVD
+_MOST_WITNESSED = 4000  # bags
+
+
+class Sizes(NamedTuple):
+    n_atoms: int
+    n_nonzero: int
+
+
+class Lesson(NamedTuple):
+    kind: Kind
+    bags: np.ndarray  # to learn from, in rising order
+    n_members: int  # if it is an ensemble
+
+
+@dataclass(frozen=True)
+class Teacher:
+    space: BagSpace
+    owners: np.ndarray  # the bag of each prototype
+    bags: PackedBags
+    vectors: Vectors
+    truth: np.ndarray
+    seed: int
+    n_threads: int
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.truth.max()) + 1
+
+    def teach(self, lessons: Sequence[Lesson], sizes: Sizes, task: str) -> list[View]:
+        witnesses = iter(
+            self._witnesses([each for each in lessons if each.kind.learner == "witness"])
+        )
+        return [
+            View(lesson.kind, next(witnesses))
+            if lesson.kind.learner == "witness"
+            else self._vector_view(lesson, sizes)
+            for lesson in tracked(lessons, task, len(lessons))
+        ]
+
+    def _allowed(self, lesson: Lesson) -> np.ndarray:
+        """A bag is at distance zero from its own prototypes, as no new bag will be."""
+        return np.flatnonzero(np.isin(self.owners, lesson.bags))
+
+    def _vector_view(self, lesson: Lesson, sizes: Sizes) -> View:
+        kind, truth, columns = lesson.kind, self.truth[lesson.bags], None
+        X = self.vectors[kind.source][lesson.bags]
+        if kind.source != "summary" and len(lesson.bags) < len(self.bags):
+            columns = self._allowed(lesson)
+            X = X[:, columns]
+        if kind.learner == "ridge":
+            return View(kind, KernelRidge.learn(X, truth, self.n_classes, self.seed), columns)
+        subspace = min(_SUBSPACE, max(X.shape[1] // 2, 16), X.shape[1])
+        if kind.learner == "drs":
+            assert kind.cost is not None
+            shape = {"n_members": lesson.n_members, "n_features": subspace}
+            svms = SubspaceSVMs.learn(X, truth, self.n_classes, self.seed, cost=kind.cost, **shape)
+            return View(kind, svms, columns)
+        recipe = Recipe(
+            sizes.n_atoms, sizes.n_nonzero, "ols", "ksvd", _PASSES, self.seed, self.n_threads
+        )
+        with silenced():
+            ensemble = make_ensemble(
+                X,
+                rows_by_class(np.arange(len(X)), truth, self.n_classes),
+                recipe,
+                scaling="center",
+                n_members=1 if kind.learner == "dictionary" else lesson.n_members,
+                n_features=subspace if kind.learner == "subspace" else X.shape[1],
+                resample=kind.learner == "bagging",
+            )
+        return View(kind, Dictionaries(ensemble), columns)
+
+    def _witnesses(self, lessons: list[Lesson]) -> list[Witness]:
+        if not lessons:
+            return []
+        used = np.unique(np.concatenate([lesson.bags for lesson in lessons]))
+        used = used[subsample(self.truth[used], _MOST_WITNESSED, np.random.RandomState(self.seed))]
+        tasks = [
+            Task(
+                each.kind.source,
+                np.arange(self.n_classes) if each.kind.only is None else np.array([each.kind.only]),
+                np.flatnonzero(np.isin(used, each.bags)),
+                self._allowed(each),
+            )
+            for each in lessons
+        ]
+        targets = softened_targets(self.truth[used], self.n_classes)
+        bags, instance_map = self.bags.subset(used), InstanceMap(self.space)
+        return train_witnesses(tasks, instance_map, bags, targets, self.seed, self.n_threads)

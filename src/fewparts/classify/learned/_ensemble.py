@@ -1,0 +1,171 @@
+"""`DictionaryEnsemble`: the mean posterior of many dictionary classifiers."""
+
+from functools import partial
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy import optimize
+from sklearn.utils import check_random_state
+
+from fewparts.classify._base import RowClassifier
+from fewparts.classify._calibration import softened_targets
+from fewparts.classify._scaling import SCALINGS
+from fewparts.classify.learned._members import SAMPLINGS, Ensemble, make_ensemble, mean_posteriors
+from fewparts.classify.learned._training import Recipe, choose_scaling, make_folds, rows_by_class
+from fewparts.core.checks import check_choice, check_count
+from fewparts.core.errors import InputError
+from fewparts.core.threads import serial_blas, thread_count
+
+_FEW_FEATURES = 16
+_MEMBERS_PER_FOLD = 8
+_POWER_RANGES = ((0.05, 50.0), (1.0, 4.0))
+
+
+class DictionaryEnsemble(RowClassifier):
+    """Average the posteriors of classifiers that each learn a dictionary for every class.
+
+    A member's posterior for a class is a power of that class's residual. That power, and one that
+    sharpens the mean, are those with the least cross-entropy on held-out training samples.
+
+    Parameters
+    ----------
+    sampling : {"subspace", "bagging"}
+        Each member sees a random subset of the features, or a bootstrap sample of each class.
+    n_estimators : int
+        The number of members.
+    max_features : int or float, optional
+        How many features a member sees, or what share of them. By default half, but at least
+        16, in a subspace, and all in bagging.
+    n_atoms : int
+        The most atoms of a class. One with no more distinct samples keeps those as its atoms.
+    n_nonzero : int
+        The most atoms in a code. It is held to half of a member's features.
+    n_iter : int
+        Passes of K-SVD for each dictionary.
+    scaling : {"auto", "none", "sqrt", "shift", "shift-sqrt", "center", "standard"}
+        As in `DictionaryClassifier`.
+    random_state : int, RandomState or None
+        Draws the folds, the subspaces or samples, and the first atoms.
+    n_jobs : int, optional
+        Threads, which share out the members. It does not change the model.
+
+    Attributes
+    ----------
+    classes_, class_counts_ : arrays of shape (n_classes,)
+        The labels, and how many training samples have each.
+    scaling_ : str
+    held_out_accuracy_ : float or None
+        Of ensembles of at most eight members, learned without the samples judged, their
+        duplicates and their groups. None if that leaves every one of them without a classmate.
+
+    Examples
+    --------
+    >>> X = [[9, 1, 0], [8, 0, 1], [0, 1, 7], [1, 0, 9]]
+    >>> DictionaryEnsemble(n_estimators=3).fit(X, list("aabb")).predict([[5, 1, 1]]).tolist()
+    ['a']
+    """
+
+    def __init__(
+        self,
+        *,
+        sampling: str = "subspace",
+        n_estimators: int = 20,
+        max_features: float | None = None,
+        n_atoms: int = 64,
+        n_nonzero: int = 5,
+        n_iter: int = 3,
+        scaling: str = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling = sampling
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.n_atoms = n_atoms
+        self.n_nonzero = n_nonzero
+        self.n_iter = n_iter
+        self.scaling = scaling
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Calibrate on samples held out from learning, then learn from all of them.
+
+        The arguments are those of `DictionaryClassifier.fit`.
+        """
+        self.__dict__.pop("ensemble_", None)  # so that a failure leaves no half-fitted model
+        random = check_random_state(self.random_state)
+        recipe = self._recipe(random)
+        X, classes, class_of_row, group_of_row = self._training_data(X, y, groups)
+        n_features, resample = self._member_width(X.shape[1]), self.sampling == "bagging"
+        with serial_blas():
+            folds, scaling = make_folds(X, class_of_row, group_of_row, random), self.scaling
+            if scaling == "auto":
+                scaling = choose_scaling(recipe, X, class_of_row, folds).name
+        make = partial(make_ensemble, scaling=scaling, n_features=n_features, resample=resample)
+        costs, truth, n_tried = [], [], min(self.n_estimators, _MEMBERS_PER_FOLD)
+        for fold in folds:
+            if len(held := fold.judged(class_of_row)):
+                trial = make(X, fold.rows_of_class, recipe, n_members=n_tried)
+                costs.append(trial.costs(X[held], recipe.n_threads))
+                truth.append(class_of_row[held])
+        powers, self.held_out_accuracy_ = [1.0, 1.0], None
+        if costs:
+            powers, self.held_out_accuracy_ = _calibrate(np.hstack(costs), np.hstack(truth))
+        everything = rows_by_class(np.arange(X.shape[0]), class_of_row, len(classes))
+        ensemble = make(X, everything, recipe, n_members=self.n_estimators)
+        self.classes_, self.class_counts_ = classes, np.bincount(class_of_row)
+        self.ensemble_ = Ensemble(ensemble.members, *powers)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the greatest mean posterior. A NaN in `X` is a missing value."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The mean of the members' posteriors, calibrated."""
+        X = self._queries(X)
+        return self.ensemble_.posteriors(X, thread_count(self.n_jobs))
+
+    @property
+    def scaling_(self) -> str:
+        return self.ensemble_.members[0].dictionaries.scaling.name
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "ensemble_")
+
+    def _recipe(self, random: np.random.RandomState) -> Recipe:
+        for name in ("n_estimators", "n_atoms", "n_nonzero", "n_iter"):
+            check_count(getattr(self, name), name)
+        check_choice(self.sampling, "sampling", SAMPLINGS)
+        check_choice(self.scaling, "scaling", ("auto", *SCALINGS))
+        seed, n_threads = random.randint(2**31 - 1), thread_count(self.n_jobs)
+        return Recipe(self.n_atoms, self.n_nonzero, "ols", "ksvd", self.n_iter, seed, n_threads)
+
+    def _member_width(self, n_features: int) -> int:
+        wanted: Any = self.max_features
+        if wanted is None:
+            half = max(n_features // 2, _FEW_FEATURES)
+            return n_features if self.sampling == "bagging" else min(half, n_features)
+        if isinstance(wanted, Integral):
+            check_count(wanted, "max_features")
+            return min(int(wanted), n_features)
+        if not isinstance(wanted, float | np.floating) or not 0 < wanted <= 1:
+            raise InputError(
+                f"max_features must be a whole number or a share from 0 to 1, not {wanted!r}."
+            )
+        return max(round(wanted * n_features), 1)
+
+
+def _calibrate(costs: np.ndarray, truth: np.ndarray) -> tuple[list[float], float]:
+    """The sharpness and boldness of least cross-entropy, and the accuracy under them."""
+    targets = softened_targets(truth, costs.shape[2])
+
+    def loss(logs: np.ndarray) -> float:
+        return -np.vdot(targets, np.log(mean_posteriors(costs, *np.exp(logs)) + 1e-300))
+
+    powers = np.exp(optimize.minimize(loss, [0.0, 0.5], bounds=np.log(_POWER_RANGES), tol=1e-6).x)
+    accuracy = np.mean(mean_posteriors(costs, *powers).argmax(axis=1) == truth)
+    return powers.tolist(), float(accuracy)
