@@ -3,6 +3,7 @@
 import sys
 
 from benchmarks import classifiers, coders, corruption, dictionaries, resources, sensing
+from benchmarks.bags import checks as bags
 from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
@@ -23,6 +24,10 @@ BENCHMARKS = {
     "recovery": sensing.exact_recovery,
     "photograph": sensing.photograph_recovery,
     "features": sensing.accuracy_by_features,
+    "witness": bags.deciding_instance,
+    "shuffled": bags.shuffled_labels,
+    "subspace": bags.subspace_against_scikit_learn,
+    "bag-memory": bags.memory_and_growth,
     "memory": resources.memory,
     "help": resources.help_time,
 }

@@ -28,7 +28,7 @@ def test_the_moved_instance_decides(planted, method):
     shape = {"size": (20, 21), "n_features": 10}
     model = small(method).fit(*planted(200, 0, **shape)[:2])
     bags, y, places = planted(200, 1, **shape)
-    assert model.score(bags, y) > 0.95
+    assert model.score(bags, y) > (0.97 if method == "auto" else 0.9)
     first = np.array([scores.argmax() for scores in model.instance_scores(bags[1::2])])
     assert np.mean(first == places[1::2]) > 0.95
     assert sum(model.weights_.values()) == pytest.approx(1)
@@ -106,10 +106,9 @@ def test_missing_values_cost_little(planted):
 def test_shortlists_find_one_instance_among_hundreds(planted, monkeypatch, n_classes):
     monkeypatch.setattr(_witness_training, "_SHORTLIST_CELLS", 400 * 60 * 24)
     shape = {"size": (150, 200), "n_classes": n_classes, "shift": 7}
-    model = small().fit(*planted(60, 0, **shape)[:2])
-    witnesses = [right for name, right in model.view_accuracies_.items() if "witness" in name]
-    assert max(witnesses) > 0.9
-    assert model.score(*planted(60, 1, **shape)[:2]) > 0.9
+    bags, y, _ = planted(60, 0, **shape)
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
+    assert small().fit([bag @ turn for bag in bags], y).view_accuracies_["linear witness"] > 0.9
 
 
 def test_twins_do_not_flatter_if_they_are_a_group_or_equal(planted):

@@ -16,7 +16,7 @@ def table(n_bags, seed, shift=7):
     random = np.random.default_rng(seed)
     rows = pd.DataFrame(random.normal(size=(4 * n_bags, 3)).round(3), columns=list("xvz"))
     bag, place = np.divmod(np.arange(4 * n_bags), 4)
-    rows.loc[(bag % 2 == 1) & (place == 2), "x"] += shift
+    rows.loc[(bag % 2 == 1) & (place == 2), :] += shift
     rows["bag"], rows["label"] = [f"m{i}" for i in bag], np.where(bag % 2, "active", "inactive")
     rows["instance"] = rows["bag"] + [f"-{i}" for i in place]
     return rows.sample(frac=1, random_state=seed)

@@ -70,9 +70,7 @@ class Problem:
         value = self.penalty / 2 * np.vdot(free, free) - np.vdot(logits, self.targets)
         return value, np.append(slope + self.penalty * free, errors.sum(axis=0))
 
-    def solve(self, start: np.ndarray | None, n_steps: int) -> np.ndarray:
-        if start is None:
-            start = np.zeros(self.basis.shape[1] * len(self.classes) + self.targets.shape[1])
+    def solve(self, start: np.ndarray, n_steps: int) -> np.ndarray:
         options = {"maxiter": n_steps, "maxfun": 2 * n_steps, "ftol": 1e-4}
         return optimize.minimize(self.loss, start, jac=True, method="L-BFGS-B", options=options).x
 

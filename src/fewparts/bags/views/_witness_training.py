@@ -1,8 +1,8 @@
 """Training witnesses in bounded memory.
 
-Where the instances are too many, a witness learns from a shortlist of each bag. The first is
-random. Later ones hold the instances that score highest so far, which make up most of a soft
-maximum, and a random few that stand for all the others.
+Where the instances are too many, a witness learns from a shortlist of each bag. Half of it is a
+random few that stand for all the others. The other half is at first the oddest instances, and then
+those that score highest so far, which make up most of a soft maximum.
 """
 
 from bisect import bisect
@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from fewparts.bags._packed import PackedBags
+from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._prototypes import Prototypes, squared_lengths
+from fewparts.bags._space import BagSpace
 from fewparts.bags.views._instances import N_CENTRES, InstanceMap
 from fewparts.bags.views._witness import Problem, Witness
 from fewparts.core.checks import Matrix, as_dense
@@ -54,7 +55,7 @@ def train_witnesses(
     is_sparse = sparse.issparse(instance_map.centres.rows)
     budget = _SHORTLIST_CELLS // max(N_CENTRES, 1 if is_sparse else bags.n_features)
     quota, random = _quota(bags.sizes, budget), np.random.default_rng(seed)
-    first = _joined([_shortlist(np.zeros(size), quota, 0, random) for size in bags.sizes], bags)
+    first = _first_shortlist(instance_map.space, bags, quota, random, n_threads)
     trainer = _Trainer(instance_map, bags, targets, first, {task.kernel for task in tasks})
     attempts = [_Attempt(task, first) for task in tasks]
     rounds = _STEPS if quota < bags.sizes.max() else _STEPS[:1]
@@ -96,10 +97,14 @@ class _Trainer:
         owners = self.bags.owners(instances)
         rows = np.flatnonzero(np.isin(owners, task.bags))
         starts = np.searchsorted(owners[rows], [*task.bags, len(self.bags)])
-        if attempt.origin is None:
+        if attempt.origin is None or attempt.parameters is None:
             features = self.first_features[task.kernel][rows]
             attempt.basis = self._basis(task, features, starts)
             attempt.origin = features.mean(axis=0, dtype=np.float64)
+            free = np.zeros((attempt.basis.shape[1], len(task.classes)))
+            if task.kernel == "linear":  # from zero, one odd instance in hundreds has no pull
+                free[-1] = 1
+            attempt.parameters = np.append(free, np.zeros(self.targets.shape[1]))
         else:
             features = self._features(task.kernel, instances[rows])
         problem = Problem(
@@ -142,6 +147,20 @@ def _quota(sizes: np.ndarray, budget: int) -> int:
     return _LEAST_QUOTA + bisect(quotas, budget, key=lambda most: np.minimum(sizes, most).sum())
 
 
+def _first_shortlist(
+    space: BagSpace, bags: PackedBags, quota: int, random: np.random.Generator, n_threads: int
+) -> Shortlist:
+    def oddity(block: Block) -> np.ndarray:
+        """Fourth powers, so that one outlying feature among many is noticed."""
+        return squared_lengths(space.scaling.apply(block.instances).astype(np.float64) ** 2)
+
+    merits = np.zeros(bags.offsets[-1])
+    if quota < bags.sizes.max():
+        merits = np.concatenate(list(bags.map(oddity, space.block_width(bags), n_threads)))
+    lists = [_shortlist(own, quota, random) for own in np.split(merits, bags.offsets[1:-1])]
+    return _joined(lists, bags)
+
+
 def _renew_shortlists(
     attempts: list[_Attempt],
     runs: Iterable[tuple[PackedBags, np.ndarray]],
@@ -155,16 +174,14 @@ def _renew_shortlists(
             for i, attempt in enumerate(attempts):
                 own = scores[:, i, attempt.task.classes]
                 merits = (own - own.max(axis=0)).max(axis=1)
-                lists[i].append(_shortlist(merits, quota, quota // 2, random))
+                lists[i].append(_shortlist(merits, quota, random))
     for attempt, own_lists in zip(attempts, lists, strict=True):
         attempt.shortlist = _joined(own_lists, bags)
 
 
-def _shortlist(
-    merits: np.ndarray, quota: int, n_best: int, random: np.random.Generator
-) -> Shortlist:
+def _shortlist(merits: np.ndarray, quota: int, random: np.random.Generator) -> Shortlist:
     """Of one bag."""
-    size = len(merits)
+    size, n_best = len(merits), quota // 2
     if size <= quota:
         return Shortlist(np.arange(size), np.full(size, -np.log(size)))
     best, rest = np.split(np.argpartition(-merits, n_best), [n_best])
