@@ -14,6 +14,7 @@ from benchmarks import (
     sensing,
     tridiagonal,
 )
+from benchmarks.bags import checks as bags
 from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
@@ -34,6 +35,10 @@ BENCHMARKS = {
     "recovery": sensing.exact_recovery,
     "photograph": sensing.photograph_recovery,
     "features": sensing.accuracy_by_features,
+    "witness": bags.deciding_instance,
+    "shuffled": bags.shuffled_labels,
+    "subspace": bags.subspace_against_scikit_learn,
+    "bag-memory": bags.memory_and_growth,
     "hdmrlib": empr.against_hdmrlib,
     "synthetic": empr.sums_and_products,
     "reductive": empr.reductive_on_chemical_arrays,

@@ -7,9 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fewparts.bags import BagClassifier, BagDissimilarity
     from fewparts.classify import Explanation, SparseClassifier, SparseClassifierCV
     from fewparts.classify.features import Features, WithFeatures
-    from fewparts.classify.learned import DictionaryClassifier
+    from fewparts.classify.learned import DictionaryClassifier, DictionaryEnsemble
     from fewparts.core.errors import InputError
     from fewparts.multiway.compression import Compressed, compress
     from fewparts.multiway.products import (
@@ -32,8 +33,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "TMEMPR",
+    "BagClassifier",
+    "BagDissimilarity",
     "Compressed",
     "DictionaryClassifier",
+    "DictionaryEnsemble",
     "DictionaryLearner",
     "EMPRDecomposition",
     "Explanation",
@@ -61,7 +65,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "BagClassifier": "bags",
+    "BagDissimilarity": "bags",
     "DictionaryClassifier": "classify.learned",
+    "DictionaryEnsemble": "classify.learned",
     "DictionaryLearner": "sparse.learning",
     "Features": "classify.features",
     "WithFeatures": "classify.features",

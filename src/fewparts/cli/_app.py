@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     app = App(
         name="fewparts",
-        help="Classify samples by the few training samples that explain them.",
+        help="Explain data with a few parts: classify, decompose, compress, search and map.",
         help_format="plaintext",
         version=__version__,
         default_parameter=Parameter(negative=()),

@@ -28,7 +28,8 @@ def read_images(path: str, reading: Reading, quiet: bool, index: "ImageIndex | N
     from fewparts.core.checks import as_dense
     from fewparts.retrieval import grey_stack
 
-    samples = reading.read(path, quiet=quiet, labels="optional", like=index and _layout(index))
+    like = index and _layout(index)
+    samples = reading.read_samples(path, quiet=quiet, labels="optional", like=like)
     rows, shape = as_dense(samples.X), samples.layout.image_shape
     try:
         stack = grey_stack(rows.reshape(len(rows), *shape or [-1]), index and index.image_shape_)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fewparts.core.checks import as_dense, may_be_dense
+from fewparts.io._formats import find_format, list_variables
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import count, decoding, dimensions, quoted
-from fewparts.io._read import _find_format, _list_variables
 from fewparts.io._samples import Request
 from fewparts.io._variables import Variable, find_named, offer
 
@@ -55,7 +55,7 @@ def read_array(path: str | os.PathLike[str], *, variable: str | None = None) -> 
 def _read(request: Request) -> tuple[np.ndarray, list[str]]:
     from fewparts.io._envi import find_header, read_envi
 
-    kind = _find_format(request)
+    kind = find_format(request)
     if request.path.is_dir():
         raise request.error("it is a folder; give a file that holds one array")
     if kind == "images":
@@ -64,7 +64,7 @@ def _read(request: Request) -> tuple[np.ndarray, list[str]]:
         request.refuse_options("images", "variable")
         with decoding(request.given, "image"):
             return read_pixels(request.path, request.given)
-    if (variables := _list_variables(kind, request)) is not None:
+    if (variables := list_variables(kind, request)) is not None:
         chosen = _choose(variables, request)
         return _load(chosen, request), [] if kind == ".npy" else [f"variable {quoted(chosen.name)}"]
     if header := find_header(request.path):
