@@ -40,5 +40,5 @@ def inlined(function: Function) -> Function:
 def _compiled_source_digest() -> str:
     this_file = Path(inspect.getfile(kernel))
     package = this_file.parents[1]
-    sources = [this_file, this_file.with_name("simd.py"), *sorted(package.glob("*/_compiled/*.py"))]
+    sources = [this_file, this_file.with_name("simd.py"), *sorted(package.rglob("_compiled/*.py"))]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]
