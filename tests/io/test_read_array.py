@@ -225,3 +225,71 @@ def test_a_format_that_would_lose_something_leaves_the_old_file(name, shape, dty
 )
 def test_public_arrays_need_no_option(name, summary, real_data):
     assert read_array(real_data / "arrays" / name).summary.endswith(summary)
+
+
+@pytest.fixture
+def scene(tmp_path):
+    """Writes a cube of 120 bytes, with its header's text changed, and gives its values."""
+
+    def write(old=b"", new=b""):
+        cube, header = sample((3, 4, 5), "int16"), tmp_path / "c.hdr"
+        envi.save_image(str(header), cube, interleave="bil", force=True)
+        header.write_bytes(header.read_bytes().replace(old, new, 1))
+        return cube
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"ENVI", b"\xef\xbb\xbfENVI"),
+        (b"\n", b"\nwavelength units = \xb5m\n"),
+        (b"\n", b"\ndata ignore value = {1}\n"),
+        (b"bil", b"Bil"),
+    ],
+)
+def test_envi_headers_as_other_programs_write_them(old, new, scene, tmp_path):
+    assert_reads_as(tmp_path / "c.hdr", scene(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"bil", b"lib", "interleave is 'lib'"),
+        (b"byte order", b"order", "no 'byte order'"),
+        (b"lines = 3", b"lines = 6", "describes 240 bytes but c.img has 120"),
+    ],
+)
+def test_a_wrong_envi_header_is_told_what_is_wrong(old, new, message, scene, tmp_path):
+    scene(old, new)
+    with pytest.raises(InputError, match=message):
+        read_array(tmp_path / "c.hdr")
+
+
+def test_surplus_bytes_are_counted_and_a_namesake_is_no_cube(scene, tmp_path):
+    assert_reads_as(tmp_path / "c.hdr", scene(b"lines = 3", b"lines = 2")[:2])
+    assert "40 bytes at the end left out" in read_array(tmp_path / "c.img").summary
+    (tmp_path / "c.txt").write_text("notes " * 99)
+    with pytest.raises(InputError, match="do not belong together"):
+        read_array(tmp_path / "c.txt")
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.tif"])
+def test_pages_with_a_palette_are_grey_only_if_all_are(name, tmp_path):
+    grey = sample((2, 4, 5), "uint8")
+    mixed = np.stack([np.dstack([grey[0]] * 3), sample((4, 5, 3), "uint8")])
+    for pages in grey, mixed:
+        first, second = (Image.fromarray(page).convert("RGB").quantize() for page in pages)
+        first.save(tmp_path / name, append_images=[second])
+        assert_reads_as(tmp_path / name, pages)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+@pytest.mark.parametrize("n_channels", [3, 4])
+def test_16_bit_colour_is_written_as_one_colour_image(name, n_channels, tmp_path):
+    pixels = sample((5, 6, n_channels), "uint16")
+    write_array(pixels, tmp_path / name)
+    assert_reads_as(tmp_path / name, pixels)
+    with Image.open(tmp_path / name) as image:
+        np.testing.assert_array_equal(image, pixels >> 8)

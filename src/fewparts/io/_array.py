@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from fewparts.io._variables import Variable, find_named, offer
 
 @dataclass(frozen=True, eq=False)
 class Array:
-    """A file's `values`, and a `summary` of one line on how they were read."""
+    """A file's `values`, a `summary` of one line on how they were read, and the `files` read."""
 
     values: np.ndarray = field(repr=False)
     summary: str
+    files: tuple[Path, ...]
 
 
 def read_array(path: str | os.PathLike[str], *, variable: str | None = None) -> Array:
@@ -37,7 +39,7 @@ def read_array(path: str | os.PathLike[str], *, variable: str | None = None) -> 
         For anything wrong with the file, infinity included. NaN is a missing value.
     """
     request = Request(os.fspath(path), variable=variable)
-    values, notes = _read(request)
+    values, notes, files = _read(request)
     values = values.astype(values.dtype.newbyteorder("="), copy=False)
     if values.dtype.kind == "f":
         if (infinite := np.isinf(values)).any():
@@ -49,10 +51,10 @@ def read_array(path: str | os.PathLike[str], *, variable: str | None = None) -> 
         if n_missing := int(np.isnan(values).sum()):
             notes.append(count(n_missing, "missing value"))
     parts = [f"{dimensions(values.shape)} {values.dtype.name}", *notes]
-    return Array(values, f"{request.given}: {'; '.join(parts)}")
+    return Array(values, f"{request.given}: {'; '.join(parts)}", files)
 
 
-def _read(request: Request) -> tuple[np.ndarray, list[str]]:
+def _read(request: Request) -> tuple[np.ndarray, list[str], tuple[Path, ...]]:
     from fewparts.io._envi import find_header, read_envi
 
     kind = find_format(request)
@@ -63,10 +65,11 @@ def _read(request: Request) -> tuple[np.ndarray, list[str]]:
 
         request.refuse_options("images", "variable")
         with decoding(request.given, "image"):
-            return read_pixels(request.path, request.given)
+            return *read_pixels(request.path, request.given), (request.path,)
     if (variables := list_variables(kind, request)) is not None:
         chosen = _choose(variables, request)
-        return _load(chosen, request), [] if kind == ".npy" else [f"variable {quoted(chosen.name)}"]
+        notes = [] if kind == ".npy" else [f"variable {quoted(chosen.name)}"]
+        return _load(chosen, request), notes, (request.path,)
     if header := find_header(request.path):
         request.refuse_options("ENVI files", "variable")
         return read_envi(header, request)

@@ -23,7 +23,7 @@ def read_pixels(source: Path | IO[bytes], name: str) -> tuple[np.ndarray, list[s
     with Image.open(source, formats=_FORMATS) as file:
         # A camera's JPEG may carry a preview as a second frame.
         n_pages = 1 if file.format == "MPO" else getattr(file, "n_frames", 1)
-        pages = []
+        pages, has_palette = [], file.mode == "P" or file.format == "GIF"
         for number in range(n_pages):
             file.seek(number)
             is_deep = len(file.getbands()) > 1 and _bits(file) > 8
@@ -34,6 +34,8 @@ def read_pixels(source: Path | IO[bytes], name: str) -> tuple[np.ndarray, list[s
                 f"{name}: page {number + 1} differs from the first in size, channels or depth; "
                 "save pages that are alike."
             )
+    if has_palette and all(map(_is_grey, pages)):
+        pages = [page[..., 0].copy() for page in pages]
     note = "height × width" + (f" × {_CHANNELS[pages[0].shape[2]]}" if pages[0].ndim == 3 else "")
     if n_pages == 1:
         return pages[0], [f"image, {note}"]
@@ -44,13 +46,15 @@ def _page(file: Any) -> np.ndarray:
     image = ImageOps.exif_transpose(file)
     if image.mode.startswith("I"):
         return np.asarray(image).astype(_integer_type(file))
-    if image.mode not in ("1", "L", "F", "LA", "RGB", "RGBA"):  # a palette, or printing inks
+    # A palette or printing inks; and a GIF, whose frames come in different modes.
+    if image.mode not in ("1", "L", "F", "LA", "RGB", "RGBA") or file.format == "GIF":
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-        colours = np.asarray(image)
-        if file.mode == "P" and (colours == colours[..., :1]).all():
-            image = image.getchannel(0)
     is_signed = image.mode == "L" and _tag(file, SAMPLEFORMAT, 1) == 2
     return np.array(image).view(np.int8) if is_signed else np.array(image)
+
+
+def _is_grey(page: np.ndarray) -> bool:
+    return page.shape[2:] == (3,) and bool((page == page[..., :1]).all())
 
 
 def _integer_type(file: Any) -> str:

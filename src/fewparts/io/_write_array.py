@@ -2,6 +2,8 @@
 
 import io
 import os
+import struct
+import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,6 +22,8 @@ _IMAGE_FORMATS = {
     ".pgm": "PPM",
     ".ppm": "PPM",
 }
+#: A last axis of one of these lengths is taken for colour.
+_CHANNELS = {"uint8": (2, 3, 4), "uint16": (3, 4)}
 _MOST_MAT_BYTES = 2**31 - 2**10  # version 5 counts a variable's bytes, header included, in 31 bits
 
 
@@ -67,25 +71,64 @@ def _write_mat(array: np.ndarray, file: BinaryIO, name: str) -> None:
 
 def _encode_image(array: np.ndarray, kind: str) -> bytes | None:
     """The file's bytes, or None if reading them would not give `array` back."""
-    from PIL import Image
-
     from fewparts.io._pixels import read_pixels
 
     if array.ndim > 2 and array.shape[-1] == 1:
         array = array[..., 0]
-    is_colour = array.ndim == 3 and array.shape[2] <= 4 and array.dtype == np.uint8
+    is_colour = array.ndim == 3 and array.shape[2] in _CHANNELS.get(array.dtype.name, ())
     pages = array[np.newaxis] if array.ndim == 2 or is_colour else array
     if pages.ndim not in (3, 4) or (len(pages) > 1 and kind != "TIFF"):
         return None
     buffer = io.BytesIO()
+    if is_colour and array.dtype == np.uint16 and kind in _DEEP_WRITERS:
+        _DEEP_WRITERS[kind](array, buffer)
+    elif not _saved_by_pillow(pages, kind, buffer):
+        return None
+    back, _ = read_pixels(buffer, kind)
+    expected = pages if len(pages) > 1 else pages[0]
+    is_same = back.dtype == array.dtype and np.array_equal(back, expected, equal_nan=True)
+    return buffer.getvalue() if is_same else None
+
+
+def _saved_by_pillow(pages: np.ndarray, kind: str, file: BinaryIO) -> bool:
+    from PIL import Image
+
     try:
         first, *others = map(Image.fromarray, pages)
         if kind == "PNG" and first.mode == "I":
-            return None
-        first.save(buffer, kind, **({"save_all": True, "append_images": others} if others else {}))
+            return False
+        first.save(file, kind, **({"save_all": True, "append_images": others} if others else {}))
     except (TypeError, ValueError, OSError):  # how Pillow refuses a type
-        return None
-    back, _ = read_pixels(buffer, kind)
-    expected = pages if others else pages[0]
-    is_same = back.dtype == array.dtype and np.array_equal(back, expected, equal_nan=True)
-    return buffer.getvalue() if is_same else None
+        return False
+    return True
+
+
+def _write_deep_png(pixels: np.ndarray, file: BinaryIO) -> None:
+    from PIL.PngImagePlugin import putchunk
+
+    height, width, n_channels = pixels.shape
+    colour_type = 2 if n_channels == 3 else 6
+    unfiltered_rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
+    file.write(b"\x89PNG\r\n\x1a\n")
+    putchunk(file, b"IHDR", struct.pack(">IIBB3x", width, height, 16, colour_type))
+    putchunk(file, b"IDAT", zlib.compress(unfiltered_rows))
+    putchunk(file, b"IEND")
+
+
+def _write_deep_tiff(pixels: np.ndarray, file: BinaryIO) -> None:
+    from PIL import TiffImagePlugin as tiff
+
+    tags, n_channels = tiff.ImageFileDirectory_v2(), pixels.shape[2]
+    tags[tiff.IMAGEWIDTH] = pixels.shape[1]
+    tags[tiff.IMAGELENGTH] = tags[tiff.ROWSPERSTRIP] = len(pixels)
+    tags[tiff.SAMPLESPERPIXEL], tags[tiff.BITSPERSAMPLE] = n_channels, (16,) * n_channels
+    tags[tiff.COMPRESSION], tags[tiff.PHOTOMETRIC_INTERPRETATION] = 1, 2  # none, and RGB
+    tags[tiff.STRIPOFFSETS], tags[tiff.STRIPBYTECOUNTS] = 0, pixels.nbytes  # after the tags
+    if n_channels == 4:
+        tags[tiff.EXTRASAMPLES] = 2  # alpha
+    tags.save(file)
+    file.write(pixels.astype("<u2").tobytes())
+
+
+#: Pillow cannot write 16-bit colour.
+_DEEP_WRITERS = {"PNG": _write_deep_png, "TIFF": _write_deep_tiff}
