@@ -75,3 +75,8 @@ def test_a_mistake_gets_one_sentence(run, options, message):
     status, out, err = run(f"decompose X.npz --quiet {options}")
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_a_small_error_keeps_its_digits(run):
+    np.save("X.npy", 1e6 + np.array([[1, -1], [-1, 1]]) * 2.5)
+    assert "0.00025%" in run("decompose X.npy --method hdmr").out

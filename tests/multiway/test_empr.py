@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from fewparts import InputError, empr, hdmr
+from fewparts import InputError, empr, hdmr, rmad
 from fewparts.io import read_array
 from fewparts.multiway.products import SUPPORT_KINDS, _source
 
@@ -318,3 +318,22 @@ def test_amino_acids_have_the_errors_of_an_independent_implementation(real_data)
     kinds = ("constant", "averaged", "rmad", "optimized")
     errors = [100 * empr(X, supports=kind).relative_error for kind in kinds]
     close(errors, [30.4, 21.5, 25.5, 1.7], 0.05)
+
+
+@pytest.mark.parametrize("offset", [0, 100, 1e7])
+@pytest.mark.parametrize("order", [1, 2])
+def test_sobol_indices_around_gaps_are_the_filled_array_s_at_any_offset(offset, order):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(30, 1)) + random.normal(size=20) + random.normal(size=(30, 20))
+    gaps = random.random(X.shape) < 0.4
+    parts = hdmr(np.where(gaps, np.nan, X + offset), order=order)
+    filled = np.where(gaps, parts.to_array() - offset, X)
+    assert parts.sobol_indices[(0,)] == pytest.approx(filled.mean(1).var() / filled.var(), 0.01)
+    close(sum(parts.shares.values()) + parts.remaining_share, 1)
+
+
+@pytest.mark.parametrize("decompose", [empr, rmad])
+@pytest.mark.parametrize("where", [1, np.s_[..., :1], np.s_[:, :, :]])
+def test_a_slab_takes_only_slices(decompose, where):
+    with pytest.raises(InputError, match="up to 2 slices"):
+        decompose(A).slab(where)

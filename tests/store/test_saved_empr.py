@@ -15,6 +15,7 @@ DECOMPOSITIONS = {
     "small_scale_empr": lambda: small_scale_empr(X, block=(2, 3, 5)),
     "rmad": lambda: rmad(X, rank=2, row_axes=(2, 0)),
     "hdmr": lambda: hdmr(X, order=3),
+    "gaps": lambda: hdmr(np.where(X > 15, np.nan, X), order=1),
     "centred": lambda: empr(X - X.mean(axis=0), order=0),
     "means": lambda: small_scale_empr(X, block=2, order=0, supports="constant"),
 }

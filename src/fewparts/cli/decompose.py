@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MethodName = Literal["hdmr", "empr", "r-empr", "optimized", "small-scale", "tmempr", "refined"]
 _MOST_LISTED = 15
+_ROUNDING = 1e-13
 
 
 def decompose(
@@ -139,13 +140,18 @@ def _say_trials(trials: Sequence["Trial"], size: int) -> None:
             trial.setting,
             f"{trial.n_values:,}",
             f"{trial.n_values / size:.2%}",
-            f"{trial.error:.2%}",
-            "" if trial.svd_error is None or trial.method == "svd" else f"{trial.svd_error:.2%}",
+            _percent(trial.error),
+            "" if trial.svd_error is None or trial.method == "svd" else _percent(trial.svd_error),
         )
         for trial in trials
     ]
     header = ("method", "setting", "values", "of all", "error", "SVD's error")
     say_table(header, rows, range(2, 6))
+
+
+def _percent(error: float) -> str:
+    """Small errors keep two digits, so that they can be compared, unless they are rounding."""
+    return f"{100 * error:#.2g}%" if _ROUNDING < error < 1e-3 else f"{error:.2%}"
 
 
 def _draw(

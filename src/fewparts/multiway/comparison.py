@@ -57,7 +57,7 @@ def break_down(X: np.ndarray, *, order: int) -> Breakdown:
     return Breakdown(
         [constant, *sorted(others, key=lambda part: -part.variance)],
         max(1 - sum(sobol.values()), 0.0) if varies else 0.0,
-        enhanced.relative_error**2,
+        enhanced.remaining_share,
         enhanced.notes,
     )
 

@@ -57,6 +57,7 @@ def _unpack_expansion(contents: Contents, most_order: int) -> dict[str, Any]:
 def pack_empr(parts: EMPRDecomposition, contents: Contents) -> None:
     _pack_expansion(parts, contents)
     contents.values |= {"reduction": parts.reduction, "notes": parts.notes}
+    contents.values["remaining_share"] = parts.remaining_share
 
 
 def unpack_empr(decomposition: type[EMPRDecomposition], contents: Contents) -> Any:
@@ -67,8 +68,11 @@ def unpack_empr(decomposition: type[EMPRDecomposition], contents: Contents) -> A
         lengths = [shape[axis] for axis in axes]
         components[axes] = contents.floats(_component_name(axes), *lengths or [1]).reshape(lengths)
     is_constant = fields["support_kind"] == "constant"
+    remaining = contents.values.get("remaining_share", fields["relative_error"] ** 2)
+    check_number(remaining, "remaining_share", least=0)
     return decomposition(
         **fields,
+        remaining_share=remaining,
         components=components,
         supports=tuple(
             np.ones(n) if is_constant else contents.floats(f"support_{axis}", n)

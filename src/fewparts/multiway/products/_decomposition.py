@@ -10,7 +10,7 @@ import numpy as np
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import check_axes, check_fits
-from fewparts.multiway.products._source import Axes, Model, Where, along, slabs
+from fewparts.multiway.products._source import Axes, Model, Where, along, slabs, slice_for_each
 
 #: Below this share of the energy, a variance is the rounding of a constant array.
 _NO_VARIANCE = 1e-28
@@ -84,12 +84,15 @@ class EMPRDecomposition(Expansion):
         The name that chose the supports, or "given".
     relative_error : float
         The weighted norm of what was left out, over the array's, on the observed entries.
+    remaining_share : float
+        What `shares` leave of 1. Without NaN, this is the square of `relative_error`.
     reduction : tuple of int or None
         The order in which Reductive EMPR reduced the axes.
     notes : tuple of str
         What was done otherwise than asked, and why.
     """
 
+    remaining_share: float
     reduction: Axes | None = None
     notes: tuple[str, ...] = ()
 
@@ -100,7 +103,7 @@ class EMPRDecomposition(Expansion):
             raise InputError("Sobol indices need constant supports; use hdmr, or read shares.")
         varying = {axes: share for axes, share in self.shares.items() if axes}
         # One less the constant's share is the same, but cancels when the mean is large.
-        variance = sum(varying.values()) + self.relative_error**2
+        variance = sum(varying.values()) + self.remaining_share
         return {
             u: share / variance if variance > _NO_VARIANCE else 0.0 for u, share in varying.items()
         }
@@ -118,8 +121,7 @@ class EMPRDecomposition(Expansion):
 
     def slab(self, where: Where) -> np.ndarray:
         """``to_array()[where]`` without the rest, for one slice or more along the first axes."""
-        given = np.index_exp[where]
-        return self._sum(self.components, given + (slice(None),) * (len(self.shape) - len(given)))
+        return self._sum(self.components, slice_for_each(where, len(self.shape)))
 
     def _sum(self, kept: Iterable[Axes], where: Where) -> np.ndarray:
         every = range(len(self.shape))

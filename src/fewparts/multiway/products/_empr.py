@@ -133,6 +133,7 @@ class _Method:
             highest = self._highest(source, supports.vectors)
         components = to_components(highest.arrays, supports.vectors, source.weights)
         shares = shares_of(components, source.weights, first.energy)
+        remaining = max(1 - sum(shares.values()), 0.0) if first.energy else 0.0
         return EMPRDecomposition(
             shape=source.shape,
             components=components,
@@ -140,7 +141,8 @@ class _Method:
             supports=tuple(supports.vectors),
             support_kind=self.kind,
             weights=tuple(source.weights),
-            relative_error=math.sqrt(max(1 - sum(shares.values()), 0)) if first.energy else 0.0,
+            relative_error=math.sqrt(remaining),
+            remaining_share=remaining,
             reduction=supports.reduction,
             notes=supports.notes,
         )
@@ -172,11 +174,11 @@ class _Method:
 
 
 def _with_exact_error(result: EMPRDecomposition, source: Source) -> EMPRDecomposition:
-    if result.order == len(source.shape):
-        return replace(result, relative_error=0.0)
-    if result.relative_error > CANCELLATION:
-        return result
-    return replace(result, relative_error=source.error_of(result.slab))
+    """With the error on all entries, filled ones included."""
+    error = 0.0 if result.order == len(source.shape) else result.relative_error
+    if result.order < len(source.shape) and error <= CANCELLATION:
+        error = source.error_of(result.slab, filled=True)
+    return replace(result, relative_error=error, remaining_share=error**2)
 
 
 def _around_gaps(method: _Method, source: Source) -> EMPRDecomposition:
@@ -187,9 +189,10 @@ def _around_gaps(method: _Method, source: Source) -> EMPRDecomposition:
     if method.vectors is None or order > 1:
         source = replace(source, fill=fit_around_gaps(source, rough.fit)[0].slab)
     result, error = fit_around_gaps(source, replace(method, order=order).fit)
+    completed = replace(source, fill=result.slab)
     if method.order > order:
-        result, error = method.fit(replace(source, fill=result.slab), result), 0.0
-    return replace(result, relative_error=error)
+        result, error = method.fit(completed, result), 0.0
+    return replace(_with_exact_error(result, completed), relative_error=error)
 
 
 def _check_reduction(reduction: Any, kind: str, n_axes: int) -> Axes | None:

@@ -12,7 +12,7 @@ from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import as_sliceable, check_axes, check_fits, check_weights
 from fewparts.multiway.products._gaps import fit_around_gaps
-from fewparts.multiway.products._source import Axes, Source, Where, along
+from fewparts.multiway.products._source import Axes, Source, Where, along, slice_for_each
 from fewparts.multiway.products._spectral import signs_of
 
 #: A rank this many times below the shorter side is found faster by iteration.
@@ -67,8 +67,8 @@ class RMADDecomposition:
 
     def slab(self, where: Where) -> np.ndarray:
         """``to_array()[where]`` without the rest, for one slice or more along the first axes."""
-        given = dict(enumerate(np.index_exp[where]))
-        parts = [given.get(axis, slice(None)) for axis in self._axes]
+        given = slice_for_each(where, len(self._axes))
+        parts = [given[axis] for axis in self._axes]
         left = self.left[:, *parts[: len(self.row_axes)]]
         right = self.right[:, *parts[len(self.row_axes) :]]
         return np.tensordot(left, right, (0, 0)).transpose(np.argsort(self._axes))

@@ -41,6 +41,14 @@ def slabs(
         yield tuple(slice(start[i], min(start[i] + steps[i], n)) for i, n in enumerate(shape))
 
 
+def slice_for_each(where: Where, n_axes: int) -> Where:
+    """A user's slices along the first axes, and then the whole of each other axis."""
+    given = np.index_exp[where]
+    if len(given) > n_axes or not all(isinstance(part, slice) for part in given):
+        raise InputError(f"A slab takes up to {n_axes} slices, such as np.s_[3:4], not {where!r}.")
+    return given + (slice(None),) * (n_axes - len(given))
+
+
 def along(vector: np.ndarray, axis: int, n_axes: int) -> np.ndarray:
     """`vector`, shaped to broadcast along one axis."""
     return vector.reshape(-1, *[1] * (n_axes - axis - 1))
@@ -127,12 +135,12 @@ class Source:
             slab = slab * along(np.sqrt(vector), axis, slab.ndim)
         return slab
 
-    def error_of(self, model: Model) -> float:
-        """The weighted relative error on the observed entries, summed directly."""
+    def error_of(self, model: Model, *, filled: bool = False) -> float:
+        """The weighted relative error on the observed entries, or on all if `filled`."""
         lost = total = 0.0
         with serial_blas():
             for where in self.places():
-                slab = self.observed(where)
+                slab = self.read(where) if filled else self.observed(where)
                 residual = slab - model(where)
                 if (gaps := np.isnan(slab)).any():
                     slab, residual = np.where(gaps, 0, slab), np.where(gaps, 0, residual)
