@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.io import loadmat
+from spectral.io import envi
 
 import fewparts
 from fewparts.report import Picture, draw_matches
@@ -126,3 +127,28 @@ def test_a_mistake_gets_one_line_and_changes_no_file(line, message, run, picture
     assert (outcome.status, outcome.err.count("\n")) == (2, 1)
     assert message in outcome.err
     assert {file: file.read_bytes() for file in Path().glob("*") if file.is_file()} == before
+
+
+def test_the_note_on_exact_storage_has_the_file_s_ratio(run):
+    np.save("noise.npy", np.random.default_rng(0).random((30, 30)) > 0.5)
+    note = run("compress noise.npy --error 0 -o small").err
+    assert f"the ratio is {900 / Path('small').stat().st_size:.2f}." in note
+
+
+@pytest.mark.parametrize(("given", "other"), [("scene.hdr", "scene"), ("scene", "scene.hdr")])
+def test_neither_file_of_an_envi_cube_is_overwritten(run, given, other):
+    envi.save_image("scene.hdr", np.ones((3, 4, 5), np.int16), ext="")
+    before = Path(other).read_bytes()
+    assert "also an input" in run(f"compress {given} --error 0.1 -o {other}").err
+    assert Path(other).read_bytes() == before
+
+
+def test_a_folder_is_known_by_any_path_to_it(run, folders):
+    for path in Path("old").absolute(), "new/../old":
+        assert "Left out 6" in run("index -o gallery --add", path).err
+
+
+@pytest.mark.parametrize(("factor", "is_told"), [(1 / 255, True), (0.5, False), (257, True)])
+def test_pixels_on_another_scale_get_a_note(run, folders, factor, is_told):
+    np.save("query.npy", np.asarray(Image.open("old/a/0.png"), float)[None] * factor)
+    assert ("far darker or brighter" in run("search gallery query.npy").err) == is_told

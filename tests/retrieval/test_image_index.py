@@ -40,6 +40,7 @@ def test_every_form_of_a_query_finds_itself(images):
     holed[0, :2] = np.nan
     for query in image, image[None], image.reshape(1, -1), np.dstack([image] * 3):
         assert [each.tolist() for each in index.search(query, 1)] == [[[0]], [[7]]]
+    assert index.search(image.ravel(), 1)[1] == index.search(image[..., None], 1)[1] == 7
     assert index.search(holed, 1)[1] == 7
     assert index.search(image, 99)[1].shape == (1, 30)
 
@@ -96,3 +97,13 @@ def test_faces_are_found(real_data):
     faces = read_samples(real_data / "faces/orl")
     index = ImageIndex().fit(faces.X[::2], faces.y[::2])
     assert index.precision_at_k(faces.X[1::2], faces.y[1::2]) > 0.88
+
+
+def test_precision_refuses_labels_that_cannot_be_compared(images):
+    y = np.arange(30) % 3
+    for indexed, asked in (y, y.astype(str)), (y.astype(str), y):
+        with pytest.raises(InputError, match="both as text"):
+            ImageIndex().fit(images, indexed).precision_at_k(images, asked)
+    for blank in [""] * 30, np.where(y, y, np.nan):
+        with pytest.raises(InputError, match="all indexed images' labels"):
+            ImageIndex().fit(images, blank).precision_at_k()

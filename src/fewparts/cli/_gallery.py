@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fewparts.cli._options import Reading
+from fewparts.cli._output import tell
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
     from fewparts.io import Layout
     from fewparts.retrieval import ImageIndex
+
+#: Pixels from 0 to 1, to 255 and to 65535 are each 255 times apart.
+_OTHER_SCALE = 20
 
 
 class Images(NamedTuple):
@@ -35,12 +39,22 @@ def read_images(path: str, reading: Reading, quiet: bool, index: "ImageIndex | N
         stack = grey_stack(rows.reshape(len(rows), *shape or [-1]), index and index.image_shape_)
     except InputError as problem:
         raise InputError(f"{path}: {problem}") from problem
+    if index and not quiet and _is_on_another_scale(stack, index):
+        tell(
+            f"{path}: the pixels are far darker or brighter than the index's, so matches mean "
+            "little; check that both run over one range, such as 0 to 255."
+        )
     if Path(path).is_dir():
         names = [Path(path, name).as_posix() for name in samples.ids]
     else:
         names = [path if name == path else f"{path}:{name}" for name in samples.ids]
     labels = np.full(len(rows), "") if samples.y is None else samples.y.astype(str)
     return Images(stack, np.array(names), labels, samples.layout)
+
+
+def _is_on_another_scale(stack: "np.ndarray", index: "ImageIndex") -> bool:
+    new, known = (abs(each).max(axis=1) for each in (index.transform(stack), index.features_))
+    return bool(new.max() < known.min() / _OTHER_SCALE or new.min() / _OTHER_SCALE > known.max())
 
 
 def _layout(index: "ImageIndex") -> "Layout":

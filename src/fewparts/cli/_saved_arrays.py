@@ -54,7 +54,8 @@ def _describe_compressed(array: Any, file: Path) -> Description:
     n_bytes = file.stat().st_size if file.is_file() else 0
     n_bytes = n_bytes if 0 < n_bytes <= array.n_bytes else array.n_bytes  # a stream has no size
     names = ("method", "shape", "n_values", "relative_error", "centred_error", "max_error")
-    facts = {name: getattr(array, name) for name in (*names, "array_bytes", "is_lossless", "notes")}
+    facts = {name: getattr(array, name) for name in (*names, "array_bytes", "is_lossless")}
+    facts["notes"] = array.notes_at(array.array_bytes / n_bytes)
     facts |= {"dtype": array.dtype.name, "n_bytes": n_bytes, "ratio": array.array_bytes / n_bytes}
     how = "stored exactly" if array.is_lossless else f"compressed by {array.method}"
     return facts, [

@@ -51,6 +51,7 @@ def compress(
     _check_goal(error, ratio)
     check_output(output, inputs=[array])
     source = read_array(array, variable=variable)
+    check_output(output, inputs=source.files)  # an ENVI cube is two files
     if not quiet:
         tell(source.summary)
     try:
@@ -60,8 +61,8 @@ def compress(
         raise InputError(f"{array}: {problem}") from problem
     save(result, output)
     facts, lines = describe_saved(result, output)
-    if error is not None and result.notes and not quiet:
-        tell(" ".join(result.notes))
+    if error is not None and facts["notes"] and not quiet:
+        tell(" ".join(facts["notes"]))
     if json:
         say_json(facts | {"output": output})
         return

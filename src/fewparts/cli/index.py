@@ -1,5 +1,6 @@
 """``fewparts index``."""
 
+import os
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
@@ -86,10 +87,12 @@ def _add_new(gallery: "ImageIndex", found: Images) -> int:
     """Add all but those with a known name and the same features, and count those."""
     import numpy as np
 
-    places = {name: place for place, name in enumerate(gallery.names_)}
-    known = gallery.features_[[places.get(name, 0) for name in found.names]]
+    # A folder may be spelled in several ways.
+    places = {os.path.realpath(name): place for place, name in enumerate(gallery.names_)}
+    namesakes = np.array([places.get(os.path.realpath(name), -1) for name in found.names])
+    known = gallery.features_[namesakes]
     changes = np.linalg.norm(gallery.transform(found.stack) - known, axis=1)
-    is_new = ~np.isin(found.names, gallery.names_) | (changes > 1e-6 * np.abs(known).max(axis=1))
+    is_new = (namesakes < 0) | (changes > 1e-6 * np.abs(known).max(axis=1))
     if is_new.any():
         labels = None if gallery.labels_ is None else found.labels[is_new]
         gallery.add(found.stack[is_new], labels, names=found.names[is_new])

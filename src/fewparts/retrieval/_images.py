@@ -17,7 +17,7 @@ def grey_stack(images: Any, shape: tuple[int, ...] | None = None) -> np.ndarray:
     With the `shape` of an indexed image, a single image and flat rows are recognised too.
     """
     stack = as_array(images, "images")
-    if shape is not None and stack.shape in (shape, (*shape, 3)):
+    if shape is not None and stack.shape in (shape, (*shape, 3), *_lone_forms(shape)):
         stack = stack[np.newaxis]
     if stack.ndim == 4 and stack.shape[3] in (1, 3):
         stack = stack @ _LUMA if stack.shape[3] == 3 else stack[..., 0]
@@ -37,6 +37,12 @@ def grey_stack(images: Any, shape: tuple[int, ...] | None = None) -> np.ndarray:
     if (is_blank := np.isnan(stack).reshape(len(stack), -1).all(axis=1)).any():
         raise InputError(f"images[{is_blank.argmax()}] holds nothing but NaN; leave it out.")
     return stack
+
+
+def _lone_forms(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """One image as a flat row or with one channel, unless a stack of images has that shape."""
+    forms = [(int(np.prod(shape)),), (*shape, 1)]
+    return [form for form in forms if form[1:] != shape]
 
 
 def thumbnails(stack: np.ndarray) -> np.ndarray:

@@ -107,13 +107,18 @@ class ImageIndex(BaseEstimator):
         """
         check_is_fitted(self)
         check_count(k, "k")
-        if self.labels_ is None:
-            raise InputError("Precision needs the indexed images' labels; give fit a y.")
+        if self.labels_ is None or _has_blanks(self.labels_):
+            raise InputError("Precision needs all indexed images' labels; give fit a y.")
         if (images is None) != (y is None):
             raise InputError("Give both the query images and their labels y, or neither.")
         if images is not None:
             matches = self.search(images, k)[1]
             truth = np.reshape(_one_each(y, len(matches), "y"), (-1, 1))
+            if (truth.dtype.kind == "U") != (self.labels_.dtype.kind == "U"):
+                raise InputError(
+                    f"y holds labels such as {truth.item(0)!r}, but the index such as "
+                    f"{self.labels_.item(0)!r}; give both as text or both as numbers."
+                )
             return float(np.mean(self.labels_[matches] == truth))
         if len(self.labels_) == 1:
             raise InputError("The only indexed image has no other to find; give query images.")
@@ -165,6 +170,11 @@ def _one_each(values: Any, n_images: int, name: str) -> Any:
     if array.shape != (n_images,) or array.dtype.hasobject:
         raise InputError(f"{name} must hold one number or text for each of the {n_images} images.")
     return array
+
+
+def _has_blanks(labels: np.ndarray) -> bool:
+    """The commands give an image without a label an empty one."""
+    return bool((labels == "" if labels.dtype.kind == "U" else labels != labels).any())
 
 
 def _names(names: Any, first: int, n_images: int) -> np.ndarray:

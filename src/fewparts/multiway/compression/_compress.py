@@ -11,7 +11,7 @@ from fewparts.core.checks import check_choice, check_number
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.core.threads import serial_blas
-from fewparts.multiway._checks import Sliceable, as_sliceable
+from fewparts.multiway._checks import Sliceable, as_sliceable, refuse_infinity
 from fewparts.multiway.compression._compressed import Compressed, overhead
 from fewparts.multiway.compression._encoder import Encoded, encode, smallest_size
 from fewparts.multiway.compression._format.header import DTYPES, METHODS, tile_places
@@ -119,10 +119,7 @@ def _tile_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 def _read(X: Sliceable, place: Place) -> Tile:
     values = np.asarray(X[place])
-    if (infinite := np.isinf(values)).any():
-        inside = np.unravel_index(infinite.argmax(), values.shape)
-        index = ", ".join(str(part.start + i) for part, i in zip(place, inside, strict=True))
-        raise InputError(f"X[{index}] is infinity; use a finite number, or NaN if it is missing.")
+    refuse_infinity(values, corner=[part.start for part in place])
     return Tile(values)
 
 

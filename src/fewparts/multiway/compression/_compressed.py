@@ -75,6 +75,10 @@ class Compressed:
     @property
     def notes(self) -> tuple[str, ...]:
         """What it cost, if the error allowed was too small to gain by."""
+        return self.notes_at(self.ratio)
+
+    def notes_at(self, ratio: float) -> tuple[str, ...]:
+        """`notes` for a saved file, whose own ratio may be a little higher."""
         notes = []
         if self.n_exact_tiles:
             part = (
@@ -82,9 +86,9 @@ class Compressed:
             )
             notes.append(
                 f"No approximation did better{part}, so the values are stored exactly; "
-                f"the ratio is {self.ratio:,.2f}."
+                f"the ratio is {ratio:,.2f}."
             )
-        if self.ratio < 1:
+        if ratio < 1:
             notes.append("The file is larger than the array.")
         return tuple(notes)
 
