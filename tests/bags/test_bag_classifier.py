@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.preprocessing import KernelCenterer, scale
 from sklearn.svm import SVC
 
-from fewparts import BagClassifier
+from fewparts import BagClassifier, load, save
 from fewparts.bags._weighing import weigh
 from fewparts.bags.views import KernelRidge, SubspaceSVMs, _witness_training
 from fewparts.bags.views._witness import Problem, soft_maxima
@@ -93,6 +93,54 @@ def test_text_like_bags_are_learned_alike_dense_or_sparse():
     np.testing.assert_allclose(
         packed.predict_proba(rows[80:]), dense.predict_proba(bags[80:]), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+def test_unscaled_bags_get_the_same_answers_dense_or_sparse(planted, store):
+    (bags, y, _), new = planted(40, 0, shift=3), planted(10, 1, shift=3)[0]
+    model = small(scaling="none").fit(list(map(store, bags)), y)
+    assert "ridge on summary" in model.weights_
+    rows = list(map(sparse.csr_array, new))
+    np.testing.assert_allclose(model.predict_proba(rows), model.predict_proba(new), atol=1e-9)
+    np.testing.assert_allclose(
+        np.concatenate(model.instance_scores(rows)), np.concatenate(model.instance_scores(new))
+    )
+
+
+@pytest.mark.parametrize(("dtype", "power"), [(np.float32, 90), (np.float64, 600)])
+def test_unscaled_bags_may_be_in_any_common_unit(planted, dtype, power):
+    bags, y, _ = planted(50, 0, shift=3)
+    found = []
+    for unit in (1, 2.0**power, 2.0**-power):
+        moved = [(bag * unit).astype(dtype) for bag in bags]
+        model = small(scaling="none").fit(moved[:40], y[:40])
+        found.append([model.predict_proba(moved[40:])[:, 1], model.score_samples(moved[40:])])
+    np.testing.assert_allclose(found[1:], [found[0]] * 2)
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+def test_a_measurement_beside_one_hot_columns_counts_in_any_unit(planted, store, tmp_path):
+    random, (bags, y, _) = np.random.default_rng(0), planted(100, 0)
+    kinds = [np.eye(30)[random.integers(30, size=len(bag))] for bag in bags]
+    for bag in bags[::2]:
+        bag[0] = np.nan
+    found = []
+    for unit, origin in [(1, 0), (1e-4, 0), (1, 300)]:
+        X = [store(np.c_[a[:, 1] * unit + origin, b]) for a, b in zip(bags, kinds, strict=True)]
+        save(small().fit(X[:60], y[:60]), tmp_path / "model")
+        model = load(tmp_path / "model")
+        assert model.scaling_ == "sqrt"
+        assert model.score(X[60:], y[60:]) > 0.95
+        found.append(model.predict_proba(X[60:]))
+    np.testing.assert_allclose(found[1:], [found[0]] * 2, atol=1e-6)
+
+
+def test_a_bag_of_missing_values_is_not_known(planted):
+    model = small("dictionary").fit(*planted(30, 0)[:2])
+    blank, zeros = np.full((2, 6), np.nan), np.zeros((2, 6))
+    half = np.vstack([blank, zeros])
+    for store in (np.array, sparse.csr_array):
+        assert model.is_known(list(map(store, [blank, zeros, half]))).tolist() == [0, 1, 1]
 
 
 def test_missing_values_cost_little(planted):

@@ -58,6 +58,11 @@ def test_evaluate_splits_by_bag_and_shows_drs_and_auc(run):
     assert "Test bags that are also training bags, which flatters: 1." in out
 
 
+def test_evaluate_names_a_witness_after_its_class(run):
+    table(40, 0).to_csv("train.csv", index=False)
+    assert "linear witness of active" in run("evaluate train.csv --folds 2").out
+
+
 def test_a_folder_of_slides_is_split_by_patient_and_its_labels_are_safe(run):
     Path("slides").mkdir()
     random, lines = np.random.default_rng(0), ["slide,patient,label"]

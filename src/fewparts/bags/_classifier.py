@@ -151,9 +151,13 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         return np.split(_log_odds(logits), bags.offsets[1:-1])
 
     def score_samples(self, X: Any) -> np.ndarray:
-        """How familiar each bag is: minus the mean distance of its instances from training ones."""
+        """How familiar each bag is: minus the mean distance of its instances from training ones.
+
+        A bag with only missing values gets minus infinity.
+        """
         bags = self._bags(X)
-        return familiarity(self.committee_.space, bags, thread_count(self.n_jobs))
+        scores = familiarity(self.committee_.space, bags, thread_count(self.n_jobs))
+        return np.where(np.isnan(bags.magnitudes()), -np.inf, scores)
 
     def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
         """Whether each bag is familiar. Bags like the training ones fail at about `reject_rate`."""

@@ -30,8 +30,9 @@ class BagDissimilarity(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BagEst
         For an instance x and a prototype p: |x - p|, 1 - cos(x, p), or -x·p.
     scaling : {"none", "standard", "asinh", "sqrt", "auto"}
         What is done to the features first. ``"asinh"`` standardises them and then draws in
-        long tails; ``"sqrt"`` suits counts and keeps them sparse; ``"auto"`` takes that for
-        instances that are three quarters zeros, and else ``"asinh"``.
+        long tails; ``"sqrt"`` suits counts and keeps them sparse, and standardises any
+        measurement beside them; ``"auto"`` takes that for instances that are three quarters
+        zeros, and else ``"asinh"``.
     random_state : int, RandomState or None
         Draws the prototypes.
     n_jobs : int, optional
@@ -105,6 +106,5 @@ def _conditioned(space: BagSpace, *, centre: bool) -> tuple[BagSpace, float]:
     if centre and not sparse.issparse(rows):
         offset = rows.mean(axis=0, dtype=np.float64)
     largest = abs(rows if offset is None else rows - offset).max() or abs(rows).max()
-    unit = 2.0 ** int(np.frexp(largest)[1])
-    scaling = replace(space.scaling, offset=offset, factor=space.scaling.factor / unit)
+    scaling, unit = replace(space.scaling, offset=offset).in_unit(largest)
     return BagSpace(scaling, Prototypes(scaling.apply(rows))), unit

@@ -70,6 +70,16 @@ class PackedBags:
     def is_sparse(self) -> bool:
         return any(sparse.issparse(part) for part in self.parts)
 
+    def magnitudes(self) -> np.ndarray:
+        """The largest absolute value in each bag; NaN if all its values are missing."""
+
+        def largest(part: Matrix) -> float:
+            values = part.data if sparse.issparse(part) else part
+            start = 0 if values.size < part.shape[0] * part.shape[1] else np.nan
+            return float(np.fmax.reduce(np.abs(values), axis=None, initial=start))
+
+        return np.array([largest(part) for part in self.parts])
+
     def subset(self, bags: np.ndarray) -> "PackedBags":
         return PackedBags([self.parts[bag] for bag in bags])
 

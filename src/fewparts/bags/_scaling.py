@@ -1,6 +1,6 @@
 """What is done to instances before they are compared or scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -12,6 +12,7 @@ from fewparts.sparse import reciprocal
 
 SCALINGS = ("none", "standard", "asinh", "sqrt")
 _MOSTLY_ZEROS = 0.75
+_MEASURED = 0.95  # the share of non-zeros past which a feature is a measurement, and no count
 _LONG_TAIL = 10.0  # standard deviations; a feature that reaches this far has a knee of one
 _KNEES = (0.5, 8.0)
 
@@ -22,7 +23,7 @@ class InstanceScaling:
     of z, or ``knee * asinh(z / knee)``, which is near z up to the knee and logarithmic beyond.
 
     A missing value becomes zero, which is the mean if there is an offset. Without one, sparse
-    instances stay sparse.
+    instances stay sparse; so they do under the root, whose offsets are mostly zero.
     """
 
     name: str
@@ -40,20 +41,30 @@ class InstanceScaling:
         if name == "none":
             return cls(name, None, np.ones(bags.n_features), dtype)
         if name == "sqrt":
-            return cls(name, None, _common_factor(bags), dtype)
+            return cls(name, *_for_counts(bags, dtype), dtype)
         mean, spread, reach = _moments(bags, n_threads)
-        # A column that varies only by rounding would become noise as loud as any feature.
-        varies = spread > 4 * np.finfo(dtype).eps * np.abs(mean)
-        factor = reciprocal(varies * spread)
+        factor = _standardising(mean, spread, dtype)
         if name == "standard":
             return cls(name, mean, factor, dtype)
         # A long tail would rule every distance, but a short one may be the very signal.
         knee = np.clip((_LONG_TAIL / np.maximum(reach * factor, 1)) ** 2, *_KNEES)
         return cls(name, mean, factor, dtype, knee.astype(np.float32))
 
+    @property
+    def fills_in(self) -> bool:
+        """Whether sparse instances become dense."""
+        return self.name != "sqrt" and self.offset is not None
+
+    def in_unit(self, largest: float) -> tuple["InstanceScaling", float]:
+        """The same in a unit near `largest`, so that squares neither overflow nor vanish."""
+        unit = 2.0 ** (int(np.frexp(largest)[1]) - 1)  # a power of two changes no digit
+        return replace(self, factor=self.factor / unit), unit
+
     def apply(self, X: Matrix) -> Matrix:
         if self.name == "sqrt" or (self.offset is None and sparse.issparse(X)):
             X = sparse.csr_array(X)
+            if self.offset is not None:
+                X = X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array([self.offset])
             values = self._finished(X.data * self.factor[X.indices])
             return sparse.csr_array((values, X.indices, X.indptr), X.shape)
         values = as_dense(X) - (np.zeros(1) if self.offset is None else self.offset)
@@ -86,21 +97,38 @@ def _share_of_zeros(bags: PackedBags) -> float:
     return (n_values - n_nonzero) / max(n_values - n_missing, 1)
 
 
-def _common_factor(bags: PackedBags) -> np.ndarray:
-    """Counts and weights share a unit. A feature that is seldom zero, such as a length beside
-    word counts, may be in another, and so is held to the level of the loudest sparse one."""
+def _standardising(mean: np.ndarray, spread: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    # A column that varies only by rounding would become noise as loud as any feature.
+    varies = spread > 4 * np.finfo(dtype).eps * np.abs(mean)
+    return reciprocal(varies * spread)
+
+
+def _for_counts(bags: PackedBags, dtype: np.dtype) -> tuple[np.ndarray | None, np.ndarray]:
+    """Offsets and factors. Counts and weights share a unit, but one that is seldom zero is held to
+    the level of the loudest sparse one. A measurement beside them, such as a mass beside one-hot
+    columns, has a unit and an origin of its own, and so is centred and set to that level."""
 
     def sums(block: Block) -> np.ndarray:
         X = sparse.csr_array(block.instances)
         sizes = np.nan_to_num(np.abs(X.data))
-        return np.stack(
-            [np.bincount(X.indices, each, bags.n_features) for each in (sizes, sizes > 0)]
-        )
+        terms = (sizes, sizes > 0, np.isnan(X.data))
+        return np.stack([np.bincount(X.indices, each, bags.n_features) for each in terms])
 
     width = 256 if all(map(sparse.issparse, bags.parts)) else bags.n_features
-    loudness, density = reduce(np.add, bags.map(sums, width, 1)) / bags.offsets[-1]
-    level = loudness[density <= 0.5].max(initial=0) or loudness.max()
-    return reciprocal(np.maximum(loudness, level))
+    loudness, density, missing = reduce(np.add, bags.map(sums, width, 1)) / bags.offsets[-1]
+    is_measured = density > _MEASURED * (1 - missing)
+    if density.sum() > (1 - _MOSTLY_ZEROS) * (1 - missing).sum():  # no sparse counts to be beside
+        is_measured[:] = False
+    level = loudness[(density <= 0.5) & ~is_measured].max(initial=0) or loudness.max()
+    factor, measured = reciprocal(np.maximum(loudness, level)), np.flatnonzero(is_measured)
+    if not len(measured):
+        return None, factor
+    values = np.concatenate([as_dense(part[:, measured]) for part in bags.parts])
+    offset = np.zeros(bags.n_features)
+    offset[measured] = np.nanmean(values, axis=0, dtype=np.float64)
+    deviation = np.nanmean(np.abs(values - offset[measured]), axis=0)
+    factor[measured] = _standardising(offset[measured], deviation, dtype)
+    return offset, factor
 
 
 def _moments(bags: PackedBags, n_threads: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +11,7 @@ from fewparts.bags._compiled.pooling import extremes_and_sums
 from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._prototypes import METRICS, Prototypes, draw_instances
 from fewparts.bags._scaling import InstanceScaling
-from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, check_choice
+from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, check_choice
 from fewparts.core.errors import InputError
 from fewparts.core.progress import stepper
 
@@ -38,7 +39,7 @@ class BagSpace:
         """The space, and which instance each prototype is. Any first few are a random few."""
         drawn = draw_instances(bags, n_prototypes, random)
         n_cells = len(drawn) * bags.n_features
-        if bags.is_sparse and scaling.offset is not None and n_cells > MAX_DENSE_CELLS:
+        if bags.is_sparse and scaling.fills_in and n_cells > MAX_DENSE_CELLS:
             raise InputError(
                 f"scaling={scaling.name!r} would fill in {len(drawn):,} × {bags.n_features:,} "
                 f"sparse values, and the limit is {MAX_DENSE_CELLS:,}; use 'none' or 'sqrt'."
@@ -47,9 +48,13 @@ class BagSpace:
         return cls(scaling, Prototypes(scaling.apply(rows))), drawn
 
     @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.prototypes.rows))
+
+    @property
     def n_summarised(self) -> int:
         n_features = len(self.scaling.factor)
-        return min(n_features, _MOST_SUMMARISED) if self.scaling.name == "sqrt" else n_features
+        return min(n_features, _MOST_SUMMARISED) if self.is_sparse else n_features
 
     def width(self, source: str) -> int:
         """Of the vectors."""
@@ -58,7 +63,7 @@ class BagSpace:
 
     def block_width(self, bags: PackedBags) -> int:
         """About how many values are made of each instance."""
-        stays_sparse = self.scaling.offset is None and all(map(sparse.issparse, bags.parts))
+        stays_sparse = self.is_sparse and all(map(sparse.issparse, bags.parts))
         return max(len(self.prototypes), _MOST_SUMMARISED if stays_sparse else bags.n_features)
 
     def describe(self, bags: PackedBags, sources: Collection[str], n_threads: int) -> Vectors:
@@ -98,11 +103,16 @@ class BagSpace:
         return vectors
 
     def _summarised(self, scaled: Matrix) -> np.ndarray:
-        if not sparse.issparse(scaled):
-            return scaled
-        # Of many sparse features, those that the prototypes use most.
+        """The training bags settle the columns, however new ones are stored."""
+        return np.ascontiguousarray(
+            as_dense(scaled[:, self._most_used] if self.is_sparse else scaled)
+        )
+
+    @cached_property
+    def _most_used(self) -> np.ndarray:
+        """Of many sparse features, those that the prototypes use most."""
         mass = abs(self.prototypes.rows).sum(axis=0)
-        return scaled[:, np.argsort(-mass, kind="stable")[: self.n_summarised]].toarray(order="C")
+        return np.argsort(-mass, kind="stable")[: self.n_summarised]
 
 
 def joined(source: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:

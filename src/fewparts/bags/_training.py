@@ -66,6 +66,8 @@ def train(
     )
     with serial_blas():
         scaling = InstanceScaling.learn(settings.scaling, bags, n_threads)
+        if scaling.name == "none":
+            scaling, _ = scaling.in_unit(np.nan_to_num(bags.magnitudes()).max())
         space, drawn = BagSpace.learn(bags, scaling, settings.n_prototypes, random)
         vectors = space.describe(bags, {"summary", *sources_of(kinds)}, n_threads)
         seed = random.randint(2**31 - 1)

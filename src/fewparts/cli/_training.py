@@ -84,7 +84,8 @@ def describe_model(model: Any) -> dict[str, Any]:
 def say_model(model: Any) -> None:
     facts, noun = describe_model(model), "bag" if is_bag_model(model) else "sample"
     tuned = hasattr(model, "best_params_") or is_bag_model(model)
-    sizes = "{n_features} features, {n_classes} classes".format(**facts)
+    ending = "s" * (facts["n_features"] != 1)
+    sizes = f"{facts['n_features']} feature{ending}, {facts['n_classes']} classes"
     say(f"{facts['method']}: {facts['n_samples']} {noun}s, {sizes}")
     say(f"{'Chose' if tuned else 'Settings:'} {settings_text(facts['settings'])}")
     if model.held_out_accuracy_ is None:

@@ -62,7 +62,8 @@ def compare_on(
         model, start = clone(methods[name]), time.perf_counter()
         has_choice = len(np.unique(y[train])) > 1
         if has_choice:
-            model.fit(X[train], y[train], **({} if groups is None else {"groups": groups[train]}))
+            labels = (plan.y if are_bags(X) else y)[train]  # witnesses are named after their class
+            model.fit(X[train], labels, **({} if groups is None else {"groups": groups[train]}))
         fit_seconds = time.perf_counter() - start
         chosen = getattr(model, "weights_" if are_bags(X) else "best_params_", {})
         for version, done in zip(versions, runs, strict=True):

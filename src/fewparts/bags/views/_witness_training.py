@@ -52,7 +52,7 @@ def train_witnesses(
     n_threads: int,
 ) -> list[Witness]:
     """Train all together, since one pass over the instances then serves them all."""
-    is_sparse = sparse.issparse(instance_map.centres.rows)
+    is_sparse = instance_map.space.is_sparse
     budget = _SHORTLIST_CELLS // max(N_CENTRES, 1 if is_sparse else bags.n_features)
     quota, random = _quota(bags.sizes, budget), np.random.default_rng(seed)
     first = _first_shortlist(instance_map.space, bags, quota, random, n_threads)
