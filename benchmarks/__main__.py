@@ -10,6 +10,7 @@ from benchmarks import (
     corruption,
     dictionaries,
     empr,
+    maps,
     resources,
     sensing,
     tridiagonal,
@@ -50,6 +51,9 @@ BENCHMARKS = {
     "jpeg": compression.against_image_codecs,
     "methods": compression.by_method,
     "retrieval": tridiagonal.face_retrieval,
+    "maps": maps.accuracy,
+    "plink": maps.against_plink,
+    "biobank": maps.many_samples,
     "memory": resources.memory,
     "help": resources.help_time,
 }

@@ -1,10 +1,13 @@
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 from hypothesis import settings
 from sklearn.datasets import load_digits
+
+from fewparts.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -28,3 +31,20 @@ def digits():
     order = np.random.default_rng(0).permutation(len(y))
     train, test = order[:300], order[300:500]
     return X[train], y[train], X[test], y[test]
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more):
+        return Outcome(main([*line.split(), *map(str, more)]), *capsys.readouterr())
+
+    return run

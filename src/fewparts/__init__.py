@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fewparts.classify.features import Features, WithFeatures
     from fewparts.classify.learned import DictionaryClassifier, DictionaryEnsemble
     from fewparts.core.errors import InputError
+    from fewparts.maps import Alignment, PCAMap, align, filter_variants
     from fewparts.multiway.compression import Compressed, compress
     from fewparts.multiway.products import (
         EMPRDecomposition,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "TMEMPR",
+    "Alignment",
     "BagClassifier",
     "BagDissimilarity",
     "Compressed",
@@ -44,14 +46,17 @@ __all__ = [
     "Features",
     "ImageIndex",
     "InputError",
+    "PCAMap",
     "RMADDecomposition",
     "SmallScaleDecomposition",
     "SparseClassifier",
     "SparseClassifierCV",
     "TridiagonalDecomposition",
     "WithFeatures",
+    "align",
     "compress",
     "empr",
+    "filter_variants",
     "fixed_dictionary",
     "hdmr",
     "load",
@@ -65,6 +70,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Alignment": "maps",
+    "PCAMap": "maps",
+    "align": "maps",
+    "filter_variants": "maps",
     "BagClassifier": "bags",
     "BagDissimilarity": "bags",
     "DictionaryClassifier": "classify.learned",

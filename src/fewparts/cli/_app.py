@@ -16,7 +16,9 @@ from fewparts.cli.evaluate import evaluate
 from fewparts.cli.fit import fit
 from fewparts.cli.index import index
 from fewparts.cli.info import info
+from fewparts.cli.map import map
 from fewparts.cli.predict import predict
+from fewparts.cli.project import project
 from fewparts.cli.restore import restore
 from fewparts.cli.search import search
 from fewparts.core.errors import InputError
@@ -31,6 +33,8 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     restore,
     index,
     search,
+    map,
+    project,
     info,
 )
 

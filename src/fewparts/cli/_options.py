@@ -261,21 +261,23 @@ class Run:
             tell(line)
 
     @contextmanager
-    def working(self) -> Iterator[None]:
-        """Show progress, and hold BLAS to --jobs too."""
+    def working(self, *, compiles: bool = True) -> Iterator[None]:
+        """Show progress, and hold BLAS to --jobs too. The pursuit engine `compiles` first."""
         import warnings
 
         from threadpoolctl import threadpool_limits
 
         from fewparts.cli._output import progress_bars
         from fewparts.core.threads import thread_count
-        from fewparts.sparse import compile_engine
 
         with warnings.catch_warnings(), progress_bars(self.quiet):
             warnings.showwarning = lambda message, *_: self.note(f"Warning: {message}")
             warnings.filterwarnings(
                 "ignore", "The number of unique classes"
             )  # few samples are fine
-            compile_engine()
+            if compiles:
+                from fewparts.sparse import compile_engine
+
+                compile_engine()
             with threadpool_limits(thread_count(self.jobs)):
                 yield

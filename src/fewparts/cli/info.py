@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from fewparts.cli._maps import describe_map, read_genotype_file, say_map
 from fewparts.cli._options import Reading
 from fewparts.cli._output import plain, say, say_json, say_table
 from fewparts.cli._saved_arrays import is_array_or_index, saved_facts
@@ -29,9 +30,13 @@ def info(
     quiet
         Print no notes.
     """
+    from fewparts.io import holds_genotypes
     from fewparts.store import looks_saved
 
-    facts = _model_facts(file, json) if looks_saved(file) else _data_facts(file, reading, json)
+    if looks_saved(file):
+        facts = _model_facts(file, json)
+    else:
+        facts = (_genotype_facts if holds_genotypes(file) else _data_facts)(file, reading, json)
     if json:
         say_json(facts)
         return
@@ -48,13 +53,17 @@ def _model_facts(path: str, silent: bool) -> dict[str, Any]:
     from fewparts.store import load
 
     model = load(path)
+    if hasattr(model, "project"):
+        if not silent:
+            say_map(model)
+        return describe_map(model)
     if is_array_or_index(model):
         return saved_facts(model, path, silent)
-    if not is_classifier(model):  # a dictionary or a feature step, saved from Python
-        facts = {"method": type(model).__name__, "n_features": model.n_features_in_}
+    if not is_classifier(model):  # a dictionary, a feature step or an alignment, saved from Python
+        n_features = getattr(model, "n_features_in_", None)
         if not silent:
-            say(f"{model!r} on {model.n_features_in_} features")
-        return facts
+            say(repr(model) + f" on {n_features} features" * bool(n_features))
+        return {"method": type(model).__name__, "n_features": n_features}
     if not silent:
         say_model(model)
     names = getattr(model, "feature_names_in_", None)
@@ -62,6 +71,21 @@ def _model_facts(path: str, silent: bool) -> dict[str, Any]:
         "classes": _class_counts(model.classes_.repeat(core_of(model).class_counts_)),
         "feature_names": None if names is None else names.tolist(),
         "image_shape": model.source_ and model.source_.layout.image_shape,
+    }
+
+
+def _genotype_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
+    genotypes = read_genotype_file(path, reading, True, None)
+    chromosomes = Counter(genotypes.variants.chromosomes.tolist())
+    if not silent:
+        say(genotypes.summary)
+        say("Samples: " + _some(genotypes.ids))
+        say("Chromosomes: " + _some(f"{name} ({n})" for name, n in chromosomes.items()))
+    return {
+        "summary": genotypes.summary,
+        "n_samples": genotypes.shape[0],
+        "n_features": genotypes.shape[1],
+        "chromosomes": chromosomes,
     }
 
 

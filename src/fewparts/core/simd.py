@@ -2,7 +2,8 @@
 
 LLVM's loop vectoriser cannot keep a sum over many rows in registers, nor find a maximum while it
 does so. A tile says both directly, and LLVM lowers it to whatever vectors the processor has.
-Tiles support ``+ - * /``. Nothing here checks bounds: rows must be `padded`.
+A line is half a tile. Both support ``+ - * /``.
+Nothing here checks bounds: rows must be `padded`.
 """
 
 import operator
@@ -19,6 +20,7 @@ from numpy.typing import DTypeLike
 
 TILE_BYTES = 128
 PAIR_BYTES = 2 * TILE_BYTES
+_LINE_BYTES = 64
 _FOLDS = TILE_BYTES // 32
 _LANE = ir.IntType(32)
 
@@ -41,10 +43,10 @@ def empty_tiles(n_rows: int, length: int, dtype: DTypeLike) -> np.ndarray:
 
 
 class _Tile(types.Type):
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, n_bytes: int = TILE_BYTES) -> None:
         self.dtype = dtype
-        self.lanes = TILE_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Tile({dtype})")
+        self.lanes = n_bytes * 8 // dtype.bitwidth
+        super().__init__(f"Tile({dtype}, {self.lanes})")
 
 
 @register_model(_Tile)
@@ -63,16 +65,22 @@ def _pick(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_LANE, len(lanes))(list(lanes)))
 
 
-@intrinsic
-def load(_: Any, row: Any, start: Any) -> Any:
-    """The tile that begins `start` values into the contiguous array `row`."""
+def _loader(n_bytes: int) -> Any:
+    @intrinsic
+    def load(_: Any, row: Any, start: Any) -> Any:
+        """The tile that begins `start` values into the contiguous array `row`."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = context.get_value_type(signature.return_type)
-        address = builder.bitcast(_address(context, builder, row, *arguments), vector.as_pointer())
-        return builder.load(address, align=4, typ=vector)
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            vector = context.get_value_type(signature.return_type)
+            address = _address(context, builder, row, *arguments)
+            return builder.load(builder.bitcast(address, vector.as_pointer()), align=4, typ=vector)
 
-    return _Tile(row.dtype)(row, types.intp), emit
+        return _Tile(row.dtype, n_bytes)(row, types.intp), emit
+
+    return load
+
+
+load, load_line = _loader(TILE_BYTES), _loader(_LINE_BYTES)
 
 
 @intrinsic
@@ -88,16 +96,33 @@ def store(_: Any, row: Any, start: Any, tile: Any) -> Any:
     return types.none(row, types.intp, tile), emit
 
 
+def _repeater(n_bytes: int) -> Any:
+    @intrinsic
+    def repeat(_: Any, value: Any, like: Any) -> Any:
+        """A tile with `value` in every lane, in the precision of the array or tile `like`."""
+        tile = _Tile(like.dtype, n_bytes)
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            empty = context.get_value_type(tile)(None)
+            first = builder.insert_element(empty, arguments[0], _LANE(0))
+            return _pick(builder, first, [0] * tile.lanes)
+
+        return tile(like.dtype, like), emit
+
+    return repeat
+
+
+repeat, repeat_line = _repeater(TILE_BYTES), _repeater(_LINE_BYTES)
+
+
 @intrinsic
-def repeat(_: Any, value: Any, like: Any) -> Any:
-    """A tile with `value` in every lane, in the precision of the array or tile `like`."""
-    tile = _Tile(like.dtype)
+def bit_count(_: Any, word: Any) -> Any:
+    """The set bits of a 64-bit integer."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(context.get_value_type(tile)(None), arguments[0], _LANE(0))
-        return _pick(builder, first, [0] * tile.lanes)
+        return builder.ctpop(arguments[0])
 
-    return tile(like.dtype, like), emit
+    return types.int64(types.uint64), emit
 
 
 @intrinsic
@@ -214,6 +239,7 @@ def _define(python_operator: Callable[..., Any], instruction: str) -> None:
 
 
 _define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")

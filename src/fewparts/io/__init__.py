@@ -1,24 +1,36 @@
-"""Read samples and bags from the files people keep them in, and write results safely."""
+"""Read samples, bags, arrays and genotypes as people keep them, and write results safely."""
 
+from fewparts.core.genotypes import Genotypes, Variants
 from fewparts.io._array import Array, read_array
 from fewparts.io._bags._assemble import Bags
+from fewparts.io._genotypes._read import genotype_files, holds_genotypes, read_genotypes
 from fewparts.io._read import describe_variables, read_bags, read_data, read_samples
+from fewparts.io._sample_table import SampleTable, as_numbers, read_sample_table
 from fewparts.io._samples import Layout, Samples
-from fewparts.io._write import atomic_write, check_output, csv_text
+from fewparts.io._write import atomic_write, check_output, check_outputs, csv_text
 from fewparts.io._write_array import write_array
 
 __all__ = [
     "Array",
     "Bags",
+    "Genotypes",
     "Layout",
+    "SampleTable",
     "Samples",
+    "Variants",
+    "as_numbers",
     "atomic_write",
     "check_output",
+    "check_outputs",
     "csv_text",
     "describe_variables",
+    "genotype_files",
+    "holds_genotypes",
     "read_array",
     "read_bags",
     "read_data",
+    "read_genotypes",
+    "read_sample_table",
     "read_samples",
     "write_array",
 ]

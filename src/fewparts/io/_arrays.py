@@ -67,7 +67,12 @@ def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool
     # The MATLAB files of the MI-SVM benchmarks, known by this name, label every instance.
     labels_instances = is_matlab and names.get("bag") == "bag_ids"
     numbers = range(1, n_samples + 1)
-    return Rows(X, texts, columns, layout, numbers, notes, unit, labels_instances)
+    aside = {name: as_text(dense(array[:, [j]]).ravel()) for name, j in columns.aside.items()}
+    for wanted in request.aside:
+        if (other := find_named(wanted, variables)) and other.is_vector:
+            values = as_text(np.ravel(dense(load_variable(other, request))))
+            aside |= {wanted: values} if len(values) == n_samples else {}
+    return Rows(X, texts, columns, layout, numbers, notes, unit, labels_instances, aside)
 
 
 def load_variable(variable: Variable, request: Request) -> Any:

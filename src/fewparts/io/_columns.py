@@ -63,6 +63,7 @@ class Columns:
     declared: Mapping[str, int] = field(default_factory=dict)  # roles that the format lays down
     roles: dict[str, int] = field(default_factory=dict)
     features: list[int] = field(default_factory=list)
+    aside: dict[str, int] = field(default_factory=dict)  # wanted as text, by the name asked for
 
     def title(self, column: int) -> str:
         name = self.names[column] if self.names else ""
@@ -102,6 +103,9 @@ class Columns:
         self._share_bag_column(request)
         dropped = {self.find(wanted, "drop", request) for wanted in request.drop}
         free = [j for j in range(self.width) if j not in dropped and j not in self.roles.values()]
+        for wanted in request.aside:
+            if matches(wanted, self.names or ()) or wanted.isdecimal():
+                self.aside[wanted] = self.find(wanted, "color or --align", request)
         like = request.like
         if like and like.feature_names and self.names:
             self._match_names(like, free, request)
@@ -167,7 +171,7 @@ class Columns:
         ids += [j for j in free if j == self.index or _INDEX_NAME.fullmatch(names[j])]
         if ids and ids[0] != self.roles.get("label"):
             self.roles.setdefault("id", ids[0])
-        taken = {*ids, *sources, *self.roles.values(), *self.blank}
+        taken = {*ids, *sources, *self.roles.values(), *self.aside.values(), *self.blank}
         return [j for j in free if j not in taken and not _GROUP_NAME.fullmatch(names[j])]
 
     def _match_names(self, like: Layout, free: list[int], request: Request) -> None:

@@ -8,12 +8,15 @@ from fewparts.io._bags._gather import to_bags
 from fewparts.io._bags._listing import holds_bags
 from fewparts.io._bags._matlab import read_container
 from fewparts.io._formats import IMAGE_SUFFIXES, find_format, list_variables
+from fewparts.io._genotypes._read import holds_genotypes
 from fewparts.io._rows import Rows, to_samples
 from fewparts.io._samples import Request, Samples
 from fewparts.io._variables import Variable
 
 
 def read(request: Request) -> Samples | Bags:
+    if holds_genotypes(request.given):
+        raise request.error("it holds genotypes, which are for fewparts map and project")
     kind = find_format(request)
     if kind == "unsupported":
         raise request.error(f"{request.path.suffix} files cannot be read; save the data as CSV")

@@ -120,6 +120,7 @@ def _is_header_with_numbers(
         if known <= keys or (len(known & keys) > max(len(known) / 2, 3)):
             return True
     options = [request.bag, request.label, request.id, request.group, *request.drop]
+    options += request.aside
     if keys & {fold(option) for option in options if option and not is_number(option)}:
         return True
     if not keys.isdisjoint(_SURE_NAMES):  # joined files repeat their header

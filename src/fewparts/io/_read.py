@@ -117,18 +117,21 @@ def read_data(
     size: tuple[int, int] | None = None,
     like: Layout | None = None,
     labels: Literal["required", "optional"] = "required",
+    aside: ColumnNames = (),
 ) -> Samples | Bags:
     """Read samples or bags, whichever the data holds; see `read_samples` and `read_bags`.
 
     With `like`, the result is of the training data's kind. Otherwise it is bags if `bag` is
     given, the format is one of bags, or a column or variable is named bag or bag_id and neither
-    `drop` nor `group` names it.
+    `drop` nor `group` names it. Those of the columns or variables `aside` that samples have are
+    no features, and come back as text in `Samples.aside`.
     """
     wants: Literal["samples", "bags", "either"] = "either" if bag is None else "bags"
     if like is not None:
         wants = "bags" if like.is_bags else "samples"
     columns = {"bag": bag, "label": label, "id": id, "group": group, "drop": drop, "keep": keep}
     options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
+    columns["aside"] = aside
     return read(_request(path, wants, like, labels, columns, options | {"size": size}))
 
 
@@ -153,7 +156,7 @@ def _request(
     if labels not in ("required", "optional"):
         raise ValueError(f"labels must be 'required' or 'optional', not {labels!r}")
     for name, value in columns.items():
-        if name in ("drop", "keep"):
+        if name in ("drop", "keep", "aside"):
             options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
         elif value is not None:
             options[name] = str(value)

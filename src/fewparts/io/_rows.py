@@ -1,7 +1,7 @@
 """The rows that a reader has parsed, before they become samples or are gathered into bags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ class Rows:
     notes: list[str]
     unit: str = "row"  # what the numbers count
     labels_instances: bool = False  # by the format's custom, a bag is positive if any row is
+    aside: dict[str, np.ndarray] = field(default_factory=dict)
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.numbers[row]}"
@@ -50,4 +51,5 @@ def to_samples(rows: Rows, request: Request) -> Samples:
         groups=to_groups(texts.get("group", texts.get("bag")), request, rows.place),
         layout=replace(rows.layout, text_labels=is_text(y)),
         summary=summarize(request, X.shape, y, count_missing(X), rows.notes),
+        aside=rows.aside,
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -100,6 +100,7 @@ class Samples:
     groups: np.ndarray | None
     layout: Layout
     summary: str  # one line on how the input was read
+    aside: dict[str, np.ndarray] = field(default_factory=dict)  # texts, by the name asked for
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ class Request:
     size: tuple[int, int] | None = None
     like: Layout | None = None
     needs_labels: bool = True
+    aside: tuple[str, ...] = ()
     bag: str | None = None
     keep: tuple[str, ...] = ()
     positive_if_any: bool = False

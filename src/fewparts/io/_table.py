@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from itertools import compress
 
+import numpy as np
+
 from fewparts.io._columns import Columns
 from fewparts.io._header import find_header, is_word
 from fewparts.io._messages import count, listing
@@ -45,7 +47,10 @@ def parse_table(text: Text, request: Request) -> Rows:
     if n_empty := rows[-1].number - rows[0].number + 1 - inside:
         notes.append(f"ignored {count(n_empty, 'empty row')} between samples")
     notes += text.encoding_notes(texts["label"].tolist() if "label" in texts else [])
-    return Rows(X, texts, columns, columns.layout(), [row.number for row in rows], notes)
+    cells = [body.cells(row) for row in rows] if columns.aside else []
+    aside = {name: np.array([row[j] for row in cells], str) for name, j in columns.aside.items()}
+    numbers = [row.number for row in rows]
+    return Rows(X, texts, columns, columns.layout(), numbers, notes, aside=aside)
 
 
 def _split(text: Text, request: Request) -> tuple[Row | None, Text]:

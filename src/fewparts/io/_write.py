@@ -68,6 +68,16 @@ def check_output(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     raise InputError(f"{path}: {problem}.")
 
 
+def check_outputs(paths: Iterable[StrPath | None], *, inputs: Iterable[StrPath] = ()) -> None:
+    """`check_output` for each path that is not None; no two may be the same file."""
+    seen, inputs = set(), list(inputs)
+    for path in (path for path in paths if path is not None):
+        check_output(path, inputs=inputs)
+        if (real := os.path.realpath(path)) in seen:
+            raise InputError(f"{path}: two outputs have this name; give each its own.")
+        seen.add(real)
+
+
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """CSV in which an apostrophe precedes any text that a spreadsheet would run as a formula."""
     text = io.StringIO()

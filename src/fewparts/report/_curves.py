@@ -3,19 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+from fewparts.report._style import COLOURS, LITERAL, MARKERS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Okabe and Ito's colours, which the colour-blind can tell apart; the markers serve grey print.
-_COLOURS = ("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-_MARKERS = "os^vDPX"
-# Matplotlib would read $x$ in a file's or a method's name as mathematics.
-_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LEAST_TICK_GAP = 0.07  # of the axis
 
 
@@ -38,7 +35,7 @@ def draw_curves(*panels: Curves) -> "Figure":
 
     figure = Figure(figsize=(2 + 4.5 * len(panels), 4.2), layout="constrained")
     names = dict.fromkeys(name for panel in panels for name in panel.accuracies)
-    looks = dict(zip(names, cycle(zip(_COLOURS, _MARKERS, strict=True)), strict=False))
+    looks = dict(zip(names, cycle(zip(COLOURS, MARKERS, strict=True)), strict=False))
     lines = {}
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         for name, accuracies in panel.accuracies.items():
@@ -57,7 +54,7 @@ def draw_curves(*panels: Curves) -> "Figure":
         frameon=False,
     )
     for text in legend.get_texts():
-        text.set(**_LITERAL)
+        text.set(**LITERAL)
     return figure
 
 
@@ -67,10 +64,10 @@ def _label(axes: "Axes", panel: Curves) -> None:
         axes.minorticks_off()
     ticks = panel.ticks or [f"{value:g}" for value in panel.values]
     shown = _apart(np.log(panel.values) if panel.logarithmic else np.asarray(panel.values))
-    axes.set_xticks([panel.values[i] for i in shown], [ticks[i] for i in shown], **_LITERAL)
-    axes.set_title(panel.title, fontsize="medium", **_LITERAL)
-    axes.set_xlabel(panel.axis, **_LITERAL)
-    axes.set_ylabel("Accuracy, %", **_LITERAL)
+    axes.set_xticks([panel.values[i] for i in shown], [ticks[i] for i in shown], **LITERAL)
+    axes.set_title(panel.title, fontsize="medium", **LITERAL)
+    axes.set_xlabel(panel.axis, **LITERAL)
+    axes.set_ylabel("Accuracy, %", **LITERAL)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
 

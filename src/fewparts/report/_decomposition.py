@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from fewparts.report._curves import _COLOURS, _LITERAL, _MARKERS
+from fewparts.report._style import COLOURS, LITERAL, MARKERS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ def draw_decomposition(title: str, shares: Mapping[str, float], errors: ErrorCur
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 4.4), layout="constrained")
-    figure.suptitle(title, fontsize="medium", **_LITERAL)
+    figure.suptitle(title, fontsize="medium", **LITERAL)
     left, right = figure.subplots(1, 2, width_ratios=(2, 3))
     _draw_shares(left, shares)
     _draw_errors(right, errors)
@@ -29,7 +29,7 @@ def draw_decomposition(title: str, shares: Mapping[str, float], errors: ErrorCur
 
 
 def _draw_shares(axes: "Axes", shares: Mapping[str, float]) -> None:
-    bars = axes.barh(list(shares), [100 * share for share in shares.values()], color=_COLOURS[1])
+    bars = axes.barh(list(shares), [100 * share for share in shares.values()], color=COLOURS[1])
     axes.bar_label(bars, fmt="%.1f", padding=3, fontsize="small")
     axes.invert_yaxis()
     axes.margins(x=0.12)
@@ -40,7 +40,7 @@ def _draw_shares(axes: "Axes", shares: Mapping[str, float]) -> None:
 def _draw_errors(axes: "Axes", errors: ErrorCurves) -> None:
     from matplotlib.ticker import FormatStrFormatter, LogLocator
 
-    looks = zip((*_COLOURS, "#777777"), f"{_MARKERS}*", strict=True)
+    looks = zip((*COLOURS, "#777777"), f"{MARKERS}*", strict=True)
     for (name, points), (colour, marker) in zip(errors.items(), looks, strict=False):
         sizes, heights = [size for size, _ in points], [100 * error for _, error in points]
         (line,) = axes.plot(sizes, heights, color=colour, marker=marker, ms=4.5, lw=1.2, label=name)

@@ -10,13 +10,14 @@ from fewparts.store import (
     _dictionaries,
     _empr,
     _features,
+    _maps,
     _tridiagonal,
 )
 from fewparts.store._archive import Contents, StrPath
 
 _KINDS = {
     name: kind
-    for module in (_bags, _classifier, _dictionaries, _empr, _features, _tridiagonal)
+    for module in (_bags, _classifier, _dictionaries, _empr, _features, _maps, _tridiagonal)
     for name, kind in module.KINDS.items()
 }
 

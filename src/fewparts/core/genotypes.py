@@ -1,0 +1,94 @@
+"""Genotypes at two bits a call, which readers make and maps take in blocks of variants."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+
+#: The copies of the counted allele that each two-bit code stands for, as in PLINK.
+COPIES = np.array([2, np.nan, 1, 0], np.float32)
+MISSING_CODE = 1
+_SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
+_CODES = np.arange(256, dtype=np.uint8)[:, None] >> _SHIFTS & 3
+_BLOCK_CALLS = 2**24
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    """An empty id or allele is unknown, and so is position 0."""
+
+    ids: np.ndarray
+    chromosomes: np.ndarray
+    positions: np.ndarray
+    counted_alleles: np.ndarray
+    other_alleles: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, which: Any) -> "Variants":
+        return Variants(*(getattr(self, each.name)[which] for each in fields(self)))
+
+    def names(self) -> list[str]:
+        """Each variant's id or, without one, its place."""
+        places = zip(self.chromosomes.tolist(), self.positions.tolist(), strict=True)
+        return [name or f"{c}:{p}" for name, (c, p) in zip(self.ids.tolist(), places, strict=True)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Genotypes:
+    """Samples by variants. The calls may stay in their file, which is then read when needed.
+
+    Attributes
+    ----------
+    calls : array of shape (n_rows, ceil(n_samples / 4))
+        Four samples a byte, from the low bits up.
+    rows : array of shape (n_variants,)
+        The row of `calls` that holds each of `variants`.
+    ids, families : arrays of shape (n_samples,)
+        An id that several families use is written ``family:id``.
+    summary : str
+        One line on how the file was read.
+    """
+
+    calls: np.ndarray
+    rows: np.ndarray
+    variants: Variants
+    ids: np.ndarray
+    families: np.ndarray
+    summary: str = field(default="")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.ids), len(self.rows)
+
+    def __repr__(self) -> str:
+        return "Genotypes({} samples, {} variants)".format(*self.shape)
+
+    def select(self, *, samples: Any = None, variants: Any = None) -> "Genotypes":
+        """A part, by masks, slices or indices. A choice of samples is copied into memory."""
+        part = self
+        if variants is not None:
+            part = replace(part, rows=part.rows[variants], variants=part.variants[variants])
+        if samples is not None:
+            calls = np.concatenate([pack(codes[:, samples]) for codes in part._blocks_of_codes()])
+            names = {"ids": part.ids[samples], "families": part.families[samples]}
+            part = replace(part, calls=calls, rows=np.arange(len(calls)), **names)
+        return part
+
+    def to_array(self) -> np.ndarray:
+        """Copies of each variant's counted allele, a row a sample, with NaN for a missing call."""
+        return np.concatenate([COPIES[codes] for codes in self._blocks_of_codes()]).T
+
+    def _blocks_of_codes(self) -> Iterator[np.ndarray]:
+        n_samples, n_variants = self.shape
+        for rows in np.array_split(self.rows, n_samples * n_variants // _BLOCK_CALLS + 1):
+            codes = _CODES[self.calls[rows]].reshape(len(rows), 4 * self.calls.shape[1])
+            yield codes[:, :n_samples]
+
+
+def pack(codes: np.ndarray) -> np.ndarray:
+    """Rows of codes from 0 to 3, as bytes."""
+    codes = np.pad(codes.astype(np.uint8, copy=False), [(0, 0), (0, -codes.shape[1] % 4)])
+    return codes[:, ::4] | codes[:, 1::4] << 2 | codes[:, 2::4] << 4 | codes[:, 3::4] << 6

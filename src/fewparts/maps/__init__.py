@@ -1,0 +1,23 @@
+"""PCA maps of tables, images and genotypes, and their alignment with geography."""
+
+from fewparts.maps._alignment import Alignment, align
+from fewparts.maps._filters import filter_variants
+from fewparts.maps._kernel import Kernel, KernelAxes
+from fewparts.maps._linear import Axes
+from fewparts.maps._map import PCAMap
+from fewparts.maps._matching import Matching
+from fewparts.maps._scaling import ColumnScaling
+from fewparts.maps._sketch import Sketch
+
+__all__ = [
+    "Alignment",
+    "Axes",
+    "ColumnScaling",
+    "Kernel",
+    "KernelAxes",
+    "Matching",
+    "PCAMap",
+    "Sketch",
+    "align",
+    "filter_variants",
+]

@@ -1,0 +1,187 @@
+"""Turning a map to lie like the land, or like another map: Procrustes analysis."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fewparts.core.checks import as_dense, as_matrix, check_count, has_missing
+from fewparts.core.errors import InputError
+
+_EARTH_RADIUS_KM = 6371.0088
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """A place is ``scale * point @ rotation + shift``.
+
+    Attributes
+    ----------
+    similarity
+        sqrt(1 - disparity): 1 if the shapes are the same.
+    p_value
+        The share of shuffles of the coordinates, and the true order, that are as similar.
+    angle, reflected
+        The second axis is reversed if `reflected`, and the map then turned anticlockwise by
+        `angle` degrees.
+    geographic
+        Whether the coordinates were taken as degrees of longitude and latitude.
+    places : array of shape (n_samples, 2)
+        Each sample's predicted place, from an alignment without its own coordinates.
+    errors : array of shape (n_samples,)
+        From there to its coordinates, in km if `geographic`; NaN if it has none.
+    """
+
+    similarity: float
+    p_value: float
+    geographic: bool
+    scale: float
+    rotation: np.ndarray = field(repr=False)
+    shift: np.ndarray = field(repr=False)
+    places: np.ndarray = field(repr=False)
+    errors: np.ndarray = field(repr=False)
+
+    @property
+    def reflected(self) -> bool:
+        return bool(np.linalg.det(self.rotation) < 0)
+
+    @property
+    def angle(self) -> float:
+        return float(np.degrees(np.arctan2(self.rotation[0, 1], self.rotation[0, 0])))
+
+    @property
+    def n_located(self) -> int:
+        return int(np.isfinite(self.errors).sum())
+
+    @property
+    def median_error(self) -> float:
+        return float(np.nanmedian(self.errors))
+
+    def transform(self, points: Any) -> np.ndarray:
+        """The points on the aligned map, whose longitudes run on past the 180th meridian."""
+        return self.scale * _plane(points, "points") @ self.rotation + self.shift
+
+    def predict(self, points: Any) -> np.ndarray:
+        """The places of new points; longitudes are from -180 to 180."""
+        places = self.transform(points)
+        return _on_globe(places) if self.geographic else places
+
+
+def align(
+    points: Any,
+    coordinates: Any,
+    *,
+    geographic: bool | None = None,
+    n_permutations: int = 999,
+    random_state: Any = 0,
+) -> Alignment:
+    """Rotate, reflect, scale and shift `points` onto `coordinates`, by least squares.
+
+    Parameters
+    ----------
+    points, coordinates : arrays with a row for each sample
+        The first two columns count. A sample with a NaN takes no part.
+    geographic
+        Whether the coordinates are longitude and latitude; by default, if they are in their
+        range. Then the globe is cut at the widest gap between samples, and errors are in km.
+    n_permutations, random_state
+        Of the test.
+
+    Examples
+    --------
+    >>> found = align([[0, 0], [1, 0], [0, 2]], [[10, 50], [10, 53], [4, 50]])
+    >>> round(found.similarity, 6), round(found.angle), round(found.scale), found.reflected
+    (1.0, 90, 3, False)
+    """
+    from sklearn.utils import check_random_state
+
+    points, coordinates = _plane(points, "points"), _plane(coordinates, "coordinates")
+    check_count(n_permutations, "n_permutations")
+    if len(points) != len(coordinates):
+        raise InputError(f"There are {len(points)} points, but {len(coordinates)} coordinates.")
+    located = np.isfinite(points + coordinates).all(axis=1)
+    source, target = points[located], coordinates[located]
+    if len(source) < 3 or not (np.ptp(source, axis=0).any() and np.ptp(target, axis=0).any()):
+        raise InputError(
+            f"Aligning takes at least three samples in different places; {len(source)} have "
+            "coordinates."
+        )
+    geographic = _is_geographic(target, geographic)
+    if geographic:
+        target = np.column_stack([_unwrapped(target[:, 0]), target[:, 1]])
+    A, B = source - source.mean(axis=0), target - target.mean(axis=0)
+    rotation, agreement = _best_rotation(A.T @ B)
+    scale = agreement / np.vdot(A, A)
+    shift = target.mean(axis=0) - scale * source.mean(axis=0) @ rotation
+    random = check_random_state(random_state)
+    shuffled = [A.T @ B[random.permutation(len(B))] for _ in range(n_permutations)]
+    n_as_good = np.count_nonzero(_best_rotation(np.array(shuffled))[1] >= agreement * (1 - 1e-12))
+    places, errors = scale * points @ rotation + shift, np.full(len(points), np.nan)
+    places[located] = _held_out_places(A, B) + target.mean(axis=0)
+    places = _on_globe(places) if geographic else places
+    errors[located] = (_kilometres if geographic else _distances)(places[located], target)
+    return Alignment(
+        similarity=min(float(agreement / np.linalg.norm(A) / np.linalg.norm(B)), 1.0),
+        p_value=(int(n_as_good) + 1) / (n_permutations + 1),
+        geographic=geographic,
+        scale=float(scale),
+        rotation=rotation,
+        shift=shift,
+        places=places,
+        errors=errors,
+    )
+
+
+def _plane(values: Any, name: str) -> np.ndarray:
+    matrix = as_dense(as_matrix(values, name))
+    if matrix.shape[1] < 2:
+        raise InputError(f"{name} needs two columns.")
+    has_missing(matrix, name)
+    return matrix[:, :2].astype(np.float64)
+
+
+def _is_geographic(target: np.ndarray, claimed: bool | None) -> bool:
+    fits = bool(((target >= [-180, -90]) & (target <= [360, 90])).all())
+    if claimed and not fits:
+        raise InputError(
+            "The coordinates are not degrees of longitude (-180 to 360) and then latitude "
+            "(-90 to 90); check their order and unit."
+        )
+    return fits if claimed is None else bool(claimed)
+
+
+def _unwrapped(longitudes: np.ndarray) -> np.ndarray:
+    around = np.unique(longitudes % 360)
+    west = around[np.diff(around, prepend=around[-1] - 360).argmax()]
+    run = (longitudes % 360 - west) % 360 + west
+    return run - 360 * (run.mean() > 180)
+
+
+def _best_rotation(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    left, singular, right = np.linalg.svd(products)
+    return left @ right, singular.sum(axis=-1)
+
+
+def _held_out_places(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """For centred A and B, each sample's sums are the whole ones less its own part."""
+    n = len(A)
+    weight = n / (n - 1)
+    rotations, agreements = _best_rotation(A.T @ B - weight * A[:, :, None] * B[:, None])
+    spreads = np.maximum(np.vdot(A, A) - weight * np.square(A).sum(axis=1), 1e-6 * np.vdot(A, A))
+    moved = np.einsum("ik,ikm->im", weight * A, rotations) * (agreements / spreads)[:, None]
+    return moved - B / (n - 1)
+
+
+def _on_globe(places: np.ndarray) -> np.ndarray:
+    return np.column_stack([(places[:, 0] + 180) % 360 - 180, np.clip(places[:, 1], -90, 90)])
+
+
+def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(first - second, axis=1)
+
+
+def _kilometres(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    first, second = np.radians(first), np.radians(second)
+    across, up = np.sin((first - second).T / 2) ** 2
+    haversine = up + np.cos(first[:, 1]) * np.cos(second[:, 1]) * across
+    return 2 * _EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1)))

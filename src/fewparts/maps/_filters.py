@@ -1,0 +1,121 @@
+"""Choosing the variants that a map of ancestry should rest on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fewparts.core.checks import check_count, check_number
+from fewparts.core.errors import InputError
+from fewparts.core.genotypes import MISSING_CODE, Genotypes
+from fewparts.core.progress import tracked
+from fewparts.core.threads import thread_count
+from fewparts.maps._compiled.calls import prune
+from fewparts.maps._scaled_genotypes import code_counts
+
+_MOST_BYTES = 512  # 2,048 samples measure an r² well enough
+_BLOCK_BYTES = 2**23
+_HETEROZYGOTES, _EVEN_BITS = 0xAA, np.uint64(0x5555555555555555)
+
+
+def filter_variants(
+    genotypes: Genotypes,
+    *,
+    min_frequency: float = 0.05,
+    max_missing: float = 0.2,
+    max_r2: float | None = None,
+    window: int = 100,
+    n_jobs: int | None = None,
+) -> tuple[Genotypes, dict[str, int]]:
+    """Leave out variants that are often missing, rare, or linked to a neighbour.
+
+    Without pruning, one region in linkage disequilibrium can take over an axis.
+
+    Parameters
+    ----------
+    min_frequency
+        Of the minor allele.
+    max_missing
+        The share of a variant's calls.
+    max_r2
+        With any of the last `window` variants that were kept on the chromosome. By default 0.2,
+        or more for under 50 samples, among which chance alone would often pass that.
+        1 prunes nothing.
+    n_jobs
+        Threads.
+
+    Returns
+    -------
+    genotypes : Genotypes
+        The variants that are left, in their order.
+    counts : dict
+        How many were left out as ``missing``, then as ``rare``, and then as ``linked``.
+    """
+    n_samples = genotypes.shape[0]
+    max_r2 = max(0.2, 12 / (n_samples + 10)) if max_r2 is None else max_r2
+    check_number(min_frequency, "min_frequency", least=0, below=0.5)
+    check_number(max_missing, "max_missing", least=0)
+    check_number(max_r2, "max_r2", above=0)
+    check_count(window, "window")
+    counts = code_counts(genotypes, thread_count(n_jobs))
+    n_called, copies = n_samples - counts[:, MISSING_CODE], counts @ [2, 0, 1, 0]
+    is_called = counts[:, MISSING_CODE] <= max_missing * n_samples + 1e-9
+    minor = np.minimum(copies, 2 * n_called - copies)
+    common = np.flatnonzero(is_called & (minor >= 2 * min_frequency * n_called - 1e-9))
+    left_out = {"missing": int((~is_called).sum()), "rare": int(is_called.sum()) - len(common)}
+    if not len(common):
+        raise InputError(
+            "No variant is left: {missing:,} are too often missing, and {rare:,} too rare; "
+            "loosen those filters.".format(**left_out)
+        )
+    kept = common
+    if max_r2 < 1:
+        usual = np.round(copies / np.maximum(n_called, 1))
+        kept = _unlinked(genotypes, common, usual, window, max_r2)
+    left_out["linked"] = len(common) - len(kept)
+    summary = f"{genotypes.summary}; {len(kept):,} variants pass the filters"
+    return replace(genotypes.select(variants=kept), summary=summary), left_out
+
+
+def _unlinked(
+    genotypes: Genotypes, among: np.ndarray, usual: np.ndarray, window: int, max_r2: float
+) -> np.ndarray:
+    """Greedy, along each chromosome. As the window counts kept variants, no run is too long."""
+    chromosomes = np.unique(genotypes.variants.chromosomes, return_inverse=True)[1]
+    order = among[np.lexsort((genotypes.variants.positions[among], chromosomes[among]))]
+    blocks = np.array_split(order, len(order) * genotypes.calls.shape[1] // _BLOCK_BYTES + 1)
+    recent, found = order[:0], []
+    for block in tracked(blocks, "Pruning variants", len(blocks)):
+        block = np.concatenate([recent, block])
+        planes, moments = _as_planes(genotypes, block, usual[block])
+        kept = np.arange(len(block))
+        n_kept = prune(planes, moments, chromosomes[block], window, max_r2, kept, len(recent))
+        found.append(block[kept[len(recent) : n_kept]])
+        recent = block[kept[:n_kept]][-window:]
+    return np.sort(np.concatenate(found))
+
+
+def _as_planes(
+    genotypes: Genotypes, variants: np.ndarray, usual: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The arguments of `prune`. A missing call becomes the `usual` number of copies."""
+    n_bytes, n_spare = genotypes.calls.shape[1], -genotypes.shape[0] % 4
+    stride = -(-n_bytes // _MOST_BYTES)
+    # From the end, so that the first byte is the one that may not be full.
+    chosen = genotypes.calls[genotypes.rows[variants], ::-stride]
+    calls = np.full((len(variants), -(-chosen.shape[1] // 16) * 16), _HETEROZYGOTES, np.uint8)
+    calls[:, : chosen.shape[1]] = chosen
+    used = 0xFF >> 2 * n_spare
+    calls[:, 0] = calls[:, 0] & used | _HETEROZYGOTES & ~used  # these add nothing to any sum
+    left, right = np.split(calls.view(np.uint64), 2, axis=1)
+    low = left & _EVEN_BITS | (right & _EVEN_BITS) << 1
+    high = left >> 1 & _EVEN_BITS | right & ~_EVEN_BITS
+    missing = low & ~high
+    negative = low & high | missing * (usual == 0)[:, None]
+    some = ~(low ^ high) | missing * (usual != 1)[:, None]
+    n_some, n_negative = (
+        np.bitwise_count(each).sum(axis=1, dtype=float) for each in (some, negative)
+    )
+    mean = (n_some - 2 * n_negative) / np.sqrt(4 * chosen.shape[1] - n_spare)
+    return np.stack([some, negative], axis=1), np.column_stack(
+        [mean, np.maximum(n_some - mean**2, 1e-6)]
+    )

@@ -1,0 +1,75 @@
+"""Kernel PCA (Schölkopf, Smola and Müller 1998), in plain arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewparts.core.errors import InputError
+from fewparts.maps._solvers import MOST_IN_GRAM, leading_vectors, signs
+from fewparts.maps._spectrum import Spectrum
+
+KERNELS = ("linear", "rbf", "poly", "precomputed")
+_BLOCK_CELLS = 2**24
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    gamma: float
+    degree: float
+    coef0: float
+    rows: np.ndarray | None  # the scaled training samples; None if it is precomputed
+
+    def values(self, Z: np.ndarray) -> np.ndarray:
+        """Between `Z` and the training samples. A gap is filled from the nearest of those."""
+        from sklearn.impute import KNNImputer
+        from sklearn.metrics.pairwise import rbf_kernel
+
+        if self.rows is None:
+            return Z.copy()
+        if np.isnan(Z).any():
+            Z = KNNImputer().fit(self.rows).transform(Z)
+        if self.name == "rbf":
+            return rbf_kernel(Z, self.rows, gamma=self.gamma)
+        base = self.gamma * (Z @ self.rows.T) + self.coef0
+        if self.degree % 1:
+            return np.sign(base) * np.abs(base) ** self.degree
+        return base**self.degree
+
+
+@dataclass(frozen=True)
+class KernelAxes:
+    kernel: Kernel
+    means: np.ndarray  # of the training kernel's columns
+    weights: np.ndarray  # a column for each component; each sums to zero
+
+    @classmethod
+    def learn(
+        cls, kernel: Kernel, Z: np.ndarray, n_components: float | None
+    ) -> tuple["KernelAxes", Spectrum, float]:
+        """Also the spectrum, and its sum."""
+        if len(Z) > MOST_IN_GRAM:
+            raise InputError(
+                f"A kernel map takes at most {MOST_IN_GRAM:,} samples, not {len(Z):,}."
+            )
+        K = kernel.values(Z)
+        means, largest = K.mean(axis=0), max(K.max(), -K.min())
+        K -= means
+        K -= K.mean(axis=1, keepdims=True)
+        if not (total := float(K.trace())) > 1e-12 * largest * len(K):
+            raise InputError("The kernel does not tell the samples apart; check it and its gamma.")
+        spectrum, vectors = leading_vectors(
+            lambda: K, K.__matmul__, len(K), n_components, total, np.float64
+        )
+        weights = (vectors - vectors.mean(axis=0)) * signs(vectors.T)
+        return (
+            cls(kernel, means, weights / np.sqrt(spectrum.values[: vectors.shape[1]])),
+            spectrum,
+            total,
+        )
+
+    def scores(self, Z: np.ndarray) -> np.ndarray:
+        blocks = np.array_split(Z, len(Z) * len(self.means) // _BLOCK_CELLS + 1)
+        scores = np.vstack([(self.kernel.values(B) - self.means) @ self.weights for B in blocks])
+        scores[np.isnan(Z).all(axis=1)] = np.nan
+        return scores

@@ -1,0 +1,305 @@
+"""`PCAMap`: a few axes along which samples differ most."""
+
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewparts.core.checks import (
+    as_dense,
+    as_matrix,
+    check_choice,
+    check_number,
+    may_be_dense,
+    unmasked,
+)
+from fewparts.core.errors import InputError
+from fewparts.core.genotypes import COPIES, Genotypes
+from fewparts.core.threads import thread_count
+from fewparts.maps._filling import fill_missing
+from fewparts.maps._kernel import KERNELS, Kernel, KernelAxes
+from fewparts.maps._linear import Axes
+from fewparts.maps._matching import Matching, match_variants
+from fewparts.maps._scaled import Scaled, ScaledTable
+from fewparts.maps._scaling import SCALINGS, ColumnScaling, check_copies
+from fewparts.maps._sketch import Sketch
+from fewparts.maps._solvers import leading_axes, signs
+from fewparts.maps._spectrum import Spectrum
+
+
+class PCAMap(TransformerMixin, BaseEstimator):
+    """Principal component analysis of a table, images or genotypes, which new samples can join.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        The most components; or, below 1, the share of the variance to keep; or all.
+    scaling : {"standard", "none", "genotype"}
+        Columns are centred, and divided by their standard deviation, by nothing, or by
+        ``sqrt(2f(1 - f))`` for the allele frequency f. Use ``"none"`` for pixels and spectra.
+    kernel : {"linear", "rbf", "poly", "precomputed"}
+    gamma : float, optional
+        Of the rbf or poly kernel; by default one over the scaled samples' total variance.
+    degree, coef0 : float
+        Of the poly kernel.
+    n_jobs : int, optional
+        Threads for genotypes. It does not change the map.
+
+    Attributes
+    ----------
+    scores_ : array of shape (n_samples, n_components_)
+        Of the training samples; NaN for one that has no values.
+    components_ : array of shape (n_components_, n_features)
+        The axes: orthonormal, each with its largest entry positive. A kernel map has none.
+    loadings_ : array of shape (n_components_, n_features)
+        The axes times their standard deviations. For standardised columns these are the
+        correlations between component and column.
+    explained_variance_, explained_variance_ratio_ : arrays of shape (n_components_,)
+    n_clear_ : int
+        How many components stand clear of the noise, whether kept or not.
+    shrinkage_ : array of shape (n_components_,)
+        What `project` divides by.
+    mean_, constant_features_ : arrays
+        The centre, and the columns that were set aside as they do not vary.
+    variants_ : Variants or None
+        Of the `Genotypes` that the map was made from.
+
+    Examples
+    --------
+    >>> model = PCAMap(1, scaling="none").fit([[0, 0], [3, 4], [6, 8]])
+    >>> model.components_.round(3).tolist(), model.explained_variance_.round(3).tolist()
+    ([[0.6, 0.8]], [25.0])
+    >>> model.project([[9, np.nan]]).round(3).tolist()
+    [[10.0]]
+    """
+
+    def __init__(
+        self,
+        n_components: float | None = 10,
+        *,
+        scaling: str = "standard",
+        kernel: str = "linear",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.scaling = scaling
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`X` is rows of numbers with NaN for a missing one, or `Genotypes`."""
+        for name in ("scores_", "feature_names_in_"):  # a failure leaves no half-fitted model
+            self.__dict__.pop(name, None)
+        self._check_parameters()
+        self.variants_ = X.variants if isinstance(X, Genotypes) else None
+        self.source_: Any = None  # the commands note here how the data was read, and its groups
+        if self.kernel != "linear":
+            self._fit_kernel(self._table(X.to_array() if self.variants_ else X, reset=True))
+        elif isinstance(X, Genotypes):
+            self._fit_genotypes(X)
+        else:
+            self._fit_table(self._table(X, reset=True))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        return np.nan_to_num(self.fit(X).scores_)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Scores, by least squares where values are missing. A row with none gets zeros."""
+        return np.nan_to_num(self._scores(self._scaled(X)))
+
+    def project(self, X: Any) -> np.ndarray:
+        """Scores of unseen samples, on the scale of the training samples'.
+
+        With many features, `transform` puts them too near the origin; this divides by
+        `shrinkage_`. A training sample is recognised, even with some values changed or missing,
+        and gets its own score. A row with no values gets NaN.
+        """
+        Z = self._scaled(X)
+        scores = self._scores(Z)
+        if self.sketch_ is not None:
+            scores[~self.sketch_.is_training(Z.columns)] /= self.shrinkage_
+        return scores
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """Samples rebuilt from their scores on the first components, or on all."""
+        axes, scores = self.components_, as_dense(as_matrix(X, "X"))
+        if scores.shape[1] > len(axes):
+            raise InputError(
+                f"X has {scores.shape[1]} columns, but the map {len(axes)} components."
+            )
+        return self.scaling_.undo(scores @ axes[: scores.shape[1]])
+
+    def match(self, genotypes: Genotypes) -> Matching:
+        """How the variants of new genotypes are matched with the map's."""
+        check_is_fitted(self)
+        if self.variants_ is None:
+            raise InputError(
+                "The map was not made from a file of genotypes, and knows no variants."
+            )
+        return match_variants(self.variants_, genotypes.variants)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array([f"PC{k + 1}" for k in range(self.n_components_)], object)
+
+    @property
+    def n_components_(self) -> int:
+        return self.scores_.shape[1]
+
+    @property
+    def components_(self) -> np.ndarray:
+        check_is_fitted(self)
+        if not isinstance(self.axes_, Axes):
+            raise AttributeError("A kernel map has no loadings, and cannot rebuild samples.")
+        return self.axes_.rows
+
+    @property
+    def loadings_(self) -> np.ndarray:
+        n = len(self.scores_)
+        return self.components_ * np.sqrt(self.explained_variance_ * (n - 1) / n)[:, None]
+
+    @property
+    def mean_(self) -> np.ndarray:
+        return self.scaling_.mean
+
+    @property
+    def constant_features_(self) -> np.ndarray:
+        return np.flatnonzero(self.scaling_.factor == 0)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "scores_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.allow_nan = self.kernel != "precomputed"
+        tags.input_tags.sparse = True
+        return tags
+
+    def _fit_table(self, X: np.ndarray) -> None:
+        self.scaling_ = scaling = ColumnScaling.of_table(self.scaling, X)
+        seen = filled = ScaledTable(scaling.apply(X))
+        # Like PLINK, leave a missing call at the mean: no few components could predict it.
+        if self.scaling != "genotype" and seen.missing.any():
+            self.scaling_ = replace(scaling, mean=scaling.undo(fill_missing(filled)))
+            seen = ScaledTable(self.scaling_.apply(X))
+        self._fit_linear(filled, seen, float(np.vdot(filled.values, filled.values)))
+
+    def _fit_genotypes(self, genotypes: Genotypes) -> None:
+        from fewparts.maps._scaled_genotypes import ScaledGenotypes, code_counts
+
+        n_threads, self.n_features_in_ = thread_count(self.n_jobs), genotypes.shape[1]
+        counts = code_counts(genotypes, n_threads)
+        self.scaling_ = scaling = ColumnScaling.of_counts(self.scaling, counts)
+        Z = ScaledGenotypes(genotypes, scaling, genotypes.rows, np.zeros(1, bool), n_threads)
+        self._fit_linear(Z, Z, float(np.nansum(counts.T * scaling.apply(COPIES[:, None]) ** 2)))
+
+    def _fit_linear(self, filled: Scaled, seen: Scaled, total: float) -> None:
+        if not 0 < total < np.inf:
+            raise InputError("The values are too large or too small to square; rescale them.")
+        spectrum, rows = leading_axes(filled, self.n_components, total)
+        rows = np.ascontiguousarray(rows * signs(rows)[:, None] * (self.scaling_.factor > 0))
+        n_varying = int(np.count_nonzero(self.scaling_.factor))
+        self._describe(spectrum, len(rows), total, seen, n_varying)
+        left = max(total / (seen.shape[0] - 1) - self.explained_variance_.sum(), 0)
+        noise = left / max(n_varying - len(rows), 1)
+        self.axes_: Axes | KernelAxes = Axes(rows, self.explained_variance_, noise)
+        self.scores_ = self._scores(seen)
+
+    def _fit_kernel(self, X: np.ndarray) -> None:
+        if self.kernel == "precomputed":
+            if X.shape[0] != X.shape[1] or np.abs(X - X.T).max() > 1e-5 * np.abs(X).max():
+                raise InputError("A precomputed kernel must be square and symmetric.")
+            self.scaling_, rows, gamma = ColumnScaling(np.zeros(len(X)), np.ones(len(X))), None, 1.0
+        else:
+            self.scaling_ = ColumnScaling.of_table(self.scaling, X)
+            filled = ScaledTable(self.scaling_.apply(X))
+            if filled.missing.any():
+                filled.values += fill_missing(filled)
+            rows = filled.values
+            gamma = self.gamma or len(X) / float(np.vdot(rows, rows))
+        kernel = Kernel(self.kernel, gamma, self.degree, self.coef0, rows)
+        Z = ScaledTable(self.scaling_.apply(X))
+        axes, spectrum, total = KernelAxes.learn(
+            kernel, Z.values if rows is None else rows, self.n_components
+        )
+        self._describe(spectrum, axes.weights.shape[1], total, Z, X.shape[1])
+        self.axes_ = axes
+        self.scores_ = self._scores(Z)
+
+    def _describe(
+        self, spectrum: Spectrum, n_components: int, total: float, Z: Scaled, n_varying: int
+    ) -> None:
+        values, n_samples = spectrum.values[:n_components], Z.shape[0]
+        self.explained_variance_ = values / (n_samples - 1)
+        self.explained_variance_ratio_ = values / total
+        if self.kernel == "linear":
+            spectrum = spectrum.largest(n_varying)
+        self.n_clear_ = spectrum.n_clear(max(n_samples, n_varying))
+        self.shrinkage_ = spectrum.shrinkage(n_components, self.n_clear_, (n_samples, n_varying))
+        self.sketch_ = None
+        if self.shrinkage_.min() < 1:
+            self.sketch_ = Sketch.learn(Z.columns, np.flatnonzero(self.scaling_.factor))
+
+    def _scores(self, Z: Scaled) -> np.ndarray:
+        if isinstance(self.axes_, Axes):
+            return self.axes_.scores(Z)
+        assert isinstance(Z, ScaledTable)
+        return self.axes_.scores(np.where(Z.missing, np.nan, Z.values))
+
+    def _scaled(self, X: Any) -> Scaled:
+        check_is_fitted(self)
+        if not isinstance(X, Genotypes):
+            X = self._table(X, reset=False)
+            if self.scaling == "genotype":
+                check_copies(X)
+            return ScaledTable(self.scaling_.apply(X))
+        from fewparts.maps._scaled_genotypes import ScaledGenotypes
+
+        matching, n_threads = self.match(X), thread_count(self.n_jobs)
+        is_shared = matching.places >= 0
+        if isinstance(self.axes_, Axes):
+            rows = np.where(is_shared, X.rows[matching.places], -1)
+            return ScaledGenotypes(X, self.scaling_, rows, matching.flipped, n_threads)
+        copies = np.where(is_shared, X.select(variants=matching.places).to_array(), np.nan)
+        return ScaledTable(self.scaling_.apply(np.where(matching.flipped, 2 - copies, copies)))
+
+    def _table(self, X: Any, *, reset: bool) -> np.ndarray:
+        X = validate_data(
+            self,
+            unmasked(X),
+            reset=reset,
+            accept_sparse="csr",
+            dtype=(np.float64, np.float32),
+            ensure_all_finite=True if self.kernel == "precomputed" else "allow-nan",
+            ensure_min_samples=2 if reset else 1,
+        )
+        if not may_be_dense(X):
+            raise InputError("X is too large to fill in, which centring does; use fewer columns.")
+        return as_dense(X)
+
+    def _check_parameters(self) -> None:
+        wanted: Any = self.n_components
+        is_count = (
+            isinstance(wanted, Integral) and not isinstance(wanted, bool) and int(wanted) >= 1
+        )
+        if not (wanted is None or is_count or (isinstance(wanted, Real) and 0 < float(wanted) < 1)):
+            raise InputError(
+                "n_components must be a whole number from 1 up, a share between 0 and 1, or None, "
+                f"not {wanted!r}."
+            )
+        check_choice(self.scaling, "scaling", SCALINGS)
+        check_choice(self.kernel, "kernel", KERNELS)
+        check_number(1 if self.gamma is None else self.gamma, "gamma", above=0)
+        check_number(self.degree, "degree", above=0)
+        check_number(self.coef0, "coef0")

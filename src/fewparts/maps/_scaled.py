@@ -1,0 +1,68 @@
+"""The scaled data Z, as far as a map needs to know it. A missing value is zero in Z."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+#: Some rows, and a square matrix for each of them.
+Stack = tuple[np.ndarray, np.ndarray]
+STACK_CELLS = 2**22
+
+
+class Scaled(Protocol):
+    shape: tuple[int, int]
+    precision: type[np.floating]  # of the products
+
+    def times(self, by_feature: np.ndarray) -> np.ndarray:
+        """Z @ by_feature"""
+
+    def transposed_times(self, by_sample: np.ndarray) -> np.ndarray:
+        """Zᵀ @ by_sample"""
+
+    def gram_times(self, by_sample: np.ndarray) -> np.ndarray:
+        """Z Zᵀ @ by_sample"""
+
+    def gram(self) -> np.ndarray:
+        """Z Zᵀ"""
+
+    def columns(self, features: np.ndarray) -> np.ndarray:
+        """Z[:, features]"""
+
+    def observed_products(self, axes: np.ndarray) -> Iterator[Stack]:
+        """For each row with missing values: axes @ axesᵀ, over the features that it has."""
+
+
+class ScaledTable:
+    """Takes over `Z`, in which a NaN is a missing value."""
+
+    precision: type[np.floating] = np.float64
+
+    def __init__(self, Z: np.ndarray) -> None:
+        Z = np.ascontiguousarray(Z)
+        self.missing = np.isnan(Z)
+        Z[self.missing] = 0
+        self.values, self.shape = Z, (len(Z), Z.shape[1])
+
+    def times(self, by_feature: np.ndarray) -> np.ndarray:
+        return self.values @ by_feature
+
+    def transposed_times(self, by_sample: np.ndarray) -> np.ndarray:
+        return (by_sample.T @ self.values).T
+
+    def gram_times(self, by_sample: np.ndarray) -> np.ndarray:
+        return self.times(self.transposed_times(by_sample))
+
+    def gram(self) -> np.ndarray:
+        return self.values @ self.values.T
+
+    def columns(self, features: np.ndarray) -> np.ndarray:
+        return self.values[:, features]
+
+    def observed_products(self, axes: np.ndarray) -> Iterator[Stack]:
+        incomplete, whole = np.flatnonzero(self.missing.any(axis=1)), axes @ axes.T
+        by_feature, size = np.ascontiguousarray(axes.T), max(STACK_CELLS // whole.size, 1)
+        for start in range(0, len(incomplete), size):
+            rows = incomplete[start : start + size]
+            lost = (by_feature[self.missing[row]] for row in rows)
+            yield rows, whole - np.array([part.T @ part for part in lost])

@@ -1,0 +1,173 @@
+"""What a map's components are worth, and what they are made of."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fewparts.report._style import COLOURS, LITERAL, canvas, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from fewparts.core.genotypes import Variants
+    from fewparts.maps import PCAMap
+
+_MOST_BARS, _MOST_PANELS, _MOST_PICTURES, _PICTURES_ACROSS = 20, 3, 17, 6
+_LEAST_FOR_A_BULK = 10
+
+
+def component_name(model: "PCAMap", k: int) -> str:
+    """Of component `k`, from 0, with its share of the variance."""
+    return f"PC{k + 1} ({100 * model.explained_variance_ratio_[k]:.3g}%)"
+
+
+def can_show_noise(model: "PCAMap") -> bool:
+    """Whether there are enough eigenvalues for some to form a bulk."""
+    return min(len(model.scores_), model.n_features_in_) >= _LEAST_FOR_A_BULK
+
+
+def draw_scree(model: "PCAMap", *, ax: "Axes | None" = None) -> "Figure":
+    """Each component's share of the variance."""
+    from matplotlib.ticker import MaxNLocator
+
+    figure, ax = canvas(ax, 6.4, 4)
+    shares, n_clear = 100 * model.explained_variance_ratio_, model.n_clear_
+    n_clear = n_clear if can_show_noise(model) else len(shares)
+    numbers = np.arange(1, len(shares) + 1)
+    for part, colour, name in (
+        (slice(n_clear), COLOURS[1], "clear of the noise"),
+        (slice(n_clear, None), "#BBBBBB", "within the noise"),
+    ):
+        if len(shares[part]):
+            bars = ax.bar(numbers[part], shares[part], color=colour, label=name)
+            if len(shares) <= 12:
+                ax.bar_label(bars, fmt="%.3g", fontsize=8, padding=2)
+    ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+    ax.set(xlabel="Component", ylabel="Share of the variance, %", xlim=(0.4, len(shares) + 0.6))
+    ax.margins(y=0.08)
+    ax.set_title(f"Together {shares.sum():.3g}% of the variance", fontsize="medium", loc="left")
+    ax.legend(
+        frameon=False,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=2,
+        fontsize="small",
+        borderpad=0,
+        columnspacing=1,
+        handlelength=1,
+    ).set_visible(can_show_noise(model))
+    return figure
+
+
+def draw_loadings(
+    model: "PCAMap",
+    names: Sequence[str] | None = None,
+    *,
+    component: int | None = None,
+    ax: "Axes | None" = None,
+) -> "Figure":
+    """The leading components' loadings, or those of one `component`, counted from 0.
+
+    Variants lie along their chromosomes, and many numbered features along a curve. Of other
+    features, the heaviest get a bar each.
+    """
+    from matplotlib.figure import Figure
+
+    loadings, variants = model.loadings_, model.variants_
+    names = getattr(model, "feature_names_in_", None) if names is None else names
+    places = _places(names, loadings.shape[1])
+    has_bars = variants is None and places is None
+    shown = (
+        [component or 0] if ax or component is not None else range(min(len(loadings), _MOST_PANELS))
+    )
+    panels: Any
+    if ax:
+        panels = [ax]
+    elif has_bars:
+        size = 1.5 + 2.6 * len(shown), 1.1 + 0.27 * min(loadings.shape[1], _MOST_BARS)
+        panels = Figure(size, layout="constrained").subplots(
+            1, len(shown), sharex=True, sharey=True, squeeze=False
+        )[0]
+    else:
+        size = 9, 0.7 + 1.9 * len(shown)
+        panels = Figure(size, layout="constrained").subplots(
+            len(shown), sharex=True, squeeze=False
+        )[:, 0]
+    heaviest = np.sort(np.argsort(-np.abs(loadings[shown]).max(axis=0), kind="stable")[:_MOST_BARS])
+    for k, panel in zip(shown, panels, strict=True):
+        figure, _ = canvas(panel, 0, 0)
+        panel.set_title(component_name(model, k), fontsize="medium", loc="left")
+        if has_bars:
+            _draw_bars(panel, loadings[k], heaviest, names)
+            continue
+        if variants is not None:
+            _draw_genome(panel, loadings[k], variants)
+        elif places is not None:
+            panel.plot(np.sort(places), loadings[k, np.argsort(places)], color=COLOURS[1], lw=1)
+        panel.axhline(0, color="black", lw=0.6)
+        panel.set_ylabel("Loading")
+    if not has_bars:
+        panels[-1].set_xlabel("Feature" if variants is None else "Chromosome")
+    return figure
+
+
+def draw_eigenimages(model: "PCAMap", shape: Sequence[int]) -> "Figure":
+    """The mean image and the leading components: eigenfaces, for faces. Mid grey is zero."""
+    from matplotlib.figure import Figure
+
+    mean, components = model.mean_, model.components_[:_MOST_PICTURES]
+    pictures = {"Mean": (mean - mean.min()) / (np.ptp(mean) or 1)}
+    for k, row in enumerate(components):
+        pictures[component_name(model, k)] = 0.5 + 0.5 * row / np.abs(row).max()
+    down = -(-len(pictures) // _PICTURES_ACROSS)
+    across, height = -(-len(pictures) // down), 1.5 * np.clip(shape[0] / shape[1], 0.25, 2) + 0.3
+    figure = Figure(figsize=(1.5 * across, height * down), layout="constrained")
+    for place, (title, pixels) in enumerate(pictures.items(), 1):
+        ax = figure.add_subplot(down, across, place)
+        ax.imshow(pixels.reshape(shape), cmap="gray", vmin=0, vmax=1)
+        ax.set_title(title, fontsize="small")
+        ax.set_axis_off()
+    return figure
+
+
+def _places(names: Sequence[str] | None, n_features: int) -> np.ndarray | None:
+    """Along an axis, if the features are many and are numbered, as wavelengths are."""
+    if n_features <= _MOST_BARS:
+        return None
+    try:
+        return np.arange(1, n_features + 1) if names is None else np.array(names, float)
+    except ValueError:
+        return None
+
+
+def _draw_bars(
+    ax: "Axes", loadings: np.ndarray, features: np.ndarray, names: Sequence[str] | None
+) -> None:
+    lengths, places = loadings[features], np.arange(len(features))
+    ax.barh(places, lengths, color=np.where(lengths < 0, COLOURS[2], COLOURS[1]))
+    texts = [f"column {j + 1}" if names is None else shortened(str(names[j]), 30) for j in features]
+    ax.set_yticks(places, texts, fontsize="small", **LITERAL)
+    ax.set_ylim(len(places) - 0.4, -0.6)
+    ax.axvline(0, color="black", lw=0.6)
+    of_all = f", the heaviest {len(features)} of {len(loadings):,}" * (
+        len(features) < len(loadings)
+    )
+    ax.set_xlabel(f"Loading{of_all}", fontsize="small")
+
+
+def _draw_genome(ax: "Axes", loadings: np.ndarray, variants: "Variants") -> None:
+    number_of = {name: i for i, name in enumerate(dict.fromkeys(variants.chromosomes.tolist()))}
+    numbers = np.array([number_of[name] for name in variants.chromosomes.tolist()])
+    order, sizes = np.lexsort((variants.positions, numbers)), np.bincount(numbers)
+    for parity, colour in enumerate((COLOURS[1], COLOURS[6])):
+        places = np.flatnonzero(numbers[order] % 2 == parity)
+        ax.plot(places, loadings[order[places]], ".", ms=2, color=colour, rasterized=True)
+    middles, ticks, last = np.cumsum(sizes) - sizes / 2, {}, -np.inf
+    for name, middle in zip(number_of, middles, strict=True):
+        text = shortened(name.removeprefix("chr"), 12)
+        if middle - last > 0.011 * (len(text) + 0.5) * len(order):
+            ticks[last := middle] = text
+    ax.set_xticks(list(ticks), list(ticks.values()), fontsize="small", **LITERAL)
+    ax.margins(x=0.01)

@@ -1,0 +1,124 @@
+"""Telling many groups apart on a map: by colour, by mark, and by labels that do not collide."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fewparts.report._style import COLOURS, LITERAL, MARKERS, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# With Tol's wine and indigo, and a grey in place of black.
+_COLOURS = (*COLOURS[1:], "#882255", "#332288", "#555555")
+_MOST_LABELS, _MOST_LETTERS = 80, 26
+_PADDING = 0.3  # of a label's box, in font sizes
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+
+
+def choose_looks(centres: np.ndarray) -> list[Look]:
+    """Groups that share a colour or a mark lie as far apart as they can. The first choose first."""
+    distances = np.linalg.norm(centres[:, None] - centres, axis=2)
+    closeness = 1 / (distances + 1e-3 * distances.max() + 1e-150) ** 2
+
+    def spread(n_kinds: int, also: np.ndarray) -> np.ndarray:
+        kinds = np.zeros(len(centres), int)
+        for i in range(1, len(centres)):
+            clashes = closeness[i, :i] * (1 + 100 * (also[:i] == also[i]))
+            kinds[i] = np.bincount(kinds[:i], clashes, n_kinds).argmin()
+        return kinds
+
+    colours = spread(len(_COLOURS), np.arange(len(centres)))
+    markers = spread(len(MARKERS), colours)
+    return [Look(_COLOURS[c], MARKERS[m]) for c, m in zip(colours, markers, strict=True)]
+
+
+def label_centres(
+    ax: "Axes",
+    names: Sequence[str],
+    centres: np.ndarray,
+    looks: Sequence[Look],
+    points: np.ndarray,
+) -> None:
+    """A short label sits on its centre if there is room. Others go beside it, with a line."""
+    from matplotlib.colors import to_rgb
+
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    size = 10 if len(names) <= 12 else 8.5 if max(map(len, names)) <= 4 else 7.5
+    labels = []
+    for name, centre, (colour, _) in list(zip(names, centres, looks, strict=True))[:_MOST_LABELS]:
+        label = ax.annotate(
+            shortened(name, _MOST_LETTERS),
+            centre,
+            (0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            color="white" if np.dot(to_rgb(colour), [0.3, 0.59, 0.11]) < 0.56 else "black",
+            fontsize=size,
+            fontweight="bold",
+            bbox={
+                "boxstyle": f"round,pad={_PADDING},rounding_size=0.7",
+                "fc": colour,
+                "ec": "white",
+            },
+            zorder=6,
+            **LITERAL,
+        )
+        label.set_in_layout(False)
+        labels.append(label)
+    figure.draw_without_rendering()
+    in_points = 72 / figure.dpi
+    halves = np.array([label.get_window_extent().size for label in labels]) * in_points / 2
+    anchors, marks = (ax.transData.transform(each) * in_points for each in (centres, points))
+    frame = ax.get_window_extent().get_points() * in_points
+    offsets = _free_places(anchors[: len(labels)], halves + _PADDING * size + 0.5, marks, frame)
+    for label, offset, centre, look in zip(labels, offsets, centres, looks, strict=False):
+        if offset.any():
+            label.set_position(tuple(offset))
+            line = {"arrowstyle": "-", "lw": 0.7, "color": "#222222", "shrinkA": 0, "shrinkB": 0}
+            ax.annotate(
+                "", centre, tuple(offset), textcoords="offset points", arrowprops=line, zorder=4
+            )
+            ax.plot(
+                *centre, marker=look.marker, ms=9, mfc=look.colour, mec="black", mew=0.9, zorder=5
+            )
+
+
+def _free_places(
+    anchors: np.ndarray, halves: np.ndarray, marks: np.ndarray, frame: np.ndarray
+) -> np.ndarray:
+    """For boxes of these half sides, the offsets from their anchors that hide least, in points."""
+    steps = np.arange(1200)
+    spiral = 4.5 * np.sqrt(steps) * np.exp(2.39996j * steps)  # even, like a sunflower's seeds
+    tries = np.column_stack([spiral.real, spiral.imag])
+    marks = marks[:: len(marks) // 1000 + 1]
+    offsets = np.zeros_like(anchors)
+    for i, (anchor, half) in enumerate(zip(anchors, halves, strict=True)):
+        places = anchor + tries
+        may_cover = (
+            half[0] < 2.2 * half[1]
+        )  # a long label would hide its group, and blur its centre
+        on_centres = _overlaps(places, half, anchors, 5)
+        on_centres[0, i] = not may_cover
+        costs = 1e4 * _overlaps(places, half, anchors[:i] + offsets[:i], halves[:i]).sum(axis=1)
+        costs += 1e4 * ((places - half < frame[0]) | (places + half > frame[1])).any(axis=1)
+        costs += 150 * on_centres.sum(axis=1)
+        costs += np.linalg.norm(np.maximum(np.abs(tries) - half, 0), axis=1) + 0.1 * np.abs(spiral)
+        costs[1:] += 5 * np.sqrt(_overlaps(places[1:], half, marks, 1).sum(axis=1))
+        offsets[i] = tries[costs.argmin()]
+    return offsets
+
+
+def _overlaps(
+    places: np.ndarray, half: np.ndarray, others: np.ndarray, halves: np.ndarray | float
+) -> np.ndarray:
+    reach = np.broadcast_to(half + halves, others.shape)
+    across, up = (np.abs(places[:, None, k] - others[:, k]) < reach[:, k] for k in (0, 1))
+    return across & up

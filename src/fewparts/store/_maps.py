@@ -1,0 +1,160 @@
+"""PCA maps and alignments as plain values and arrays. These names are the format."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from fewparts.core.checks import check_choice, check_count, check_number
+from fewparts.core.genotypes import Variants
+from fewparts.io import Layout
+from fewparts.maps import Alignment, Axes, ColumnScaling, Kernel, KernelAxes, PCAMap, Sketch
+from fewparts.store._archive import Contents, Kind
+from fewparts.store._shared import pack_estimator, unpack_estimator
+
+_VARIANT_TEXTS = [each.name for each in fields(Variants) if each.name != "positions"]
+_ALIGNMENT_VALUES = ("similarity", "p_value", "scale")
+
+
+@dataclass(frozen=True)
+class MapSource:
+    """What ``fewparts map`` knew beside the numbers, to read and draw new samples the same way."""
+
+    layout: Layout | None  # None for genotypes
+    ids: np.ndarray
+    groups: np.ndarray | None  # texts, empty where unknown
+    group_name: str
+    alignment: Alignment | None
+    coordinate_names: tuple[str, ...]
+
+
+def pack_map(model: PCAMap, contents: Contents) -> None:
+    pack_estimator(model, contents)
+    contents.values["n_clear"] = model.n_clear_
+    contents.put(
+        mean=model.scaling_.mean,
+        factor=model.scaling_.factor,
+        scores=model.scores_,
+        variances=model.explained_variance_,
+        shares=model.explained_variance_ratio_,
+        shrinkage=model.shrinkage_,
+    )
+    if isinstance(axes := model.axes_, Axes):
+        contents.values["noise"] = axes.noise
+        contents.put(components=axes.rows)
+    else:
+        names = ("name", "gamma", "degree", "coef0")
+        contents.values["kernel"] = {name: getattr(axes.kernel, name) for name in names}
+        contents.put(kernel_rows=axes.kernel.rows, kernel_means=axes.means, weights=axes.weights)
+    if sketch := model.sketch_:
+        contents.put(
+            sketch_features=sketch.features.ravel(),
+            sketch_signs=sketch.signs,
+            sketches=sketch.of_training,
+        )
+    if variants := model.variants_:
+        contents.put(positions=variants.positions)
+        for name in _VARIANT_TEXTS:  # as lines, since one long allele would widen every cell
+            text = "\n".join(getattr(variants, name).tolist())
+            contents.put(**{f"variant_{name}": np.frombuffer(text.encode(), np.uint8)})
+    if model.source_:
+        _pack_source(model.source_, contents)
+
+
+def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
+    model, values = unpack_estimator(kind, contents), contents.values
+    model.scores_ = _with_gaps(contents, "scores", None, None)
+    (n_samples, k), width = model.scores_.shape, model.n_features_in_
+    check_count(values["n_clear"], "n_clear", least=0)
+    model.n_clear_ = values["n_clear"]
+    model.scaling_ = ColumnScaling(contents.floats("mean", width), contents.floats("factor", width))
+    model.explained_variance_ = contents.floats("variances", k)
+    model.explained_variance_ratio_ = contents.floats("shares", k)
+    model.shrinkage_ = contents.floats("shrinkage", k)
+    check_number(min(*model.explained_variance_, *model.shrinkage_), "a variance", above=0)
+    if "kernel" in values:
+        rows = contents.optional_floats("kernel_rows", n_samples, width)
+        kernel = Kernel(**values["kernel"], rows=rows)
+        check_choice(kernel.name, "kernel", ("precomputed",) if rows is None else ("rbf", "poly"))
+        for number in (kernel.gamma, kernel.degree, kernel.coef0):
+            check_number(number, "a kernel's parameter")
+        means = contents.floats("kernel_means", n_samples)
+        model.axes_ = KernelAxes(kernel, means, contents.floats("weights", n_samples, k))
+    else:
+        check_number(values["noise"], "noise", least=0)
+        rows = contents.floats("components", k, width)
+        model.axes_ = Axes(rows, model.explained_variance_, values["noise"])
+    model.sketch_ = model.variants_ = model.source_ = None
+    if "sketches" in contents.arrays:
+        signs = contents.floats("sketch_signs", None, None)
+        features = contents.indices("sketch_features", width).reshape(signs.shape)
+        model.sketch_ = Sketch(features, signs, contents.floats("sketches", n_samples, len(signs)))
+    if "positions" in contents.arrays:
+        lines = {name: contents.arrays[f"variant_{name}"].tobytes() for name in _VARIANT_TEXTS}
+        texts = {
+            k: np.array(v.decode().split("\n"), object).reshape(width) for k, v in lines.items()
+        }
+        model.variants_ = Variants(positions=contents.counts("positions", width), **texts)
+    if "source" in values:
+        model.source_ = _unpack_source(contents, n_samples)
+    return model
+
+
+def _pack_source(source: MapSource, contents: Contents) -> None:
+    contents.values["source"] = {
+        "layout": source.layout and source.layout.to_dict(),
+        "group_name": source.group_name,
+        "coordinate_names": source.coordinate_names,
+    }
+    contents.put(ids=source.ids, groups=source.groups)
+    if source.alignment:
+        pack_alignment(source.alignment, part := Contents("alignment"))
+        contents.put_part("alignment", part)
+
+
+def _unpack_source(contents: Contents, n_samples: int) -> MapSource:
+    values, groups, alignment = contents.values["source"], None, None
+    if "groups" in contents.arrays:
+        groups = contents.array("groups", n_samples).astype(str)
+    if "alignment" in contents.values:
+        alignment = unpack_alignment(Alignment, contents.part("alignment"))
+        first, second = map(str, values["coordinate_names"])
+    layout = values["layout"] and Layout.from_dict(values["layout"])
+    ids = contents.array("ids", n_samples).astype(str)
+    names = (first, second) if alignment else ()
+    return MapSource(layout, ids, groups, str(values["group_name"]), alignment, names)
+
+
+def pack_alignment(alignment: Alignment, contents: Contents) -> None:
+    contents.values |= {
+        name: getattr(alignment, name) for name in (*_ALIGNMENT_VALUES, "geographic")
+    }
+    contents.put(**{k: getattr(alignment, k) for k in ("rotation", "shift", "places", "errors")})
+
+
+def unpack_alignment(kind: type[Alignment], contents: Contents) -> Any:
+    numbers = {name: contents.values[name] for name in _ALIGNMENT_VALUES}
+    for name, number in numbers.items():
+        check_number(number, name, least=0)
+    places = _with_gaps(contents, "places", None, 2)
+    return kind(
+        **numbers,
+        geographic=bool(contents.values["geographic"]),
+        rotation=contents.floats("rotation", 2, 2),
+        shift=contents.floats("shift", 2),
+        places=places,
+        errors=_with_gaps(contents, "errors", len(places)),
+    )
+
+
+def _with_gaps(contents: Contents, name: str, *shape: int | None) -> np.ndarray:
+    array = contents.array(name, *shape).astype(np.float64, casting="equiv")
+    if np.isinf(array).any() or np.isnan(array).all():
+        raise ValueError(f"{name} is not finite")
+    return array
+
+
+KINDS = {
+    "pca_map": Kind(PCAMap, pack_map, unpack_map),
+    "alignment": Kind(Alignment, pack_alignment, unpack_alignment),
+}

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.spatial import procrustes
+from sklearn.metrics.pairwise import haversine_distances
+
+from fewparts import InputError, align
+
+
+@pytest.fixture
+def noisy():
+    random = np.random.default_rng(0)
+    places = random.uniform([-10, 40], [20, 60], (30, 2))
+    return (places + random.normal(0, 3, (30, 2)))[:, ::-1] / 7, places
+
+
+@given(st.floats(-179, 179), st.floats(0.01, 1e4), st.booleans())
+def test_a_turned_copy_is_recovered(angle, scale, reflected):
+    points = np.random.default_rng(0).normal(size=(8, 2))
+    turned = (points @ [1, -1j if reflected else 1j]) * scale * np.exp(1j * np.radians(angle)) + 500
+    target = np.column_stack([turned.real, turned.imag])
+    found = align(points, target, n_permutations=1)
+    assert_allclose([found.angle, found.scale, found.similarity], [angle, scale, 1], atol=1e-7)
+    assert (found.reflected, found.geographic) == (reflected, False)
+    assert_allclose([found.transform(points), found.places], [target, target], atol=1e-7)
+
+
+def test_similarity_is_scipys(noisy):
+    assert align(*noisy).similarity == pytest.approx(np.sqrt(1 - procrustes(*noisy)[2]))
+
+
+def test_each_place_comes_from_an_alignment_without_that_sample(noisy):
+    points, places = noisy
+    found = align(points, places)
+    for i in range(len(points)):
+        others = align(np.delete(points, i, 0), np.delete(places, i, 0), n_permutations=1)
+        assert_allclose(found.places[i], others.predict(points[[i]])[0])
+    arcs = haversine_distances(np.radians(found.places[:, ::-1]), np.radians(places[:, ::-1]))
+    assert_allclose(found.errors, 6371 * arcs.diagonal(), rtol=1e-5)
+
+
+def test_p_values_are_uniform_without_a_pattern_and_least_with_one(noisy):
+    unrelated = np.random.default_rng(1).normal(size=(100, 30, 2))
+    p_values = [align(each, noisy[1], n_permutations=49).p_value for each in unrelated]
+    assert 0.42 < np.mean(p_values) < 0.6
+    assert align(*noisy).p_value == 0.001
+
+
+@pytest.mark.parametrize("west", [-180, 0])
+def test_the_180th_meridian_is_no_edge(west, noisy):
+    points, places = noisy
+    moved = np.column_stack([(places[:, 0] + 175 - west) % 360 + west, places[:, 1]])
+    assert_allclose(align(points, moved).errors, align(points, places).errors)
+
+
+def test_a_sample_without_coordinates_is_placed_and_not_scored(noisy):
+    points, places = noisy
+    places[0, 1] = np.nan
+    found, without = align(points, places), align(points[1:], places[1:])
+    assert (found.n_located, found.similarity) == (29, without.similarity)
+    assert_allclose(found.places[0], without.predict(points[:1])[0])
+
+
+def test_bad_input(noisy):
+    points, places = noisy
+    with pytest.raises(InputError, match="at least three samples in different places"):
+        align(points, np.ones((30, 2)))
+    with pytest.raises(InputError, match="30 points, but 29"):
+        align(points, places[1:])
+    with pytest.raises(InputError, match="order and unit"):
+        align(points, places * 3, geographic=True)

@@ -1,0 +1,147 @@
+import gzip
+
+import numpy as np
+import pytest
+from bed_reader import open_bed
+from numpy.testing import assert_array_equal
+
+from fewparts import InputError
+from fewparts.io import read_genotypes, read_samples
+
+HEADER = """##fileformat=VCFv4.2
+##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
+#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b c
+"""
+
+
+@pytest.fixture
+def vcf(tmp_path):
+    def write(*sites, name="calls.vcf"):
+        text = (HEADER + "".join(f"{site}\n" for site in sites)).replace(" ", "\t").encode()
+        (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith("gz") else text)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("n_samples", [1, 4, 7])
+@pytest.mark.parametrize("ending", [".bed", ".fam", ""])
+def test_plink_calls_come_back(n_samples, ending, populations, write_bed):
+    copies, _ = populations(n_samples, 20, missing=0.2)
+    genotypes = read_genotypes(str(write_bed(copies, "set.v2")).removesuffix(".bed") + ending)
+    assert_array_equal(genotypes.to_array(), copies)
+    assert_array_equal(
+        genotypes.select(samples=[-1, 0], variants=[5, 2]).to_array(), copies[[-1, 0]][:, [5, 2]]
+    )
+
+
+def test_the_wolves_are_read_as_bed_reader_reads_them(real_data):
+    ours = read_genotypes(real_data / "genetics/wolves.bed")
+    with open_bed(real_data / "genetics/wolves.bed") as theirs:
+        assert_array_equal(ours.to_array(), theirs.read())
+        assert_array_equal(ours.variants.counted_alleles, theirs.allele_1)
+    assert "on 38 chromosomes" in ours.summary
+
+
+@pytest.mark.parametrize(
+    ("names", "left_out"),
+    [
+        ("1 22 23 24 25 26", "23 24 25 26"),
+        ("chr1 chrX chrY chrM", "chrX chrY chrM"),
+        ("1 23 26 38", ""),
+        ("1 23 26 X", "X"),
+        ("chr1 chr23 chr24 chr25", ""),
+        ("1 1A Z W scaffold_12 NW_0031.1", "Z W"),
+    ],
+)
+def test_sex_chromosomes_are_left_out(names, left_out, write_bed):
+    names = names.split()
+    path = write_bed(np.ones((3, len(names))), chromosome=names)
+    assert sorted(set(names) - set(read_genotypes(path).variants.chromosomes)) == sorted(
+        left_out.split()
+    )
+    assert read_genotypes(path, skip_chromosomes=[]).shape == (3, len(names))
+    assert read_genotypes(path, skip_chromosomes=[1]).shape == (3, len(names) - 1)
+
+
+def test_a_long_chromosome_26_is_no_mitochondrion(write_bed):
+    path = write_bed(np.ones((3, 2)), chromosome=["23", "26"], bp_position=[1, 4 * 10**7])
+    assert read_genotypes(path).shape == (3, 2)
+
+
+def test_ids_that_repeat_across_families_are_told_apart(write_bed):
+    genotypes = read_genotypes(write_bed(np.ones((3, 2)), fid=list("ABB"), iid=["1", "1", "007"]))
+    assert genotypes.ids.tolist() == ["A:1", "B:1", "007"]
+    assert "2 samples share their id" in genotypes.summary
+
+
+@pytest.mark.parametrize(
+    ("suffix", "change", "message"),
+    [
+        (".bed", lambda data: data[:-1], "truncated"),
+        (".bed", lambda data: data[:2], "truncated"),
+        (".bed", lambda data: data + b"xx", "belongs to another"),
+        (".bed", lambda data: b"chr1\t1\t5\n", "no PLINK .bed"),
+        (".bed", lambda data: data[:2] + b"\0" + data[3:], "old order"),
+        (".bim", None, r"set\.bim: it is missing"),
+        (".bim", lambda data: data + b"1 v\n", "line 5 has 2 fields"),
+        (".fam", lambda data: b"\n", r"set\.fam: it is empty"),
+    ],
+)
+def test_damaged_plink_sets(suffix, change, message, write_bed):
+    path = write_bed(np.ones((6, 4)))
+    part = path.with_suffix(suffix)
+    part.write_bytes(change(part.read_bytes())) if change else part.unlink()
+    with pytest.raises(InputError, match=message):
+        read_genotypes(path)
+
+
+@pytest.mark.parametrize("name", ["calls.vcf", "calls.vcf.gz"])
+def test_vcf_calls(name, vcf):
+    genotypes = read_genotypes(
+        vcf(
+            "s1 5 rs1 A G . . . GT 0/0 0|1 1/1",
+            "s1 6 . C T . . . GT ./. ./1 1|0",
+            "s1 7 . C T,G . . . GT 0/2 1/2 2/2",
+            "s1 8 . C . . . . GT 0/0 0/0 .",
+            "s2 9 . c t . . . GT 0 1 .",
+            "s2 10 . C T,<NON_REF> . . . GT 0/1 0/2 1/1",
+            name=name,
+        )
+    )
+    gap = np.nan
+    expected = [[0, 1, 2], [gap, gap, 1], [0, 0, gap], [0, 2, gap], [1, gap, 2]]
+    assert_array_equal(genotypes.to_array().T, expected)
+    assert genotypes.variants.names()[:2] == ["rs1", "s1:6"]
+    assert genotypes.variants.counted_alleles.tolist() == ["G", "T", "", "T", "T"]
+    assert "left out 1 site with more than two alleles" in genotypes.summary
+
+
+@pytest.mark.parametrize(
+    ("site", "message"),
+    [
+        ("1 5 . A G . . . GT 0/0/1 0/1/1 1/1/1", "polyploid"),
+        ("1 5 . A G . . . DS 0.1 1 2", "1 site without calls"),
+        ("1 5 . A G . . . GT 0/0 0/1", "damaged"),
+        ("1 5 . A G . . . GT 0/0 0/1 0/2", "allele that the site does not list"),
+        ("1 5 . A", "without calls|damaged"),
+    ],
+)
+def test_bad_vcf_sites(site, message, vcf):
+    with pytest.raises(InputError, match=message):
+        read_genotypes(vcf(site))
+
+
+def test_a_truncated_vcf_is_refused(vcf):
+    calls = np.random.default_rng(0).choice(["0/0", "0/1", "1/1"], (9000, 3))
+    path = vcf(
+        *(f"1 {j + 1} . A G . . . GT {' '.join(c)}" for j, c in enumerate(calls)), name="c.vcf.gz"
+    )
+    path.write_bytes(path.read_bytes()[:-3000])
+    with pytest.raises(InputError, match="damaged"):
+        read_genotypes(path)
+
+
+def test_genotypes_are_not_read_as_a_table(vcf):
+    with pytest.raises(InputError, match="for fewparts map"):
+        read_samples(vcf("1 5 . A G . . . GT 0/0 0/1 1/1"))
