@@ -7,7 +7,7 @@ demo: .venv/has-demo
 	$(BIN)/fewparts demo
 
 test: .venv/has-test
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

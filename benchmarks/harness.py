@@ -63,10 +63,12 @@ def load_spams() -> Any:
     return spams
 
 
-def race(ours: Callable[[], object], theirs: Callable[[], object], rounds: int) -> Race:
+def race(
+    ours: Callable[[], object], theirs: Callable[[], object], rounds: int, threads: int = THREADS
+) -> Race:
     """Median times over alternating runs. Both sides must have been warmed up."""
     times = np.empty((rounds, 2))
-    with threadpool_limits(THREADS):
+    with threadpool_limits(threads):
         for turn, side in np.ndindex(times.shape):
             time.sleep(0.25)  # the other side's idle threads spin for a while
             start = time.perf_counter()

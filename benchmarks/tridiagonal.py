@@ -9,13 +9,13 @@ from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.extmath import randomized_svd
 
-from benchmarks.harness import SEEDS, Rows, data_path, race
+from benchmarks.harness import SEEDS, THREADS, Rows, data_path, race
 from fewparts import ImageIndex, tmempr
 from fewparts.io import read_array, read_samples
 
 PHOTOGRAPHS = ("astronaut", "chelsea", "coffee", "kodim05")
 RANKS = (5, 20, 50)
-N_ROUNDS = 3
+N_ROUNDS = 5
 #: Errors count as equal within this share.
 EQUAL = 1e-3
 
@@ -42,7 +42,10 @@ def refined_against_svd() -> Rows:
 
 
 def _compare(A: np.ndarray, rank: int) -> list[float]:
-    """Refined and plain errors over SVD's, and then the speed against each peer."""
+    """Refined and plain errors over SVD's, and then the speed against each peer.
+
+    A speed is the worse of one and two threads, as NumPy's and SciPy's can get in each other's way.
+    """
     least = np.linalg.norm(np.linalg.svd(A, compute_uv=False)[rank:])
     ours = partial(tmempr, A, rank=rank, refine=True)
     errors = [np.linalg.norm(A - each.to_array()) for each in (ours(), tmempr(A, rank=rank))]
@@ -59,7 +62,8 @@ def _compare(A: np.ndarray, rank: int) -> list[float]:
         [partial(randomized, n_iter=n_iter) for n_iter in range(20)],
     )
     peers = [next(filter(is_as_good, cheapest_first)) for cheapest_first in choices]
-    return [*np.divide(errors, least), *(race(ours, peer, N_ROUNDS).ratio for peer in peers)]
+    speeds = [min(race(ours, peer, N_ROUNDS, n).ratio for n in (1, THREADS)) for peer in peers]
+    return [*np.divide(errors, least), *speeds]
 
 
 def energy_on_the_diagonal() -> Rows:

@@ -239,3 +239,12 @@ def test_the_default_works_on_molecules_and_on_text(real_data, name, least):
     folds = StratifiedKFold(4, shuffle=True, random_state=0)
     found = cross_val_predict(BagClassifier(), bags.X, bags.y, cv=folds, method="predict_proba")
     assert roc_auc_score(bags.y, found[:, 1]) > least
+
+
+def test_a_class_in_one_group_is_still_learned_but_not_scored(planted):
+    (bags, y, _), (new, truth, _) = planted(120, 0), planted(100, 1)
+    kept = np.flatnonzero((y == 0) | (np.arange(120) < 30))
+    groups = np.where(y[kept] == 1, -1, kept)
+    model = small().fit([bags[i] for i in kept], y[kept], groups=groups)
+    assert model.held_out_accuracy_ is None
+    assert model.score(new, truth) > 0.9

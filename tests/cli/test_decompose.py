@@ -80,3 +80,10 @@ def test_a_mistake_gets_one_sentence(run, options, message):
 def test_a_small_error_keeps_its_digits(run):
     np.save("X.npy", 1e6 + np.array([[1, -1], [-1, 1]]) * 2.5)
     assert "0.00025%" in run("decompose X.npy --method hdmr").out
+
+
+def test_info_shows_an_array_that_is_no_samples(run):
+    from fewparts.io import write_array
+
+    write_array(np.arange(60, dtype=np.uint8).reshape(2, 5, 6), "pages.tif")
+    assert json.loads(run("info pages.tif --json").out)["shape"] == [2, 5, 6]

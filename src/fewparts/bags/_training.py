@@ -73,7 +73,12 @@ def train(
         seed = random.randint(2**31 - 1)
         teacher = Teacher(space, bags.owners(drawn), bags, vectors, truth, seed, n_threads)
         scores, judged = _held_out_scores(teacher, kinds, settings, groups, random)
+        # If groups leave nothing to compare, flattered views still beat unweighed ones.
+        if is_flattered := groups is not None and len(np.unique(truth[judged])) < 2:
+            scores, judged = _held_out_scores(teacher, kinds, settings, None, random)
         weighing = weigh(scores, truth[judged], only_one=settings.method == "dictionary")
+        if is_flattered:
+            weighing = weighing._replace(accuracies=[], accuracy=None)
         kept, everything = np.flatnonzero(weighing.shares), np.arange(len(bags))
         shares = weighing.shares[kept]
         if settings.method == "auto":  # its views are ensembles of their own, not parts of one

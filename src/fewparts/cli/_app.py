@@ -1,5 +1,7 @@
 """Parsing, and turning each way to fail into an exit status."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -40,6 +42,10 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # the process is ours
+        # Searching the libraries' objects for garbage takes a sixth of a short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

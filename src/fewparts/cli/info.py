@@ -99,6 +99,8 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
     try:
         samples = reading.read(path, quiet=True, labels="optional")
     except InputError as error:
+        if not variables and reading == Reading():
+            return _array_facts(path, error, silent)
         if not variables or reading != Reading():
             raise
         if not silent:  # the list of variables is how a user finds what to ask for
@@ -130,6 +132,19 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
         "image_shape": samples.layout.image_shape,
         "variables": variables,
     }
+
+
+def _array_facts(path: str, as_samples: InputError, silent: bool) -> dict[str, Any]:
+    """For what holds no samples but may be one array, as an ENVI cube or a TIFF's pages are."""
+    from fewparts.io import read_array
+
+    try:
+        array = read_array(path)
+    except InputError:
+        raise as_samples from None
+    if not silent:
+        say(array.summary)
+    return {"summary": array.summary, "shape": array.values.shape, "dtype": array.values.dtype.name}
 
 
 def _class_counts(labels: Any) -> list[dict[str, Any]]:

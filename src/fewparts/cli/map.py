@@ -78,7 +78,6 @@ def map(
     """
     from fewparts.io import check_outputs, genotype_files
     from fewparts.report import check_image, save_figure
-    from fewparts.store import save
 
     settings = _settings(components, kernel, gamma, degree, loadings)
     pictures = [path for path in (picture.plot, scree, loadings) if path is not None]
@@ -98,6 +97,8 @@ def map(
     figures = _figures(model, Path(data).name, picture, scree, loadings)
     columns = _columns(model, known)
     if output is not None:
+        from fewparts.store import save
+
         save(model, output)
     if csv is not None:
         write_scores(columns, csv)
@@ -142,8 +143,8 @@ def _fit(
     filters: Filters,
     run: Run,
 ) -> tuple["PCAMap", dict[str, int] | None]:
+    from fewparts.io import MapSource
     from fewparts.maps import PCAMap, align
-    from fewparts.store import MapSource
 
     layout, left_out, alignment = layout_of(data), None, None
     usual = "genotype" if layout is None else "none" if layout.image_shape else "standard"

@@ -11,7 +11,6 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import chardet
-import clevercsv
 
 from fewparts.io._header import is_number
 from fewparts.io._messages import decoding, quoted
@@ -122,6 +121,8 @@ def _find_delimiter(lines: list[str], request: Request) -> str:
     sample = [line[:1000] for line in head[-20:]]
     if not sample:
         return " "
+    import clevercsv  # slow to import, and not every reader of text needs it
+
     dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=list(",;\t|"))
     if dialect is None:
         raise request.error("its delimiter is unclear; save it as CSV with a header")

@@ -2,7 +2,6 @@
 
 from fewparts.store._archive import FORMAT_VERSION, looks_saved
 from fewparts.store._kinds import load, save
-from fewparts.store._maps import MapSource
 from fewparts.store._shared import Source
 
-__all__ = ["FORMAT_VERSION", "MapSource", "Source", "load", "looks_saved", "save"]
+__all__ = ["FORMAT_VERSION", "Source", "load", "looks_saved", "save"]

@@ -1,31 +1,19 @@
 """PCA maps and alignments as plain values and arrays. These names are the format."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from fewparts.core.checks import check_choice, check_count, check_number
 from fewparts.core.genotypes import Variants
-from fewparts.io import Layout
+from fewparts.io import Layout, MapSource
 from fewparts.maps import Alignment, Axes, ColumnScaling, Kernel, KernelAxes, PCAMap, Sketch
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._shared import pack_estimator, unpack_estimator
 
 _VARIANT_TEXTS = [each.name for each in fields(Variants) if each.name != "positions"]
 _ALIGNMENT_VALUES = ("similarity", "p_value", "scale")
-
-
-@dataclass(frozen=True)
-class MapSource:
-    """What ``fewparts map`` knew beside the numbers, to read and draw new samples the same way."""
-
-    layout: Layout | None  # None for genotypes
-    ids: np.ndarray
-    groups: np.ndarray | None  # texts, empty where unknown
-    group_name: str
-    alignment: Alignment | None
-    coordinate_names: tuple[str, ...]
 
 
 def pack_map(model: PCAMap, contents: Contents) -> None:

@@ -8,6 +8,7 @@ A is only ever multiplied by vectors, so it may be sparse.
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -64,10 +65,13 @@ class Recurrence:
         self.alphas: list[float] = []
         self.betas: list[float] = []
         self.gammas: list[float] = []
-        self._random = np.random.default_rng(PROBE_SEED)
         self.left.extend(start[0])
         self.right.extend(start[1])
         self._mend()
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(PROBE_SEED)
 
     @property
     def finished(self) -> bool:

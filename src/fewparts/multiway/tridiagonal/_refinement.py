@@ -14,6 +14,8 @@ from fewparts.multiway.tridiagonal._truncation import Factors, by_terms
 _SETTLED = 0.005
 #: A matrix with this many entries is read from slow memory in every step.
 _LARGE = 2**17
+#: The rank from which the steps take longer than a copy and a last product.
+_COPY_PAYS = 16
 #: Steps in float32 find good supports as long as the relative error is above this.
 _FLOAT32_SUFFICES = 3e-3
 
@@ -21,19 +23,21 @@ _FLOAT32_SUFFICES = 3e-3
 def refined(A: Matrix, norm: float, supports: str | Pair, rank: int) -> Factors:
     """A large matrix is stepped through in float32, which halves the time. Only the span of U is
     taken from those steps, and the factors are then computed from A itself."""
-    if not sparse.issparse(A) and A.size >= _LARGE and norm > 0 and 2 * rank <= min(A.shape):
+    is_long = _COPY_PAYS <= rank <= min(A.shape) / 2
+    if not sparse.issparse(A) and A.size >= _LARGE and norm > 0 and is_long:
         single = np.multiply(A, 1 / norm, out=np.empty_like(A, np.float32))
         rough = _triplets(single, 1.0, supports, rank)
         if rough.energy() < 1 - _FLOAT32_SUFFICES**2:
-            span = np.linalg.qr(rough.left.T.astype(np.float64))[0].T
-            V, lengths, P = np.linalg.svd((span @ A).T, full_matrices=False)
-            return _signed(P @ span, lengths, V.T)
+            span = _orthonormal(rough.left.astype(np.float64))[1]
+            triangle, right = _orthonormal(span @ A)
+            P, lengths, W = np.linalg.svd(triangle)
+            return _signed(P.T @ span, lengths, W @ right)
     return _triplets(A, norm, supports, rank)
 
 
 def _triplets(A: Matrix, norm: float, supports: str | Pair, rank: int) -> Factors:
     steps = Recurrence(A, norm, starting_pair(A, norm, supports))
-    n_steps, stride = math.ceil(1.25 * rank) + 5, 2 + rank // 8
+    n_steps, stride = math.ceil(1.25 * rank) + 2, 2 + rank // 8
     while True:
         found = by_terms(steps, n_steps)
         T = found.kernel()
@@ -47,6 +51,14 @@ def _triplets(A: Matrix, norm: float, supports: str | Pair, rank: int) -> Factor
     P, lengths, W = np.linalg.svd(T, full_matrices=False)
     P, W = P.T[:rank].astype(A.dtype), W[:rank].astype(A.dtype)
     return _signed(P @ found.left, lengths[:rank], W @ found.right[: T.shape[1]])
+
+
+def _orthonormal(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """L and Q of rows = L Q. For rows that are nearly orthogonal, Cholesky loses no digits."""
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    rows = rows / lengths
+    triangle = np.linalg.cholesky(rows @ rows.T)
+    return lengths * triangle, np.linalg.inv(triangle) @ rows
 
 
 def _leading_energy(T: np.ndarray, rank: int) -> float:

@@ -60,7 +60,8 @@ def tmempr(
            [ 0.131, -0.428]])
     """
     _check_truncation(rank, terms, refine)
-    X = canonical(as_matrix(X, "X")) if sparse.issparse(X) else np.asarray(as_sliceable(X))
+    is_sparse = sparse.issparse(X) and X.ndim == 2
+    X = canonical(as_matrix(X, "X")) if is_sparse else np.asarray(as_sliceable(X))
     axes = as_row_axes(row_axes, X.ndim)
     first = as_supports(supports, X.shape, axes)
 
