@@ -37,7 +37,7 @@ def refined(A: Matrix, norm: float, supports: str | Pair, rank: int) -> Factors:
 
 def _triplets(A: Matrix, norm: float, supports: str | Pair, rank: int) -> Factors:
     steps = Recurrence(A, norm, starting_pair(A, norm, supports))
-    n_steps, stride = math.ceil(1.25 * rank) + 2, 2 + rank // 8
+    n_steps, stride = math.ceil(1.25 * rank) + 5, 2 + rank // 8
     while True:
         found = by_terms(steps, n_steps)
         T = found.kernel()
