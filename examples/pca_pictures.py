@@ -33,7 +33,9 @@ def draw_gaussian() -> Figure:
     for k, variance in enumerate(model.explained_variance_):
         tip = model.mean_ + 2 * np.sqrt(variance) * model.components_[k]
         left.annotate("", tip, model.mean_, arrowprops={"arrowstyle": "-|>", "lw": 2})
-        left.annotate(f"PC{k + 1}: variance {variance:.1f}", tip, (4, -12), textcoords="offset points")
+        left.annotate(
+            f"PC{k + 1}: variance {variance:.1f}", tip, (4, -12), textcoords="offset points"
+        )
     draw_map(model.scores_, title="The same points on their components", ax=right)
     return figure
 

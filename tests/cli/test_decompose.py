@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fewparts.io import write_array
 from fewparts.multiway.comparison import METHODS
 
 CUBE = np.random.default_rng(0).random((6, 20, 9))
@@ -83,7 +84,5 @@ def test_a_small_error_keeps_its_digits(run):
 
 
 def test_info_shows_an_array_that_is_no_samples(run):
-    from fewparts.io import write_array
-
     write_array(np.arange(60, dtype=np.uint8).reshape(2, 5, 6), "pages.tif")
     assert json.loads(run("info pages.tif --json").out)["shape"] == [2, 5, 6]
