@@ -34,7 +34,11 @@ def draw_gaussian() -> Figure:
         tip = model.mean_ + 2 * np.sqrt(variance) * model.components_[k]
         left.annotate("", tip, model.mean_, arrowprops={"arrowstyle": "-|>", "lw": 2})
         left.annotate(
-            f"PC{k + 1}: variance {variance:.1f}", tip, (4, -12), textcoords="offset points"
+            f"PC{k + 1}: variance {variance:.1f}",
+            tip,
+            (8, -16),
+            textcoords="offset points",
+            backgroundcolor="#FFFFFFCC",
         )
     draw_map(model.scores_, title="The same points on their components", ax=right)
     return figure

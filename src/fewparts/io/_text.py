@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
-import chardet
-
 from fewparts.io._header import is_number
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
@@ -96,6 +94,8 @@ def _decode(request: Request) -> tuple[str, str]:
             data = gzip.decompress(data)
     encoding = request.encoding
     if encoding is None:
+        import chardet
+
         # UTF-7 is ruled out because it would turn plain text such as "+AGE-" into other letters.
         encoding = chardet.detect(
             data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=["utf-7"]
@@ -121,7 +121,7 @@ def _find_delimiter(lines: list[str], request: Request) -> str:
     sample = [line[:1000] for line in head[-20:]]
     if not sample:
         return " "
-    import clevercsv  # slow to import, and not every reader of text needs it
+    import clevercsv
 
     dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=list(",;\t|"))
     if dialect is None:
