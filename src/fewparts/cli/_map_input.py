@@ -46,17 +46,16 @@ class Filters:
 
     def __post_init__(self) -> None:
         for name, end in (("min_frequency", 0.499), ("max_missing", 1), ("max_r2", 1)):
-            if not 0 <= (getattr(self, name) or 0) <= end or self.max_r2 == 0 == getattr(
-                self, name
-            ):
+            if not 0 <= (getattr(self, name) or 0) <= end:
                 raise InputError(f"--{name.replace('_', '-')} is a share between 0 and {end:.1g}.")
+        if self.max_r2 == 0:
+            raise InputError("--max-r2 must be above 0; 1 turns pruning off.")
 
     def skipped(self) -> list[str] | None:
         if self.skip_chromosomes is None:
             return None
-        return [
-            name for name in self.skip_chromosomes.split(",") if name.lower() not in ("none", "")
-        ]
+        names = (name.strip() for name in self.skip_chromosomes.split(","))
+        return [name for name in names if name.lower() not in ("none", "")]
 
     def apply(self, genotypes: "Genotypes", run: Run) -> tuple["Genotypes", dict[str, int] | None]:
         from fewparts.maps import filter_variants
@@ -98,6 +97,8 @@ class About:
         A table with a row for each sample, in any order, joined by id.
     samples_id
         Its column of ids, if several could be meant.
+    samples_sheet
+        Its sheet, if it is a workbook in which several could be meant.
     color
         The column to colour by, in that table or in the data; by default the label, or a column
         named like population.
@@ -107,13 +108,18 @@ class About:
 
     samples: str | None = None
     samples_id: str | None = None
+    samples_sheet: str | None = None
     color: Annotated[str | None, Parameter(alias="--colour")] = None
     align: Annotated[tuple[str, str] | None, Parameter(show_default=False)] = None
 
     def __post_init__(self) -> None:
         if self.samples_id and not self.samples:
             raise InputError("--samples-id names a column of --samples; add that table.")
+        if self.samples_sheet and not self.samples:
+            raise InputError("--samples-sheet names a sheet of --samples; add that workbook.")
         first, second = (name.lower() for name in self.align or ("", ""))
+        if self.align and first == second:
+            raise InputError("--align takes two different columns.")
         if first.startswith("lat") and second.startswith(("lon", "lng")):
             raise InputError("--align takes the longitude first, and then the latitude.")
 
@@ -145,6 +151,7 @@ class About:
                 self.samples,
                 data.ids.tolist(),
                 id=self.samples_id,
+                sheet=self.samples_sheet,
                 families=getattr(data, "families", None),
                 encoding=reading.encoding,
             )

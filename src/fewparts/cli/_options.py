@@ -40,6 +40,8 @@ class Reading:
         The rows of a bag have labels of their own, and it is positive if any of them is.
     variable
         The variable with the samples in a .mat, .npz or HDF5 file.
+    sheet
+        The sheet of a workbook (a name, or a number from 1), if several could be meant.
     encoding
         The encoding of a text file, if it is not recognised.
     size
@@ -54,6 +56,7 @@ class Reading:
     keep: Annotated[list[str] | None, Parameter(consume_multiple=False)] = None
     positive_if_any: bool = False
     variable: str | None = None
+    sheet: str | None = None
     encoding: str | None = None
     size: str | None = None
 
@@ -77,6 +80,7 @@ class Reading:
             group=self.group,
             drop=self.drop or (),
             variable=self.variable,
+            sheet=self.sheet,
             encoding=self.encoding,
             size=size,
             **more,
@@ -89,7 +93,10 @@ class Reading:
         """For a command that has no use for bags."""
         from fewparts.io import Bags
 
-        found = self.read(path, quiet=quiet, **more)
+        try:
+            found = self.read(path, quiet=quiet, **more)
+        except InputError as error:  # a map or an index is made, and not trained
+            raise InputError(str(error).replace("training data", "original data")) from error
         if isinstance(found, Bags):
             raise InputError(f"{path}: it holds bags, but this command takes one row a sample.")
         return found

@@ -108,6 +108,8 @@ def classify(
         with atomic_write(output) as file:
             file.write(_as_csv(answers).encode(errors="backslashreplace"))
     run.note(_tally(answers, files))
+    if hint := _spelling_hint(classifier.classes_.tolist(), files):
+        run.note(hint)
     return answers
 
 
@@ -187,6 +189,19 @@ def _layout(model: "ResidualClassifier") -> "Layout":
         None if names is None else tuple(names),
         text_labels=model.classes_.dtype.kind in "UO",
         is_bags=is_bag_model(model),
+    )
+
+
+def _spelling_hint(classes: list[Any], files: "list[Samples | Bags]") -> str | None:
+    """Labels that are only written another way would pass for a model that is always wrong."""
+    labels = dict.fromkeys(y for file in files if file.y is not None for y in file.y.tolist())
+    if not labels or any(y in classes or y in map(str, classes) for y in labels):
+        return None
+    new, trained = (", ".join(repr(str(y)) for y in list(ys)[:3]) for ys in (labels, classes))
+    return (
+        f"No label here ({new}{', ...' * (len(labels) > 3)}) is spelled like a trained class "
+        f"({trained}{', ...' * (len(classes) > 3)}); if they are the same classes, spell them "
+        "alike, or check --label."
     )
 
 

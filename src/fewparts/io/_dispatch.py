@@ -13,6 +13,8 @@ from fewparts.io._rows import Rows, to_samples
 from fewparts.io._samples import Request, Samples
 from fewparts.io._variables import Variable
 
+_TELLING_BYTES = 2**18  # of a text, to recognise its format
+
 
 def read(request: Request) -> Samples | Bags:
     if holds_genotypes(request.given):
@@ -20,10 +22,15 @@ def read(request: Request) -> Samples | Bags:
     kind = find_format(request)
     if kind == "unsupported":
         raise request.error(f"{request.path.suffix} files cannot be read; save the data as CSV")
+    if kind not in ("workbook", "folder") and request.sheet is not None:
+        raise request.error("--sheet applies only to a workbook; leave it out")
     if kind in ("folder", "images"):
         return _read_files(request)
     variables = list_variables(kind, request)
-    found = _read_text(request) if variables is None else _read_variables(variables, kind, request)
+    if variables is not None:
+        found = _read_variables(variables, kind, request)
+    else:
+        found = _read_text(request) if kind == "text" else _read_typed(kind, request)
     if not isinstance(found, Rows):
         return found
     if request.wants == "bags" or (request.wants == "either" and "bag" in found.texts):
@@ -40,7 +47,7 @@ def _read_files(request: Request) -> Samples | Bags:
         return read_folder(request)
     if request.wants == "bags":
         raise request.error("an image is no bag; give a table or an array of instances")
-    request.refuse_options("images", "keep", "positive_if_any")
+    request.refuse_options("images", "keep", "positive_if_any", "sheet")
     return read_images(request, IMAGE_SUFFIXES)
 
 
@@ -59,15 +66,33 @@ def _read_text(request: Request) -> Rows:
     from fewparts.io._bags._arff import is_arff, parse_arff
     from fewparts.io._bags._c45 import find_c45, parse_c45
     from fewparts.io._bags._svmlight import is_svmlight, parse_svmlight
-    from fewparts.io._table import parse_table
-    from fewparts.io._text import read_lines, to_text
+    from fewparts.io._decode import decode
+    from fewparts.io._long_text import abridge
+    from fewparts.io._table import parse_long_table
+    from fewparts.io._text import to_text
 
     request.refuse_options("a text table", "variable", "size")
     if pair := find_c45(request):
         return parse_c45(*pair)
-    source = read_lines(request)
-    if is_arff(source.lines, request):
-        return parse_arff(source, request)
-    if is_svmlight(source.lines, request):
-        return parse_svmlight(source.lines, request)
-    return parse_table(to_text(source, request), request)
+    source = decode(request)
+    start = source.lines(0, source.data.find(b"\n", _TELLING_BYTES) + 1 or None).lines
+    if is_arff(start, request):
+        return parse_arff(source.lines(), request)
+    if is_svmlight(start, request):
+        return parse_svmlight(source.lines().lines, request)
+    return parse_long_table(
+        abridge(source, request), lambda: to_text(source.lines(), request), request
+    )
+
+
+def _read_typed(kind: str, request: Request) -> Rows:
+    from fewparts.io._header import is_number
+    from fewparts.io._parquet import read_parquet
+    from fewparts.io._table import parse_long_table, parse_table
+    from fewparts.io._table_file import read_cells
+
+    request.refuse_options("a table", "variable", "size")
+    if kind == "workbook":
+        return parse_table(read_cells(request, is_number), request)
+    table = read_parquet(request)
+    return parse_long_table(table.abridged(), table.whole, request)

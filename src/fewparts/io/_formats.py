@@ -21,22 +21,25 @@ IMAGE_SUFFIXES = frozenset(
         "webp",
     )
 )
+WORKBOOK_SUFFIXES = frozenset([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"])
+PARQUET_SUFFIXES = frozenset([".parquet", ".pq"])
 _SUFFIXES = {
     **dict.fromkeys(IMAGE_SUFFIXES, "images"),
     **dict.fromkeys([".h5", ".hdf5", ".hdf"], "HDF5"),
     **{suffix: suffix for suffix in (".mat", ".npy", ".npz")},
+    **dict.fromkeys(WORKBOOK_SUFFIXES, "workbook"),
+    **dict.fromkeys(PARQUET_SUFFIXES, "Parquet"),
     # Some of these are text, and could pass for a table with odd titles.
-    **dict.fromkeys(
-        [".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".pkl", ".zip"],
-        "unsupported",
-    ),
+    **dict.fromkeys([".json", ".jsonl", ".pkl", ".zip"], "unsupported"),
 }
 _SIGNATURES = {
     b"MATLAB 5.0": ".mat",
     b"MATLAB 7.3": ".mat",
     b"\x93NUMPY": ".npy",
     b"\x89HDF": "HDF5",
+    b"PAR1\x15": "Parquet",
 }
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def find_format(request: Request) -> str:
@@ -51,7 +54,12 @@ def find_format(request: Request) -> str:
         with path.open("rb") as file:
             start = file.read(16)
     signed = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
-    return next(signed, _SUFFIXES.get(path.suffix.lower(), "text"))
+    kind = next(signed, _SUFFIXES.get(path.suffix.lower(), "text"))
+    if kind == "text" and start.startswith(_WORKBOOK_SIGNATURES):  # a workbook renamed to .csv
+        return "workbook" if path.suffix.lower() in (".csv", ".tsv", ".txt") else kind
+    if path.suffix.lower() == ".xls" and not start.startswith((*_WORKBOOK_SIGNATURES, b"<")):
+        return "text"  # instruments give this name to tables with tabs
+    return kind
 
 
 def list_variables(kind: str, request: Request) -> list[Variable] | None:

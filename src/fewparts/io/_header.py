@@ -11,7 +11,8 @@ from fewparts.io._samples import Request
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "#n/a", "#na", "missing"]
 ) | frozenset(["?", ".", "-", "--", "\u2013", "\u2014"])
-_NUMBER = re.compile(r"[+\-−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)", re.I)
+TRUTHS = {"true": "1", "false": "0"}
+_NUMBER = re.compile(r"[+\-−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)", re.I)
 _SURE_NAMES = ("label", "labels", "class", "id")
 
 Cells = Sequence[str]
@@ -59,10 +60,24 @@ def find_header(rows: list[Cells], width: int, request: Request) -> tuple[int | 
     # Names differ from each other; units, and the titles of groups of columns, repeat or are few.
     header = max(candidates, key=lambda i: (not _is_comment(rows[i]), len(set(rows[i]) - {""})))
     start = header + 1
-    labels = {cell for row in rows[top:] for cell in row if is_word(cell)}
-    while start < top and _is_units(rows[start], numeric) and labels.isdisjoint(rows[start]):
+    while start < top and _is_units(rows[start], numeric) and _is_new(rows[start], rows[top:]):
         start += 1
     return header, start
+
+
+def count_units(rows: list[Cells], width: int) -> int:
+    """How many of the rows below a known header are units: one or none."""
+    if len(rows) < 2 or any(map(is_number, rows[0])):
+        return 0
+    return int(
+        _is_units(rows[0], _numeric_columns(rows[-8:], width)) and _is_new(rows[0], rows[1:])
+    )
+
+
+def _is_new(row: Cells, below: list[Cells]) -> bool:
+    """Whether none of a row's words is a label further down."""
+    words = set(filter(is_word, row))
+    return all(map(words.isdisjoint, below))
 
 
 def _shift(found: tuple[int | None, int], by: int) -> tuple[int | None, int]:

@@ -15,6 +15,7 @@ LABEL_NAMES = frozenset(
 # 6, 6.0000 and NumPy's 6.00e+00, but neither 007 nor the plate well 6E1.
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,]0+)?|[0-9]\.[0-9]+[eE][+-][0-9]{2})")
 _DECIMAL = re.compile(r"[+-]?(?:0|[1-9][0-9]*|[0-9]*[.,][0-9]+)(?:[eE][+-][0-9]+)?")
+_FORMULA_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
 _UNKNOWN = ("na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 
 
@@ -33,9 +34,20 @@ def row_numbers(n_rows: int) -> np.ndarray:
     return as_text(np.arange(1, n_rows + 1))
 
 
+def factorize(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.unique` with the inverse, but without sorting every row when few texts differ."""
+    spellings = np.unique(texts[:: len(texts) // 1000 + 1])
+    codes = np.searchsorted(spellings, texts)
+    is_new = spellings.take(codes, mode="clip") != texts
+    if is_new.any():
+        spellings = np.union1d(spellings, texts[is_new])
+        codes = np.searchsorted(spellings, texts)
+    return spellings, codes
+
+
 def as_classes(texts: np.ndarray) -> np.ndarray:
     """Integers if all are whole numbers and no two spellings would merge, else the texts."""
-    spellings, codes = np.unique(texts, return_inverse=True)
+    spellings, codes = factorize(texts)
     if not all(_PLAIN_NUMBER.fullmatch(text) for text in spellings):
         return texts
     numbers = [Decimal(text.replace(",", ".")) for text in spellings]
@@ -50,15 +62,21 @@ def to_labels(
     """The labels; where they are optional, None unless every sample has one."""
     if texts is None:
         return None
+    spellings, codes = factorize(texts)
     # An accent is one character in some files and two in others, such as macOS's folder names.
-    texts = np.array([unicodedata.normalize("NFC", text) for text in texts.tolist()], dtype=str)
+    spellings = np.array([unicodedata.normalize("NFC", s) for s in spellings.tolist()], dtype=str)
+    if (failed := np.isin(spellings, _FORMULA_ERRORS)).any():
+        if not request.needs_labels:
+            return None
+        row = int(failed[codes].argmax())
+        raise request.error(f"{place(row)} has the error {texts[row]} for a label; correct it")
     # "7" must stay text if it was trained beside "007" or "7b".
     stays_text = request.like is not None and request.like.text_labels
     if not stays_text:
-        texts = without_unknowns(texts)
-    if not _is_complete(texts, "label", request, place):
+        spellings = without_unknowns(spellings)
+    if "" in spellings and not _is_complete(spellings[codes], "label", request, place):
         return None
-    return texts if stays_text else as_classes(texts)
+    return (spellings if stays_text else as_classes(spellings))[codes]
 
 
 def without_unknowns(texts: np.ndarray) -> np.ndarray:
@@ -73,6 +91,8 @@ def without_unknowns(texts: np.ndarray) -> np.ndarray:
 def refuse_measurements(y: np.ndarray | None, title: str, request: Request) -> None:
     """A column that was taken for its name alone, "y" say, may be a coordinate or a response."""
     if y is None or not is_text(y) or request.label or request.like or not request.needs_labels:
+        return
+    if not _DECIMAL.fullmatch(y[0]):
         return
     spellings = np.unique(y)
     if len(spellings) > max(len(y) / 2, 9) and all(map(_DECIMAL.fullmatch, spellings)):

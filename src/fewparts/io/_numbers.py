@@ -1,20 +1,20 @@
-"""Parse the cells of a text table with pandas."""
+"""Parse the cells of a text table as numbers, or name the cell that is none."""
 
-import io
 import re
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from fewparts.io._blocks import Block
 from fewparts.io._columns import Columns
-from fewparts.io._header import MISSING
+from fewparts.io._header import MISSING, TRUTHS
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
 from fewparts.io._text import Text
 
-_MISSING_SPELLINGS = [*MISSING, *map(str.upper, MISSING), "NaN", "None", "Null"]
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 2**19, 500
 _COMMA_NUMBER = re.compile(r"[+\-−]?\d*,\d+(?:[eE][+\-−]?\d+)?")
 _POINT_NUMBER = re.compile(r"[+\-−]?\d*\.\d+(?:[eE][+\-−]?\d+)?")
 _GROUPED_DIGITS = re.compile(r"[+\-−]?[0-9]+([.,'\s][0-9]{3})*[.,][0-9]+")
@@ -59,52 +59,65 @@ def parse(
     body: Text, columns: Columns, decimal: str, request: Request
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The features, and the text of each column that has a role."""
-    data = "\n".join(row.text for row in body.rows).encode(errors="replace")
+    X, cells = parse_columns(body, columns, sorted(set(columns.roles.values())), decimal, request)
+    return X, {role: cells[j] for role, j in columns.roles.items()}
 
-    def read(positions: list[int], **options: Any) -> np.ndarray:
-        return pd.read_csv(
-            io.BytesIO(data),
-            engine="c",
-            sep=body.delimiter,
-            header=None,
-            usecols=positions,
-            skipinitialspace=True,
-            keep_default_na=False,
-            # In pieces, pandas pays for every column again, which is slow for wide tables.
-            low_memory=columns.width < 1000,
-            **options,
-        )[positions].to_numpy()
 
-    def read_cells(positions: list[int]) -> np.ndarray:
+def parse_columns(
+    body: Text, columns: Columns, texts: list[int], decimal: str, request: Request
+) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """The features and the columns `texts`, in blocks so that an untidy cell slows only its own."""
+    X, parts = np.empty((len(body.rows), len(columns.features))), []
+    step = max(_BLOCK_CELLS // columns.width, _LEAST_BLOCK_ROWS)
+    for start in range(0, len(X), step):
+        block = replace(body, rows=body.rows[start : start + step])
         with decoding(request.given, "table"):
-            return read(positions, dtype=object, na_filter=False)
+            X[start : start + step], cells = _parse_block(block, columns, texts, decimal, request)
+        parts.append(cells)
+    return X, dict(zip(texts, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+
+
+def _parse_block(
+    part: Text, columns: Columns, texts: list[int], decimal: str, request: Request
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    data = "\n".join(row.text for row in part.rows).encode(errors="replace")
+    block, features = Block(data, part.delimiter, request), columns.features
+    # Rows may differ in their empty cells at the end, and pandas goes by the first.
+    width, first = max(row.width for row in part.rows), part.rows[0]
+    if first.width < width:
+        padding, end = (part.delimiter * (width - first.width)).encode(), len(first.text.encode())
+        block = block._replace(data=data[:end] + padding + data[end:])
 
     def place(row: int, feature: int) -> str:
-        return f"row {body.rows[row].number}, {columns.title(columns.features[feature])}"
+        return f"row {part.rows[row].number}, {columns.title(features[feature])}"
 
     try:
-        X = read(columns.features, dtype=np.float64, na_values=_MISSING_SPELLINGS, decimal=decimal)
-    except ValueError:
-        X = _parse_untidy(read_cells(columns.features), decimal, place, request)
-    X = np.require(X, requirements=["C", "W"])
+        X, cells, _ = block.read(width, features, texts, decimal)
+    except (ValueError, OverflowError):
+        X, cells = _parse_untidy(block.cells(features), decimal, place, request), block.texts(texts)
     if np.isinf(X).any():
         where = place(*np.argwhere(np.isinf(X))[0])
         raise request.error(f"{where} is infinite; correct it, or empty it to mark it as missing")
-    positions = sorted(set(columns.roles.values()))
-    cells = dict(zip(positions, read_cells(positions).T, strict=True)) if positions else {}
-    return X, {role: np.strings.strip(cells[j].astype(str)) for role, j in columns.roles.items()}
+    return X, cells
+
+
+def _as_float(text: str) -> float:
+    try:
+        return np.nan if "_" in text else float(text)
+    except ValueError:
+        return np.nan
 
 
 def _parse_untidy(
     cells: np.ndarray, decimal: str, place: Callable[[int, int], str], request: Request
 ) -> np.ndarray:
-    """Allow padding and the Unicode minus, or else find the cell that is no number."""
+    """Allow padding, the Unicode minus, true and false, or else find the cell that is no number."""
     codes, spellings = pd.factorize(cells.ravel())
     tidy = pd.Series(spellings, dtype=object).str.strip().str.lower().str.replace("−", "-")
     is_missing = tidy.isin(MISSING).to_numpy()
     if decimal == ",":
         tidy = tidy.str.translate(str.maketrans(",.", ".,"))
-    values = pd.to_numeric(tidy, errors="coerce").to_numpy(dtype=np.float64)
+    values = np.array([_as_float(TRUTHS.get(text, text)) for text in tidy.tolist()])
     is_stray = (np.isnan(values) & ~is_missing)[codes].reshape(cells.shape)
     if not is_stray.any():
         return values[codes].reshape(cells.shape)

@@ -20,12 +20,13 @@ def read_samples(
     group: str | int | None = None,
     drop: ColumnNames = (),
     variable: str | None = None,
+    sheet: str | int | None = None,
     encoding: str | None = None,
     size: tuple[int, int] | None = None,
     like: Layout | None = None,
     labels: Literal["required", "optional"] = "required",
 ) -> Samples:
-    """Read a text table, a .mat, .npy, .npz or HDF5 file, an image or a folder of images.
+    """Read a table (text, workbook or Parquet), a .mat, .npy, .npz or HDF5 file, or images.
 
     Parameters
     ----------
@@ -36,6 +37,8 @@ def read_samples(
         the first three may also name a variable, or a .npy or text file of one value a sample.
     variable
         The variable that holds the samples, or its HDF5 group.
+    sheet
+        The sheet of a workbook, by name or by number from 1, if several could be meant.
     encoding
         The encoding of a text file; detected by default.
     size
@@ -50,7 +53,7 @@ def read_samples(
     InputError
         For anything wrong with the file or the options.
     """
-    columns = {"label": label, "id": id, "group": group, "drop": drop}
+    columns = {"label": label, "id": id, "group": group, "sheet": sheet, "drop": drop}
     options = {"variable": variable, "encoding": encoding, "size": size}
     return cast(Samples, read(_request(path, "samples", like, labels, columns, options)))
 
@@ -66,6 +69,7 @@ def read_bags(
     keep: ColumnNames = (),
     positive_if_any: bool = False,
     variable: str | None = None,
+    sheet: str | int | None = None,
     encoding: str | None = None,
     like: Layout | None = None,
     labels: Literal["required", "optional"] = "required",
@@ -89,7 +93,7 @@ def read_bags(
         Columns that stay features although they seem to give the labels away.
     positive_if_any
         The rows' labels are those of instances, and a bag is positive if any of them is.
-    variable, encoding, like, labels
+    variable, sheet, encoding, like, labels
         As in `read_samples`.
 
     Raises
@@ -97,7 +101,15 @@ def read_bags(
     InputError
         For anything wrong with the files or the options.
     """
-    columns = {"bag": bag, "label": label, "id": id, "group": group, "drop": drop, "keep": keep}
+    columns = {
+        "bag": bag,
+        "label": label,
+        "id": id,
+        "group": group,
+        "sheet": sheet,
+        "drop": drop,
+        "keep": keep,
+    }
     options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
     return cast(Bags, read(_request(path, "bags", like, labels, columns, options)))
 
@@ -113,6 +125,7 @@ def read_data(
     keep: ColumnNames = (),
     positive_if_any: bool = False,
     variable: str | None = None,
+    sheet: str | int | None = None,
     encoding: str | None = None,
     size: tuple[int, int] | None = None,
     like: Layout | None = None,
@@ -129,7 +142,15 @@ def read_data(
     wants: Literal["samples", "bags", "either"] = "either" if bag is None else "bags"
     if like is not None:
         wants = "bags" if like.is_bags else "samples"
-    columns = {"bag": bag, "label": label, "id": id, "group": group, "drop": drop, "keep": keep}
+    columns = {
+        "bag": bag,
+        "label": label,
+        "id": id,
+        "group": group,
+        "sheet": sheet,
+        "drop": drop,
+        "keep": keep,
+    }
     options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
     columns["aside"] = aside
     return read(_request(path, wants, like, labels, columns, options | {"size": size}))

@@ -31,14 +31,30 @@ def without_comments(text: Text) -> list[Row]:
     return [*filter(is_kept, top), *below]
 
 
-def find_captions(body: Text, X: np.ndarray, texts: dict[str, np.ndarray]) -> np.ndarray:
-    """A mask of rows such as "Source: our lab,,", whose only cell would pass for a new class."""
-    is_caption = np.zeros(len(X), dtype=bool)
-    if "label" in texts:
-        labels = texts["label"].tolist()
-        has_values = ~np.isnan(X).all(axis=1)
-        classes = set(texts["label"][has_values].tolist())
-        for i in np.flatnonzero(~has_values):
-            filled = [cell for cell in body.cells(body.rows[i]) if cell]
-            is_caption[i] = len(filled) == 1 and is_word(labels[i]) and labels[i] not in classes
+def find_valueless(X: np.ndarray) -> np.ndarray:
+    """The rows in which every value is missing."""
+    rows = np.flatnonzero(np.isnan(X[:, 0]))
+    return rows[np.isnan(X[rows]).all(axis=1)]
+
+
+def find_captions(
+    body: Text, numbers: np.ndarray, X: np.ndarray, texts: dict[str, np.ndarray]
+) -> np.ndarray:
+    """A mask of rows such as "Source: our lab,,", whose only cell would pass for a new class.
+
+    The same goes for an id, where it is a sentence.
+    """
+    is_caption, valueless = np.zeros(len(X), dtype=bool), find_valueless(X)
+    if not valueless.size:
+        return is_caption
+    rows = {row.number: row for row in body.rows}
+    classes = set(np.delete(texts["label"], valueless).tolist()) if "label" in texts else None
+    ids_are_words = "id" in texts and not any(" " in i for i in np.delete(texts["id"], valueless))
+    for i in valueless:
+        filled = [cell for cell in body.cells(rows[numbers[i]]) if cell]
+        if len(filled) == 1 and is_word(cell := filled[0]):
+            is_new_class = classes is not None and cell == texts["label"][i] and cell not in classes
+            is_caption[i] = is_new_class or (
+                ids_are_words and " " in cell and cell == texts["id"][i]
+            )
     return is_caption

@@ -18,7 +18,7 @@ class Rows:
     texts: dict[str, np.ndarray]  # for each role that is filled, a text a row
     columns: Columns
     layout: Layout
-    numbers: Sequence[int]  # where each row stands in the file
+    numbers: Sequence[int] | np.ndarray  # where each row stands in the file
     notes: list[str]
     unit: str = "row"  # what the numbers count
     labels_instances: bool = False  # by the format's custom, a bag is positive if any row is

@@ -1,7 +1,6 @@
 """A table that says more about each sample, joined to the samples by id."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,15 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewparts.io._bags._label_table import without_extension
-from fewparts.io._columns import Columns, fold, matches, names_an_id
+from fewparts.io._columns import Columns, fold, matches
 from fewparts.io._header import MISSING, is_number
+from fewparts.io._keyed_table import FAMILY, names_keys, split_keyed
 from fewparts.io._messages import count, listing, quoted
-from fewparts.io._remarks import is_comment
 from fewparts.io._samples import Request
-from fewparts.io._text import Text, read_text, usual_width
-
-_PERSON = re.compile(r"(?i)#?(iid|ind|indiv|individual|specimen|sample|subject|patient|image)s?")
-_FAMILY = re.compile(r"(?i)#?(fid|fam|family)([ _.-]?id)?")
+from fewparts.io._table_file import read_cells
 
 
 @dataclass(frozen=True)
@@ -73,6 +69,7 @@ def read_sample_table(
     *,
     id: str | int | None = None,
     families: Sequence[str] | None = None,
+    sheet: str | int | None = None,
     encoding: str | None = None,
 ) -> SampleTable:
     """Read a table with a row for each of `ids`, in any order; others, and gaps, are counted.
@@ -83,17 +80,21 @@ def read_sample_table(
         The table's column of ids; by default, the one that matches the most samples.
     families
         Of the samples, if their `ids` may be written ``family:id``.
+    sheet
+        Of a workbook, by name or by number from 1, if several name the samples.
 
     Raises
     ------
     InputError
         If the table cannot be read, or matches nobody.
     """
-    request, ids = Request(os.fspath(path), encoding=encoding), [str(each) for each in ids]
+    sheet, ids = None if sheet is None else str(sheet), [str(each) for each in ids]
+    request = Request(os.fspath(path), sheet=sheet, encoding=encoding)
     if not request.path.exists():
         raise request.error("there is no such file; check the path")
-    text, samples = read_text(request), _Samples(ids, families)
-    columns, cells = _split(text, samples, request)
+    samples = _Samples(ids, families)
+    text = read_cells(request, samples.find, "samples-sheet")
+    columns, cells = split_keyed(text, samples.find, request)
     j, found = _join(columns, cells, samples, None if id is None else str(id), request)
     rows: list[list[int]] = [[] for _ in ids]
     for row, sample in found.items():
@@ -101,11 +102,13 @@ def read_sample_table(
     notes = [
         f"{len(set(found.values()))} of {count(len(ids), 'sample')} found in {columns.title(j)}"
     ]
+    notes[:0] = [text.origin] if text.origin else []
     if absent := [quoted(name) for name, own in zip(ids, rows, strict=True) if not own]:
         notes.append(f"no row for {listing(absent, 4)}")
     if len(found) < len(cells):
         notes.append(f"{count(len(cells) - len(found), 'row')} for no sample")
-    summary = f"{request.given}: {'; '.join([*notes, *text.encoding_notes([])])}"
+    notes += text.encoding_notes(cell for row in cells.values() for cell in row)
+    summary = f"{request.given}: {'; '.join(notes)}"
     return SampleTable(summary, columns, rows, cells, request)
 
 
@@ -144,54 +147,6 @@ class _Samples:
         return text.lstrip("0") or text[:1] if text.isdecimal() else text
 
 
-def _split(text: Text, samples: _Samples, request: Request) -> tuple[Columns, dict[int, list[str]]]:
-    usual = usual_width(text.rows)
-    rows = [row for row in text.rows if not is_comment(row) or row.width - usual in (0, 1)]
-    cells = {row.number: text.head_cells(row) for row in rows}
-    first = next(
-        (i for i, row in enumerate(rows) if any(map(samples.find, cells[row.number]))), None
-    )
-    # The header is the fullest row on top; titles have fewer cells, and a row of nobody numbers.
-    top = [row for row in rows[: 10 if first is None else first][:10] if row.filled > 1]
-    header = max(top, key=lambda row: row.filled + (row.width < usual), default=None)
-    if header and _repeats_below(cells[header.number], [cells[row.number] for row in rows]):
-        header = None
-    names = None
-    if header:
-        rows, names = rows[rows.index(header) + 1 :], cells[header.number]
-        names = [names[0].removeprefix("# "), *names[1:]]
-        if (
-            rows
-            and all(row.width == len(names) + 1 for row in rows)
-            and any(row.filled > len(names) for row in rows)
-        ):
-            names.insert(0, "")  # R writes no name above the row names
-    width = len(names) if names else usual
-    rows = [row for row in rows if not is_comment(row) and not (header and row.text == header.text)]
-    for row in rows:
-        # Between spaces, a short row may lack any of its cells.
-        if row.filled > width or (text.delimiter == " " and 1 < row.width < width):
-            raise request.error(
-                f"row {row.number} has {count(row.width, 'cell')} where others have {width}; "
-                "give every row the same columns"
-            )
-    padded = {row.number: (cells[row.number] + [""] * width)[:width] for row in rows}
-    return Columns(width, names), padded
-
-
-def _repeats_below(candidate: list[str], rows: list[list[str]]) -> bool:
-    """Whether a row shares a value with its column, or holds a number, as no header does."""
-    others = [row for row in rows if row != candidate]
-    return any(
-        cell and (is_number(cell) or any(row[j : j + 1] == [cell] for row in others))
-        for j, cell in enumerate(candidate)
-    ) and not any(map(_names_ids, candidate))
-
-
-def _names_ids(name: str) -> bool:
-    return (names_an_id(name) or bool(_PERSON.fullmatch(name))) and not _FAMILY.fullmatch(name)
-
-
 def _join(
     columns: Columns,
     cells: dict[int, list[str]],
@@ -201,7 +156,7 @@ def _join(
 ) -> tuple[int, dict[int, int]]:
     """The column of ids, and the sample of each row that has one."""
     names = columns.names or [""] * columns.width
-    family = next((j for j, name in enumerate(names) if _FAMILY.fullmatch(name)), None)
+    family = next((j for j, name in enumerate(names) if FAMILY.fullmatch(name)), None)
     if samples.has_families and not columns.names and columns.width > 2:
         family = 0  # as in PLINK's own files
 
@@ -226,7 +181,7 @@ def _join(
         candidates = [columns.find(wanted, "samples-id", request)]
     else:
         # Ages or codes could match numbered samples by accident.
-        candidates = [j for j, name in enumerate(names) if _names_ids(name)]
+        candidates = [j for j, name in enumerate(names) if names_keys(name)]
         candidates = [j for j in candidates if joined(j)] or [
             j for j in range(columns.width) if not j or not all(map(is_number, samples.ids))
         ]

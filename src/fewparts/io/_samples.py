@@ -113,6 +113,7 @@ class Request:
     group: str | None = None
     drop: tuple[str, ...] = ()
     variable: str | None = None
+    sheet: str | None = None
     encoding: str | None = None
     size: tuple[int, int] | None = None
     like: Layout | None = None

@@ -1,66 +1,162 @@
-"""Read the rows of a text table."""
+"""Read the rows of a data table."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from fewparts.io._columns import Columns
-from fewparts.io._header import find_header, is_word
+from fewparts.core.errors import InputError
+from fewparts.io._columns import Columns, names_an_id
+from fewparts.io._header import count_units, find_header, is_word
 from fewparts.io._messages import count, listing
-from fewparts.io._numbers import find_decimal_mark, parse
-from fewparts.io._remarks import find_captions, is_comment, without_comments
+from fewparts.io._middle import Irregular
+from fewparts.io._numbers import find_decimal_mark, parse_columns
+from fewparts.io._remarks import find_captions, find_valueless, is_comment, without_comments
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 from fewparts.io._text import DELIMITERS, Row, Text, usual_width
-from fewparts.io._totals import find_totals, without_footer
+from fewparts.io._totals import find_totals, is_summary_word, without_footer
 
 _HEAD_ROWS = 60
+
+
+class _WrongOptions(InputError):
+    """The options do not fit the header, which no further row can change."""
+
+
+def parse_long_table(abridged: Text | None, whole: Callable[[], Text], request: Request) -> Rows:
+    """Parse a table from its ends and its middle if that gives the same, or else row by row."""
+    if abridged is not None:
+        try:
+            return parse_table(abridged, request)
+        except _WrongOptions as error:
+            raise InputError(str(error)) from None
+        except (Irregular, InputError):
+            pass  # the whole table settles it, or shows the first mistake
+    return parse_table(whole(), request)
 
 
 def parse_table(text: Text, request: Request) -> Rows:
     header, body = _split(text, request)
     columns = _find_columns(header, body, request)
-    columns.assign(request)
+    _assign(columns, text, request)
+    decimal = find_decimal_mark(body, columns, request)
+    wanted = sorted({*columns.roles.values(), *columns.aside.values()})
+    X, cells = parse_columns(body, columns, wanted, decimal, request)
+    numbers = np.array([row.number for row in body.rows])
+    in_body = {header and header.number, *numbers.tolist()}
+    passed_over = [row for row in text.rows if row.number not in in_body]
+    if text.middle:
+        _check_middle(header, body, passed_over, columns)
+        X, cells, numbers = _with_middle(X, cells, numbers, body, columns, decimal)
+    texts = {role: cells[j] for role, j in columns.roles.items()}
+    is_sample = ~(find_totals(X, texts) | find_captions(body, numbers, X, texts))
+    skipped = [row.number for row in passed_over]
+    if is_sample.any() and not is_sample.all():
+        skipped = sorted([*skipped, *numbers[~is_sample].tolist()])
+        X, numbers = X[is_sample], numbers[is_sample]
+        cells = {j: column[is_sample] for j, column in cells.items()}
+        texts = {role: cells[j] for role, j in columns.roles.items()}
+    form = text.origin or f"separated by {DELIMITERS[text.delimiter]}"
+    notes = [form + ", decimal commas" * (decimal == ",")]
+    if not text.has_header:
+        notes.append(f"header in row {header.number}" if header else "no header")
+    notes += [*columns.notes(), *_row_notes(numbers, skipped)]
+    notes += text.encoding_notes(map(str, texts.get("label", texts.get("id", ()))))
+    aside = {name: cells[j] for name, j in columns.aside.items()}
+    return Rows(X, texts, columns, columns.layout(), numbers, notes, aside=aside)
+
+
+def _assign(columns: Columns, text: Text, request: Request) -> None:
+    try:
+        columns.assign(request)
+    except InputError as error:
+        if text.middle and columns.names:
+            raise _WrongOptions(str(error)) from None
+        raise
     if columns.names and (unnamed := [j + 1 for j in columns.features if not columns.names[j]]):
         raise request.error(
             f"column {unnamed[0]} has values but no name; name it, or give --drop {unnamed[0]}"
         )
-    decimal = find_decimal_mark(body, columns, request)
-    X, texts = parse(body, columns, decimal, request)
-    rows = body.rows
-    is_sample = ~(find_totals(X, texts) | find_captions(body, X, texts))
-    if is_sample.any() and not is_sample.all():
-        X, rows = X[is_sample], list(compress(rows, is_sample))
-        texts = {role: cells[is_sample] for role, cells in texts.items()}
-    notes = [
-        f"separated by {DELIMITERS[text.delimiter]}" + (", decimal commas" * (decimal == ",")),
-        f"header in row {header.number}" if header else "no header",
-        *columns.notes(),
-    ]
-    used = {row.number for row in [header, *rows] if row}
-    if skipped := [f"row {row.number}" for row in text.rows if row.number not in used]:
-        notes.append(f"skipped {listing(skipped, 5)} (titles, comments, units or totals)")
+
+
+def _row_notes(numbers: np.ndarray, skipped: list[int]) -> list[str]:
+    notes = []
+    if skipped:
+        places = listing((f"row {number}" for number in skipped), 5)
+        notes.append(f"skipped {places} (titles, comments, units or totals)")
     # They shift the samples' numbers, and may be samples that lack every value.
-    inside = sum(rows[0].number <= row.number <= rows[-1].number for row in text.rows)
-    if n_empty := rows[-1].number - rows[0].number + 1 - inside:
+    first, last = int(numbers[0]), int(numbers[-1])
+    if n_empty := last - first + 1 - len(numbers) - sum(first < n < last for n in skipped):
         notes.append(f"ignored {count(n_empty, 'empty row')} between samples")
-    notes += text.encoding_notes(texts["label"].tolist() if "label" in texts else [])
-    cells = [body.cells(row) for row in rows] if columns.aside else []
-    aside = {name: np.array([row[j] for row in cells], str) for name, j in columns.aside.items()}
-    numbers = [row.number for row in rows]
-    return Rows(X, texts, columns, columns.layout(), numbers, notes, aside=aside)
+    return notes
+
+
+def _check_middle(header: Row | None, body: Text, passed_over: list[Row], columns: Columns) -> None:
+    """Raise `Irregular` where the middle could change what was decided from the ends."""
+    middle = body.middle
+    assert middle is not None
+    if sum(row.number <= middle.after for row in body.rows) < _HEAD_ROWS / 4:
+        raise Irregular  # a long preamble
+    # A word that calls the last row a total may be a class, and a numeric header may come again.
+    last = (cell for row in passed_over if row.number > middle.after for cell in body.cells(row))
+    doubtful = list(filter(is_summary_word, last))
+    if header and columns.names and not any(is_word(columns.names[j]) for j in columns.features):
+        doubtful.append(header.text)
+        doubtful += filter(is_word, columns.names if body.delimiter == " " else ())
+    if any(map(middle.contains, doubtful)):
+        raise Irregular
+
+
+def _with_middle(
+    ends: np.ndarray,
+    cells: dict[int, np.ndarray],
+    numbers: np.ndarray,
+    body: Text,
+    columns: Columns,
+    decimal: str,
+) -> tuple[np.ndarray, dict[int, np.ndarray], np.ndarray]:
+    """The features, the text columns and the rows' numbers, with the middle between the ends."""
+    middle, width = body.middle, usual_width(body.rows)
+    assert middle is not None
+    at = int(np.searchsorted(numbers, middle.after, side="right"))
+    X = np.empty((len(ends) + middle.n_rows, ends.shape[1]))
+    X[:at], X[at + middle.n_rows :], between = ends[:at], ends[at:], X[at : at + middle.n_rows]
+    empty = [j for j in (*columns.blank, *range(columns.width, width)) if j >= body.n_index]
+    first_name = columns.names[0] if columns.names else None
+    is_counter = columns.index == 0 and not body.n_index and first_name != ""
+    is_counter = is_counter and not names_an_id(first_name or "")
+    wanted = sorted({*cells, *empty, *[0] * is_counter})
+    found = middle.read_into(between, columns.features, wanted, width, decimal)
+    if np.isinf(between).any() or find_valueless(between).size:
+        raise Irregular
+    if any((found[j] != "").any() for j in empty):
+        raise Irregular
+    if is_counter:
+        counted = _first_cells(body)
+        if not _counts(counted[:at] + found[0].tolist() + counted[at:]):
+            raise Irregular
+    cells = {j: np.concatenate([own[:at], found[j], own[at:]]) for j, own in cells.items()}
+    inner = np.arange(middle.n_rows) + middle.after + 1
+    return X, cells, np.concatenate([numbers[:at], inner, numbers[at:]])
 
 
 def _split(text: Text, request: Request) -> tuple[Row | None, Text]:
     """The header, and the rows that are samples."""
-    kept = without_comments(text)
+    kept = text.rows if text.has_header else without_comments(text)
     head = kept[:_HEAD_ROWS]
     width = usual_width([row for row in head if not is_comment(row)] or head)
-    at, start = find_header([text.head_cells(row) for row in head], width, request)
+    cells: list[Any] = [text.head_cells(row) for row in head]
+    at: int | None = 0
+    if text.has_header:
+        start = 1 + count_units(cells[1:], width)
+    else:
+        at, start = find_header(cells, width, request)
     header, rows = None if at is None else head[at], kept[start:]
-    rows = [row for row in rows if not is_comment(row)] or rows
+    if not text.has_header:
+        rows = [row for row in rows if not is_comment(row)] or rows
     if header and any(map(is_word, text.cells(header))):  # joined files repeat their header
         rows = [row for row in rows if row.text != header.text]
     rows = without_footer(text, rows)
@@ -99,6 +195,8 @@ def _find_columns(header: Row | None, body: Text, request: Request) -> Columns:
             break
         cells = body.cells(row)
         blank = [j for j in blank if not cells[j]]
+    if body.n_index:
+        return Columns(width, names, index=0, blank=sorted({*blank, *range(body.n_index)}))
     first = next((j for j in range(width) if j not in blank), 0)
     is_index = (names and not names[first]) or (width > 1 and _counts_rows(body))
     return Columns(width, names, index=first if is_index else None, blank=blank)
@@ -111,6 +209,16 @@ def _has_row_names(body: Text) -> bool:
 
 def _counts_rows(body: Text) -> bool:
     """Whether the first column runs 0, 1, 2, ... or 1, 2, 3, ... for too long to be data."""
-    cells = [row.text.partition(body.delimiter)[0].strip(' "') for row in body.rows]
-    start = int(cells[0] == "1")
-    return len(cells) >= 5 and all(cell == str(i) for i, cell in enumerate(cells, start))
+    if not _counts(_first_cells(replace(body, rows=body.rows[:5]))):
+        return False
+    above = [row for row in body.rows if not body.middle or row.number <= body.middle.after]
+    return _counts(_first_cells(replace(body, rows=above)))
+
+
+def _first_cells(body: Text) -> list[str]:
+    return [row.text.partition(body.delimiter)[0].strip(' "') for row in body.rows]
+
+
+def _counts(cells: list[str]) -> bool:
+    start = int(cells[:1] == ["1"])
+    return len(cells) >= 5 and cells == list(map(str, range(start, start + len(cells))))

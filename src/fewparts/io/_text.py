@@ -1,17 +1,18 @@
 """Turn a file of delimited text into rows, without yet parsing its numbers."""
 
-import codecs
 import csv
-import gzip
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
+from fewparts.core.errors import InputError
+from fewparts.io._decode import Lines, decode
 from fewparts.io._header import is_number
-from fewparts.io._messages import decoding, quoted
+from fewparts.io._messages import quoted
+from fewparts.io._middle import Middle
 from fewparts.io._samples import Request
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -32,10 +33,19 @@ class Text:
     rows: list[Row]
     delimiter: str
     code_page: str | None  # the encoding, if it is a legacy one and makes a difference
+    origin: str | None = None  # the sheet or the format, if the file was no text
+    has_header: bool = False  # by the format, the first row holds the names
+    n_index: int = 0  # by the format, so many columns at the left are row names
+    middle: Middle | None = None  # of a long table; `rows` are then only its two ends
 
     def cells(self, row: Row) -> list[str]:
         if '"' in row.text:
-            cells = next(csv.reader([row.text], delimiter=self.delimiter, skipinitialspace=True))
+            try:
+                cells = next(
+                    csv.reader([row.text], delimiter=self.delimiter, skipinitialspace=True)
+                )
+            except csv.Error:
+                raise InputError(f"Row {row.number} has an overlong cell; shorten it.") from None
         else:
             cells = row.text.split(self.delimiter)
         return list(map(str.strip, cells))
@@ -47,7 +57,7 @@ class Text:
             return [f"# {cells[1]}", *cells[2:]]
         return cells
 
-    def encoding_notes(self, texts: list[str]) -> list[str]:
+    def encoding_notes(self, texts: Iterable[str]) -> list[str]:
         """A short file cannot prove its code page, so show the user something to check."""
         if self.code_page is None:
             return []
@@ -61,57 +71,17 @@ def usual_width(rows: list[Row]) -> int:
     return max(frequency, key=lambda width: (frequency[width] * width, width))
 
 
-class Lines(NamedTuple):
-    lines: list[str]
-    code_page: str | None
-
-
 def read_lines(request: Request) -> Lines:
-    text, encoding = _decode(request)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    is_legacy = not encoding.startswith("utf") and not text.isascii()
-    return Lines(text.split("\n"), encoding if is_legacy else None)
-
-
-def read_text(request: Request) -> Text:
-    return to_text(read_lines(request), request)
+    return decode(request).lines()
 
 
 def to_text(source: Lines, request: Request) -> Text:
     lines = source.lines
     delimiter = _find_delimiter(lines, request)
-    rows = list(_split_rows(lines, delimiter, request))
+    rows = list(split_rows(lines, delimiter, request))
     if not rows:
         raise request.error("the file is empty; export the data again")
     return Text(rows, delimiter, source.code_page)
-
-
-def _decode(request: Request) -> tuple[str, str]:
-    with decoding(request.given, "table"):
-        data = request.path.read_bytes()
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.decompress(data)
-    encoding = request.encoding
-    if encoding is None:
-        import chardet
-
-        # UTF-7 is ruled out because it would turn plain text such as "+AGE-" into other letters.
-        encoding = chardet.detect(
-            data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=["utf-7"]
-        )["encoding"]
-    try:
-        text = data.decode(encoding) if encoding else None
-    except LookupError:
-        raise request.error("--encoding must be a name such as utf-8 or cp1252") from None
-    except UnicodeError:
-        raise request.error(f"it is not {encoding} text; give the right --encoding") from None
-    if not encoding or text is None or "\0" in text:
-        raise request.error(
-            "it is no text table, image, .mat, .npy, .npz or HDF5 file; "
-            "save it as one of these or, if it is text, give --encoding"
-        )
-    return text.replace("\ufeff", ""), codecs.lookup(encoding).name
 
 
 def _find_delimiter(lines: list[str], request: Request) -> str:
@@ -155,7 +125,7 @@ def _tabs_are_spacing(lines: list[str]) -> bool:
     )
 
 
-def _split_rows(lines: list[str], delimiter: str, request: Request) -> Iterator[Row]:
+def split_rows(lines: list[str], delimiter: str, request: Request) -> Iterator[Row]:
     """Count each row's cells, since pandas would pad a short row with missing values."""
     remaining = iter(lines)
     padding = delimiter + " \t"

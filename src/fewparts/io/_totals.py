@@ -22,13 +22,28 @@ def find_totals(X: np.ndarray, texts: dict[str, np.ndarray]) -> np.ndarray:
     """A mask of the parsed rows that are totals, wherever they stand."""
     is_total = np.zeros(len(X), dtype=bool)
     for cells in texts.values():
-        names = np.strings.lower(cells)
-        is_total |= np.isin(names, ["subtotal", "grand total"])
-        called_total = np.isin(names, ["total", "totals"])
-        if called_total.sum() == 1:  # more often, it is a class
-            is_total |= called_total
+        rows = _ending_like_total(cells)
+        names = np.strings.lower(cells[rows])
+        is_total[rows[np.isin(names, ["subtotal", "grand total"])]] = True
+        called_total = rows[np.isin(names, ["total", "totals"])]
+        if len(called_total) == 1:  # more often, it is a class
+            is_total[called_total] = True
     is_total[-1] |= _ends_in_totals(X, texts)
     return is_total
+
+
+def is_summary_word(cell: str) -> bool:
+    return _SUMMARY_WORD.fullmatch(cell) is not None
+
+
+def _ending_like_total(cells: np.ndarray) -> np.ndarray:
+    """The few rows whose case is worth folding, which is slow."""
+    letters = np.ascontiguousarray(cells).view(np.uint32).reshape(len(cells), -1)
+    is_close = np.zeros(len(cells), dtype=bool)
+    for j in (4, 7, 10):  # where "total", "subtotal" and "grand total" end
+        if j < letters.shape[1]:
+            is_close |= (letters[:, j] | 0x20) == ord("l")
+    return np.flatnonzero(is_close)
 
 
 def _has_summary_word(text: Text, row: Row) -> bool:
@@ -47,15 +62,21 @@ def _is_named_summary(text: Text, rows: list[Row]) -> bool:
     return False
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _ends_in_totals(X: np.ndarray, texts: dict[str, np.ndarray]) -> bool:
     """Whether the last row, under any name or none, is the sum or average of those above."""
     labels = texts.get("label")
     if len(X) < 4 or (labels is not None and labels[-1] and labels[-1] in labels[:-1]):
         return False
     known = ~np.isnan(X[-1])
+    is_average = any(cells[-1].lower() == "average" for cells in texts.values())
+    # A few columns rule out nearly every last row, which spares a pass over a long table.
+    few = np.flatnonzero(known)[:2]
+    if not is_average and not np.allclose(X[-1, few], np.nansum(X[:-1, few], axis=0), 1e-6, 0):
+        return False
     last, above = X[-1, known], X[:-1]
     sums = np.nansum(above, axis=0)[known]
-    if any(cells[-1].lower() == "average" for cells in texts.values()):
+    if is_average:
         means = sums / np.maximum((~np.isnan(above)).sum(axis=0)[known], 1)
         return bool(np.allclose(last, means, rtol=0.01, atol=0.005))
     # Small counts add up by chance, as in rows of zeros and ones.

@@ -83,11 +83,15 @@ def read_one_bag(variables: list[Variable], request: Request) -> Bags:
 def _from_table(name: str, request: Request) -> BagFile:
     from fewparts.io._header import is_number
     from fewparts.io._table import parse_table
+    from fewparts.io._table_file import read_cells
     from fewparts.io._text import read_lines, to_text
 
-    request.refuse_options("a text table", "variable")
-    source = read_lines(request)
-    text = to_text(source, request) if any(map(str.strip, source.lines)) else None
+    request.refuse_options("a table", "variable")
+    if find_format(request) == "text":
+        source = read_lines(request)
+        text = to_text(source, request) if any(map(str.strip, source.lines)) else None
+    else:
+        text = read_cells(request, is_number)
     if text is None or not any(is_number(cell) for row in text.rows for cell in text.cells(row)):
         raise request.error(empty_bag(name))
     rows = parse_table(text, replace(request, wants="one bag"))

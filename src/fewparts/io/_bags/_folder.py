@@ -8,7 +8,12 @@ import numpy as np
 from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
 from fewparts.io._bags._bag_file import BagFile, read_bag_file
 from fewparts.io._bags._label_table import LabelTable, read_label_table, without_extension
-from fewparts.io._bags._listing import find_label_table, list_folder, names_a_table
+from fewparts.io._bags._listing import (
+    find_label_table,
+    list_folder,
+    names_a_table,
+    names_a_workbook,
+)
 from fewparts.io._columns import Columns, fold
 from fewparts.io._labels import refuse_measurements, row_numbers, to_groups, to_labels
 from fewparts.io._messages import count, listing, quoted
@@ -24,6 +29,9 @@ def read_folder(request: Request) -> Bags:
         strays = [name for name in strays if request.path / name != source.path]
     if not files:
         raise request.error("it holds no bags; put a .npy, .h5 or .csv file in it for each bag")
+    if not any(map(names_a_workbook, [*files, source.given if source else ""])):
+        request.refuse_options("a folder without workbooks", "sheet")
+    source = source and _with_own_sheet(source)
     table = read_label_table(files, source) if source else None
     if source and not table:
         if request.label or (request.needs_labels and not _in_class_folders(files)):
@@ -76,6 +84,11 @@ def read_folder(request: Request) -> Bags:
         layout=layout,
         notes=["a file for each bag", *notes],
     )
+
+
+def _with_own_sheet(request: Request) -> Request:
+    """--sheet is for the workbooks among a folder's files."""
+    return request if names_a_workbook(request.given) else replace(request, sheet=None)
 
 
 def _are_bags(files: list[str], table: LabelTable | None) -> np.ndarray:
@@ -131,7 +144,7 @@ def _class_labels(files: list[str], request: Request) -> dict[str, np.ndarray]:
 
 def _read_files(files: list[str], ids: np.ndarray, request: Request) -> list[BagFile]:
     parts = [
-        read_bag_file(name, replace(request, given=str(request.path / file)))
+        read_bag_file(name, _with_own_sheet(replace(request, given=str(request.path / file))))
         for file, name in zip(files, ids, strict=True)
     ]
     if request.like and request.like.feature_names:  # each was matched with the training data

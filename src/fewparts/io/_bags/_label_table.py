@@ -8,15 +8,15 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from fewparts.io._columns import Columns, fold, matches, names_a_person, names_an_id
+from fewparts.io._keyed_table import split_keyed
 from fewparts.io._labels import LABEL_NAMES
-from fewparts.io._messages import count, listing, quoted
-from fewparts.io._remarks import is_comment
+from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
-from fewparts.io._text import Row, read_text
+from fewparts.io._table_file import read_cells
 
 _CASE_NAME = re.compile(r"(?i)case([ _.-]?(id|name|no|number))?")
 _FILE_NAME = re.compile(r"(?i)(bag|slide|file|image|wsi).*")
-_EXTENSION = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{1,4}(\.gz)?$")
+_EXTENSION = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{1,4}(\.gz)?$|\.parquet$")
 
 
 @dataclass(frozen=True)
@@ -55,21 +55,12 @@ class _Files:
 
 def read_label_table(paths: list[str], request: Request) -> LabelTable | None:
     """Match the rows of the table at `request` with the files; None if it names none of them."""
-    text, files = read_text(request), _Files(paths)
-    rows = [row for row in text.rows if not is_comment(row)]
-    # Titles and captions have one cell; so has a bag without a label, but that names a file.
-    rows = [row for row in rows if row.filled > 1 or files.find(text.cells(row)[0])]
-    width = max((row.filled for row in rows), default=0)
-    cells = [(text.cells(row) + [""] * width)[:width] for row in rows]
-    if not any(files.find(cell) for row in cells for cell in row):
+    files = _Files(paths)
+    text = read_cells(request, files.find)
+    if not any(files.find(cell) for row in text.rows for cell in text.cells(row)):
         return None
-    names = None
-    if _is_header(cells, files):
-        names, cells, header, rows = cells[0], cells[1:], rows[0], rows[1:]
-        if header.width == width - 1 and all(row.width == width for row in rows):
-            names = ["", *names[:-1]]  # R writes no name above the row names
-        _refuse_long_rows(rows, max(header.width, len(names) * (not names[0])), request)
-    columns = Columns(width, names)
+    columns, rows = split_keyed(text, files.find, request)
+    numbers, cells = list(rows), list(rows.values())
     _assign(columns, cells, files, request)
 
     row_of: dict[int, int] = {}
@@ -80,16 +71,16 @@ def read_label_table(paths: list[str], request: Request) -> LabelTable | None:
         found = files.find(name)
         if len(found) > 1:
             raise request.error(
-                f"{quoted(name)} in row {rows[i].number} fits the files "
+                f"{quoted(name)} in row {numbers[i]} fits the files "
                 f"{listing((paths[k] for k in found), 4)}; write its path, or remove a file"
             )
         if not found:
-            without_file.append(quoted(name) if name else f"row {rows[i].number}")
+            without_file.append(quoted(name) if name else f"row {numbers[i]}")
             continue
         first = row_of.setdefault(found[0], i)
         if any(cells[first][j] != row[j] for j in others):
             raise request.error(
-                f"rows {rows[first].number} and {rows[i].number} disagree on bag {quoted(name)}; "
+                f"rows {numbers[first]} and {numbers[i]} disagree on bag {quoted(name)}; "
                 "keep one of them"
             )
     texts = {
@@ -98,25 +89,9 @@ def read_label_table(paths: list[str], request: Request) -> LabelTable | None:
     }
     roles = ", ".join(f"{role} in {columns.title(j)}" for role, j in columns.roles.items())
     labels = texts["label"].tolist() if "label" in texts else []
-    notes = [f"{roles} of {quoted(request.path.name)}", *text.encoding_notes(labels)]
+    origin = f" ({text.origin})" if text.origin else ""
+    notes = [f"{roles} of {quoted(request.path.name)}{origin}", *text.encoding_notes(labels)]
     return LabelTable(columns, texts, np.isin(range(len(paths)), list(row_of)), without_file, notes)
-
-
-def _is_header(cells: list[list[str]], files: _Files) -> bool:
-    first, below = cells[0], cells[1:]
-    if not LABEL_NAMES.isdisjoint(fold(cell) for cell in first if fold(cell) != "y"):
-        return True
-    repeats = any(cell and cell == row[j] for row in below for j, cell in enumerate(first))
-    return not repeats and not any(map(files.find, first))
-
-
-def _refuse_long_rows(rows: list[Row], width: int, request: Request) -> None:
-    for row in rows:
-        if row.filled > width:
-            raise request.error(
-                f"row {row.number} has {count(row.filled, 'cell')} where the header has {width}; "
-                "give every row the same columns"
-            )
 
 
 def _assign(columns: Columns, cells: list[list[str]], files: _Files, request: Request) -> None:
@@ -137,6 +112,8 @@ def _assign(columns: Columns, cells: list[list[str]], files: _Files, request: Re
         return
     free = [j for j in free if j not in people and (names[j] or not columns.names)]
     labels = [j for j in free if fold(names[j]) in LABEL_NAMES]
+    # A stored index, or a column without values, is no label unless it is called so.
+    free = [j for j in free if j not in columns.blank]
     if not labels and not request.like:
         labels = [j for j in free if not names_an_id(names[j])]
     elif not columns.names:

@@ -4,14 +4,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from fewparts.io._formats import IMAGE_SUFFIXES
+from fewparts.io._formats import IMAGE_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from fewparts.io._messages import decoding, listing, quoted
 from fewparts.io._samples import Request
 
 _ARRAYS = frozenset([".npy", ".npz", ".h5", ".hdf5", ".mat"])
-_TABLES = frozenset([".csv", ".tsv", ".gz"])
+_TABLES = frozenset([".csv", ".tsv", ".gz"]) | WORKBOOK_SUFFIXES | PARQUET_SUFFIXES
 _LABEL_FILE = re.compile(
-    r"(?i)((.*[ _.-])?labels?|classes|targets|metadata|manifest)\.(csv|tsv|txt)(\.gz)?"
+    r"(?i)((.*[ _.-])?labels?|classes|targets|metadata|manifest)"
+    r"\.((csv|tsv|txt)(\.gz)?|xls[xmb]?|ods|parquet|pq)"
 )
 
 
@@ -30,11 +31,16 @@ def list_folder(request: Request) -> tuple[list[str], list[str]]:
 
     with decoding(request.given, "folder"):
         files, others = list_files(request.path, _ARRAYS | _TABLES)
-    return [file.as_posix() for file in files], others
+    # Excel keeps a lock file beside a workbook that is open.
+    return [file.as_posix() for file in files if not file.name.startswith("~$")], others
 
 
 def names_a_table(name: str) -> bool:
     return Path(name).suffix.lower() in _TABLES
+
+
+def names_a_workbook(name: str) -> bool:
+    return Path(name).suffix.lower() in WORKBOOK_SUFFIXES
 
 
 def find_label_table(files: list[str], strays: list[str], request: Request) -> Request | None:

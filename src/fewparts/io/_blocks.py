@@ -1,0 +1,103 @@
+"""Parse a block of delimited rows with pandas, in the ways that cost it the least."""
+
+import io
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fewparts.io._header import MISSING
+from fewparts.io._messages import quoted
+from fewparts.io._samples import Request
+
+_MISSING_SPELLINGS = [*MISSING, *map(str.upper, MISSING), "NaN", "None", "Null"]
+_SHORT_TEXT = 64  # bytes
+_LONGEST_TEXT = 2000  # characters
+_WIDE = 500
+# Older versions lose the last digit unless they are told not to.
+_IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_EXACTLY = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
+
+
+class Block(NamedTuple):
+    data: bytes  # whole rows in UTF-8
+    separator: str
+    request: Request
+
+    def read(
+        self, width: int, features: Sequence[int], texts: Sequence[int], decimal: str
+    ) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
+        """The features, the columns `texts`, and for each row whether it may be too short.
+
+        Raises ValueError if a feature is not a plain number, or a row is longer than the first.
+        """
+        # As bytes, texts need no object each, and NA stays NA. But any dtype costs pandas more for
+        # each of the columns, so that a wide table is cheaper to go through twice.
+        as_bytes = dict.fromkeys(texts, f"S{_SHORT_TEXT}") if width < _WIDE else {}
+        table = self._table(dtype=as_bytes or None, na_values=_MISSING_SPELLINGS, decimal=decimal)
+        if table.shape[1] != width:
+            raise ValueError("the first row has another width")
+        numbers = table.take(features, axis=1)
+        if any(dtype.kind not in "fiub" for dtype in set(numbers.dtypes)):
+            raise ValueError("a feature holds text")
+        short = {j: _from_bytes(table[j].to_numpy()) for j in as_bytes}
+        found = {j: cells for j, cells in short.items() if cells is not None}
+        if others := [j for j in texts if j not in found]:
+            found |= zip(others, self.texts(others), strict=True)
+        last = width - 1
+        is_open = found[last] == "" if last in found else table[last].isna().to_numpy()
+        return numbers.to_numpy(dtype=np.float64), [found[j] for j in texts], is_open
+
+    def cells(self, positions: Sequence[int]) -> np.ndarray:
+        return self._table(usecols=positions, dtype=object, na_filter=False)[positions].to_numpy()
+
+    def texts(self, positions: Sequence[int]) -> list[np.ndarray]:
+        columns = self.cells(positions).T if positions else ()
+        return [as_texts(column, self.request) for column in columns]
+
+    def _table(self, **options: Any) -> Any:
+        return pd.read_csv(
+            io.BytesIO(self.data),
+            engine="c",
+            sep=self.separator,
+            header=None,
+            skipinitialspace=self._has_padding(),
+            skip_blank_lines=False,
+            keep_default_na=False,
+            low_memory=False,
+            **_EXACTLY,
+            **options,
+        )
+
+    def _has_padding(self) -> bool:
+        """Whether a cell begins with a space; skipping those slows pandas by a quarter."""
+        if b" " not in self.data:
+            return False
+        codes = np.frombuffer(self.data, np.uint8)
+        before = codes[np.flatnonzero(codes == ord(" ")) - 1].tobytes()
+        return codes[0] == ord(" ") or b"\n" in before or self.separator.encode() in before
+
+
+def _from_bytes(cells: np.ndarray) -> np.ndarray | None:
+    """The texts, or None if one may have been cut short."""
+    cells = np.ascontiguousarray(cells, dtype=f"S{_SHORT_TEXT}")
+    words = np.bitwise_or.reduce(cells.view(np.uint64).reshape(len(cells), -1), axis=0).tobytes()
+    longest = max(len(words.rstrip(b"\0")), 1)
+    if longest == _SHORT_TEXT:
+        return None
+    if not words.isascii():
+        return np.strings.strip(np.array([cell.decode() for cell in cells.tolist()]))
+    letters = cells.view(np.uint8).reshape(len(cells), -1)[:, :longest]
+    return np.strings.strip(letters.astype(np.uint32).view(f"U{longest}").ravel())
+
+
+def as_texts(cells: Sequence[str] | np.ndarray, request: Request) -> np.ndarray:
+    """An array of texts without padding, in which each takes the room of the longest."""
+    longest = max(map(len, cells), default=0)
+    if longest > _LONGEST_TEXT:
+        raise request.error(
+            f"{quoted(max(cells, key=len))} is too long for a label or an id, at {longest} "
+            "characters; look for a stray quotation mark, or --drop its column"
+        )
+    return np.strings.strip(np.array(cells, dtype=f"U{max(longest, 1)}"))

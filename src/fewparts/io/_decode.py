@@ -1,0 +1,79 @@
+"""Turn a text file, gzipped or not and in any encoding, into UTF-8."""
+
+import codecs
+import gzip
+import io
+from typing import NamedTuple
+
+from fewparts.core.limits import check_unpacked
+from fewparts.io._messages import decoding
+from fewparts.io._samples import Request
+
+_PIECE = 2**22
+
+
+class Lines(NamedTuple):
+    lines: list[str]
+    code_page: str | None
+
+
+class Decoded(NamedTuple):
+    data: bytes  # UTF-8
+    code_page: str | None  # the file's encoding, if it is a legacy one and makes a difference
+
+    def lines(self, start: int = 0, stop: int | None = None) -> Lines:
+        text = self.data[start:stop].decode(errors="replace")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return Lines(text.split("\n"), self.code_page)
+
+
+def decode(request: Request) -> Decoded:
+    data = _read_bytes(request)
+    encoding, is_ascii = request.encoding, data.isascii()
+    if encoding is None:
+        import chardet
+
+        # A lone accent may come last; without any, the rest of a file says no more than its start.
+        n_telling = 2**16 if is_ascii else len(data) + 1
+        # UTF-7 is ruled out because it would turn plain text such as "+AGE-" into other letters.
+        encoding = chardet.detect(
+            data, max_bytes=n_telling, prefer_superset=True, exclude_encodings=["utf-7"]
+        )["encoding"]
+    decoded = _as_utf8(data, encoding, is_ascii, request) if encoding else None
+    if decoded is None or b"\0" in decoded.data:
+        raise request.error(
+            "it is no text table, workbook, image, Parquet, .mat, .npy, .npz or HDF5 file; "
+            "save it as one of these or, if it is text, give --encoding"
+        )
+    return decoded
+
+
+def _as_utf8(data: bytes, encoding: str, is_ascii: bool, request: Request) -> Decoded:
+    try:
+        name = codecs.lookup(encoding).name
+        if is_ascii and name in ("ascii", "cp1252", "utf-8"):  # spares a large file two copies
+            return Decoded(data, None)
+        text = data.decode(encoding).replace("\ufeff", "")
+    except LookupError:
+        raise request.error("--encoding must be a name such as utf-8 or cp1252") from None
+    except UnicodeError:
+        raise request.error(f"it is not {encoding} text; give the right --encoding") from None
+    is_legacy = not name.startswith("utf") and not text.isascii()
+    return Decoded(text.encode(errors="replace"), name if is_legacy else None)
+
+
+def _read_bytes(request: Request) -> bytes:
+    with decoding(request.given, "table"):
+        stored = request.path.read_bytes()
+        if not stored.startswith(b"\x1f\x8b"):
+            return stored
+        # The size that gzip declares may be wrong, so count; keep only what is cheap to keep.
+        kept, n_bytes = [], 0
+        with gzip.open(io.BytesIO(stored)) as file:
+            while piece := file.read(_PIECE):
+                n_bytes += len(piece)
+                check_unpacked(n_bytes, len(stored), request.given)
+                if is_whole := n_bytes <= _PIECE + 20 * len(stored):
+                    kept.append(piece)
+        return b"".join(kept) if not n_bytes or is_whole else gzip.decompress(stored)

@@ -1,0 +1,108 @@
+"""Leave the middle of a long text table to pandas, block by block, without a loop over its rows."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+import numpy as np
+
+from fewparts.core.errors import InputError
+from fewparts.core.threads import thread_count
+from fewparts.io._blocks import Block
+from fewparts.io._decode import Decoded
+from fewparts.io._middle import N_FIRST_ROWS, N_LAST_ROWS, Irregular
+from fewparts.io._samples import Request
+from fewparts.io._text import Text, split_rows, to_text
+
+_LEAST_BYTES = 2**18
+_BLOCK_BYTES = 2**21
+_LEAST_BLOCK_ROWS = 1000  # pandas pays for every column again in each block
+_MOST_THREADS = 4
+
+
+def abridge(source: Decoded, request: Request) -> Text | None:
+    """The two ends of a long table as rows, with the rest as its middle."""
+    data, start, stop = source.data, 0, len(source.data)
+    if stop < _LEAST_BYTES:
+        return None
+    for _ in range(N_FIRST_ROWS):
+        start = data.find(b"\n", start) + 1 or stop
+    for _ in range(N_LAST_ROWS):
+        stop = data.rfind(b"\n", 0, max(stop - 1, 0)) + 1
+    if start >= stop:
+        return None
+    first = source.lines(0, start)
+    try:
+        text = to_text(first, request)
+        last = list(split_rows(source.lines(stop).lines, text.delimiter, request))
+    except InputError:  # the cut may lie inside a quotation
+        return None
+    after = len(first.lines) - 1 - sum(row.text.count("\n") for row in text.rows)
+    size = max(_BLOCK_BYTES, _LEAST_BLOCK_ROWS * start // N_FIRST_ROWS)
+    blocks = []
+    while start < stop:
+        blocks.append(slice(start, start := data.find(b"\n", start + size, stop) + 1 or stop))
+    lengths = [_count(memoryview(data)[block], "\n") for block in blocks]
+    middle = _TextMiddle(data, blocks, lengths, text.delimiter, request, after, sum(lengths))
+    last = [row._replace(number=row.number + after + middle.n_rows) for row in last]
+    return replace(text, rows=text.rows + last, middle=middle)
+
+
+def _count(data: bytes | memoryview, character: str) -> int:
+    """As `bytes.count`, several times as fast."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+@dataclass
+class _TextMiddle:
+    data: bytes
+    blocks: list[slice]
+    lengths: list[int]  # of the blocks, in lines
+    delimiter: str
+    request: Request
+    after: int
+    n_rows: int
+
+    def contains(self, text: str) -> bool:
+        return self.data.find(text.encode(), self.blocks[0].start, self.blocks[-1].stop) >= 0
+
+    def read_into(
+        self, X: np.ndarray, features: Sequence[int], texts: Sequence[int], width: int, decimal: str
+    ) -> dict[int, np.ndarray]:
+        def read(span: slice, out: np.ndarray) -> list[np.ndarray]:
+            data = self.data[span]
+            if b"#" in data and (data.startswith(b"#") or b"\n#" in data):
+                raise Irregular  # perhaps a comment
+            block = Block(data, r"\s+" if self.delimiter == " " else self.delimiter, self.request)
+            try:
+                values, cells, may_be_short = block.read(width, features, texts, decimal)
+            except (ValueError, OverflowError):
+                raise Irregular from None
+            if len(values) != len(out):
+                raise Irregular
+            self._check_widths(data, may_be_short, width)
+            out[:] = values
+            return cells
+
+        outs = np.split(X, list(accumulate(self.lengths[:-1])))
+        pool = ThreadPoolExecutor(min(thread_count(None), _MOST_THREADS))
+        try:
+            parts = list(pool.map(read, self.blocks, outs))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return dict(zip(texts, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+
+    def _check_widths(self, data: bytes, may_be_short: np.ndarray, width: int) -> None:
+        """pandas refuses a long row, but pads a short one with missing values."""
+        if not may_be_short.any():
+            return
+        if self.delimiter != " " and b'"' not in data:
+            is_regular = _count(data, self.delimiter) == len(may_be_short) * (width - 1)
+        else:
+            lines = Decoded(data, None).lines().lines
+            doubtful = [lines[i] for i in np.flatnonzero(may_be_short)]
+            rows = split_rows(doubtful, self.delimiter, self.request)
+            is_regular = all(row.width == width for row in rows)
+        if not is_regular:
+            raise Irregular

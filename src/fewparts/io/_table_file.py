@@ -1,0 +1,27 @@
+"""Open a table as rows of cells, whether it is text, a workbook or Parquet."""
+
+from collections.abc import Callable
+
+from fewparts.io._formats import find_format
+from fewparts.io._samples import Request
+from fewparts.io._text import Text, read_lines, to_text
+
+
+def read_cells(
+    request: Request, is_telling: Callable[[str], object], sheet_option: str | None = "sheet"
+) -> Text:
+    """Every row. Of a workbook's sheets, those with a cell that `is_telling` could be meant."""
+    kind = find_format(request)
+    if kind == "workbook":
+        from fewparts.io._workbook import read_sheet
+
+        return read_sheet(request, is_telling, sheet_option)
+    if request.sheet is not None:
+        raise request.error(f"--{sheet_option} applies only to a workbook; leave it out")
+    if kind == "Parquet":
+        from fewparts.io._parquet import read_parquet
+
+        return read_parquet(request).whole()
+    if kind != "text":
+        raise request.error("it is no table; give a text table, a workbook or a Parquet file")
+    return to_text(read_lines(request), request)
