@@ -175,3 +175,34 @@ def test_a_response_is_not_taken_for_classes(tmp_path):
     np.savez(tmp_path / "data.npz", X=np.ones((12, 2)), y=np.arange(12) / 7)
     with pytest.raises(InputError, match="'y' holds 12 different numbers"):
         read_samples(tmp_path / "data.npz")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, bool])
+def test_matlab_types_keep_their_values(mat, dtype):
+    samples = read_samples(mat(X=X.astype(dtype), y=Y[:, None] == 1))
+    assert_array_equal(samples.X, X.astype(dtype))
+    assert samples.y[0] == samples.y[2] != samples.y[1]
+
+
+def test_matlab_candidates_are_listed(mat):
+    with pytest.raises(InputError, match=r"--variable one of 'A' \(3×4.*'B' \(4×3"):
+        read_samples(mat(A=X, B=X.T, y=Y))
+    assert_array_equal(read_samples("data.mat", variable="B").X, X)
+
+
+@pytest.mark.parametrize("options", [{"do_compression": True}, {"format": "4"}])
+def test_compressed_and_old_matlab_files(options):
+    for stored in (X, csc_array(X)):
+        scipy.io.savemat("a.mat", {"note": "text", "y": Y * 1.0, "X": stored}, **options)
+        assert_array_equal(csr_array(read_samples("a.mat").X).toarray(), X)
+
+
+def test_byte_order_memory_order_and_compression_change_nothing():
+    odd = np.asfortranarray(X.astype(">f8"))
+    np.savez_compressed("a.npz", X=odd, y=Y.astype(">i4"))
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("X", data=odd, compression="gzip", maxshape=(None, 4))
+        file["y"] = Y.astype("S1")
+    for samples in map(read_samples, ["a.npz", "a.h5"]):
+        assert_array_equal(samples.X, X, strict=True)
+        assert samples.y.tolist() == [1, 2, 1]

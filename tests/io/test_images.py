@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -5,9 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from PIL.TiffImagePlugin import AppendingTiffWriter
 
 from fewparts.core.errors import InputError
-from fewparts.io import Layout, read_samples
+from fewparts.io import Layout, read_array, read_samples, write_array
 
 GREY = np.array([[0, 50, 100], [150, 200, 255]], dtype=np.uint8)
 RED = np.full((2, 3, 3), [200, 0, 0], dtype=np.uint8)
@@ -88,10 +90,86 @@ def test_images_need_a_known_pixel_order_and_scale(save, like):
         read_samples(save("1.png", GREY), like=like, labels="optional")
 
 
-def test_several_frames_are_refused(save):
-    path = save("1.tif", GREY, save_all=True, append_images=[Image.fromarray(GREY)])
-    with pytest.raises(InputError, match="several frames"):
-        read_samples(path, labels="optional")
+def test_several_frames_are_refused_in_a_folder_or_an_animation(save, tmp_path):
+    more = {"save_all": True, "append_images": [Image.fromarray(255 - GREY)]}
+    for path in (save("a/1.tif", GREY, **more).parent, save("1.gif", GREY, **more)):
+        with pytest.raises(InputError, match="several frames"):
+            read_samples(path, labels="optional")
+
+
+def test_the_pages_of_one_tiff_are_samples(save, run):
+    path = save("1.tif", GREY, save_all=True, append_images=[Image.fromarray(255 - GREY)])
+    assert_array_equal(read_samples(path, labels="optional").X, [GREY.ravel(), 255 - GREY.ravel()])
+    assert "Index of 2 images" in run("index 1.tif -o index").out
+    assert run("search index -k 1", save("query.png", 255 - GREY)).out.endswith("0  1.tif:2\n")
+    assert "2 pages" in run("info 1.tif").out
+
+
+def test_a_preview_in_a_tiff_is_no_page(tmp_path):
+    with AppendingTiffWriter(tmp_path / "1.tif", new=True) as file:
+        for pixels, subfile_type in ((GREY, 0), (GREY[:1], 1)):
+            Image.fromarray(pixels).save(file, "TIFF", tiffinfo={254: subfile_type})
+            file.newFrame()
+    assert_array_equal(read_samples(tmp_path, labels="optional").X, [GREY.ravel()])
+    assert_array_equal(read_array(tmp_path / "1.tif").values, GREY)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_16_bit_colour_keeps_its_low_byte(tmp_path, suffix):
+    dark = np.arange(18, dtype=np.uint16).reshape(2, 3, 3) * 9
+    write_array(dark, tmp_path / f"1.{suffix}")
+    write_array(np.dstack([dark, 65535 * (GREY > 0).astype(np.uint16)]), tmp_path / f"2.{suffix}")
+    opaque, clear = read_samples(tmp_path, labels="optional").X
+    assert_allclose(opaque, dark.ravel() / 257, atol=1e-4)
+    assert_allclose(clear, [255, 255, 255, *opaque[3:]], atol=1e-4)
+
+
+def test_rarer_forms_give_the_same_grey_pixels(save, tmp_path):
+    deep, exif = GREY.astype(np.uint16) * 257, Image.Exif()
+    exif[0x0112] = 6
+    save("big-endian.tif", deep.astype(">u2"))
+    save("white is zero.tif", 65535 - deep, tiffinfo={262: 0})
+    save("deep clear.png", np.where(GREY == 255, 7, deep).astype(np.uint16), transparency=7)
+    save(
+        "clear.gif", np.where(GREY == 255, 7, GREY).astype(np.uint8), transparency=7, optimize=False
+    )
+    save("inks.tif", Image.fromarray(GREY).convert("CMYK"))
+    save("floats.tif", GREY.astype(np.float32))
+    for suffix in ("png", "tif"):
+        save(f"deep turned.{suffix}", np.rot90(deep), exif=exif)
+    save("turned.tif", np.rot90(GREY), exif=exif)
+    save("turned.webp", np.rot90(GREY), exif=exif, lossless=True)
+    samples = read_samples(tmp_path, labels="optional")
+    assert dict(zip(samples.ids, samples.X.tolist(), strict=True)) == {
+        path.name: GREY.ravel().tolist() for path in tmp_path.iterdir()
+    }
+
+
+def test_a_photograph_is_turned_upright(save):
+    upright, exif = np.kron(GREY, np.ones((8, 8), np.uint8)), Image.Exif()
+    exif[0x0112] = 8
+    path = save("1.JPG", np.rot90(upright, -1), exif=exif, quality=100)
+    assert_allclose(read_samples(path, labels="optional").X, [upright.ravel()], atol=1)
+
+
+def test_images_without_a_customary_ending_are_known_by_their_bytes(save, tmp_path):
+    kinds = {"s1.happy": "GIF", "s1.gif": "GIF", "s2": "TIFF", "s3.sad": "PPM"}
+    set_aside = {"s1.pgm.bad": "PPM", "s2.bak": "PNG", "camera.nef": "TIFF"}
+    for name, kind in (kinds | set_aside).items():
+        save(f"a/{name}", GREY, format=kind)
+    (tmp_path / "a/notes").write_text("BMI was not recorded")
+    samples = read_samples(tmp_path)
+    assert set(samples.ids) == {f"a/{name}" for name in kinds}
+    assert_array_equal(samples.X, [GREY.ravel()] * 4)
+    assert "4 stray files" in samples.summary
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_link_back_up_is_not_followed(save, tmp_path):
+    save("a/1.png", GREY)
+    for name in ("up", "again"):
+        (tmp_path / "a" / name).symlink_to(tmp_path)
+    assert read_samples(tmp_path).ids.tolist() == ["a/1.png"]
 
 
 def test_an_image_loads_no_other_reader(save):
@@ -107,3 +185,6 @@ def test_public_folders(real_data):
     assert (faces.X.shape, faces.ids[62]) == ((400, 112 * 92), "s7/3.pgm")
     with pytest.raises(InputError, match=r"Ambient.*--size"):
         read_samples(real_data / "faces/yale_folders")
+    yale = read_samples(real_data / "faces/yale_folders", size=(21, 24))
+    assert yale.X.shape == (22, 21 * 24)
+    assert "4 stray files" in yale.summary  # two are images that their makers marked as bad

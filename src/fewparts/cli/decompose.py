@@ -63,6 +63,8 @@ def decompose(
     if plot is not None:
         check_image(plot, inputs=[array])
     source = read_array(array, variable=variable)
+    if plot is not None:
+        check_image(plot, inputs=map(str, source.files))  # an ENVI cube is two files
     X = source.values
     if not quiet:
         tell(source.summary)

@@ -42,8 +42,9 @@ def demo(*, output: Annotated[str | None, Parameter(alias="-o")] = None, run: Ru
 
 def _show_commands(run: Run) -> None:
     from fewparts.demo import load
-    from fewparts.io import atomic_write
+    from fewparts.io import atomic_write, check_outputs
 
+    check_outputs([_DATA, _NEW, _MODEL, _RESULTS])
     known, new = load(run.seed)
     for path, digits in ((_DATA, known), (_NEW, new)):
         with atomic_write(path) as file:

@@ -70,11 +70,13 @@ def evaluate(
             raise InputError(
                 "--vary features sets their number; move it from --features to --values."
             )
+    test_reading = Reading(variable=test_variable, label=test_label, encoding=reading.encoding)
     if plot is not None:
         from fewparts.report import check_image
 
-        check_image(plot, inputs=filter(None, [data, test, test_label, *reading.files()]))
-    test_reading = Reading(variable=test_variable, label=test_label, encoding=reading.encoding)
+        check_image(
+            plot, inputs=filter(None, [data, test, *reading.files(), *test_reading.files()])
+        )
     evaluation = measure(
         data, test, test_reading, folds, reading, method, run, features=features, sweep=sweep
     )

@@ -37,7 +37,7 @@ def index(
     Parameters
     ----------
     images
-        A folder of images, one image, or a stack in a .mat, .npy, .npz or HDF5 file.
+        A folder, one image, a TIFF's pages, or a stack in a .mat, .npy, .npz or HDF5 file.
     output
         The index. It holds a thumbnail of each image, so share it as you would share them.
     add

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from fewparts.cli._maps import describe_map, read_genotype_file, say_map
@@ -24,7 +26,7 @@ def info(
     Parameters
     ----------
     file
-        Data in any format that the other commands read, or a file from fewparts fit.
+        Data in any format that the other commands read, or a file that one of them saved.
     json
         Print the result as JSON.
     quiet
@@ -66,9 +68,9 @@ def _model_facts(path: str, silent: bool) -> dict[str, Any]:
         return {"method": type(model).__name__, "n_features": n_features}
     if not silent:
         say_model(model)
-    names = getattr(model, "feature_names_in_", None)
+    names, counts = getattr(model, "feature_names_in_", None), core_of(model).class_counts_.tolist()
     return describe_model(model) | {
-        "classes": _class_counts(model.classes_.repeat(core_of(model).class_counts_)),
+        "classes": _class_counts(zip(model.classes_.tolist(), counts, strict=True)),
         "feature_names": None if names is None else names.tolist(),
         "image_shape": model.source_ and model.source_.layout.image_shape,
     }
@@ -100,12 +102,17 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
         samples = reading.read(path, quiet=True, labels="optional")
     except InputError as error:
         if not variables and reading == Reading():
-            return _array_facts(path, error, silent)
+            with suppress(InputError):
+                return _array_facts(path, silent)
         if not variables or reading != Reading():
             raise
         if not silent:  # the list of variables is how a user finds what to ask for
             say(str(error))
         return {"summary": str(error), "variables": variables}
+    is_tiff = path.lower().endswith((".tif", ".tiff")) and Path(path).is_file()
+    if is_tiff and len(samples.ids) > 1 and reading == Reading():  # pages are more often one array
+        with suppress(InputError):
+            return _array_facts(path, silent)
     parts: list[Any] = samples.X if samples.layout.is_bags else [samples.X]
     missing, ends = 0, list[float]()
     for X in parts:
@@ -118,7 +125,7 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
     if not silent:
         say(samples.summary)
         say("Values: " + ("from {:g} to {:g}".format(*extremes) if extremes else "all missing"))
-    classes = [] if samples.y is None else _class_counts(samples.y)
+    classes = [] if samples.y is None else _class_counts(Counter(samples.y.tolist()).items())
     return {
         "summary": samples.summary,
         "n_samples": len(samples.ids),
@@ -134,21 +141,18 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
     }
 
 
-def _array_facts(path: str, as_samples: InputError, silent: bool) -> dict[str, Any]:
-    """For what holds no samples but may be one array, as an ENVI cube or a TIFF's pages are."""
+def _array_facts(path: str, silent: bool) -> dict[str, Any]:
+    """For what may be one array, as an ENVI cube or a TIFF's pages are."""
     from fewparts.io import read_array
 
-    try:
-        array = read_array(path)
-    except InputError:
-        raise as_samples from None
+    array = read_array(path)
     if not silent:
         say(array.summary)
     return {"summary": array.summary, "shape": array.values.shape, "dtype": array.values.dtype.name}
 
 
-def _class_counts(labels: Any) -> list[dict[str, Any]]:
-    return [{"label": plain(label), "count": n} for label, n in Counter(labels.tolist()).items()]
+def _class_counts(counts: Iterable[tuple[Any, int]]) -> list[dict[str, Any]]:
+    return [{"label": plain(label), "count": n} for label, n in counts]
 
 
 def _some(items: Iterable[str]) -> str:

@@ -19,3 +19,24 @@ def check_unpacked(n_bytes: int, n_stored: int, name: object) -> None:
             f"{name}: it unpacks to over {most_unpacked(n_stored) / 1e9:.1f} GB, and over "
             f"{MOST_EXPANSION} times its own size; if that is meant, save it uncompressed."
         )
+
+
+MOST_PAGES = 20_000  # Pillow's time to find them grows with the square of their number
+
+
+def most_pixels(n_stored: int) -> int:
+    """The pixels of all pages, or all images, in files of `n_stored` bytes."""
+    return max(MOST_PIXELS, MOST_EXPANSION * n_stored)
+
+
+def check_memory(n_bytes: int, name: object) -> None:
+    """A system may promise memory that it lacks, and then kill the process that uses it."""
+    if n_bytes <= FREELY_UNPACKED:
+        return
+    import psutil
+
+    if n_bytes > (memory := psutil.virtual_memory().total):
+        raise InputError(
+            f"{name}: it would take {n_bytes / 1e9:,.1f} GB, and this machine has "
+            f"{memory / 1e9:,.1f} GB of memory; use a part of it."
+        )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.limits import check_memory
 from fewparts.io._columns import ROLES, Columns
 from fewparts.io._labels import as_classes, as_text, is_text
 from fewparts.io._messages import count, decoding, dimensions, quoted
@@ -26,10 +27,7 @@ def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool
         notes += _spread_over_bags(texts, names, request)
     for role, values in texts.items():
         if len(values) != n_samples:
-            raise request.error(
-                f"{quoted(names[role])} has {count(len(values), 'value')}, which does not fit "
-                f"{data}; give --{role} one value for each sample"
-            )
+            raise request.error(_misfit(names[role], len(values), role, data))
     is_stack = len(sample_shape) > 1
     _check_pixel_order(sample_shape, request, is_matlab)
     if is_stack:
@@ -45,7 +43,10 @@ def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool
         texts.setdefault(role, as_text(dense(array[:, [j]]).ravel()))
     if request.needs_labels and "label" not in texts:
         raise request.error(_no_label(data, variables, is_stack))
-    X = as_floats(array[:, columns.features] if columns.others() else array)
+    if isinstance(array, np.ndarray):
+        check_memory(4 * array.size, request.given)
+    with decoding(request.given, "file of arrays"):  # bytes that fitted may not fit as floats
+        X = as_floats(array[:, columns.features] if columns.others() else array)
     refuse_infinity(X, columns, quoted(data.name), request)
     stored = {role: name for role, name in names.items() if find_named(name, variables)}
     layout = replace(
@@ -97,6 +98,9 @@ def _read_companions(
         else:
             variable = find_named(wanted, variables, data.folder)
         if variable:
+            # Turning it into text could take a hundred times its own memory.
+            if variable.is_vector and (length := math.prod(variable.shape)) > max(data.shape):
+                raise request.error(_misfit(variable.name, length, role, data))
             texts[role], names[role] = read_vector(variable, role, request), variable.name
         elif wanted is None or wanted.isdecimal():
             continue
@@ -225,6 +229,13 @@ def refuse_infinity(X: Any, columns: Columns, title: str, request: Request) -> N
             f"{unit} {row + 1}, value {columns.features[j] + 1} of {title} is "
             "infinite; correct it, or make it NaN to mark it as missing"
         )
+
+
+def _misfit(name: str, length: int, role: str, data: Variable) -> str:
+    return (
+        f"{quoted(name)} has {count(length, 'value')}, which does not fit {data}; "
+        f"give --{role} one value for each sample"
+    )
 
 
 def _no_label(data: Variable, variables: list[Variable], is_stack: bool) -> str:

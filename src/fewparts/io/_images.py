@@ -1,27 +1,36 @@
-"""Read samples from an image, or from a folder with one folder of images per class."""
+"""Read samples from an image, a TIFF's pages, or a folder with a folder of images per class."""
 
+import math
 import os
 import re
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from fewparts.core.errors import InputError
+from fewparts.core.limits import MOST_PIXELS, check_memory, most_pixels
 from fewparts.io._labels import is_text, to_labels
 from fewparts.io._messages import count, decoding, listing, summarize
+from fewparts.io._pixels import brightness, find_pages, open_image
 from fewparts.io._samples import Layout, Request, Samples
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
-_FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+_SIGNATURE = re.compile(
+    rb"GIF8[79]a|\x89PNG\r\n|\xff\xd8\xff|RIFF....WEBP|BM....\0\0\0\0|P[456]\s+[#\d]", re.DOTALL
+)
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
+_SET_ASIDE = re.compile(r"(?i)(~|\.(bad|bak|old|orig|part|thm|thumb|tmp))$")
+#: Images that --size shrinks are held one at a time, so only the time to decode them counts.
+_MORE_IF_RESIZED = 10
 
 
 def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
     request.refuse_options("images", "label", "id", "group", "drop", "variable")
     if request.path.is_dir():
         with decoding(request.given, "folder"):
-            files, strays = list_files(request.path, suffixes)
+            files, strays = _list_images(request.path, suffixes)
         if not files:
             raise request.error("the folder holds no images; give a data file or another folder")
         ids = [file.as_posix() for file in files]
@@ -34,11 +43,16 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
     size = request.size
     if size is None and trained and request.like and request.like.resized:
         size = (trained[1], trained[0])
-    images = [_read_image(path, size) for path in paths]
+    pages = _pages_within_limits(paths, size, request)
+    images = [image for each in zip(paths, pages, strict=True) for image in _read_file(*each, size)]
+    if len(images) > len(paths):
+        ids = list(map(str, range(1, len(images) + 1)))
     height, width = _common_size(images, ids, trained, request)
     is_colour = len(trained) == 3 if trained else any(image.ndim == 3 for image in images)
     shape = (height, width, 3) if is_colour else (height, width)
-    stack = np.empty((len(images), *shape), dtype=np.float32)
+    check_memory(4 * len(images) * math.prod(shape), request.given)
+    with decoding(request.given, "folder"):
+        stack = np.empty((len(images), *shape), dtype=np.float32)
     for target, image in zip(stack, images, strict=True):
         if image.ndim == len(shape):
             target[...] = image
@@ -48,6 +62,8 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
 
     kind = "colour" if is_colour else "grey"
     notes = [f"{kind} images {'resized to' if size else 'of'} {width}x{height} pixels"]
+    if len(images) > len(paths):
+        notes.append("a sample for each page")
     if y is not None:
         notes.append("label from the folder's name")
     if strays:
@@ -77,11 +93,43 @@ def list_files(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[s
     strays: list[Path] = []
     for folder, subfolders, names in os.walk(root, onerror=stop, followlinks=True):
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
+        subfolders[:] = [name for name in subfolders if not _leads_back(Path(folder, name), root)]
         for name in names:
             file = Path(folder, name).relative_to(root)
             is_image = file.suffix.lower() in suffixes and not name.startswith(".")
             (images if is_image else strays).append(file)
     return sorted(images, key=_natural_order), sorted(file.as_posix() for file in strays)
+
+
+def _leads_back(folder: Path, root: Path) -> bool:
+    """Whether it is a link to a folder on the way to it, round which a walk would circle."""
+    if not folder.is_symlink():
+        return False
+    way = ((root / step).resolve() for step in folder.relative_to(root).parents)
+    return any(step.is_relative_to(folder.resolve()) for step in way)
+
+
+def _list_images(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[str]]:
+    """Also those that only their first bytes give away, such as Yale's subject01.happy."""
+    files, others = list_files(root, suffixes)
+    unmarked = {name for name in others if _is_unmarked_image(root / name, suffixes)}
+    files = sorted([*files, *map(Path, unmarked)], key=_natural_order) if unmarked else files
+    return files, [name for name in others if name not in unmarked]
+
+
+def _is_unmarked_image(path: Path, suffixes: frozenset[str]) -> bool:
+    # A name such as 1.pgm.bad or 1.png.bak is how people take an image out of a set.
+    is_set_aside = _SET_ASIDE.search(path.name) or suffixes & set(map(str.lower, path.suffixes))
+    return not (is_set_aside or path.name.startswith(".")) and looks_like_image(path)
+
+
+def looks_like_image(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        start = file.read(16)
+    # A camera's raw files start as TIFFs do.
+    return bool(_SIGNATURE.match(start)) or (start.startswith(_TIFF_SIGNATURES) and not path.suffix)
 
 
 def _class_folders(files: list[Path], request: Request) -> np.ndarray | None:
@@ -110,13 +158,50 @@ def _training_shape(request: Request) -> tuple[int, ...] | None:
     raise request.error(f"the training samples {problem}; give new samples in the same form")
 
 
-def _read_image(path: Path, size: tuple[int, int] | None) -> np.ndarray:
-    """Upright pixels from 0 to 255, with a third axis only if the image is really coloured."""
-    with decoding(path, "image"), Image.open(path, formats=_FORMATS) as file:
-        # A camera's JPEG may carry a preview as a second frame.
-        if getattr(file, "n_frames", 1) > 1 and file.format != "MPO":
-            raise InputError(f"{path}: it holds several frames; save each as its own image.")
-        pixels = _pixels(ImageOps.exif_transpose(file))
+def _pages_within_limits(
+    paths: list[Path], size: tuple[int, int] | None, request: Request
+) -> list[list[int]]:
+    """The numbers of each file's pages, from the headers alone."""
+    if size and size[0] * size[1] > MOST_PIXELS:
+        raise request.error(
+            f"--size {size[0]}x{size[1]} is over {MOST_PIXELS:,} pixels; give one such as 32x32"
+        )
+    pages, n_stored, takes_pages = [], 0, not request.path.is_dir()
+    for path in paths:
+        if not path.is_file():
+            raise InputError(f"{path}: it is a broken link, or no ordinary file; remove it.")
+        with decoding(path, "image"), open_image(path, path) as file:
+            n_stored += (n_bytes := path.stat().st_size)
+            pages.append(find_pages(file, path, n_bytes))
+            if len(pages[-1]) > 1 and not (takes_pages and file.format == "TIFF"):
+                raise InputError(f"{path}: it holds several frames; save each as its own image.")
+    n_decoded, most = sum(sum(each.values()) for each in pages), most_pixels(n_stored)
+    n_held = sum(map(len, pages)) * size[0] * size[1] if size else n_decoded
+    if n_decoded > _MORE_IF_RESIZED * most:
+        raise request.error(
+            f"the images unpack to over {_MORE_IF_RESIZED * most:,} pixels; save smaller ones"
+        )
+    if n_held > most:
+        raise request.error(
+            f"the images would have over {most:,} pixels in all; give a "
+            f"{'smaller ' * bool(size)}--size, such as 32x32"
+        )
+    check_memory(4 * n_held, request.given)
+    return [list(each) for each in pages]
+
+
+def _read_file(path: Path, pages: list[int], size: tuple[int, int] | None) -> list[np.ndarray]:
+    images = []
+    with decoding(path, "image"), open_image(path, path) as file:
+        for number in pages:
+            if number:
+                file.seek(number)
+            images.append(_as_sample(brightness(file, path), path, size))
+    return images
+
+
+def _as_sample(pixels: np.ndarray, path: Path, size: tuple[int, int] | None) -> np.ndarray:
+    """Resized, and with a third axis only if the image is really coloured."""
     if np.isinf(pixels).any():
         raise InputError(f"{path}: a pixel is infinite; correct it or remove the image.")
     if pixels.ndim == 3 and (pixels == pixels[..., :1]).all():
@@ -129,14 +214,6 @@ def _read_image(path: Path, size: tuple[int, int] | None) -> np.ndarray:
         np.asarray(Image.fromarray(p).resize(size, Image.Resampling.BILINEAR)) for p in planes
     ]
     return np.dstack(resized) if pixels.ndim == 3 else resized[0]
-
-
-def _pixels(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith("I"):  # Pillow's convert would clip 16 bits rather than scale them
-        return np.asarray(image, dtype=np.float32) / 257
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image if image.mode in ("L", "F") else image.convert("RGB"))
 
 
 def _common_size(

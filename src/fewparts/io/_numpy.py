@@ -1,54 +1,98 @@
 """List the arrays of .npy and .npz files. Nothing is ever unpickled."""
 
+import io
+import math
 import zipfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
-from fewparts.io._variables import Variable
+from fewparts.core.errors import InputError
+from fewparts.io._variables import Variable, check_size, sparse_bytes
 
 # What scipy.sparse.save_npz writes.
 _SPARSE_PARTS = [
     {"format", "shape", "data", *index}
     for index in (["indices", "indptr"], ["row", "col"], ["coords"], ["offsets"])
 ]
+_KINDS = {"U": "text", "S": "text", "O": "pickled objects", "V": "records"}
+_MOST_HEADER_BYTES = 2**14
 
 
 def list_npy(path: Path) -> list[Variable]:
     with path.open("rb") as file:
-        return [_describe(file, "array", partial(np.load, path, allow_pickle=False))]
+        shape, dtype, n_bytes = read_header(file)
+    if n_bytes > path.stat().st_size and not dtype.hasobject:
+        raise InputError(
+            f"{path}: it is damaged or cut short, with {path.stat().st_size:,} of the "
+            f"{n_bytes:,} bytes that it declares; copy or save it again."
+        )
+    return [Variable("array", shape, _kind(dtype), partial(_load_npy, path, n_bytes))]
 
 
 def list_npz(path: Path) -> list[Variable]:
-    variables = []
+    variables, total = [], 0
     with zipfile.ZipFile(path) as archive:
         for member in archive.namelist():
             if member.endswith(".npy"):
-                with archive.open(member) as file:
-                    variables.append(_describe(file, member[:-4], partial(_load, path, member)))
+                with open_member(archive, member) as file:
+                    shape, dtype, n_bytes = read_header(file)
+                load = partial(_load_member, path, member, n_bytes)
+                variables.append(Variable(member[:-4], shape, _kind(dtype), load))
+                total += n_bytes
     if {v.name for v in variables} - {"_is_array"} in _SPARSE_PARTS:
-        import scipy.sparse
-
-        matrix = scipy.sparse.load_npz(path)
-        if hasattr(matrix, "check_format"):  # a damaged index would crash SciPy's compiled code
-            matrix.check_format(full_check=True)
-        array = scipy.sparse.csr_array(matrix)
+        check_size(total, path)
+        array = _load_sparse(path, {v.name: v for v in variables})
         return [Variable("array", array.shape, f"sparse {array.dtype.name}", lambda: array)]
     return variables
 
 
-def _load(path: Path, member: str) -> np.ndarray:
-    with zipfile.ZipFile(path) as archive, archive.open(member) as file:
-        return np.lib.format.read_array(file, allow_pickle=False)
+def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    """Only as NumPy packs them: zipfile unpacks bzip2 and LZMA without regard to any limit."""
+    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(f"{name} is neither stored nor deflated")
+    return archive.open(name)
 
 
-def _describe(file: IO[bytes], name: str, load: Callable[[], np.ndarray]) -> Variable:
-    if np.lib.format.read_magic(file) == (1, 0):
-        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype, int]:
+    """The shape, the dtype, and the bytes that these declare for the whole .npy file."""
+    start = io.BytesIO(file.read(_MOST_HEADER_BYTES))  # NumPy would read a header of any length
+    if np.lib.format.read_magic(start) == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(start)
     else:
-        shape, _, dtype = np.lib.format.read_array_header_2_0(file)
-    kinds = {"U": "text", "S": "text", "O": "pickled objects", "V": "records"}
-    return Variable(name, shape, kinds.get(dtype.kind, dtype.name), load)
+        shape, _, dtype = np.lib.format.read_array_header_2_0(start)
+    if min(shape, default=0) < 0:
+        raise ValueError("a side is negative")
+    return shape, dtype, start.tell() + math.prod(shape) * max(dtype.itemsize, 1)
+
+
+def _kind(dtype: np.dtype) -> str:
+    return _KINDS.get(dtype.kind, dtype.name)
+
+
+def _load_npy(path: Path, n_bytes: int) -> Any:
+    check_size(n_bytes, path)
+    return np.load(path, allow_pickle=False)
+
+
+def _load_member(path: Path, member: str, n_bytes: int) -> np.ndarray:
+    check_size(n_bytes, path)
+    with zipfile.ZipFile(path) as archive, archive.open(member) as file:
+        array = np.lib.format.read_array(file, allow_pickle=False)
+        if file.read(1):  # the checksum is tested only at a member's end
+            raise ValueError(f"{member} is longer than it says")
+    return array
+
+
+def _load_sparse(path: Path, parts: dict[str, Variable]) -> Any:
+    import scipy.sparse
+
+    if parts["shape"].shape not in ((1,), (2,)) or parts["format"].shape:
+        raise ValueError("it is no sparse matrix")
+    check_size(sparse_bytes(parts["shape"].load().tolist()), path)
+    matrix = scipy.sparse.load_npz(path)
+    if hasattr(matrix, "check_format"):  # a damaged index would crash SciPy's compiled code
+        matrix.check_format(full_check=True)
+    return scipy.sparse.csr_array(matrix)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.io._columns import fold, matches, names_a_bag, names_a_person
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import dimensions, listing, quoted
@@ -51,6 +53,17 @@ class Variable:
     @property
     def stem(self) -> str:
         return _stem(self.name)
+
+
+def check_size(n_bytes: int, path: Path) -> None:
+    """Refuse a variable of `n_bytes` before it is loaded."""
+    check_unpacked(n_bytes, path.stat().st_size, path)
+    check_memory(n_bytes, path)
+
+
+def sparse_bytes(shape: Iterable[int]) -> int:
+    """Even an empty row or column costs a pointer, and an id or a position."""
+    return 64 * sum(shape)
 
 
 def _stem(name: str) -> str:

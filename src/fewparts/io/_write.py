@@ -6,8 +6,10 @@ import os
 import re
 import secrets
 import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,11 +19,17 @@ StrPath = str | os.PathLike[str]
 
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+#: Files that are read along with the one named: C4.5's pair. Any file may have an ENVI header.
+_PARTNERS = {".names": (".data", ".data.gz"), ".data": (".names",), ".test": (".names",)}
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
-    """Yield a binary file whose content replaces `path` only if the block ends without error."""
+    """Yield a binary file whose content replaces `path` only if the block ends without error.
+
+    Write through its methods: NumPy and Pillow, given its descriptor, can overlook a full disk.
+    """
     with _writing(path):
         if _is_stream(Path(path)):
             # Held back, so that a failure sends nothing and writers such as zipfile can seek.
@@ -32,8 +40,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
             return
         check_output(path)
         target = Path(os.path.realpath(path))
-        temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
-        try:
+        with _temporary_beside(target) as temporary:
             with temporary.open("xb") as file:
                 if target.exists():
                     shutil.copymode(target, temporary)
@@ -41,21 +48,42 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
                 file.flush()
                 os.fsync(file.fileno())
             temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _temporary_beside(target: Path) -> Iterator[Path]:
+    """A free name, under which nothing is left behind, even by a kill that can be caught."""
+    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
+
+    def stop(number: int, _: object) -> None:
+        temporary.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    caught = [
+        each for each in _STOP_SIGNALS if is_main and signal.getsignal(each) is signal.SIG_DFL
+    ]
+    try:
+        for number in caught:
+            signal.signal(number, stop)
+        yield temporary
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+        temporary.unlink(missing_ok=True)
 
 
 def check_output(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     """Refuse, before the work starts, an output that cannot or must not be written."""
     with _writing(path):
-        output, inputs = Path(path), list(inputs)
-        folder = Path(os.path.realpath(path)).parent
-        is_stream = _is_stream(output)
+        output, target = Path(path), Path(os.path.realpath(path))
+        folder, is_stream, read = target.parent, _is_stream(output), _with_companions(inputs)
         if output.is_dir() or os.fspath(path).endswith(("/", os.sep)):
             problem = "it is a folder; give the name of a file"
-        elif output.is_file() and any(Path(p).exists() and output.samefile(p) for p in inputs):
+        elif output.is_file() and any(map(output.samefile, read)):
             problem = "it is also an input; choose another name for the output"
-        elif output.is_file() and output.suffix != ".fewparts" and _is_within(output, inputs):
+        elif output.is_file() and target.suffix != ".fewparts" and _is_within(output, read):
             problem = "it lies in an input folder, and may be data; choose another name"
         elif not is_stream and not folder.is_dir():
             problem = f"the folder {folder} does not exist; create it or choose another"
@@ -64,6 +92,9 @@ def check_output(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
         elif not is_stream and not os.access(folder, os.W_OK | os.X_OK):
             problem = f"the folder {folder} is read-only; choose another"
         else:
+            if not is_stream:  # permissions say nothing of quotas, nor of what root cannot do
+                with _temporary_beside(target) as probe:
+                    probe.touch(exist_ok=False)
             return
     raise InputError(f"{path}: {problem}.")
 
@@ -73,7 +104,7 @@ def check_outputs(paths: Iterable[StrPath | None], *, inputs: Iterable[StrPath] 
     seen, inputs = set(), list(inputs)
     for path in (path for path in paths if path is not None):
         check_output(path, inputs=inputs)
-        if (real := os.path.realpath(path)) in seen:
+        if (real := os.path.realpath(path).casefold()) in seen:  # as many file systems ignore case
             raise InputError(f"{path}: two outputs have this name; give each its own.")
         seen.add(real)
 
@@ -95,8 +126,32 @@ def _as_cell(value: object) -> object:
     return "'" * bool(is_formula) + re.sub("\r\n?", "\n", value)
 
 
-def _is_within(file: Path, folders: Iterable[StrPath]) -> bool:
-    return any(Path(folder).resolve() in file.resolve().parents for folder in folders)
+def _with_companions(inputs: Iterable[StrPath]) -> list[Path]:
+    """The inputs that exist, and the files that their readers look for."""
+    given = list(map(Path, inputs))
+    folders = list(filter(os.path.isdir, given))  # which, unlike Path's, bears any text
+    # A table of labels may be named from within the folder that it labels.
+    paths = given + [folder / path for folder in folders for path in given]
+    for path in filter(os.path.isfile, given):
+        plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+        endings = (".hdr", *_PARTNERS.get(plain.suffix.lower(), ()))
+        for stem in (plain.stem, path.name):
+            paths += (path.with_name(stem + e) for end in endings for e in (end, end.upper()))
+    return [*folders, *filter(os.path.isfile, paths)]
+
+
+def _is_within(file: Path, inputs: list[Path]) -> bool:
+    """Whether an input folder holds `file`, or a link to it."""
+    for folder in filter(Path.is_dir, inputs):
+        if folder.resolve() in file.resolve().parents:
+            return True
+        from fewparts.io._images import list_files
+
+        with suppress(OSError):  # the reader will say what is wrong with the folder
+            held = (folder / name for name in list_files(folder, frozenset())[1])
+            if any(path.exists() and file.samefile(path) for path in held):
+                return True
+    return False
 
 
 def _is_stream(path: Path) -> bool:

@@ -5,12 +5,14 @@ import os
 import struct
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
+from fewparts.core.limits import MOST_PAGES, MOST_PIXELS
 from fewparts.io._messages import dimensions
 from fewparts.io._write import StrPath, atomic_write
 
@@ -38,19 +40,26 @@ def write_array(values: Any, path: StrPath) -> None:
     array = np.asarray(unmasked(values))
     if array.dtype.kind not in "biuf" or array.ndim == 0 or array.size == 0:
         raise InputError(f"{name}: the values are no array of real numbers; pass one, then a path.")
-    if suffix not in (".npy", ".mat", *_IMAGE_FORMATS):
-        reason = "JPEG would change the values; " if suffix in (".jpg", ".jpeg") else ""
-        raise InputError(f"{name}: {reason}end the name with .npy, .mat, .png or .tif.")
+    check_array_name(path)
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     with atomic_write(path) as file:
         if suffix == ".npy":
-            np.lib.format.write_array(file, array, allow_pickle=False)
+            # Given the file itself, NumPy overlooks a disk that fills during its last bytes.
+            writer: Any = SimpleNamespace(write=file.write)
+            np.lib.format.write_array(writer, array, allow_pickle=False)
         elif suffix == ".mat":
             _write_mat(array, file, name)
         elif (encoded := _encode_image(array, _IMAGE_FORMATS[suffix])) is not None:
             file.write(encoded)
         else:
             raise _cannot_hold(array, name)
+
+
+def check_array_name(path: StrPath) -> None:
+    """Refuse, before the work starts, a name that ends in no format of `write_array`."""
+    if (suffix := Path(path).suffix.lower()) not in (".npy", ".mat", *_IMAGE_FORMATS):
+        reason = "JPEG would change the values; " if suffix in (".jpg", ".jpeg") else ""
+        raise InputError(f"{os.fspath(path)}: {reason}end the name with .npy, .mat, .png or .tif.")
 
 
 def _cannot_hold(array: np.ndarray, name: str) -> InputError:
@@ -78,6 +87,8 @@ def _encode_image(array: np.ndarray, kind: str) -> bytes | None:
     is_colour = array.ndim == 3 and array.shape[2] in _CHANNELS.get(array.dtype.name, ())
     pages = array[np.newaxis] if array.ndim == 2 or is_colour else array
     if pages.ndim not in (3, 4) or (len(pages) > 1 and kind != "TIFF"):
+        return None
+    if len(pages) > MOST_PAGES or pages.shape[1] * pages.shape[2] > MOST_PIXELS:
         return None
     buffer = io.BytesIO()
     if is_colour and array.dtype == np.uint16 and kind in _DEEP_WRITERS:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from fewparts.report._style import COLOURS, LITERAL, MARKERS
+from fewparts.report._style import COLOURS, LITERAL, MARKERS, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 #: For each method, its stored values and relative errors. The first is the baseline.
 ErrorCurves = Mapping[str, Sequence[tuple[int, float]]]
 _ROUNDING = 1e-9
+_MOST_LETTERS = 120
 
 
 def draw_decomposition(title: str, shares: Mapping[str, float], errors: ErrorCurves) -> "Figure":
@@ -19,7 +20,7 @@ def draw_decomposition(title: str, shares: Mapping[str, float], errors: ErrorCur
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 4.4), layout="constrained")
-    figure.suptitle(title, fontsize="medium", **LITERAL)
+    figure.suptitle(shortened(title, _MOST_LETTERS), fontsize="medium", **LITERAL)
     left, right = figure.subplots(1, 2, width_ratios=(2, 3))
     _draw_shares(left, shares)
     _draw_errors(right, errors)

@@ -1,5 +1,6 @@
 """Writing a figure to a file."""
 
+import io
 import os
 import warnings
 from collections.abc import Iterable
@@ -25,7 +26,10 @@ def check_image(path: str | os.PathLike[str], *, inputs: Iterable[str] = ()) -> 
 def save_figure(figure: "Figure", path: str | os.PathLike[str], *, dpi: int = 150) -> None:
     """Write `figure` in the format that the name ends with."""
     check_image(path)
-    with atomic_write(path) as file, warnings.catch_warnings():
+    picture = io.BytesIO()  # Pillow, writing to a file itself, overlooks a disk that fills
+    with warnings.catch_warnings():
         # A letter that the font lacks is drawn as a box, which says as much as the warning.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=dpi)
+        figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=dpi)
+    with atomic_write(path) as file:
+        file.write(picture.getbuffer())
