@@ -1,11 +1,14 @@
 import gzip
+import struct
+import zlib
 
 import numpy as np
 import pytest
 from bed_reader import open_bed
 from numpy.testing import assert_array_equal
 
-from fewparts import InputError
+from fewparts import InputError, PCAMap, filter_variants
+from fewparts.core import limits
 from fewparts.io import read_genotypes, read_samples
 
 HEADER = """##fileformat=VCFv4.2
@@ -85,6 +88,7 @@ def test_ids_that_repeat_across_families_are_told_apart(write_bed):
         (".bed", lambda data: data[:2] + b"\0" + data[3:], "old order"),
         (".bim", None, r"set\.bim: it is missing"),
         (".bim", lambda data: data + b"1 v\n", "line 5 has 2 fields"),
+        (".fam", lambda data: b"My herd\n" + data, "line 2 has 6 fields, but line 1 has 2"),
         (".fam", lambda data: b"\n", r"set\.fam: it is empty"),
     ],
 )
@@ -145,3 +149,98 @@ def test_a_truncated_vcf_is_refused(vcf):
 def test_genotypes_are_not_read_as_a_table(vcf):
     with pytest.raises(InputError, match="for fewparts map"):
         read_samples(vcf("1 5 . A G . . . GT 0/0 0/1 1/1"))
+
+
+@pytest.mark.parametrize("n_lost", [1, 2, 3])
+def test_a_fam_that_lost_lines_does_not_shift_the_ids(n_lost, populations, write_bed):
+    fam = write_bed(populations(8, 50)[0]).with_suffix(".fam")
+    fam.write_text("".join(fam.read_text().splitlines(keepends=True)[n_lost:]))
+    with pytest.raises(InputError, match="has calls for more"):
+        read_genotypes(fam)
+
+
+def test_mutated_plink_sets_give_a_map_or_a_message(populations, write_bed):
+    bed, random = write_bed(populations(10, 30, missing=0.1)[0]), np.random.default_rng(0)
+    model, n_mapped = PCAMap(2, scaling="genotype").fit(read_genotypes(bed)), 0
+    pieces = [
+        b"",
+        b"\n",
+        b"\t",
+        b" ",
+        b"\0",
+        b"\xff",
+        b"-",
+        b"X",
+        b"0",
+        b"nan",
+        b"1e999",
+        b"9" * 30,
+    ]
+    for _ in range(300):
+        path = bed.with_suffix(random.choice([".bed", ".bim", ".fam"]))
+        whole = path.read_bytes()
+        start, n_cut = random.integers(len(whole)), random.choice([0, 1, 1, 1, 5, 999])
+        piece = pieces[random.integers(len(pieces))] if random.random() < 0.7 else random.bytes(1)
+        path.write_bytes(whole[:start] + piece + whole[start + n_cut :])
+        try:
+            genotypes = read_genotypes(bed)
+            PCAMap(2, scaling="genotype").fit(filter_variants(genotypes)[0])
+            assert model.project(genotypes).shape == (len(genotypes.ids), 2)
+            n_mapped += 1
+        except InputError:
+            pass
+        path.write_bytes(whole)
+    assert 50 < n_mapped < 250
+
+
+def bgzip(data):
+    blocks = []
+    for start in (*range(0, len(data), 60_000), len(data)):  # an empty block ends the file
+        part = data[start : start + 60_000]
+        packed = zlib.compress(part, wbits=-15)
+        blocks += [
+            b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0",
+            struct.pack("<H", len(packed) + 25),
+        ]
+        blocks += [packed, struct.pack("<II", zlib.crc32(part), len(part))]
+    return b"".join(blocks)
+
+
+@pytest.mark.parametrize(
+    "pack", [gzip.compress, bgzip, lambda x: bgzip(x[:99]) + gzip.compress(x[99:])]
+)
+@pytest.mark.parametrize("name", ["packed.vcf.gz", "packed.vcf"])
+def test_an_endless_line_is_refused(pack, name, vcf, monkeypatch):
+    path = vcf(f"1 5 . A G . . {'A' * 2**21} GT 0/0 0/1 1/1")
+    (packed := path.with_name(name)).write_bytes(pack(path.read_bytes()))
+    monkeypatch.setattr(limits, "FREELY_UNPACKED", 2**20)
+    with pytest.raises(InputError, match="it unpacks to over"):
+        read_genotypes(packed)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bgzip])
+def test_a_long_line_within_the_limit_is_read(pack, vcf, monkeypatch):
+    path = vcf(f"1 5 . A G . . {'A' * 2**21} GT 0/0 0/1 1/1")
+    path.write_bytes(pack(path.read_bytes()))
+    monkeypatch.setattr(limits, "FREELY_UNPACKED", 2**21 + 2**18)
+    monkeypatch.setattr("fewparts.io._genotypes._packed_size._MOST_DEFLATED", 10**6)
+    assert read_genotypes(path).to_array().tolist() == [[0], [1], [2]]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "message"),
+    [
+        (b"\xef\xbb\xbf", b"", "byte-order mark"),
+        (b"Title\n", b"", "no VCF or BCF"),
+        (b"", b"1\t6\t.\tA\tG\t.\t.\t.\tGT\t0/0", "damaged after 1:5.*cut-off"),
+    ],
+)
+def test_an_edited_vcf_is_refused_with_the_cause(start, end, message, vcf):
+    path = vcf("1 5 . A G . . . GT 0/0 0/1 1/1")
+    path.write_bytes(start + path.read_bytes() + end)
+    with pytest.raises(InputError, match=message):
+        read_genotypes(path)
+
+
+def test_a_blank_line_is_no_site(vcf):
+    assert read_genotypes(vcf("1 5 . A G . . . GT 0/0 0/1 1/1", "")).summary.endswith("chromosome")

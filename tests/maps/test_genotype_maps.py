@@ -170,3 +170,50 @@ def test_a_kernel_map_of_genotypes_matches_variants_too(populations, as_genotype
     model = PCAMap(2, scaling="genotype", kernel="rbf").fit(as_genotypes(copies))
     swapped = as_genotypes(2 - copies, allele_1=["G"] * 200, allele_2=["A"] * 200)
     assert_allclose(model.project(swapped), model.scores_, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda g: replace(g, calls=g.calls[:, :1]),
+        lambda g: replace(g, calls=g.calls[:-1]),
+        lambda g: replace(g, calls=g.calls.astype(int)),
+        lambda g: replace(g, rows=g.rows - 1),
+        lambda g: replace(g, rows=g.rows[1:]),
+        lambda g: replace(g, ids=np.tile(g.ids, 9), families=np.tile(g.ids, 9)),
+        lambda g: altered(g, positions=g.variants.positions[1:]),
+        lambda g: g.select(samples=[]),
+        lambda g: g.select(samples=["a"]),
+        lambda g: g.select(variants=[20]),
+    ],
+)
+def test_genotypes_of_wrong_shapes_cannot_be_made(change, populations, as_genotypes):
+    with pytest.raises(InputError):
+        change(as_genotypes(populations(9, 20)[0]))
+
+
+def test_rows_changed_in_place_reach_no_kernel(reference):
+    model, new, _ = reference
+    new.rows[0] = 10**9
+    for use in (model.project, PCAMap().fit, filter_variants):
+        with pytest.raises(InputError, match="a row of calls"):
+            use(new)
+
+
+def test_one_index_selects_one_and_an_array_is_no_genotypes(reference):
+    model, new, _ = reference
+    assert new.select(samples=3, variants=5).to_array().tolist() == [[new.to_array()[3, 5]]]
+    for use in (model.match, filter_variants):
+        with pytest.raises(InputError, match="read_genotypes"):
+            use(new.to_array())
+
+
+@pytest.mark.parametrize("iterate_from", [300, 1500])
+def test_repeating_every_sample_changes_no_correction(
+    iterate_from, populations, as_genotypes, monkeypatch
+):
+    copies, _ = populations(60, 2000)
+    monkeypatch.setitem(_solvers._ITERATE_FROM, np.float32, iterate_from)
+    once, often = (PCAMap().fit(as_genotypes(np.tile(copies, (n, 1)))) for n in (1, 6))
+    assert once.n_clear_ == often.n_clear_ == 2
+    assert_allclose(often.shrinkage_, once.shrinkage_, rtol=0.01)

@@ -1,6 +1,7 @@
 """PCAMap on tables, against mathematics and scikit-learn."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -207,6 +208,8 @@ def test_a_kernel_map_ignores_the_unit_and_survives_gaps(digits):
     ("model", "X", "message"),
     [
         (PCAMap(), np.ones((4, 3)), "Every column is constant"),
+        (PCAMap(kernel="rbf", scaling="none"), 1e-200 * np.eye(3), "too small"),
+        (PCAMap(kernel="poly", degree=5000), np.eye(3), "overflow"),
         (PCAMap(0), np.eye(3), "n_components"),
         (PCAMap(1.0), np.eye(3), "n_components"),
         (PCAMap(scaling="genotype"), [[0, 1], [2, -9]], r"X\[1, 1\] is -9"),
@@ -216,3 +219,44 @@ def test_a_kernel_map_ignores_the_unit_and_survives_gaps(digits):
 def test_bad_input(model, X, message):
     with pytest.raises(InputError, match=message):
         model.fit(X)
+
+
+@pytest.mark.parametrize("blur", [0, 0.05])
+def test_a_sample_that_was_in_training_twice_is_recognised(blur):
+    X, _ = spiked(60, 2000, [10, 8])
+    again = X[:5] + blur * np.random.default_rng(1).normal(size=(5, 2000))
+    model = PCAMap(2).fit(np.vstack([X, again]))
+    X[:, ::5] = np.nan
+    assert model.shrinkage_.max() < 0.9
+    assert_allclose(model.project(X), model.transform(X))
+
+
+@pytest.mark.parametrize("missing", [0.9, 1])
+def test_samples_with_many_gaps_are_not_taken_for_each_other(missing):
+    X, _ = spiked(100, 2000, [10, 8])
+    chances = np.random.default_rng(1).random(X.shape)
+    X[0, chances[0] < missing] = X[60:][chances[60:] < 0.8] = np.nan
+    model = PCAMap(2).fit(X[:60])
+    assert model.shrinkage_.max() < 0.9
+    assert_allclose(model.project(X[60:]), model.transform(X[60:]) / model.shrinkage_)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+def test_gaps_do_not_move_samples_on_a_kernel_map_of_many_features(kernel):
+    X, _ = spiked(200, 1000, [10, 6])
+    model = PCAMap(2, scaling="none", kernel=kernel).fit(X[:100])
+    gappy = np.where(np.random.default_rng(1).random((100, 1000)) < 0.7, np.nan, X[100:])
+    whole, placed = model.project(X[100:]), model.project(gappy)
+    assert_allclose((whole * placed).sum(axis=0) / (whole**2).sum(axis=0), 1, atol=0.1)
+
+
+def test_the_rounding_of_an_offset_is_no_component():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    assert PCAMap().fit(np.column_stack([X, X.sum(axis=1)]) + 1e3).n_components_ == 2
+    assert PCAMap(scaling="none").fit(X * [1e9, 1] + [1e18, 0]).n_components_ == 2
+
+
+def test_project_matches_a_frames_columns_by_name():
+    frame = pd.DataFrame(spiked(30, 4, [3])[0], columns=list("abcd"))
+    model = PCAMap().fit(frame)
+    assert_allclose(model.project(frame[list("dcba")].assign(note="x")), model.scores_)

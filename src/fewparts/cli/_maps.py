@@ -58,6 +58,8 @@ class Picture:
     def __post_init__(self) -> None:
         if self.plot is None and (self.axes or self.ellipses):
             raise InputError("--axes and --ellipses are for a picture; add --plot.")
+        if self.axes and self.axes[0] == self.axes[1]:
+            raise InputError("--axes takes two different components.")
 
     def draw(self, model: "PCAMap", title: str, new: Any = None, names: Any = ()) -> "Figure":
         from fewparts.report import component_name, draw_map

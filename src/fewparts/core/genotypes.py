@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.errors import InputError
+
 #: The copies of the counted allele that each two-bit code stands for, as in PLINK.
 COPIES = np.array([2, np.nan, 1, 0], np.float32)
 MISSING_CODE = 1
@@ -23,6 +25,10 @@ class Variants:
     positions: np.ndarray
     counted_alleles: np.ndarray
     other_alleles: np.ndarray
+
+    def __post_init__(self) -> None:
+        if {np.shape(getattr(self, each.name)) for each in fields(self)} != {(np.size(self.ids),)}:
+            raise InputError("Variants need one id, chromosome, position and pair of alleles each.")
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -59,6 +65,24 @@ class Genotypes:
     families: np.ndarray
     summary: str = field(default="")
 
+    def __post_init__(self) -> None:
+        self.check()
+
+    def check(self) -> None:
+        """Compiled code trusts these shapes and rows, and an array can be changed in place."""
+        calls, rows, n_samples = self.calls, self.rows, len(self.ids)
+        if not n_samples or len(self.families) != n_samples:
+            raise InputError("Genotypes need at least one sample, and a family for each id.")
+        n_bytes = -(-n_samples // 4)
+        if getattr(calls, "dtype", None) != np.uint8 or calls.shape[1:] != (n_bytes,):
+            raise InputError(f"calls must be uint8 rows of {n_bytes}, for {n_samples} samples.")
+        if (
+            not isinstance(rows, np.ndarray)
+            or (rows.dtype.kind, rows.shape) != ("i", (len(self.variants),))
+            or ((rows < 0) | (rows >= len(calls))).any()
+        ):
+            raise InputError("rows must be an array that gives each variant a row of calls.")
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.ids), len(self.rows)
@@ -70,8 +94,10 @@ class Genotypes:
         """A part, by masks, slices or indices. A choice of samples is copied into memory."""
         part = self
         if variants is not None:
+            variants = _chosen(variants, self.shape[1], "variants")
             part = replace(part, rows=part.rows[variants], variants=part.variants[variants])
         if samples is not None:
+            samples = _chosen(samples, self.shape[0], "samples")
             calls = np.concatenate([pack(codes[:, samples]) for codes in part._blocks_of_codes()])
             names = {"ids": part.ids[samples], "families": part.families[samples]}
             part = replace(part, calls=calls, rows=np.arange(len(calls)), **names)
@@ -86,6 +112,22 @@ class Genotypes:
         for rows in np.array_split(self.rows, n_samples * n_variants // _BLOCK_CALLS + 1):
             codes = _CODES[self.calls[rows]].reshape(len(rows), 4 * self.calls.shape[1])
             yield codes[:, :n_samples]
+
+
+def as_genotypes(given: Any) -> Genotypes:
+    if not isinstance(given, Genotypes):
+        raise InputError(f"Give Genotypes from read_genotypes, not {type(given).__name__}.")
+    return given
+
+
+def _chosen(which: Any, n_items: int, name: str) -> np.ndarray:
+    try:
+        return np.arange(n_items)[which].reshape(-1)
+    except IndexError:
+        raise InputError(
+            f"{name} must be a slice, a mask of {n_items:,}, or indices below that; "
+            "numpy.isin makes a mask from ids."
+        ) from None
 
 
 def pack(codes: np.ndarray) -> np.ndarray:

@@ -110,6 +110,8 @@ def align(
     if geographic:
         target = np.column_stack([_unwrapped(target[:, 0]), target[:, 1]])
     A, B = source - source.mean(axis=0), target - target.mean(axis=0)
+    if not all(1e-150 < np.abs(each).max() < 1e150 for each in (A, B)):
+        raise InputError("The values are too large or too small to square; rescale them.")
     rotation, agreement = _best_rotation(A.T @ B)
     scale = agreement / np.vdot(A, A)
     shift = target.mean(axis=0) - scale * source.mean(axis=0) @ rotation

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewparts.core.checks import check_count, check_number
 from fewparts.core.errors import InputError
-from fewparts.core.genotypes import MISSING_CODE, Genotypes
+from fewparts.core.genotypes import MISSING_CODE, Genotypes, as_genotypes
 from fewparts.core.progress import tracked
 from fewparts.core.threads import thread_count
 from fewparts.maps._compiled.calls import prune
@@ -50,12 +50,13 @@ def filter_variants(
     counts : dict
         How many were left out as ``missing``, then as ``rare``, and then as ``linked``.
     """
-    n_samples = genotypes.shape[0]
+    n_samples = as_genotypes(genotypes).shape[0]
     max_r2 = max(0.2, 12 / (n_samples + 10)) if max_r2 is None else max_r2
     check_number(min_frequency, "min_frequency", least=0, below=0.5)
     check_number(max_missing, "max_missing", least=0)
     check_number(max_r2, "max_r2", above=0)
     check_count(window, "window")
+    window = min(window, genotypes.shape[1])
     counts = code_counts(genotypes, thread_count(n_jobs))
     n_called, copies = n_samples - counts[:, MISSING_CODE], counts @ [2, 0, 1, 0]
     is_called = counts[:, MISSING_CODE] <= max_missing * n_samples + 1e-9

@@ -10,6 +10,7 @@ from fewparts.maps._spectrum import Spectrum
 
 KERNELS = ("linear", "rbf", "poly", "precomputed")
 _BLOCK_CELLS = 2**24
+_MANY_FEATURES = 100
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,37 @@ class Kernel:
     rows: np.ndarray | None  # the scaled training samples; None if it is precomputed
 
     def values(self, Z: np.ndarray) -> np.ndarray:
-        """Between `Z` and the training samples. A gap is filled from the nearest of those."""
+        """Between `Z` and the training samples.
+
+        A gap is filled from the nearest of those. With many features, and more than samples, that
+        would copy their noise and so draw the sample to them; its observed values then stand for
+        all.
+        """
         from sklearn.impute import KNNImputer
         from sklearn.metrics.pairwise import rbf_kernel
 
         if self.rows is None:
             return Z.copy()
-        if np.isnan(Z).any():
+        if (gaps := np.isnan(Z)).any():
+            if Z.shape[1] > max(len(self.rows), _MANY_FEATURES):
+                return self._on_observed(np.where(gaps, 0, Z), ~gaps, self.rows)
             Z = KNNImputer().fit(self.rows).transform(Z)
         if self.name == "rbf":
             return rbf_kernel(Z, self.rows, gamma=self.gamma)
-        base = self.gamma * (Z @ self.rows.T) + self.coef0
+        return self._polynomial(Z @ self.rows.T)
+
+    def _on_observed(self, Z: np.ndarray, observed: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Sums over the observed features, divided by their share of the variance."""
+        lengths = observed @ np.square(rows).T
+        shares = lengths.sum(axis=1, keepdims=True) / np.vdot(rows, rows)
+        shares[shares == 0] = 1
+        if self.name == "poly":
+            return self._polynomial(Z @ rows.T / shares)
+        squares = lengths + np.square(Z).sum(axis=1, keepdims=True) - 2 * Z @ rows.T
+        return np.exp(-self.gamma * np.maximum(squares, 0) / shares)
+
+    def _polynomial(self, products: np.ndarray) -> np.ndarray:
+        base = self.gamma * products + self.coef0
         if self.degree % 1:
             return np.sign(base) * np.abs(base) ** self.degree
         return base**self.degree
@@ -52,7 +73,10 @@ class KernelAxes:
             raise InputError(
                 f"A kernel map takes at most {MOST_IN_GRAM:,} samples, not {len(Z):,}."
             )
-        K = kernel.values(Z)
+        with np.errstate(over="ignore"):
+            K = kernel.values(Z)
+        if not np.isfinite(K).all():
+            raise InputError("The kernel's values overflow; lower its degree or its gamma.")
         means, largest = K.mean(axis=0), max(K.max(), -K.min())
         K -= means
         K -= K.mean(axis=1, keepdims=True)

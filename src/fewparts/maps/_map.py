@@ -17,7 +17,7 @@ from fewparts.core.checks import (
     unmasked,
 )
 from fewparts.core.errors import InputError
-from fewparts.core.genotypes import COPIES, Genotypes
+from fewparts.core.genotypes import COPIES, Genotypes, as_genotypes
 from fewparts.core.threads import thread_count
 from fewparts.maps._filling import fill_missing
 from fewparts.maps._kernel import KERNELS, Kernel, KernelAxes
@@ -122,8 +122,12 @@ class PCAMap(TransformerMixin, BaseEstimator):
 
         With many features, `transform` puts them too near the origin; this divides by
         `shrinkage_`. A training sample is recognised, even with some values changed or missing,
-        and gets its own score. A row with no values gets NaN.
+        and gets its own score. A row with no values gets NaN. A data frame's columns are matched
+        by name.
         """
+        names = list(getattr(self, "feature_names_in_", ()))
+        if names and set(names) <= set(getattr(X, "columns", ())):
+            X = X[names]
         Z = self._scaled(X)
         scores = self._scores(Z)
         if self.sketch_ is not None:
@@ -146,7 +150,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
             raise InputError(
                 "The map was not made from a file of genotypes, and knows no variants."
             )
-        return match_variants(self.variants_, genotypes.variants)
+        return match_variants(self.variants_, as_genotypes(genotypes).variants)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -205,16 +209,18 @@ class PCAMap(TransformerMixin, BaseEstimator):
         self._fit_linear(Z, Z, float(np.nansum(counts.T * scaling.apply(COPIES[:, None]) ** 2)))
 
     def _fit_linear(self, filled: Scaled, seen: Scaled, total: float) -> None:
-        if not 0 < total < np.inf:
-            raise InputError("The values are too large or too small to square; rescale them.")
-        spectrum, rows = leading_axes(filled, self.n_components, total)
+        spectrum, rows = leading_axes(filled, self.n_components, _usable(total))
+        # Values with a large offset were rounded before they were centred.
+        blur = np.square(np.finfo(np.float64).eps * self.mean_ * self.scaling_.factor)
+        rounding = seen.shape[0] * np.einsum("kj,kj,j->k", rows, rows, blur)
+        rows = rows[: np.flatnonzero(spectrum.values[: len(rows)] > rounding).max(initial=0) + 1]
         rows = np.ascontiguousarray(rows * signs(rows)[:, None] * (self.scaling_.factor > 0))
         n_varying = int(np.count_nonzero(self.scaling_.factor))
-        self._describe(spectrum, len(rows), total, seen, n_varying)
+        self._describe(spectrum.values[: len(rows)], total, seen.shape[0])
         left = max(total / (seen.shape[0] - 1) - self.explained_variance_.sum(), 0)
         noise = left / max(n_varying - len(rows), 1)
         self.axes_: Axes | KernelAxes = Axes(rows, self.explained_variance_, noise)
-        self.scores_ = self._scores(seen)
+        self._place(seen, spectrum.largest(n_varying), n_varying)
 
     def _fit_kernel(self, X: np.ndarray) -> None:
         if self.kernel == "precomputed":
@@ -227,29 +233,34 @@ class PCAMap(TransformerMixin, BaseEstimator):
             if filled.missing.any():
                 filled.values += fill_missing(filled)
             rows = filled.values
-            gamma = self.gamma or len(X) / float(np.vdot(rows, rows))
+            gamma = self.gamma or len(X) / _usable(float(np.vdot(rows, rows)))
         kernel = Kernel(self.kernel, gamma, self.degree, self.coef0, rows)
         Z = ScaledTable(self.scaling_.apply(X))
         axes, spectrum, total = KernelAxes.learn(
             kernel, Z.values if rows is None else rows, self.n_components
         )
-        self._describe(spectrum, axes.weights.shape[1], total, Z, X.shape[1])
+        self._describe(spectrum.values[: axes.weights.shape[1]], total, len(X))
         self.axes_ = axes
-        self.scores_ = self._scores(Z)
+        self._place(Z, spectrum, X.shape[1])
 
-    def _describe(
-        self, spectrum: Spectrum, n_components: int, total: float, Z: Scaled, n_varying: int
-    ) -> None:
-        values, n_samples = spectrum.values[:n_components], Z.shape[0]
+    def _describe(self, values: np.ndarray, total: float, n_samples: int) -> None:
         self.explained_variance_ = values / (n_samples - 1)
         self.explained_variance_ratio_ = values / total
-        if self.kernel == "linear":
-            spectrum = spectrum.largest(n_varying)
-        self.n_clear_ = spectrum.n_clear(max(n_samples, n_varying))
+
+    def _place(self, Z: Scaled, spectrum: Spectrum, n_varying: int) -> None:
+        """Score the training samples, and learn how new ones will differ from them."""
+        scores = self._scores(Z)
+        n_samples, n_components = scores.shape
+        # Repeated and empty samples add eigenvalues of zero, which would pass for the noise.
+        if 1 < (n_distinct := _n_distinct(scores)) < min(n_samples, n_varying + 1):
+            n_samples, spectrum = n_distinct, spectrum.largest(n_distinct - 1)
+        rounding = max(10 * float(np.finfo(Z.precision).eps), 1e-12)
+        self.n_clear_ = spectrum.n_clear(max(n_samples, n_varying), rounding)
         self.shrinkage_ = spectrum.shrinkage(n_components, self.n_clear_, (n_samples, n_varying))
         self.sketch_ = None
         if self.shrinkage_.min() < 1:
             self.sketch_ = Sketch.learn(Z.columns, np.flatnonzero(self.scaling_.factor))
+        self.scores_ = scores
 
     def _scores(self, Z: Scaled) -> np.ndarray:
         if isinstance(self.axes_, Axes):
@@ -261,7 +272,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         if not isinstance(X, Genotypes):
             X = self._table(X, reset=False)
-            if self.scaling == "genotype":
+            if self.scaling == "genotype" and self.kernel != "precomputed":
                 check_copies(X)
             return ScaledTable(self.scaling_.apply(X))
         from fewparts.maps._scaled_genotypes import ScaledGenotypes
@@ -303,3 +314,15 @@ class PCAMap(TransformerMixin, BaseEstimator):
         check_number(1 if self.gamma is None else self.gamma, "gamma", above=0)
         check_number(self.degree, "degree", above=0)
         check_number(self.coef0, "coef0")
+
+
+def _usable(sum_of_squares: float) -> float:
+    if not np.finfo(np.float64).tiny < sum_of_squares < np.inf:
+        raise InputError("The values are too large or too small to square; rescale them.")
+    return sum_of_squares
+
+
+def _n_distinct(scores: np.ndarray) -> int:
+    """Of the samples that have a place."""
+    mixed = np.sort((scores @ np.sqrt(np.arange(2, 2 + scores.shape[1])))[~np.isnan(scores[:, 0])])
+    return 1 + int(np.count_nonzero(np.diff(mixed) > 1e-12 * np.ptp(mixed)))

@@ -21,6 +21,7 @@ _NOTHING = np.empty(0, np.float32)
 
 def code_counts(genotypes: Genotypes, n_threads: int) -> np.ndarray:
     """For each variant, the samples that have each of the four codes."""
+    genotypes.check()
     (n_samples, n_variants), calls = genotypes.shape, _read_only(genotypes.calls)
     counts, rows = np.empty((n_variants, 4), np.int64), np.array(genotypes.rows, np.int64)
 
@@ -47,6 +48,7 @@ class ScaledGenotypes:
         flipped: np.ndarray,
         n_threads: int,
     ) -> None:
+        genotypes.check()
         self.shape, self._n_threads = (len(genotypes.ids), len(rows)), n_threads
         self._calls = _read_only(genotypes.calls)
         values = scaling.apply(np.where(flipped, 2 - COPIES[:, None], COPIES[:, None])).T

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _MOST_SUMS, _MOST_TERMS, _LEAST_TERMS = 128, 32, 4
-_CHANCE = 1e-4
+_CHANCE, _MOST_NEAR_COPIES = 1e-4, 6
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,38 @@ class Sketch:
         return cls(features, signs, _sums(columns, features, signs))
 
     def is_training(self, columns: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Whether each sample is far nearer to one training sample than to any other."""
-        from sklearn.neighbors import NearestNeighbors
+        """Whether each sample is far nearer to one training sample than to any other.
 
-        finder = NearestNeighbors(n_neighbors=2, algorithm="brute").fit(self.of_training)
-        nearest, next_nearest = finder.kneighbors(_sums(columns, self.features, self.signs))[0].T
+        It must be so in direction too: gaps shorten the sums, which brings all samples with many
+        gaps near each other.
+        """
+        sums, known = _sums(columns, self.features, self.signs), self.of_training
         # Among scattered points in d dimensions, this ratio's power d is uniform.
         ratio = min(0.5**0.5, _CHANCE ** (1 / len(self.features)))
-        return nearest <= ratio * next_nearest + 1e-6 * np.abs(self.of_training).max()
+        nearest, rival = _nearest_and_rival(known, sums)
+        angle, rival_angle = _nearest_and_rival(_directions(known), _directions(sums))
+        is_equal = nearest <= 1e-6 * np.abs(known).max()
+        return is_equal | ((nearest <= ratio * rival) & (angle <= 0.5**0.5 * rival_angle))
+
+
+def _nearest_and_rival(known: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Distances to the nearest known row, and to the next that is no copy or near copy of it."""
+    from sklearn.neighbors import NearestNeighbors
+
+    known = np.unique(known, axis=0)
+    finder = NearestNeighbors(n_neighbors=min(_MOST_NEAR_COPIES, len(known)), algorithm="brute")
+    distances, near = finder.fit(known).kneighbors(sums)
+    nearest, rival = distances[:, 0], np.zeros(len(sums))
+    for k in range(near.shape[1] - 1, 0, -1):
+        apart = np.linalg.norm(known[near[:, k]] - known[near[:, 0]], axis=1)
+        rival = np.where(apart > nearest / 2, distances[:, k], rival)
+    return nearest, rival
+
+
+def _directions(sums: np.ndarray) -> np.ndarray:
+    """Unit rows. An empty sample gets an axis of its own, at a right angle to all the others."""
+    lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+    return np.hstack([sums / np.where(lengths > 0, lengths, 1), lengths == 0])
 
 
 def _sums(

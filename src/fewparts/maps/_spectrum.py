@@ -25,22 +25,23 @@ class Spectrum:
         return cls(values, np.ones(len(values)), len(values))
 
     def largest(self, n: int) -> "Spectrum":
-        """Without the zeros that having only `n` features adds, and which are no noise."""
+        """Without the zeros that a rank of `n` adds, and which are no noise."""
         counts = np.diff(np.minimum(np.cumsum(self.counts), n), prepend=0)
         return Spectrum(self.values[counts > 0], counts[counts > 0], min(self.n_exact, n))
 
-    def n_clear(self, longer_side: int) -> int:
+    def n_clear(self, longer_side: int, rounding: float) -> int:
         """How many eigenvalues stand clear of the bulk of noise.
 
         The mean and variance of those below a candidate fix a Marchenko-Pastur law, which allows
         for correlated features (Patterson, Price and Reich 2006). The last candidate above that
-        law's edge counts, since equal ones would hide each other.
+        law's edge counts, since equal ones would hide each other. Noise is at least
+        `rounding` times the first.
         """
         shares = self.values / self.values[0]
         n, first, second = (np.cumsum((self.counts * shares**k)[::-1])[::-1][1:] for k in range(3))
         n_tried = min(self.n_exact, round(self.counts.sum()) // 2, len(n))
         n, first, second = n[:n_tried], first[:n_tried], second[:n_tried]
-        mean = np.maximum(first / n, 1e-12)
+        mean = np.maximum(first / n, rounding)
         root = np.sqrt(np.maximum(second / n / mean**2 - 1, n / longer_side))
         edge = (1 + root) ** 2 + _TRACY_WIDOM * (1 + root) ** (4 / 3) * root / n ** (2 / 3)
         return int(np.flatnonzero(shares[:n_tried] > edge * mean).max(initial=-1)) + 1

@@ -1,10 +1,12 @@
 """What a map's components are worth, and what they are made of."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fewparts.core.errors import InputError
 from fewparts.report._style import COLOURS, LITERAL, canvas, shortened
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_BARS, _MOST_PANELS, _MOST_PICTURES, _PICTURES_ACROSS = 20, 3, 17, 6
 _LEAST_FOR_A_BULK = 10
+_NUMBERED = re.compile(r"(\D*?)(\d+(?:[.,]\d+)?)(.*)")
 
 
 def component_name(model: "PCAMap", k: int) -> str:
@@ -43,7 +46,8 @@ def draw_scree(model: "PCAMap", *, ax: "Axes | None" = None) -> "Figure":
         if len(shares[part]):
             bars = ax.bar(numbers[part], shares[part], color=colour, label=name)
             if len(shares) <= 12:
-                ax.bar_label(bars, fmt="%.3g", fontsize=8, padding=2)
+                texts = [f"{x:.3g}" if x >= 0.1 else "<0.1" for x in shares[part]]
+                ax.bar_label(bars, texts, fontsize=8, padding=2)
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     ax.set(xlabel="Component", ylabel="Share of the variance, %", xlim=(0.4, len(shares) + 0.6))
     ax.margins(y=0.08)
@@ -77,7 +81,11 @@ def draw_loadings(
 
     loadings, variants = model.loadings_, model.variants_
     names = getattr(model, "feature_names_in_", None) if names is None else names
-    places = _places(names, loadings.shape[1])
+    if names is not None and len(names) != loadings.shape[1]:
+        raise InputError(f"names needs one for each of the {loadings.shape[1]:,} features.")
+    if component is not None and component not in range(len(loadings)):
+        raise InputError(f"component counts from 0 to {len(loadings) - 1}.")
+    places, unit = _places(names, loadings.shape[1])
     has_bars = variants is None and places is None
     shown = (
         [component or 0] if ax or component is not None else range(min(len(loadings), _MOST_PANELS))
@@ -109,7 +117,7 @@ def draw_loadings(
         panel.axhline(0, color="black", lw=0.6)
         panel.set_ylabel("Loading")
     if not has_bars:
-        panels[-1].set_xlabel("Feature" if variants is None else "Chromosome")
+        panels[-1].set_xlabel(f"Feature{unit}" if variants is None else "Chromosome", **LITERAL)
     return figure
 
 
@@ -118,6 +126,8 @@ def draw_eigenimages(model: "PCAMap", shape: Sequence[int]) -> "Figure":
     from matplotlib.figure import Figure
 
     mean, components = model.mean_, model.components_[:_MOST_PICTURES]
+    if np.prod(shape) != len(mean) or len(shape) < 2 or tuple(shape[2:]) not in ((), (1,), (3,)):
+        raise InputError(f"shape must be that of a grey or colour image of {len(mean):,} values.")
     pictures = {"Mean": (mean - mean.min()) / (np.ptp(mean) or 1)}
     for k, row in enumerate(components):
         pictures[component_name(model, k)] = 0.5 + 0.5 * row / np.abs(row).max()
@@ -132,14 +142,25 @@ def draw_eigenimages(model: "PCAMap", shape: Sequence[int]) -> "Figure":
     return figure
 
 
-def _places(names: Sequence[str] | None, n_features: int) -> np.ndarray | None:
-    """Along an axis, if the features are many and are numbered, as wavelengths are."""
+def _places(names: Sequence[str] | None, n_features: int) -> tuple[np.ndarray | None, str]:
+    """Along an axis, and any unit, if the features are many and numbered, as wavelengths are."""
     if n_features <= _MOST_BARS:
-        return None
+        return None, ""
+    if names is None:
+        return np.arange(1, n_features + 1), ""
     try:
-        return np.arange(1, n_features + 1) if names is None else np.array(names, float)
+        return np.array(names, float), ""
     except ValueError:
-        return None
+        parts = [found.groups() for name in names if (found := _NUMBERED.fullmatch(str(name)))]
+    if len(parts) < n_features or len({(before, after) for before, _, after in parts}) > 1:
+        return None, ""
+    places = np.array([number.replace(",", ".") for _, number, _ in parts], float)
+    unit, steps = parts[0][2].strip(" _()[]"), np.diff(places)
+    # Names such as gene1, gene2 and gene7 only count things, which make no curve.
+    is_measured = bool(unit) or (places % 1).any() or (np.ptp(steps) == 0 and places.min() > 1)
+    if not (is_measured and ((steps > 0).all() or (steps < 0).all())):
+        return None, ""
+    return places, f", {shortened(unit, 20)}" * bool(unit)
 
 
 def _draw_bars(

@@ -9,6 +9,7 @@ from fewparts.report._style import COLOURS, LITERAL, MARKERS, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.text import Text
 
 # With Tol's wine and indigo, and a grey in place of black.
 _COLOURS = (*COLOURS[1:], "#882255", "#332288", "#555555")
@@ -44,8 +45,12 @@ def label_centres(
     centres: np.ndarray,
     looks: Sequence[Look],
     points: np.ndarray,
+    texts: Sequence["Text"],
 ) -> None:
-    """A short label sits on its centre if there is room. Others go beside it, with a line."""
+    """A short label sits on its centre if there is room. Others go beside it, with a line.
+
+    They keep clear of `texts`, and hide as few `points` as they can.
+    """
     from matplotlib.colors import to_rgb
 
     figure = ax.get_figure(root=True)
@@ -73,12 +78,16 @@ def label_centres(
         )
         label.set_in_layout(False)
         labels.append(label)
-    figure.draw_without_rendering()
+    for _ in range(2):  # equal scales change the ticks, and those the layout
+        figure.draw_without_rendering()
     in_points = 72 / figure.dpi
     halves = np.array([label.get_window_extent().size for label in labels]) * in_points / 2
+    halves[:, 0] = np.maximum(halves[:, 0], [_printed_width(label) / 2 for label in labels])
     anchors, marks = (ax.transData.transform(each) * in_points for each in (centres, points))
     frame = ax.get_window_extent().get_points() * in_points
-    offsets = _free_places(anchors[: len(labels)], halves + _PADDING * size + 0.5, marks, frame)
+    taken = np.array([text.get_window_extent() for text in texts]).reshape(-1, 2, 2) * in_points
+    halves += _PADDING * size + 1
+    offsets = _free_places(anchors[: len(labels)], halves, marks, frame, taken)
     for label, offset, centre, look in zip(labels, offsets, centres, looks, strict=False):
         if offset.any():
             label.set_position(tuple(offset))
@@ -86,13 +95,20 @@ def label_centres(
             ax.annotate(
                 "", centre, tuple(offset), textcoords="offset points", arrowprops=line, zorder=4
             )
-            ax.plot(
-                *centre, marker=look.marker, ms=9, mfc=look.colour, mec="black", mew=0.9, zorder=5
-            )
+            (mark,) = ax.plot(*centre, scalex=False, scaley=False)  # the labels rely on the scale
+            mark.set(marker=look.marker, ms=9, mfc=look.colour, mec="black", mew=0.9, zorder=5)
+
+
+def _printed_width(label: "Text") -> float:
+    """In points. Letters snap to pixels, so a saved picture's may be wider than the screen's."""
+    from matplotlib.textpath import text_to_path
+
+    font = label.get_fontproperties()
+    return 1.04 * text_to_path.get_text_width_height_descent(label.get_text(), font, False)[0]
 
 
 def _free_places(
-    anchors: np.ndarray, halves: np.ndarray, marks: np.ndarray, frame: np.ndarray
+    anchors: np.ndarray, halves: np.ndarray, marks: np.ndarray, frame: np.ndarray, taken: np.ndarray
 ) -> np.ndarray:
     """For boxes of these half sides, the offsets from their anchors that hide least, in points."""
     steps = np.arange(1200)
@@ -102,13 +118,13 @@ def _free_places(
     offsets = np.zeros_like(anchors)
     for i, (anchor, half) in enumerate(zip(anchors, halves, strict=True)):
         places = anchor + tries
-        may_cover = (
-            half[0] < 2.2 * half[1]
-        )  # a long label would hide its group, and blur its centre
+        # A long label would hide its group, and blur its centre.
+        may_cover = half[0] < 2.2 * half[1]
         on_centres = _overlaps(places, half, anchors, 5)
         on_centres[0, i] = not may_cover
         costs = 1e4 * _overlaps(places, half, anchors[:i] + offsets[:i], halves[:i]).sum(axis=1)
         costs += 1e4 * ((places - half < frame[0]) | (places + half > frame[1])).any(axis=1)
+        costs += 1e4 * _overlaps(places, half, taken.mean(1), np.ptp(taken, 1) / 2 + 2).sum(axis=1)
         costs += 150 * on_centres.sum(axis=1)
         costs += np.linalg.norm(np.maximum(np.abs(tries) - half, 0), axis=1) + 0.1 * np.abs(spiral)
         costs[1:] += 5 * np.sqrt(_overlaps(places[1:], half, marks, 1).sum(axis=1))

@@ -12,10 +12,13 @@ from fewparts.report._style import COLOURS, LITERAL, canvas, shortened
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     from fewparts.maps import Alignment
 
 _MOST_GROUPS = 200  # the smaller ones beyond are grey
+_MOST_IN_TITLE = 76  # letters
+_COMPASS = 46  # from its centre to its edge, in points
 _MOST_NAMED = 12  # new samples
 _MOST_VECTOR_MARKS = 20_000
 _NINETY_FIVE = np.sqrt(-2 * np.log(0.05))  # standard deviations, in two dimensions
@@ -53,10 +56,12 @@ def draw_map(
     """
     points = _placed(scores, alignment)
     added = None if new is None else _placed(new, alignment)
-    color = np.full(len(points), "") if color is None else np.asarray(color)
+    color = np.full(len(points), "") if color is None else _as_colours(color)
     if color.shape != (len(points),):
         raise InputError(f"color needs one value for each of the {len(points)} samples.")
     is_drawn = np.isfinite(points).all(axis=1)
+    if not is_drawn.any():
+        raise InputError("No sample has a place on the map.")
     points, color = points[is_drawn], color[is_drawn]
     width, height = np.ptp(points, axis=0)
     figure, ax = canvas(ax, 8, np.clip(7.2 * height / (width or height or 1) + 0.8, 4.5, 7.5))
@@ -67,14 +72,28 @@ def draw_map(
         "rasterized": len(points) > _MOST_VECTOR_MARKS,
     }
     _frame(ax, alignment, axis_names, title, is_flat=min(width, height) < 0.1 * max(width, height))
-    if added is not None:
-        _draw_new(ax, added, new_names, style["s"])
+    shown = points if added is None else np.vstack([points, added[np.isfinite(added).all(axis=1)]])
+    texts = [] if added is None else _draw_new(ax, added, new_names, style["s"])
     if color.dtype.kind == "f":
+        groups = None
         _draw_scale(ax, points, color, color_name, style)
     else:
-        shown = points if added is None else np.vstack([points, added])
-        _draw_groups(ax, points, color.astype(str), ellipses, style, shown)
+        groups = _draw_groups(ax, points, color.astype(str), ellipses, style)
+    if alignment:
+        texts += _draw_compass(ax, alignment.rotation, shown)
+    if groups:
+        label_centres(ax, *groups, shown, texts)
     return figure
+
+
+def _as_colours(color: Any) -> np.ndarray:
+    """Among names, None and NaN are no group."""
+    values = np.asarray(color)
+    if values.dtype != object or values.ndim != 1:
+        return values
+    import pandas as pd
+
+    return np.where(pd.isna(values), "", values)
 
 
 def _placed(scores: Any, alignment: "Alignment | None") -> np.ndarray:
@@ -97,19 +116,30 @@ def _frame(
     across, up = names or usual
     ax.set_xlabel(across, **LITERAL)
     ax.set_ylabel(up, **LITERAL)
-    ax.set_title(title, fontsize="medium", loc="left", **LITERAL)
+    ax.set_title(shortened(title, _MOST_IN_TITLE), fontsize="medium", loc="left", **LITERAL)
     ax.margins(0.07)
     if not is_flat:
         ax.set_aspect("equal", adjustable="datalim")
     if is_globe:
         ax.xaxis.set_major_formatter(lambda x, _: _degrees((x + 180) % 360 - 180, "EW"))
         ax.yaxis.set_major_formatter(lambda y, _: _degrees(y, "NS") if abs(y) <= 90 else "")
-    for k, direction in enumerate(alignment.rotation if alignment else ()):
+
+
+def _draw_compass(ax: "Axes", directions: np.ndarray, points: np.ndarray) -> list["Text"]:
+    """The components as arrows, in the corner that has the fewest samples."""
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    figure.draw_without_rendering()
+    inset = _COMPASS * figure.dpi / 72 / np.array(ax.bbox.size)
+    corners = np.abs([[0, 0], [1, 0], [0, 1], [1, 1]] - inset)
+    places = ax.transLimits.transform(points)
+    n_covered = (np.abs(places - corners[:, None]) < inset).all(axis=2).sum(axis=1)
+    return [
         ax.annotate(
             f"PC{k + 1}",
-            (46, 46),
+            corners[n_covered.argmin()],
             tuple(33 * direction),
-            xycoords="axes points",
+            xycoords="axes fraction",
             textcoords="offset points",
             arrowprops={"arrowstyle": "<-", "color": "#666666", "shrinkA": 0, "shrinkB": 0},
             color="#666666",
@@ -117,6 +147,8 @@ def _frame(
             ha="center",
             va="center",
         )
+        for k, direction in enumerate(directions)
+    ]
 
 
 def _degrees(value: float, letters: str) -> str:
@@ -138,14 +170,14 @@ def _draw_groups(
     groups: np.ndarray,
     ellipses: bool,
     style: dict[str, Any],
-    shown: np.ndarray,
-) -> None:
+) -> tuple[list[str], np.ndarray, list[Look]] | None:
+    """Returns the groups' names, centres and looks, the largest first."""
     names, sizes = np.unique(groups[groups != ""], return_counts=True)
     names = names[np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]]
     others = points[~np.isin(groups, names)]
     ax.scatter(*others.T, color="#BBBBBB" if len(names) else COLOURS[1], **style)
     if not len(names):
-        return
+        return None
     members = [points[groups == name] for name in names]
     centres = np.array([np.median(own, axis=0) for own in members])
     looks = choose_looks(centres)
@@ -153,7 +185,7 @@ def _draw_groups(
         ax.scatter(*own.T, color=look.colour, marker=look.marker, **style)
         if ellipses and len(own) > 2:
             _draw_ellipse(ax, own, look)
-    label_centres(ax, names.tolist(), centres, looks, shown)
+    return names.tolist(), centres, looks
 
 
 def _draw_ellipse(ax: "Axes", points: np.ndarray, look: Look) -> None:
@@ -164,7 +196,7 @@ def _draw_ellipse(ax: "Axes", points: np.ndarray, look: Look) -> None:
     ax.fill(*outline.T, fc=(look.colour, 0.07), ec=look.colour, lw=0.9, zorder=0.5)
 
 
-def _draw_new(ax: "Axes", points: np.ndarray, names: Sequence[str], size: float) -> None:
+def _draw_new(ax: "Axes", points: np.ndarray, names: Sequence[str], size: float) -> list["Text"]:
     is_few = len(points) <= _MOST_NAMED
     marks = ax.scatter(
         points[:, 0],
@@ -186,9 +218,9 @@ def _draw_new(ax: "Axes", points: np.ndarray, names: Sequence[str], size: float)
         borderaxespad=0.3,
         handletextpad=0.1,
     )
-    for name, point in zip(names if is_few else (), points, strict=False):
-        if np.isfinite(point).all():
-            text = shortened(name, 24)
-            ax.annotate(
-                text, point, (7, 5), textcoords="offset points", fontsize=8, zorder=7, **LITERAL
-            )
+    style = {"textcoords": "offset points", "fontsize": 8, "zorder": 7, **LITERAL}
+    return [
+        ax.annotate(shortened(str(name), 24), point, (7, 5), **style)
+        for name, point in zip(names if is_few else (), points, strict=False)
+        if np.isfinite(point).all()
+    ]

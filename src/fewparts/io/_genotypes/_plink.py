@@ -12,6 +12,7 @@ from fewparts.io._text import read_lines
 
 _SIGNATURE, _BY_VARIANT = b"\x6c\x1b", b"\x01"
 _UNKNOWN_ALLELES = ("0", ".")
+_MOST_INSPECTED = 1000  # variants
 
 
 def read_plink(paths: list[str], request: Request) -> Genotypes:
@@ -38,7 +39,18 @@ def read_plink(paths: list[str], request: Request) -> Genotypes:
         )
     with decoding(bed.given, "PLINK file"):
         calls = np.asarray(np.memmap(bed.path, np.uint8, "r", offset=3, shape=shape))
+    if _has_another_sample(calls, len(ids)):
+        raise fam.error(
+            f"it lists {count(len(ids), 'sample')}, but the .bed has calls for more; restore the "
+            "lost lines, and leave samples out with plink2 --remove"
+        )
     return Genotypes(calls, np.arange(len(variants)), variants, ids, families)
+
+
+def _has_another_sample(calls: np.ndarray, n_samples: int) -> bool:
+    """Up to three lost lines leave the size right, but the padding then varies as calls do."""
+    spare = calls[:_MOST_INSPECTED, -1] >> 2 * (n_samples % 4) & 3
+    return n_samples % 4 > 0 and len(np.unique(spare)) > 1
 
 
 def _read_variants(bim: Request) -> Variants:
@@ -67,6 +79,11 @@ def _read_samples(fam: Request) -> tuple[np.ndarray, np.ndarray]:
     for number, cells in rows:
         if len(cells) < 2:
             raise fam.error(f"line {number} lacks a family or an id; write it again")
+        if len(cells) != len(rows[0][1]):  # a stray line would shift every later id
+            raise fam.error(
+                f"line {number} has {count(len(cells), 'field')}, but line {rows[0][0]} has "
+                f"{len(rows[0][1])}; give each sample one line, with no spaces in its id"
+            )
     families, ids = np.array([cells[:2] for _, cells in rows]).T
     return families, ids
 
