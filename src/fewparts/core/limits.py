@@ -8,16 +8,18 @@ FREELY_UNPACKED = 2**30
 MOST_EXPANSION = 100
 
 
-def most_unpacked(n_stored: int) -> int:
+def most_unpacked(n_stored: int, expansion: int = MOST_EXPANSION) -> int:
     """The bytes that a file of `n_stored` bytes may unpack to."""
-    return max(FREELY_UNPACKED, MOST_EXPANSION * n_stored)
+    return max(FREELY_UNPACKED, expansion * n_stored)
 
 
-def check_unpacked(n_bytes: int, n_stored: int, name: object) -> None:
-    if n_bytes > most_unpacked(n_stored):
+def check_unpacked(
+    n_bytes: int, n_stored: int, name: object, expansion: int = MOST_EXPANSION
+) -> None:
+    if n_bytes > (most := most_unpacked(n_stored, expansion)):
         raise InputError(
-            f"{name}: it unpacks to over {most_unpacked(n_stored) / 1e9:.1f} GB, and over "
-            f"{MOST_EXPANSION} times its own size; if that is meant, save it uncompressed."
+            f"{name}: it unpacks to over {most / 1e9:.1f} GB, and over "
+            f"{expansion} times its own size; if that is meant, save it uncompressed."
         )
 
 

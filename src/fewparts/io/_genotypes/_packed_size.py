@@ -6,6 +6,7 @@ from typing import BinaryIO
 from fewparts.core.limits import check_unpacked, most_unpacked
 from fewparts.io._samples import Request
 
+_MOST_EXPANSION = 400  # a cohort's rare variants are nearly all "0/0"
 _MOST_DEFLATED = 1032  # deflate cannot pack more tightly
 _BGZF_START, _BGZF_FIELD = b"\x1f\x8b\x08\x04", b"\x06\x00BC\x02\x00"
 _BGZF_HEADER, _MOST_IN_BLOCK = 18, 2**16
@@ -14,7 +15,7 @@ _BGZF_HEADER, _MOST_IN_BLOCK = 18, 2**16
 def check_gzip(request: Request) -> None:
     """Only a file that could pass the limit is unpacked for this, and only up to the limit."""
     n_stored = request.path.stat().st_size
-    limit = most_unpacked(n_stored)
+    limit = most_unpacked(n_stored, _MOST_EXPANSION)
     if n_stored * _MOST_DEFLATED <= limit:
         return
     with request.path.open("rb", buffering=0) as file:
@@ -23,7 +24,7 @@ def check_gzip(request: Request) -> None:
     n_bytes = 0
     with gzip.open(request.path) as stream:
         while part := stream.read(2**20):
-            check_unpacked(n_bytes := n_bytes + len(part), n_stored, request.given)
+            check_unpacked(n_bytes := n_bytes + len(part), n_stored, request.given, _MOST_EXPANSION)
 
 
 def _has_few_blocks(file: BinaryIO, most: int) -> bool:
