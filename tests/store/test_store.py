@@ -126,7 +126,21 @@ def test_no_flipped_byte_or_cut_changes_an_answer(saved, digits):
         except InputError as error:
             messages.append(str(error))
     assert len(messages) > len(flipped) / 2
-    assert set(messages) == {f"{saved}: the file is damaged; copy it again or fit anew."}
+    assert set(messages[:-3]) == {
+        f"{saved}: the file is damaged, as it was altered after it was saved; copy it again, "
+        "or make it anew."
+    }
+    assert set(messages[-3:]) == {
+        f"{saved}: the file is damaged, as it was cut short; copy all of it again."
+    }
+
+
+def test_other_files_are_not_called_damaged(tmp_path):
+    np.savez(tmp_path / "arrays.npz", X=[1])
+    (tmp_path / "table.fewparts").write_text("a,b\n1,2\n")
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match="not a saved fewparts file"):
+            load(path)
 
 
 @pytest.mark.parametrize(

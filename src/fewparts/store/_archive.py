@@ -3,7 +3,8 @@
 import json
 import os
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -12,13 +13,18 @@ import numpy as np
 from scipy import sparse
 
 from fewparts import __version__
-from fewparts.core.checks import Matrix
+from fewparts.core.checks import Matrix, check_count
 from fewparts.core.errors import InputError
+from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.io import atomic_write
+from fewparts.io._numpy import open_member, read_header
 
 FORMAT_VERSION = 1
 StrPath: TypeAlias = str | os.PathLike[str]
 _MANIFEST = "manifest.json"
+_ZIP_START, _ZIP_END, _ZIP_END_BYTES = b"PK\x03\x04", b"PK\x05\x06", 22
+_JSON_GROWTH = 32  # from a text's bytes to those of Python's objects
+_MOST_AXES = 64  # NumPy's
 
 
 @dataclass
@@ -61,6 +67,33 @@ class Contents:
             raise ValueError(f"{name} is not finite")
         return array
 
+    def unit_rows(self, name: str, n_rows: int | None, width: int) -> np.ndarray:
+        rows = self.floats(name, n_rows, width)
+        if np.abs(rows).max(initial=0) > 2 or not np.allclose(np.linalg.norm(rows, axis=1), 1):
+            raise ValueError(f"{name} are not of length one")
+        return rows
+
+    def labels(self, name: str, length: int | None) -> np.ndarray:
+        """Labels or ids: numbers, dates or valid text."""
+        array = self.array(name, length)
+        if array.dtype.kind not in "biufUSMm":
+            raise TypeError(f"{name} has the dtype {array.dtype}")
+        if array.dtype.kind == "U" and array.view(f"{array.dtype.byteorder}u4").max() > 0x10FFFF:
+            raise ValueError(f"{name} is no text")
+        return array
+
+    def octets(self, name: str) -> bytes:
+        return self.array(name, None).astype(np.uint8, casting="equiv", copy=False).tobytes()
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        """The value `name`, which must be the shape of an array with entries."""
+        sides = tuple(self.values[name])
+        if not 0 < len(sides) <= _MOST_AXES:
+            raise ValueError(f"{name} has {len(sides)} sides")
+        for side in sides:
+            check_count(side, "a side")
+        return sides
+
     def optional_floats(self, name: str, *shape: int | None) -> np.ndarray | None:
         return self.floats(name, *shape) if name in self.arrays else None
 
@@ -81,6 +114,10 @@ class Contents:
             return self.floats(name, n_rows, n_columns)
         indices, indptr = self.arrays[f"{name}.indices"], self.arrays[f"{name}.indptr"]
         data = self.floats(f"{name}.data", len(indices))
+        if {indices.dtype.kind, indptr.dtype.kind} != {"i"} or indptr[-1] != len(indices):
+            raise ValueError(f"{name} has no sound indices")
+        if (indptr[1:] < indptr[:-1]).any():  # SciPy skips this test if there are no entries
+            raise ValueError(f"{name} has rows that end before they start")
         matrix = sparse.csr_array((data, indices, indptr), (n_rows, n_columns))
         matrix.check_format(full_check=True)
         return matrix
@@ -113,23 +150,87 @@ def write(contents: Contents, path: StrPath) -> None:
 
 
 def read(path: StrPath) -> Contents:
-    if not Path(path).is_file():
-        raise InputError(f"{path}: there is no such file; check the path.")
-    if not looks_saved(path):
-        raise InputError(f"{path}: this is not a saved fewparts file; make one with fewparts fit.")
-    with zipfile.ZipFile(path) as archive:
-        manifest = json.loads(archive.read(_MANIFEST))
-        if manifest["version"] > FORMAT_VERSION:
-            raise InputError(f"{path}: a newer fewparts saved this file; upgrade to read it.")
-        if (manifest["format"], manifest["version"]) != ("fewparts", FORMAT_VERSION):
-            raise ValueError("its format is unknown")
-        contents = Contents(manifest["kind"], manifest["values"])
-        for name in manifest["arrays"]:
-            with archive.open(f"{name}.npy") as member:
-                contents.arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
-                if member.read(1):  # the checksum is tested only at a member's end
-                    raise ValueError(f"{name} is longer than it says")
-    return contents
+    with reading(path):
+        if not Path(path).is_file():
+            raise _Refusal(f"{path}: there is no such file; check the path.")
+        _check_ends(Path(path), path)
+        with zipfile.ZipFile(path) as archive:
+            _check_sizes(archive, path)
+            with open_member(archive, _MANIFEST) as member:
+                manifest = json.loads(member.read(archive.getinfo(_MANIFEST).file_size))
+            if manifest["format"] != "fewparts":
+                raise _not_saved(path)
+            check_count(manifest["version"], "version")
+            if manifest["version"] > FORMAT_VERSION:
+                raise _Refusal(f"{path}: a newer fewparts saved this file; upgrade to read it.")
+            if not isinstance(manifest["kind"], str):
+                raise TypeError("its kind is no name")
+            arrays = {
+                name: _read_array(archive, name) for name in dict.fromkeys(manifest["arrays"])
+            }
+            return Contents(manifest["kind"], manifest["values"], arrays)
+
+
+class _Refusal(InputError):
+    """One that already names the file and its own remedy."""
+
+
+@contextmanager
+def reading(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except _Refusal as error:
+        raise InputError(str(error)) from None
+    except PermissionError as error:
+        raise InputError(f"{path}: it cannot be read; check its permissions.") from error
+    except MemoryError as error:
+        raise InputError(f"{path}: it does not fit in memory; close other programs.") from error
+    except Exception as error:  # zipfile, json and NumPy have many ways to say "damaged"
+        raise InputError(
+            f"{path}: the file is damaged, as it was altered after it was saved; copy it again, "
+            "or make it anew."
+        ) from error
+
+
+def _not_saved(path: StrPath) -> InputError:
+    return _Refusal(f"{path}: this is not a saved fewparts file; give one that a command saved.")
+
+
+def _check_ends(file: Path, name: StrPath) -> None:
+    """Tell a file that was cut short, or never was ours, from one that was altered."""
+    with file.open("rb") as stream:
+        start = stream.read(64)
+        stream.seek(max(file.stat().st_size - _ZIP_END_BYTES, 0))
+        has_end = stream.read(len(_ZIP_END)) == _ZIP_END
+    starts_right = _ZIP_START.startswith(start[:4]) and (len(start) < 64 or looks_saved(file))
+    if starts_right and not (has_end or zipfile.is_zipfile(file)):
+        raise _Refusal(f"{name}: the file is damaged, as it was cut short; copy all of it again.")
+    if _MANIFEST.encode() not in start:
+        if not zipfile.is_zipfile(file):
+            raise _not_saved(name)
+        with zipfile.ZipFile(file) as archive:
+            if _MANIFEST not in archive.namelist():
+                raise _not_saved(name)
+
+
+def _check_sizes(archive: zipfile.ZipFile, path: StrPath) -> None:
+    """`write` packs nothing, so only a file that was zipped anew can pass the first limit."""
+    n_bytes = sum(member.file_size for member in archive.infolist())
+    n_bytes += _JSON_GROWTH * archive.getinfo(_MANIFEST).file_size
+    try:
+        check_unpacked(n_bytes, Path(path).stat().st_size, path)
+        check_memory(n_bytes, path)
+    except InputError as error:
+        raise _Refusal(str(error)) from None
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    with open_member(archive, f"{name}.npy") as member:
+        # This also has the member read to its end, where the checksum is tested.
+        if read_header(member)[2] != archive.getinfo(f"{name}.npy").file_size:
+            raise ValueError(f"{name} is not as long as it says")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
 
 
 def looks_saved(path: StrPath) -> bool:

@@ -15,16 +15,16 @@ from fewparts.bags import (
     views,
 )
 from fewparts.core.checks import check_choice, check_count, check_number
-from fewparts.io import Layout
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._dictionaries import pack_members, unpack_members
-from fewparts.store._shared import (
-    Source,
+from fewparts.store._estimator import (
     pack_classes,
     pack_estimator,
     unpack_classes,
     unpack_estimator,
+    unpack_layout,
 )
+from fewparts.store._source import Source
 
 
 def pack_dissimilarity(model: BagDissimilarity, contents: Contents) -> None:
@@ -90,8 +90,12 @@ def unpack_classifier(estimator: type[BagClassifier], contents: Contents) -> Any
         {name: float(value) for name, value in values[key].items()}
         for key in ("weights", "view_accuracies")
     )
-    layout = values["layout"] and Layout.from_dict(values["layout"])
-    model.source_ = layout and Source(layout, np.empty(0, str))
+    for share in (*model.weights_.values(), *model.view_accuracies_.values()):
+        check_number(share, "A view's weight or accuracy")
+    model.source_ = None
+    if values["layout"] is not None:
+        layout = unpack_layout(values["layout"], model.n_features_in_)
+        model.source_ = Source(layout, np.empty(0, str))
     return model
 
 

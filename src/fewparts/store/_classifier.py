@@ -12,16 +12,12 @@ from fewparts.classify import (
     SparseClassifier,
     SparseClassifierCV,
 )
-from fewparts.core.checks import check_number
+from fewparts.core.checks import check_choice, check_number
 from fewparts.core.errors import InputError
 from fewparts.sparse import Custom, Gaussian, Kernel, Polynomial, Solver
+from fewparts.store._answering import pack_answering, unpack_answering
 from fewparts.store._archive import Contents, Kind
-from fewparts.store._shared import (
-    pack_answering,
-    pack_estimator,
-    unpack_answering,
-    unpack_estimator,
-)
+from fewparts.store._estimator import check_tolerance, pack_estimator, unpack_estimator
 
 _SOLVER_FIELDS = ("name", "n_nonzero", "tol", "alpha", "positive")
 
@@ -54,6 +50,7 @@ def unpack(estimator: type[SampleClassifier], contents: Contents) -> Any:
     width = model.n_features_in_ + (scaling.anchor is not None)
     dictionary = _unpack_dictionary(contents, len(class_of_atom), width)
     solver = Solver(*(values["solver"][name] for name in _SOLVER_FIELDS))
+    check_tolerance(solver.tol)
     model.coder_ = Coder(scaling, dictionary, solver, class_of_atom, n_classes)
     always = {None: None, "always": True, "auto": False}[values["repairs"]]
     model.repairer_ = None if always is None else Repairer(model.coder_, always)
@@ -68,6 +65,7 @@ def pack_cv(model: SparseClassifierCV, contents: Contents) -> None:
 def unpack_cv(estimator: type[SparseClassifierCV], contents: Contents) -> Any:
     model = unpack(estimator, contents)
     model.best_params_ = dict(contents.values["best_params"])
+    check_choice(model.best_params_["kernel"], "kernel", ("linear", "rbf", "poly", "precomputed"))
     model.cv_results_ = list(contents.values["cv_results"])
     return model
 
@@ -90,7 +88,7 @@ def _unpack_dictionary(contents: Contents, n_atoms: int, width: int) -> Dictiona
     numbers = dict(contents.values["kernel"])
     name = numbers.pop("name")
     for key, value in numbers.items():
-        check_number(value, key)
+        check_number(value, key, above=-np.inf if key == "coef0" else 0)
     kernel: Kernel | None = None
     if name not in ("linear", "precomputed"):
         kernel = {"rbf": Gaussian, "poly": Polynomial}[name](

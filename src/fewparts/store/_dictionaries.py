@@ -1,8 +1,6 @@
-"""The learned dictionaries as plain values and arrays. These names are the file format."""
+"""The dictionary classifiers as plain values and arrays. These names are the file format."""
 
 from typing import Any
-
-import numpy as np
 
 from fewparts.classify import Scaling
 from fewparts.classify.learned import (
@@ -14,43 +12,9 @@ from fewparts.classify.learned import (
 )
 from fewparts.core.checks import check_count, check_number
 from fewparts.sparse import Solver
-from fewparts.sparse.learning import DictionaryLearner, Training
+from fewparts.store._answering import pack_answering, pack_scaling, unpack_answering, unpack_scaling
 from fewparts.store._archive import Contents, Kind
-from fewparts.store._shared import (
-    pack_answering,
-    pack_classes,
-    pack_estimator,
-    pack_scaling,
-    unpack_answering,
-    unpack_classes,
-    unpack_estimator,
-    unpack_scaling,
-)
-
-
-def pack_learner(model: DictionaryLearner, contents: Contents) -> None:
-    pack_estimator(model, contents)
-    training = model.training_
-    contents.values |= {
-        "scale": training.scale,
-        "n_seen": training.n_seen,
-        "n_unchecked": training.n_unchecked,
-    }
-    contents.put(atoms=training.atoms, energies=training.energies)
-
-
-def unpack_learner(estimator: type[DictionaryLearner], contents: Contents) -> Any:
-    model, values = unpack_estimator(estimator, contents), contents.values
-    atoms = _unit_atoms(contents, None, model.n_features_in_)
-    energies = contents.floats("energies", len(atoms))
-    check_number(energies.min(), "energies", least=0)
-    check_number(values["scale"], "scale", above=0)
-    for name in ("n_seen", "n_unchecked"):
-        check_count(values[name], name, least=0)
-    model.training_ = Training(
-        atoms, energies, values["scale"], values["n_seen"], values["n_unchecked"]
-    )
-    return model
+from fewparts.store._estimator import pack_classes, pack_estimator, unpack_classes, unpack_estimator
 
 
 def pack_classifier(model: DictionaryClassifier, contents: Contents) -> None:
@@ -121,19 +85,13 @@ def _unpack_atoms(
     contents: Contents, scaling: Scaling, n_features: int, n_classes: int
 ) -> ClassDictionaries:
     sizes, solver = contents.counts("class_sizes", n_classes), contents.values["solver"]
-    atoms = _unit_atoms(contents, sum(sizes.tolist()), n_features + (scaling.anchor is not None))
+    atoms = contents.unit_rows(
+        "atoms", sum(sizes.tolist()), n_features + (scaling.anchor is not None)
+    )
     return ClassDictionaries(scaling, atoms, sizes, Solver(solver["name"], solver["n_nonzero"]))
 
 
-def _unit_atoms(contents: Contents, n_atoms: int | None, width: int) -> np.ndarray:
-    atoms = contents.floats("atoms", n_atoms, width)
-    if not np.allclose(np.linalg.norm(atoms, axis=1), 1):
-        raise ValueError("the atoms are not of length one")
-    return atoms
-
-
 KINDS = {
-    "dictionary_learner": Kind(DictionaryLearner, pack_learner, unpack_learner),
     "dictionary_classifier": Kind(DictionaryClassifier, pack_classifier, unpack_classifier),
     "dictionary_ensemble": Kind(DictionaryEnsemble, pack_ensemble, unpack_ensemble),
 }

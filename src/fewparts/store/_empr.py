@@ -1,10 +1,11 @@
 """The EMPR family's decompositions as plain values and arrays. These names are the file format."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from fewparts.core.checks import check_choice, check_count, check_number
+from fewparts.core.checks import check_choice, check_number
 from fewparts.multiway._checks import check_axes
 from fewparts.multiway.products import (
     SUPPORT_KINDS,
@@ -38,12 +39,12 @@ def _pack_expansion(parts: Any, contents: Contents) -> None:
 
 def _unpack_expansion(contents: Contents, most_order: int) -> dict[str, Any]:
     """All fields but the components and supports, whose shapes depend on the kind."""
-    values, shape = contents.values, tuple(contents.values["shape"])
+    values, shape = contents.values, contents.shape("shape")
     check_choice(values["support_kind"], "support_kind", (*SUPPORT_KINDS, "given"))
     check_number(values["order"], "order", least=0, below=most_order + 1)
     check_number(values["relative_error"], "relative_error", least=0)
-    for length in shape:
-        check_count(length, "shape")
+    # Counted before they are listed, as a few bytes could declare 2**64 components.
+    contents.array("shares", sum(math.comb(len(shape), k) for k in range(values["order"] + 1)))
     keys = subsets(range(len(shape)), range(values["order"] + 1))
     return {
         "shape": shape,

@@ -10,10 +10,11 @@ from fewparts.classify import SparseClassifier, SparseClassifierCV, Spread
 from fewparts.classify.features import FEATURE_KINDS, Features, RawRows, WithFeatures
 from fewparts.core.checks import check_choice, check_count
 from fewparts.core.errors import InputError
-from fewparts.io import Layout
 from fewparts.sparse.fixed import DICTIONARY_KINDS, MissingExtra, fixed_dictionary
 from fewparts.store._archive import Contents, Kind
-from fewparts.store._shared import Source, pack_inputs, unpack_inputs
+from fewparts.store._estimator import pack_inputs, unpack_inputs, unpack_layout
+from fewparts.store._kinds import find_kind, name_of
+from fewparts.store._source import Source
 
 
 def pack_features(model: Features, contents: Contents) -> None:
@@ -70,12 +71,10 @@ def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFea
     spread = Spread(None, *contents.floats("spread", 2, model.n_features_in_))
     model.raw_rows_ = RawRows(spread, contents.floats("usual", 2))
     if contents.values["layout"] is not None:
-        layout = Layout.from_dict(contents.values["layout"])
-        if layout.n_features != model.n_features_in_:
-            raise ValueError("the layout does not suit the features")
+        layout = unpack_layout(contents.values["layout"], model.n_features_in_)
         # Explanations look up an id for each training row that the classifier keeps.
         n_rows = len(classifier.coder_.class_of_atom) if _keeps_rows(classifier) else None
-        model.source_ = Source(layout, contents.array("ids", n_rows))
+        model.source_ = Source(layout, contents.labels("ids", n_rows))
     return model
 
 
@@ -91,28 +90,19 @@ def _n_atoms(model: Features) -> int:
 
 
 def _pack_part(part: Any, prefix: str, contents: Contents) -> None:
-    for name, kind in _registry().items():
-        if type(part) is kind.type:
-            inner = Contents(name)
-            kind.pack(part, inner)
-            contents.put_part(prefix, inner)
-            return
-    raise InputError(
-        f"A WithFeatures that holds a {type(part).__name__} cannot be saved; "
-        "use fewparts' own estimators in it."
-    )
+    if (name := name_of(part)) is None:
+        raise InputError(
+            f"A WithFeatures that holds a {type(part).__name__} cannot be saved; "
+            "use fewparts' own estimators in it."
+        )
+    find_kind(name).pack(part, inner := Contents(name))
+    contents.put_part(prefix, inner)
 
 
 def _unpack_part(prefix: str, contents: Contents) -> Any:
     part = contents.part(prefix)
-    kind = _registry()[part.kind]
+    kind = find_kind(part.kind)
     return kind.unpack(kind.type, part)
-
-
-def _registry() -> dict[str, Kind]:
-    from fewparts.store._kinds import _KINDS  # which is built from this module's kinds
-
-    return _KINDS
 
 
 KINDS = {

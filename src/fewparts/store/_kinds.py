@@ -1,57 +1,66 @@
 """`save` and `load`, and the fixed list of what they handle."""
 
+from importlib import import_module
 from typing import Any
 
 from fewparts.core.errors import InputError
-from fewparts.store import (
-    _archive,
-    _bags,
-    _classifier,
-    _dictionaries,
-    _empr,
-    _features,
-    _maps,
-    _tridiagonal,
-)
-from fewparts.store._archive import Contents, StrPath
+from fewparts.store import _archive
+from fewparts.store._archive import Contents, Kind, StrPath
 
-_KINDS = {
-    name: kind
-    for module in (_bags, _classifier, _dictionaries, _empr, _features, _maps, _tridiagonal)
-    for name, kind in module.KINDS.items()
+#: Each kind's class, and the module here that packs it, which is imported only when needed.
+REGISTRY = {
+    "alignment": ("Alignment", "_maps"),
+    "bag_classifier": ("BagClassifier", "_bags"),
+    "bag_dissimilarity": ("BagDissimilarity", "_bags"),
+    "compressed": ("Compressed", "_compressed"),
+    "dictionary_classifier": ("DictionaryClassifier", "_dictionaries"),
+    "dictionary_ensemble": ("DictionaryEnsemble", "_dictionaries"),
+    "dictionary_learner": ("DictionaryLearner", "_learner"),
+    "empr": ("EMPRDecomposition", "_empr"),
+    "features": ("Features", "_features"),
+    "image_index": ("ImageIndex", "_index"),
+    "pca_map": ("PCAMap", "_maps"),
+    "rmad": ("RMADDecomposition", "_empr"),
+    "small_scale_empr": ("SmallScaleDecomposition", "_empr"),
+    "sparse_classifier": ("SparseClassifier", "_classifier"),
+    "sparse_classifier_cv": ("SparseClassifierCV", "_classifier"),
+    "tmempr": ("TridiagonalDecomposition", "_tridiagonal"),
+    "tmempr_transformer": ("TMEMPR", "_transformer"),
+    "with_features": ("WithFeatures", "_features"),
 }
 
 
+def find_kind(name: str) -> Kind:
+    kind: Kind = import_module(f"fewparts.store.{REGISTRY[name][1]}").KINDS[name]
+    return kind
+
+
+def name_of(obj: Any) -> str | None:
+    for name, (class_name, _) in REGISTRY.items():
+        if type(obj).__name__ == class_name and type(obj) is find_kind(name).type:
+            return name
+    return None
+
+
 def save(obj: Any, path: StrPath) -> None:
-    """Write a fitted estimator to `path`, which a failure leaves as it was.
+    """Write a fitted estimator or a decomposition to `path`, which a failure leaves as it was.
 
     A sparse classifier's file holds its training samples, and a small class's dictionary does too.
     A model of bags holds the training instances that are its prototypes.
     """
-    for name, kind in _KINDS.items():
-        if type(obj) is kind.type:
-            contents = Contents(name)
-            kind.pack(obj, contents)
-            _archive.write(contents, path)
-            return
-    raise InputError(
-        f"A {type(obj).__name__} cannot be saved; save takes a fewparts estimator, then a path."
-    )
+    if (name := name_of(obj)) is None:
+        raise InputError(
+            f"A {type(obj).__name__} cannot be saved; save takes a fewparts estimator, then a path."
+        )
+    find_kind(name).pack(obj, contents := Contents(name))
+    _archive.write(contents, path)
 
 
 def load(path: StrPath) -> Any:
-    """Read what `save` or ``fewparts fit`` wrote. Nothing in the file is run as code."""
-    try:
-        contents = _archive.read(path)
-        if contents.kind not in _KINDS:
-            raise InputError(
-                f"{path}: a newer fewparts saved this kind of file; upgrade to read it."
-            )
-        kind = _KINDS[contents.kind]
+    """Read what `save` or a command wrote. Nothing in the file is run as code."""
+    contents = _archive.read(path)
+    if contents.kind not in REGISTRY:
+        raise InputError(f"{path}: a newer fewparts saved this kind of file; upgrade to read it.")
+    kind = find_kind(contents.kind)
+    with _archive.reading(path):
         return kind.unpack(kind.type, contents)
-    except PermissionError as error:
-        raise InputError(f"{path}: it cannot be read; check its permissions.") from error
-    except Exception as error:  # zipfile, json and NumPy have many ways to say "damaged"
-        if isinstance(error, InputError) and str(error).startswith(f"{path}:"):
-            raise
-        raise InputError(f"{path}: the file is damaged; copy it again or fit anew.") from error

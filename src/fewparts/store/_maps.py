@@ -9,8 +9,9 @@ from fewparts.core.checks import check_choice, check_count, check_number
 from fewparts.core.genotypes import Variants
 from fewparts.io import Layout, MapSource
 from fewparts.maps import Alignment, Axes, ColumnScaling, Kernel, KernelAxes, PCAMap, Sketch
+from fewparts.maps._scaling import SCALINGS
 from fewparts.store._archive import Contents, Kind
-from fewparts.store._shared import pack_estimator, unpack_estimator
+from fewparts.store._estimator import pack_estimator, unpack_estimator
 
 _VARIANT_TEXTS = [each.name for each in fields(Variants) if each.name != "positions"]
 _ALIGNMENT_VALUES = ("similarity", "p_value", "scale")
@@ -54,18 +55,25 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
     model.scores_ = _with_gaps(contents, "scores", None, None)
     (n_samples, k), width = model.scores_.shape, model.n_features_in_
     check_count(values["n_clear"], "n_clear", least=0)
+    check_choice(model.scaling, "scaling", SCALINGS)
     model.n_clear_ = values["n_clear"]
     model.scaling_ = ColumnScaling(contents.floats("mean", width), contents.floats("factor", width))
+    if not model.scaling_.factor.any():
+        raise ValueError("no feature varies")
+    with np.errstate(over="ignore"):
+        _check_squarable(model.scaling_.mean * model.scaling_.factor)
     model.explained_variance_ = contents.floats("variances", k)
     model.explained_variance_ratio_ = contents.floats("shares", k)
     model.shrinkage_ = contents.floats("shrinkage", k)
     check_number(min(*model.explained_variance_, *model.shrinkage_), "a variance", above=0)
     if "kernel" in values:
         rows = contents.optional_floats("kernel_rows", n_samples, width)
+        _check_squarable(rows)
         kernel = Kernel(**values["kernel"], rows=rows)
         check_choice(kernel.name, "kernel", ("precomputed",) if rows is None else ("rbf", "poly"))
-        for number in (kernel.gamma, kernel.degree, kernel.coef0):
-            check_number(number, "a kernel's parameter")
+        check_number(kernel.gamma, "gamma", least=0)
+        check_number(kernel.degree, "degree", above=0)
+        check_number(kernel.coef0, "coef0")
         means = contents.floats("kernel_means", n_samples)
         model.axes_ = KernelAxes(kernel, means, contents.floats("weights", n_samples, k))
     else:
@@ -75,6 +83,8 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
     model.sketch_ = model.variants_ = model.source_ = None
     if "sketches" in contents.arrays:
         signs = contents.floats("sketch_signs", None, None)
+        if (np.abs(signs) > 1).any():
+            raise ValueError("the sketch's signs are no signs")
         features = contents.indices("sketch_features", width).reshape(signs.shape)
         model.sketch_ = Sketch(features, signs, contents.floats("sketches", n_samples, len(signs)))
     if "positions" in contents.arrays:
@@ -86,6 +96,12 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
     if "source" in values:
         model.source_ = _unpack_source(contents, n_samples)
     return model
+
+
+def _check_squarable(values: np.ndarray | None) -> None:
+    """Fitting squared them, and projecting will."""
+    if values is not None and np.abs(values).max() > np.sqrt(np.finfo(float).max):
+        raise ValueError("the scaled values are too large")
 
 
 def _pack_source(source: MapSource, contents: Contents) -> None:
@@ -103,12 +119,12 @@ def _pack_source(source: MapSource, contents: Contents) -> None:
 def _unpack_source(contents: Contents, n_samples: int) -> MapSource:
     values, groups, alignment = contents.values["source"], None, None
     if "groups" in contents.arrays:
-        groups = contents.array("groups", n_samples).astype(str)
+        groups = contents.labels("groups", n_samples).astype(str)
     if "alignment" in contents.values:
         alignment = unpack_alignment(Alignment, contents.part("alignment"))
         first, second = map(str, values["coordinate_names"])
-    layout = values["layout"] and Layout.from_dict(values["layout"])
-    ids = contents.array("ids", n_samples).astype(str)
+    layout = None if values["layout"] is None else Layout.from_dict(values["layout"])
+    ids = contents.labels("ids", n_samples).astype(str)
     names = (first, second) if alignment else ()
     return MapSource(layout, ids, groups, str(values["group_name"]), alignment, names)
 

@@ -76,6 +76,8 @@ class ProductModel:
         for term in terms:
             spanned = [axis for number in term for axis in factors[number].axes]
             require(0 < len(term) <= len(shape) + 1 and len(set(spanned)) == len(spanned))
+            ranks = {factors[number].codes.shape[-1] for number in term}
+            require(ranks == {1} or (len(ranks), len(term), n_terms) == (1, 2, 1))
         return cls(shape, tuple(block), factors, terms)
 
 

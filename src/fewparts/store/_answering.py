@@ -1,0 +1,59 @@
+"""What every saved residual classifier holds. These names are the format."""
+
+from typing import Any
+
+import numpy as np
+
+from fewparts.classify import SCALINGS, Calibration, Scaling, Spread
+from fewparts.core.checks import check_choice, check_number
+from fewparts.store._archive import Contents
+from fewparts.store._estimator import pack_classes, unpack_classes, unpack_layout
+from fewparts.store._source import Source
+
+
+def pack_scaling(scaling: Scaling, contents: Contents) -> None:
+    contents.values["scaling"] = {"name": scaling.name, "anchor": scaling.anchor}
+    contents.put(offset=scaling.offset, factor=scaling.factor)
+
+
+def unpack_scaling(contents: Contents, n_features: int) -> Scaling:
+    check_choice(contents.values["scaling"]["name"], "scaling", SCALINGS)
+    if (anchor := contents.values["scaling"]["anchor"]) is not None:
+        check_number(anchor := float(anchor), "anchor")
+    return Scaling(
+        contents.values["scaling"]["name"],
+        contents.optional_floats("offset", n_features),
+        contents.optional_floats("factor", n_features),
+        anchor,
+    )
+
+
+def pack_answering(model: Any, scaling: Scaling, contents: Contents) -> None:
+    """A residual classifier's labels, scaling and calibration."""
+    pack_classes(model, contents)
+    pack_scaling(scaling, contents)
+    contents.values["layout"] = model.source_ and model.source_.layout.to_dict()
+    contents.put(
+        softmax_weights=model.calibration_.weights,
+        usual=model.calibration_.usual,
+        held_out_scores=model.calibration_.held_out_scores,
+        spread=model.spread_ and np.stack([model.spread_.mean, model.spread_.precision]),
+    )
+
+
+def unpack_answering(model: Any, contents: Contents, n_ids: int | None) -> Scaling:
+    """Undo `pack_answering`. `n_ids` is None for a model that names no training sample."""
+    unpack_classes(model, contents)
+    scaling = unpack_scaling(contents, model.n_features_in_)
+    spread = contents.optional_floats("spread", 2, model.n_features_in_)
+    model.calibration_ = Calibration(
+        contents.floats("softmax_weights", 3),
+        contents.floats("usual", 2),
+        contents.floats("held_out_scores", None),
+    )
+    model.spread_ = None if spread is None else Spread(scaling.offset, *spread)
+    model.source_ = None
+    if contents.values["layout"] is not None:
+        ids = np.empty(0, str) if n_ids is None else contents.labels("ids", n_ids)
+        model.source_ = Source(unpack_layout(contents.values["layout"], model.n_features_in_), ids)
+    return scaling

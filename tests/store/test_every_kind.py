@@ -1,0 +1,95 @@
+"""Every estimator and decomposition can be saved, and every kind has a frozen file."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import fewparts as fp
+from fewparts.store import _archive
+from fewparts.store._kinds import REGISTRY, find_kind
+
+FROZEN = Path(__file__).with_name("format_1")
+y = np.arange(24) % 2
+X = (np.arange(24 * 16) ** 3 % 1009).reshape(24, 16) / 1009 + np.outer(y, np.arange(16) / 16)
+STACK, BAGS = X.reshape(24, 4, 4), [X[i::12] for i in range(12)]
+MADE = {
+    "alignment": lambda: fp.align(X[:, :2], X[:, 2:4]),
+    "bag_classifier": lambda: fp.BagClassifier(method="drs").fit(BAGS, y[:12]),
+    "bag_dissimilarity": lambda: fp.BagDissimilarity().fit(BAGS),
+    "compressed": lambda: fp.compress(STACK, error=0.1),
+    "dictionary_classifier": lambda: fp.DictionaryClassifier(n_atoms=3).fit(X, y),
+    "dictionary_ensemble": lambda: fp.DictionaryEnsemble(n_atoms=3).fit(X, y),
+    "dictionary_learner": lambda: fp.DictionaryLearner(n_atoms=4, n_nonzero=2, random_state=0).fit(
+        X
+    ),
+    "empr": lambda: fp.empr(STACK, order=1),
+    "features": lambda: fp.Features(kind="dct", n_components=5, image_shape=(4, 4)).fit(X),
+    "image_index": lambda: fp.ImageIndex(3).fit(STACK),
+    "pca_map": lambda: fp.PCAMap(2).fit(X),
+    "rmad": lambda: fp.rmad(STACK),
+    "small_scale_empr": lambda: fp.small_scale_empr(STACK, block=2),
+    "sparse_classifier": lambda: fp.SparseClassifier().fit(X, y),
+    "sparse_classifier_cv": lambda: fp.SparseClassifierCV().fit(X, y),
+    "tmempr": lambda: fp.tmempr(STACK, rank=2),
+    "tmempr_transformer": lambda: fp.TMEMPR(3).fit(X),
+    "with_features": lambda: fp.WithFeatures(MADE["features"](), fp.SparseClassifier()).fit(X, y),
+}
+
+
+def output(made):
+    if hasattr(made, "to_array"):
+        return made.to_array()
+    name = type(made).__name__
+    queries = {"Alignment": X[:3, :2], "ImageIndex": STACK[:3] ** 2}.get(name, X[:3] ** 2)
+    methods = ("predict_proba", "project", "transform", "predict")
+    method = next(getattr(made, each) for each in methods if hasattr(made, each))
+    return method([queries, X[:1]] if name.startswith("Bag") else queries)
+
+
+def test_every_exported_class_is_a_kind():
+    classes = {name for name in fp.__all__ if isinstance(getattr(fp, name), type)}
+    assert classes - {"Explanation", "InputError"} == {name for name, _ in REGISTRY.values()}
+    assert all(find_kind(kind).type is getattr(fp, name) for kind, (name, _) in REGISTRY.items())
+
+
+@pytest.mark.parametrize("kind", REGISTRY)
+def test_the_output_survives(kind, tmp_path):
+    fp.save(made := MADE[kind](), tmp_path / "a")
+    assert _archive.read(tmp_path / "a").kind == kind
+    # A sparse classifier that was just fitted still has its Gram matrix, which rounds otherwise.
+    rounding = (
+        1e-13 if kind in ("sparse_classifier", "sparse_classifier_cv", "with_features") else 0
+    )
+    assert_allclose(output(fp.load(tmp_path / "a")), output(made), rtol=rounding, strict=True)
+
+
+def test_every_kind_has_a_frozen_file_and_a_row_in_the_docs():
+    assert {_archive.read(file).kind for file in FROZEN.glob("*.fewparts")} == set(REGISTRY)
+    page = (FROZEN.parents[2] / "docs" / "saved-files.md").read_text("utf-8")
+    assert [kind for kind in REGISTRY if f"\n| `{kind}` |" not in page] == []
+
+
+def test_the_frozen_transformers_still_give_their_answers():
+    for name, expected in json.loads((FROZEN / "transformer_answers.json").read_text()).items():
+        assert_allclose(output(fp.load(FROZEN / name)), expected, atol=1e-9)
+
+
+def test_only_the_kind_at_hand_is_imported(tmp_path):
+    script = """
+import sys, fewparts
+for name, unwanted in [
+    ("compressed_blocks", {"sklearn", "fewparts.maps", "fewparts.sparse"}),
+    ("empr", {"sklearn"}),
+    ("tmempr", {"sklearn"}),
+    ("image_index", {"fewparts.classify", "fewparts.maps"}),
+    ("pca_map", {"fewparts.classify", "fewparts.bags"}),
+]:
+    fewparts.save(fewparts.load(f"{sys.argv[1]}/{name}.fewparts"), sys.argv[2])
+    assert not unwanted & set(sys.modules), name
+"""
+    subprocess.run([sys.executable, "-c", script, FROZEN, tmp_path / "a"], check=True)
