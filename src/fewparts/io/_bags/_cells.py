@@ -112,8 +112,10 @@ def _companions(
             )
         if variable is None or (variable is data and role == "bag"):
             continue
-        texts[role], names[role] = read_vector(variable, role, request), variable.name
-        if len(texts[role]) != n_bags:
+        # One that is too long is not read, since as text it could take far more memory.
+        if not variable.is_vector or max(variable.shape, default=1) <= n_bags:
+            texts[role], names[role] = read_vector(variable, role, request), variable.name
+        if len(texts.get(role, ())) != n_bags:
             raise request.error(
                 f"{variable} does not fit the {count(n_bags, 'bag')} of {data}; "
                 f"give --{role} one value for each bag"
