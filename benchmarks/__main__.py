@@ -11,6 +11,7 @@ from benchmarks import (
     dictionaries,
     empr,
     maps,
+    reading,
     resources,
     sensing,
     tridiagonal,
@@ -54,6 +55,7 @@ BENCHMARKS = {
     "maps": maps.accuracy,
     "plink": maps.against_plink,
     "biobank": maps.many_samples,
+    "reading": reading.against_pandas,
     "memory": resources.memory,
     "help": resources.help_time,
 }

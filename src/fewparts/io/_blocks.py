@@ -12,9 +12,10 @@ from fewparts.io._messages import quoted
 from fewparts.io._samples import Request
 
 _MISSING_SPELLINGS = [*MISSING, *map(str.upper, MISSING), "NaN", "None", "Null"]
-_SHORT_TEXT = 64  # bytes
+_SHORT_TEXT = 40  # bytes
 _LONGEST_TEXT = 2000  # characters
 _WIDE = 500
+_CACHED_CELLS = 2**16
 # Older versions lose the last digit unless they are told not to.
 _IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _EXACTLY = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
@@ -25,10 +26,10 @@ class Block(NamedTuple):
     separator: str
     request: Request
 
-    def read(
-        self, width: int, features: Sequence[int], texts: Sequence[int], decimal: str
-    ) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
-        """The features, the columns `texts`, and for each row whether it may be too short.
+    def read_into(
+        self, X: np.ndarray, features: Sequence[int], texts: Sequence[int], width: int, decimal: str
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Fill `X`; return the columns `texts`, and for each row whether it may be too short.
 
         Raises ValueError if a feature is not a plain number, or a row is longer than the first.
         """
@@ -36,18 +37,19 @@ class Block(NamedTuple):
         # each of the columns, so that a wide table is cheaper to go through twice.
         as_bytes = dict.fromkeys(texts, f"S{_SHORT_TEXT}") if width < _WIDE else {}
         table = self._table(dtype=as_bytes or None, na_values=_MISSING_SPELLINGS, decimal=decimal)
-        if table.shape[1] != width:
-            raise ValueError("the first row has another width")
-        numbers = table.take(features, axis=1)
-        if any(dtype.kind not in "fiub" for dtype in set(numbers.dtypes)):
+        if table.shape != (len(X), width):
+            raise ValueError("the rows are not as many or as wide as expected")
+        columns = [np.asarray(column.array) for _, column in table.items()]
+        if any(columns[j].dtype.kind not in "fiub" for j in features):
             raise ValueError("a feature holds text")
-        short = {j: _from_bytes(table[j].to_numpy()) for j in as_bytes}
+        if not fill(X, [columns[j] for j in features]):
+            raise ValueError("a feature is infinite")
+        short = {j: _from_bytes(columns[j]) for j in as_bytes}
         found = {j: cells for j, cells in short.items() if cells is not None}
         if others := [j for j in texts if j not in found]:
             found |= zip(others, self.texts(others), strict=True)
-        last = width - 1
-        is_open = found[last] == "" if last in found else table[last].isna().to_numpy()
-        return numbers.to_numpy(dtype=np.float64), [found[j] for j in texts], is_open
+        is_open = found[width - 1] == "" if width - 1 in found else pd.isna(columns[-1])
+        return [found[j] for j in texts], is_open
 
     def cells(self, positions: Sequence[int]) -> np.ndarray:
         return self._table(usecols=positions, dtype=object, na_filter=False)[positions].to_numpy()
@@ -79,17 +81,32 @@ class Block(NamedTuple):
         return codes[0] == ord(" ") or b"\n" in before or self.separator.encode() in before
 
 
+def fill(X: np.ndarray, columns: list[np.ndarray]) -> bool:
+    """Copy columns into rows, in parts that stay in the cache; False if a value is infinite."""
+    is_finite = True
+    step = max(_CACHED_CELLS // len(columns), 2048)
+    for start in range(0, len(X), step):
+        rows = slice(start, start + step)
+        part = np.array([column[rows] for column in columns], dtype=np.float64)
+        X[rows] = part.T
+        is_finite = is_finite and not np.isinf(part).any()
+    return is_finite
+
+
 def _from_bytes(cells: np.ndarray) -> np.ndarray | None:
     """The texts, or None if one may have been cut short."""
     cells = np.ascontiguousarray(cells, dtype=f"S{_SHORT_TEXT}")
-    words = np.bitwise_or.reduce(cells.view(np.uint64).reshape(len(cells), -1), axis=0).tobytes()
-    longest = max(len(words.rstrip(b"\0")), 1)
+    words = cells.view(np.uint64).reshape(len(cells), -1).T
+    overlaid = b"".join(np.bitwise_or.reduce(word).tobytes() for word in words)
+    longest = max(len(overlaid.rstrip(b"\0")), 1)
     if longest == _SHORT_TEXT:
         return None
-    if not words.isascii():
-        return np.strings.strip(np.array([cell.decode() for cell in cells.tolist()]))
-    letters = cells.view(np.uint8).reshape(len(cells), -1)[:, :longest]
-    return np.strings.strip(letters.astype(np.uint32).view(f"U{longest}").ravel())
+    if not overlaid.isascii():
+        return np.array([cell.decode().strip() for cell in cells.tolist()])
+    letters = cells.view(np.uint8).reshape(len(cells), -1)[:, :longest].copy()
+    texts = letters.astype(np.uint32).view(f"U{longest}").ravel()
+    has_spaces = ((letters > 0) & (letters <= ord(" "))).any()
+    return np.strings.strip(texts) if has_spaces else texts
 
 
 def as_texts(cells: Sequence[str] | np.ndarray, request: Request) -> np.ndarray:

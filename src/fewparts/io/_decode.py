@@ -3,13 +3,19 @@
 import codecs
 import gzip
 import io
+import mmap
+from contextlib import suppress
 from typing import NamedTuple
+
+import numpy as np
 
 from fewparts.core.limits import check_unpacked
 from fewparts.io._messages import decoding
 from fewparts.io._samples import Request
 
 _PIECE = 2**22
+
+Bytes = bytes | mmap.mmap
 
 
 class Lines(NamedTuple):
@@ -18,7 +24,7 @@ class Lines(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    data: bytes  # UTF-8
+    data: Bytes  # UTF-8
     code_page: str | None  # the file's encoding, if it is a legacy one and makes a difference
 
     def lines(self, start: int = 0, stop: int | None = None) -> Lines:
@@ -30,18 +36,23 @@ class Decoded(NamedTuple):
 
 def decode(request: Request) -> Decoded:
     data = _read_bytes(request)
-    encoding, is_ascii = request.encoding, data.isascii()
+    codes = np.frombuffer(data, np.uint8)
+    encoding, is_ascii = request.encoding, bool(codes.max(initial=0) < 128)
     if encoding is None:
         import chardet
 
         # A lone accent may come last; without any, the rest of a file says no more than its start.
-        n_telling = 2**16 if is_ascii else len(data) + 1
-        # UTF-7 is ruled out because it would turn plain text such as "+AGE-" into other letters.
+        telling = data[: 2**16 if is_ascii else None]
         encoding = chardet.detect(
-            data, max_bytes=n_telling, prefer_superset=True, exclude_encodings=["utf-7"]
+            telling,
+            max_bytes=len(telling) + 1,
+            prefer_superset=True,
+            # In a short table, the code pages of DOS and old Macs often outscore those of Windows.
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            exclude_encodings=["utf-7"],  # it would turn text such as "+AGE-" into other letters
         )["encoding"]
     decoded = _as_utf8(data, encoding, is_ascii, request) if encoding else None
-    if decoded is None or b"\0" in decoded.data:
+    if decoded is None or decoded.data.find(b"\0") >= 0:
         raise request.error(
             "it is no text table, workbook, image, Parquet, .mat, .npy, .npz or HDF5 file; "
             "save it as one of these or, if it is text, give --encoding"
@@ -49,12 +60,12 @@ def decode(request: Request) -> Decoded:
     return decoded
 
 
-def _as_utf8(data: bytes, encoding: str, is_ascii: bool, request: Request) -> Decoded:
+def _as_utf8(data: Bytes, encoding: str, is_ascii: bool, request: Request) -> Decoded:
     try:
         name = codecs.lookup(encoding).name
         if is_ascii and name in ("ascii", "cp1252", "utf-8"):  # spares a large file two copies
             return Decoded(data, None)
-        text = data.decode(encoding).replace("\ufeff", "")
+        text = str(data, encoding).replace("\ufeff", "")
     except LookupError:
         raise request.error("--encoding must be a name such as utf-8 or cp1252") from None
     except UnicodeError:
@@ -63,10 +74,18 @@ def _as_utf8(data: bytes, encoding: str, is_ascii: bool, request: Request) -> De
     return Decoded(text.encode(errors="replace"), name if is_legacy else None)
 
 
-def _read_bytes(request: Request) -> bytes:
+def _map_or_read(request: Request) -> Bytes:
+    with request.path.open("rb") as file:
+        if request.path.stat().st_size > _PIECE:
+            with suppress(OSError):  # not every file system allows it
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return file.read()
+
+
+def _read_bytes(request: Request) -> Bytes:
     with decoding(request.given, "table"):
-        stored = request.path.read_bytes()
-        if not stored.startswith(b"\x1f\x8b"):
+        stored = _map_or_read(request)
+        if stored[:2] != b"\x1f\x8b":
             return stored
         # The size that gzip declares may be wrong, so count; keep only what is cheap to keep.
         kept, n_bytes = [], 0

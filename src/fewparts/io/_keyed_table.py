@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from fewparts.io._columns import Columns, fold, names_an_id
-from fewparts.io._header import is_number
+from fewparts.io._header import is_number, is_word
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import count
 from fewparts.io._remarks import is_comment
@@ -48,8 +48,8 @@ def split_keyed(text: Text, is_key: IsKey, request: Request) -> tuple[Columns, C
     def is_remark(row: Row) -> bool:
         own = cells[row.number]
         is_units = row is rows[0] and "".join(own[key : key + 1]) in ("", "-")
-        is_remark = row.filled == 1 or (header and is_units) or is_summary_word(own[0])
-        return bool(is_remark or any(map(is_summary_word, own[key : key + 1])))
+        is_total = any(map(is_summary_word, [own[0], *own[key : key + 1]]))
+        return row.filled == 1 or (is_units and header is not None) or is_total
 
     if any(map(has_key, rows)):
         rows = [
@@ -85,6 +85,10 @@ def _find_header(
     first = next((i for i, row in enumerate(head) if has_key(row)), len(head))
     fullest = max((row.filled for row in rows[first:] or rows), default=0)
 
+    below = [cells[row.number] for row in head[first:]]
+    numeric = {j for own in below for j, cell in enumerate(own) if is_number(cell)}
+    numeric -= {j for own in below for j, cell in enumerate(own) if is_word(cell)}
+
     def recurs(row: Row, j: int) -> bool:
         cell = cells[row.number][j]
         return any(cells[o.number][j : j + 1] == [cell] for o in rows if o.text != row.text)
@@ -96,8 +100,14 @@ def _find_header(
         )
 
     def is_data(row: Row) -> bool:
-        filled = ((j, cell) for j, cell in enumerate(cells[row.number]) if cell)
-        return any(is_number(cell) or recurs(row, j) for j, cell in filled)
+        filled = [(j, cell) for j, cell in enumerate(cells[row.number]) if cell]
+        if any(recurs(row, j) for j, _ in filled):
+            return True
+        # A name may be a number, such as a year, if another is a word above numbers.
+        names_numbers = any(j in numeric and is_word(cell) for j, cell in filled)
+        return any(is_number(cell) for _, cell in filled) and not (
+            names_numbers and row.filled >= fullest
+        )
 
     def rank(row: Row) -> tuple[bool, bool, int]:
         """Names differ from each other; titles and units are few, or repeat."""
@@ -107,7 +117,7 @@ def _find_header(
         return n_names >= fullest - 1, is_customary(row), n_names
 
     top = [row for row in head[:first] if row.filled > 1 or row.filled == fullest]
-    top = [row for row in top if is_customary(row) or not is_data(row)]
+    top = [row for row in top if not is_data(row) or is_customary(row)]
     # A file may be called as a column is.
     top += [row for row in head[first : first + 1] if "label" in map(fold, cells[row.number])]
     return max(top, key=rank, default=None)

@@ -36,13 +36,27 @@ def row_numbers(n_rows: int) -> np.ndarray:
 
 def factorize(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As `np.unique` with the inverse, but without sorting every row when few texts differ."""
+    texts = texts.astype(str, copy=False)
     spellings = np.unique(texts[:: len(texts) // 1000 + 1])
-    codes = np.searchsorted(spellings, texts)
-    is_new = spellings.take(codes, mode="clip") != texts
-    if is_new.any():
-        spellings = np.union1d(spellings, texts[is_new])
-        codes = np.searchsorted(spellings, texts)
-    return spellings, codes
+    if len(texts) > 1000 and len(spellings) < 100:
+        # Numbers are much faster to look up than texts; the comparison catches any collision.
+        known = _hashes(spellings)
+        order = np.argsort(known)
+        codes = order.take(np.searchsorted(known[order], _hashes(texts)), mode="clip")
+        if np.array_equal(spellings.take(codes).view(np.uint32), _letters(texts).ravel()):
+            return spellings, codes
+    return np.unique(texts, return_inverse=True)
+
+
+def _letters(texts: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(texts).view(np.uint32).reshape(len(texts), -1)
+
+
+def _hashes(texts: np.ndarray) -> np.ndarray:
+    letters = _letters(texts)
+    return np.einsum(
+        "ij,j->i", letters, np.uint32(31) ** np.arange(letters.shape[1], dtype=np.uint32)
+    )
 
 
 def as_classes(texts: np.ndarray) -> np.ndarray:
@@ -76,7 +90,7 @@ def to_labels(
         spellings = without_unknowns(spellings)
     if "" in spellings and not _is_complete(spellings[codes], "label", request, place):
         return None
-    return (spellings if stays_text else as_classes(spellings))[codes]
+    return (spellings if stays_text else as_classes(spellings)).take(codes)
 
 
 def without_unknowns(texts: np.ndarray) -> np.ndarray:

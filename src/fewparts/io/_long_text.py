@@ -1,23 +1,25 @@
 """Leave the middle of a long text table to pandas, block by block, without a loop over its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
 from fewparts.io._blocks import Block
-from fewparts.io._decode import Decoded
+from fewparts.io._decode import Bytes, Decoded
 from fewparts.io._middle import N_FIRST_ROWS, N_LAST_ROWS, Irregular
 from fewparts.io._samples import Request
 from fewparts.io._text import Text, split_rows, to_text
 
 _LEAST_BYTES = 2**18
-_BLOCK_BYTES = 2**21
+_BLOCK_BYTES = 2**22
 _LEAST_BLOCK_ROWS = 1000  # pandas pays for every column again in each block
+_CACHED_BYTES = 2**18
 _MOST_THREADS = 4
 
 
@@ -30,7 +32,7 @@ def abridge(source: Decoded, request: Request) -> Text | None:
         start = data.find(b"\n", start) + 1 or stop
     for _ in range(N_LAST_ROWS):
         stop = data.rfind(b"\n", 0, max(stop - 1, 0)) + 1
-    if start >= stop:
+    if stop < 6 * start:  # the ends would be much of the table
         return None
     first = source.lines(0, start)
     try:
@@ -43,20 +45,31 @@ def abridge(source: Decoded, request: Request) -> Text | None:
     blocks = []
     while start < stop:
         blocks.append(slice(start, start := data.find(b"\n", start + size, stop) + 1 or stop))
-    lengths = [_count(memoryview(data)[block], "\n") for block in blocks]
+    views = [memoryview(data)[block] for block in blocks]
+    lengths = _in_threads(lambda view: _count(view, "\n"), views)
     middle = _TextMiddle(data, blocks, lengths, text.delimiter, request, after, sum(lengths))
     last = [row._replace(number=row.number + after + middle.n_rows) for row in last]
     return replace(text, rows=text.rows + last, middle=middle)
 
 
+def _in_threads(work: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+    pool = ThreadPoolExecutor(min(thread_count(None), _MOST_THREADS))
+    try:
+        return list(pool.map(work, *arguments))
+    finally:
+        pool.shutdown(cancel_futures=True)  # one irregular block settles it
+
+
 def _count(data: bytes | memoryview, character: str) -> int:
     """As `bytes.count`, several times as fast."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+    codes = np.frombuffer(data, np.uint8)
+    pieces = (codes[start : start + _CACHED_BYTES] for start in range(0, len(codes), _CACHED_BYTES))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
 
 @dataclass
 class _TextMiddle:
-    data: bytes
+    data: Bytes
     blocks: list[slice]
     lengths: list[int]  # of the blocks, in lines
     delimiter: str
@@ -76,21 +89,14 @@ class _TextMiddle:
                 raise Irregular  # perhaps a comment
             block = Block(data, r"\s+" if self.delimiter == " " else self.delimiter, self.request)
             try:
-                values, cells, may_be_short = block.read(width, features, texts, decimal)
+                cells, may_be_short = block.read_into(out, features, texts, width, decimal)
             except (ValueError, OverflowError):
                 raise Irregular from None
-            if len(values) != len(out):
-                raise Irregular
             self._check_widths(data, may_be_short, width)
-            out[:] = values
             return cells
 
         outs = np.split(X, list(accumulate(self.lengths[:-1])))
-        pool = ThreadPoolExecutor(min(thread_count(None), _MOST_THREADS))
-        try:
-            parts = list(pool.map(read, self.blocks, outs))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        parts = _in_threads(read, self.blocks, outs)
         return dict(zip(texts, map(np.concatenate, zip(*parts, strict=True)), strict=True))
 
     def _check_widths(self, data: bytes, may_be_short: np.ndarray, width: int) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from fewparts.core.errors import InputError
-from fewparts.io._labels import factorize
+from fewparts.io._labels import factorize, is_text
 from fewparts.io._samples import Request
 
 EXPORT_BAGS = (
@@ -45,7 +45,7 @@ def summarize(
     rows: str | None = None,
 ) -> str:
     """The line on how a file was read; `rows` replaces the count of samples."""
-    n_classes = 0 if y is None else len(factorize(y)[0])
+    n_classes = 0 if y is None else len(factorize(y)[0] if is_text(y) else np.unique(y))
     classes = {0: "no labels", 1: "1 class"}.get(n_classes, f"{n_classes} classes")
     counts = f"{rows or count(shape[0], 'sample')}, {count(shape[1], 'feature')}, {classes}"
     missing = [count(n_missing, "missing value")] if n_missing else []

@@ -22,4 +22,4 @@ class Middle(Protocol):
     def read_into(
         self, X: np.ndarray, features: Sequence[int], texts: Sequence[int], width: int, decimal: str
     ) -> dict[int, np.ndarray]:
-        """Fill `X` and return the columns `texts`, or raise `Irregular`."""
+        """Fill `X` and return the columns `texts`, or raise `Irregular`, as for infinity."""

@@ -72,14 +72,15 @@ def parse_columns(
     for start in range(0, len(X), step):
         block = replace(body, rows=body.rows[start : start + step])
         with decoding(request.given, "table"):
-            X[start : start + step], cells = _parse_block(block, columns, texts, decimal, request)
-        parts.append(cells)
+            parts.append(
+                _parse_into(X[start : start + step], block, columns, texts, decimal, request)
+            )
     return X, dict(zip(texts, map(np.concatenate, zip(*parts, strict=True)), strict=True))
 
 
-def _parse_block(
-    part: Text, columns: Columns, texts: list[int], decimal: str, request: Request
-) -> tuple[np.ndarray, list[np.ndarray]]:
+def _parse_into(
+    X: np.ndarray, part: Text, columns: Columns, texts: list[int], decimal: str, request: Request
+) -> list[np.ndarray]:
     data = "\n".join(row.text for row in part.rows).encode(errors="replace")
     block, features = Block(data, part.delimiter, request), columns.features
     # Rows may differ in their empty cells at the end, and pandas goes by the first.
@@ -92,13 +93,14 @@ def _parse_block(
         return f"row {part.rows[row].number}, {columns.title(features[feature])}"
 
     try:
-        X, cells, _ = block.read(width, features, texts, decimal)
+        cells, _ = block.read_into(X, features, texts, width, decimal)
     except (ValueError, OverflowError):
-        X, cells = _parse_untidy(block.cells(features), decimal, place, request), block.texts(texts)
+        X[:] = _parse_untidy(block.cells(features), decimal, place, request)
+        cells = block.texts(texts)
     if np.isinf(X).any():
         where = place(*np.argwhere(np.isinf(X))[0])
         raise request.error(f"{where} is infinite; correct it, or empty it to mark it as missing")
-    return X, cells
+    return cells
 
 
 def _as_float(text: str) -> float:

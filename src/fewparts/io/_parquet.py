@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.limits import check_unpacked
-from fewparts.io._blocks import as_texts
+from fewparts.io._blocks import as_texts, fill
 from fewparts.io._cell_text import cell_text, csv_row
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._middle import N_FIRST_ROWS, N_LAST_ROWS, Irregular
@@ -163,10 +163,8 @@ class _Middle:
         if not all(_is_numeric(self.columns[j].type) for j in features):
             raise Irregular
         with decoding(self.request.given, "Parquet file"):
-            numbers = [self.columns[j].to_numpy(zero_copy_only=False) for j in features]
-            step = max(_CELLS_AT_ONCE // len(features), 1024)  # to transpose within the cache
-            for start in range(0, len(X), step):
-                rows = slice(start, start + step)
-                X[rows] = np.array([column[rows] for column in numbers], dtype=np.float64).T
+            is_finite = fill(X, [self.columns[j].to_numpy(zero_copy_only=False) for j in features])
             cells = {j: list(map(cell_text, self.columns[j].to_pylist())) for j in texts}
+        if not is_finite:
+            raise Irregular
         return {j: as_texts(column, self.request) for j, column in cells.items()}

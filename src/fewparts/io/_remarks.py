@@ -10,6 +10,7 @@ from fewparts.io._text import Row, Text, usual_width
 
 # Without the space, the sign may begin a cell: #N/A, #12, #ff0000.
 _COMMENT = re.compile("#(?:[ #]|$)")
+_SENTENCE = re.compile(r"[^\W\d]{2}:? [^\W\d]|\w: ")
 
 
 def is_comment(row: Row) -> bool:
@@ -42,19 +43,27 @@ def find_captions(
 ) -> np.ndarray:
     """A mask of rows such as "Source: our lab,,", whose only cell would pass for a new class.
 
-    The same goes for an id, where it is a sentence.
+    The same goes for an id or a bag, where it alone has several words.
     """
     is_caption, valueless = np.zeros(len(X), dtype=bool), find_valueless(X)
     if not valueless.size:
         return is_caption
     rows = {row.number: row for row in body.rows}
     classes = set(np.delete(texts["label"], valueless).tolist()) if "label" in texts else None
-    ids_are_words = "id" in texts and not any(" " in i for i in np.delete(texts["id"], valueless))
+    keys = [texts[role] for role in ("id", "bag") if role in texts]
+    keys = [cells for cells in keys if not any(" " in key for key in np.delete(cells, valueless))]
     for i in valueless:
         filled = [cell for cell in body.cells(rows[numbers[i]]) if cell]
         if len(filled) == 1 and is_word(cell := filled[0]):
             is_new_class = classes is not None and cell == texts["label"][i] and cell not in classes
-            is_caption[i] = is_new_class or (
-                ids_are_words and " " in cell and cell == texts["id"][i]
-            )
+            is_caption[i] = is_new_class or (" " in cell and any(cell == own[i] for own in keys))
     return is_caption
+
+
+def without_footnotes(rows: list[Row]) -> list[Row]:
+    """Drop sentences that an empty row sets off below the table, and that lack its delimiters."""
+    end = len(rows)
+    while end and rows[end - 1].width == 1 and _SENTENCE.search(rows[end - 1].text):
+        end -= 1
+    is_set_off = 0 < end < len(rows) and rows[end].number > rows[end - 1].number + 1
+    return rows[:end] if is_set_off and rows[end - 1].width > 1 else rows

@@ -37,7 +37,9 @@ class Rows:
 
 
 def count_missing(X: Any) -> int:
-    return int(np.isnan(X if isinstance(X, np.ndarray) else X.data).sum())
+    values = X if isinstance(X, np.ndarray) else X.data
+    has_any = values.size and np.isnan(values.max())  # cheaper than a mask
+    return int(np.count_nonzero(np.isnan(values))) if has_any else 0
 
 
 def to_samples(rows: Rows, request: Request) -> Samples:

@@ -13,7 +13,13 @@ from fewparts.io._header import count_units, find_header, is_word
 from fewparts.io._messages import count, listing
 from fewparts.io._middle import Irregular
 from fewparts.io._numbers import find_decimal_mark, parse_columns
-from fewparts.io._remarks import find_captions, find_valueless, is_comment, without_comments
+from fewparts.io._remarks import (
+    find_captions,
+    find_valueless,
+    is_comment,
+    without_comments,
+    without_footnotes,
+)
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 from fewparts.io._text import DELIMITERS, Row, Text, usual_width
@@ -130,7 +136,7 @@ def _with_middle(
     is_counter = is_counter and not names_an_id(first_name or "")
     wanted = sorted({*cells, *empty, *[0] * is_counter})
     found = middle.read_into(between, columns.features, wanted, width, decimal)
-    if np.isinf(between).any() or find_valueless(between).size:
+    if find_valueless(between).size:
         raise Irregular
     if any((found[j] != "").any() for j in empty):
         raise Irregular
@@ -159,7 +165,7 @@ def _split(text: Text, request: Request) -> tuple[Row | None, Text]:
         rows = [row for row in rows if not is_comment(row)] or rows
     if header and any(map(is_word, text.cells(header))):  # joined files repeat their header
         rows = [row for row in rows if row.text != header.text]
-    rows = without_footer(text, rows)
+    rows = without_footer(text, without_footnotes(rows))
     if not rows:
         raise request.error("it has no rows of numbers; export it again with its samples")
     return header, replace(text, rows=rows)

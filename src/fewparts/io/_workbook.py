@@ -61,6 +61,8 @@ def _unpack(request: Request) -> dict[str, Any]:
             raise request.error("workbooks need a package; run pip install python-calamine")
         is_out_of_memory = b"memory allocation" in done.stderr or b"MemoryError" in done.stderr
         found = {"problem": "size"} if is_out_of_memory else json.loads(done.stdout)
+        if found.get("problem") == "damage":
+            raise ValueError("calamine refused it")
     if found.get("problem") == "size":
         raise request.error(
             f"a sheet unpacks to over {most_unpacked(len(data)) / 1e9:.1f} GB; delete any cells "

@@ -1,6 +1,6 @@
 """A script that turns the workbook on its standard input into rows, as JSON.
 
-calamine lays a sheet out in full, whatever its cells claim, and ends the whole process when memory
+calamine lays a sheet out in full, with all its empty cells, and ends the whole process when memory
 runs out. So it gets a process of its own, with a cap on memory and without NumPy's start-up time.
 """
 
@@ -68,7 +68,7 @@ def _cap_memory(n_bytes: int) -> None:
 
 
 def main() -> None:
-    from python_calamine import PasswordError
+    from python_calamine import CalamineError, PasswordError
 
     wanted, most_bytes = json.loads(sys.argv[1])
     _cap_memory(2 * most_bytes)  # the cells are held by calamine, and again by Python
@@ -78,6 +78,8 @@ def main() -> None:
         answer = json.dumps({"problem": "size"})
     except PasswordError:
         answer = json.dumps({"problem": "password"})
+    except CalamineError as error:
+        answer = json.dumps({"problem": "size" if "limit" in str(error).lower() else "damage"})
     sys.stdout.write(answer)
 
 

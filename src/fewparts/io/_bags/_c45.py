@@ -50,7 +50,7 @@ def find_c45(request: Request) -> tuple[Schema, Request] | None:
 def parse_c45(schema: Schema, request: Request) -> Rows:
     source = read_lines(request)
     lines = enumerate((_COMMENT.sub("", line).strip() for line in source.lines), 1)
-    records = [(number, _cells(line)) for number, line in lines if line]
+    records = [(number, _cells(line, number, request)) for number, line in lines if line]
     names, roles = schema.names, {"label": schema.label}
     lacks_label = all(len(cells) == len(names) - 1 for _, cells in records)
     if lacks_label and schema.label == len(names) - 1 and not request.needs_labels:
@@ -96,9 +96,12 @@ def _read_schema(request: Request) -> Schema | None:
     return Schema(request.path, [*names, "class"], kinds, len(names))
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, number: int, request: Request) -> list[str]:
     line = line.removesuffix(".")
-    cells = next(csv.reader([line], skipinitialspace=True)) if '"' in line else line.split(",")
+    try:
+        cells = next(csv.reader([line], skipinitialspace=True)) if '"' in line else line.split(",")
+    except csv.Error:
+        raise request.error(f"row {number} has an overlong value; shorten it") from None
     return [cell.strip() for cell in cells or [""]]
 
 
