@@ -32,7 +32,7 @@ for path in sys.argv[1:]:
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems do not hold the cap")
 def test_what_unpacks_past_the_limit_is_refused(tmp_path):
-    (tmp_path / "zeros.csv.gz").write_bytes(gzip.compress(b"0" * 2**22) * 1000)
+    (tmp_path / "zeros.csv.gz").write_bytes(gzip.compress(b"0" * 2**22) * 300)
 
     book = openpyxl.Workbook()
     book.active["A1"] = "label"

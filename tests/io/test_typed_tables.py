@@ -214,6 +214,13 @@ def test_they_serve_wherever_a_table_does(book, parquet, tmp_path, suffix):
     assert ([bag.tolist() for bag in bags.X], bags.y.tolist()) == ([VALUES, [[7, 8]]], ["z", "x"])
 
 
+def test_a_workbook_among_text_bags_is_a_stray(book, tmp_path):
+    book("notes.xlsx", notes=[["a"], [1]])
+    for name, text in {"p": "a\n1", "q": "a\n2", "labels": "bag,label\np,x\nq,z"}.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    assert "1 stray file (notes.xlsx)" in read_bags(tmp_path).summary
+
+
 def test_commands_take_sheets(run, book, parquet):
     rows = [[f"s{i}", i % 2 * 5 + i / 9, 3 - i % 2 * 9 + i / 7, "ab"[i % 2]] for i in range(12)]
     places = [["id", "pop", "age"], *([row[0], row[3] * 2, 30] for row in rows)]

@@ -92,11 +92,16 @@ def _with_own_sheet(request: Request) -> Request:
 
 
 def _are_bags(files: list[str], table: LabelTable | None) -> np.ndarray:
-    """Among mostly arrays, a table is a bag only if the table of labels names it."""
-    is_table = np.array([names_a_table(file) for file in files])
-    if 2 * is_table.sum() > len(files):
-        return np.ones(len(files), dtype=bool)
-    return ~is_table | (table.has_row if table else False)
+    """A table among mostly arrays, or a workbook among mostly other files, may be notes.
+
+    It is a bag only if the table of labels names it.
+    """
+    is_odd = np.zeros(len(files), dtype=bool)
+    for names_kind in (names_a_table, names_a_workbook):
+        is_kind = np.array([names_kind(file) for file in files])
+        if 2 * is_kind.sum() <= len(files):
+            is_odd |= is_kind
+    return ~is_odd | (table.has_row if table else False)
 
 
 def _bag_names(files: list[str]) -> np.ndarray:
