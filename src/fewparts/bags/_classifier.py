@@ -16,6 +16,7 @@ from fewparts.bags._training import METHODS, Settings, train
 from fewparts.bags.views import Sizes
 from fewparts.classify import class_numbers, group_numbers, least_known
 from fewparts.core.checks import check_choice, check_count, check_number
+from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
 
@@ -139,6 +140,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         """The log-odds of each class against the rest; of two classes, only the second's."""
         return _log_odds(self._logits(X))
 
+    @in_blocks
     def instance_scores(self, X: Any) -> list[np.ndarray]:
         """For each bag, how strongly each of its instances speaks for a class.
 
@@ -150,6 +152,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         logits = self.committee_.instance_logits(bags, thread_count(self.n_jobs))
         return np.split(_log_odds(logits), bags.offsets[1:-1])
 
+    @in_blocks
     def score_samples(self, X: Any) -> np.ndarray:
         """How familiar each bag is: minus the mean distance of its instances from training ones.
 
@@ -171,6 +174,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "committee_")
 
+    @in_blocks
     def _logits(self, X: Any) -> np.ndarray:
         bags = self._bags(X)
         return self.committee_.logits(bags, thread_count(self.n_jobs))

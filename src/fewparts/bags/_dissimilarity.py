@@ -13,6 +13,7 @@ from fewparts.bags._prototypes import METRICS, Prototypes
 from fewparts.bags._scaling import SCALINGS, InstanceScaling
 from fewparts.bags._space import BagSpace
 from fewparts.core.checks import Matrix, check_choice, check_count
+from fewparts.core.cluster import in_blocks
 from fewparts.core.threads import thread_count
 
 
@@ -79,6 +80,7 @@ class BagDissimilarity(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BagEst
         self.prototype_bags_ = bags.owners(drawn)
         return self
 
+    @in_blocks
     def transform(self, X: Any) -> np.ndarray:
         """One row for each bag, and one column for each prototype."""
         bags, space, unit = self._bags(X), self.space_, 1.0

@@ -15,6 +15,7 @@ from fewparts.classify._oddity import Spread
 from fewparts.classify._repair import Repairs
 from fewparts.classify._scaling import filled
 from fewparts.core.checks import Matrix, canonical, check_count, check_number, unmasked
+from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
 
@@ -86,16 +87,19 @@ class ResidualClassifier(RowClassifier, ABC):
     def _weigh_plainly(self, X: Matrix, n_parts: int) -> Evidence:
         """The evidence on checked rows, taken as they are."""
 
+    @in_blocks
     def predict(self, X: Any) -> np.ndarray:
         """The class with the least residual. A NaN in `X` is a missing value."""
         best = self._weigh(self._queries(X)).distances.argmin(axis=1)
         return self.classes_[best]
 
+    @in_blocks
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, given that the row belongs to one of them."""
         evidence = self._weigh(self._queries(X))
         return self.calibration_.probabilities(evidence)
 
+    @in_blocks
     def residuals(self, X: Any) -> np.ndarray:
         """Per class, the length of what its weights leave of a row of length one.
 
@@ -103,17 +107,20 @@ class ResidualClassifier(RowClassifier, ABC):
         """
         return self._as_residuals(self._weigh(self._queries(X)).distances)
 
+    @in_blocks
     def score_samples(self, X: Any) -> np.ndarray:
         """How familiar each row is: at most 1, and less the stranger it is."""
         evidence, oddities, _ = self._judge(self._queries(X))
         return self.calibration_.scores(evidence, oddities)
 
+    @in_blocks
     def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
         """Whether each row is familiar. Rows of known classes fail at about `reject_rate`."""
         check_number(reject_rate, "reject_rate", above=0, below=1)
         evidence, oddities, _ = self._judge(self._queries(X))
         return self.calibration_.is_known(evidence, oddities, reject_rate)
 
+    @in_blocks
     def explain(self, X: Any, *, n_parts: int = 30, reject_rate: float = 0.05) -> list[Explanation]:
         """Each row's answer with the atoms, at most `n_parts`, that weigh most in it."""
         check_count(n_parts, "n_parts")

@@ -11,7 +11,8 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 from fewparts.core.checks import Matrix
-from fewparts.core.progress import stepper
+from fewparts.core.cluster import spread
+from fewparts.core.progress import tracked
 from fewparts.evaluation._plan import Plan
 from fewparts.evaluation._splits import are_bags
 
@@ -56,17 +57,22 @@ def compare_on(
     A version is made from a split's test rows and the split's number.
     """
     X, y, groups = plan.X, np.unique(plan.y, return_inverse=True)[1], plan.groups
-    step = stepper("Evaluating", len(methods) * len(plan.splits) * len(versions))
-    runs: list[dict[str, list[_Run]]] = [{name: [] for name in methods} for _ in versions]
-    for name, (place, (train, test)) in product(methods, enumerate(plan.splits)):
-        model, start = clone(methods[name]), time.perf_counter()
+    estimators, tasks = dict(methods), list(product(methods, range(len(plan.splits))))
+
+    def run(task: tuple[str, int]) -> list[_Run]:
+        name, place = task
+        (train, test), model, start = (
+            plan.splits[place],
+            clone(estimators[name]),
+            time.perf_counter(),
+        )
         has_choice = len(np.unique(y[train])) > 1
         if has_choice:
             labels = (plan.y if are_bags(X) else y)[train]  # witnesses are named after their class
             model.fit(X[train], labels, **({} if groups is None else {"groups": groups[train]}))
-        fit_seconds = time.perf_counter() - start
+        fit_seconds, done = time.perf_counter() - start, []
         chosen = getattr(model, "weights_" if are_bags(X) else "best_params_", {})
-        for version, done in zip(versions, runs, strict=True):
+        for version in versions:
             queries, start = version(X[test], place), time.perf_counter()
             predictions, probabilities = y[train[:1]], None
             if are_bags(X):
@@ -78,22 +84,27 @@ def compare_on(
             elif has_choice:
                 predictions = model.predict(queries)
             seconds = fit_seconds + time.perf_counter() - start
-            done[name].append(_Run(predictions == y[test], seconds, chosen, probabilities))
-            step()
-    truth = np.concatenate([y[test] for _, test in plan.splits])
-    return [[_summary(name, truth, done[name]) for name in methods] for done in runs]
+            done.append(_Run(predictions == y[test], seconds, chosen, probabilities))
+        return done
+
+    runs = dict(zip(tasks, tracked(spread(run, tasks), "Evaluating", len(tasks)), strict=True))
+    truth, places = np.concatenate([y[test] for _, test in plan.splits]), range(len(plan.splits))
+    return [
+        [_summary(name, truth, [runs[name, place][k] for place in places]) for name in methods]
+        for k in range(len(versions))
+    ]
 
 
 def _summary(method: str, truth: np.ndarray, runs: Sequence[_Run]) -> Result:
     hits, seconds, chosen, probabilities = zip(*runs, strict=True)
     right, by_fold = np.concatenate(hits), [float(each.mean()) for each in hits]
-    spread = np.std(by_fold, ddof=1) if len(hits) > 1 else right.std() / np.sqrt(len(right))
+    deviation = np.std(by_fold, ddof=1) if len(hits) > 1 else right.std() / np.sqrt(len(right))
     tested = np.unique(truth, return_inverse=True)[1]
     balanced = np.mean(np.bincount(tested, right) / np.bincount(tested))
     result = Result(
         method,
         float(right.mean()),
-        float(spread),
+        float(deviation),
         float(balanced),
         sum(seconds),
         by_fold,

@@ -23,6 +23,8 @@ def as_sliceable(X: Any, name: str = "X") -> Sliceable:
         X = X.toarray()
     dtype = getattr(X, "dtype", None)
     is_lazy = isinstance(dtype, np.dtype) and dtype.kind in "biuf" and not hasattr(X, "strides")
+    if is_lazy and any(map(math.isnan, X.shape)):
+        raise InputError(f"{name} has chunks of unknown size; call compute_chunk_sizes() first.")
     if not is_lazy or hasattr(X, "isna"):
         X = _as_numbers(X, name)
     if len(X.shape) == 0 or 0 in X.shape:

@@ -14,6 +14,7 @@ from fewparts.classify._scaling import SCALINGS
 from fewparts.classify.learned._members import SAMPLINGS, Ensemble, make_ensemble, mean_posteriors
 from fewparts.classify.learned._training import Recipe, choose_scaling, make_folds, rows_by_class
 from fewparts.core.checks import check_choice, check_count
+from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
 
@@ -124,6 +125,7 @@ class DictionaryEnsemble(RowClassifier):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    @in_blocks
     def predict_proba(self, X: Any) -> np.ndarray:
         """The mean of the members' posteriors, calibrated."""
         X = self._queries(X)

@@ -9,6 +9,7 @@ from fewparts.classify._scaling import Scaling
 from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.classify.learned._training import Recipe
 from fewparts.core.checks import Matrix
+from fewparts.core.cluster import spread
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.threads import map_blocks, serial_blas
 
@@ -79,7 +80,7 @@ def make_ensemble(
 
     seeds = np.random.default_rng(recipe.seed).integers(2**31, size=n_members).tolist()
     with serial_blas():
-        members = map_blocks(work, seeds, _threads(ends[-1] * n_features, recipe.n_threads))
+        members = spread(work, seeds, _threads(ends[-1] * n_features, recipe.n_threads))
         return Ensemble(tuple(tracked(members, "Learning members", n_members)))
 
 

@@ -54,8 +54,9 @@ def empr(
     Parameters
     ----------
     X : array of any number of ways
-        A memory map or an HDF5 dataset is read slab by slab. NaN is missing: it is filled from
-        the truncation, which is refitted until it settles.
+        A memory map or an HDF5 or Zarr array is read slab by slab, and a Dask array's chunks are
+        summed on its workers. NaN is missing: it is filled from the truncation, which is
+        refitted until it settles.
     order : int
         The most axes in one component. At the number of ways or above, nothing is left out.
     supports : {"averaged", "constant", "rmad", "optimized"} or a vector for each axis

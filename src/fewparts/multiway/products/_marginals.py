@@ -11,7 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from fewparts.core.threads import serial_blas
-from fewparts.multiway.products._source import Axes, Source, Vectors, along, contract, energy_of
+from fewparts.multiway.products._chunks import is_dask
+from fewparts.multiway.products._source import (
+    Axes,
+    Source,
+    Vectors,
+    Where,
+    along,
+    contract,
+    energy_of,
+)
 
 
 class Marginals(NamedTuple):
@@ -32,7 +41,25 @@ def covectors_of(supports: Vectors, weights: Vectors) -> Vectors:
 def read_marginals(
     source: Source, covectors: Vectors, wanted: Sequence[Axes], *, with_energy: bool = False
 ) -> Marginals:
-    """Marginals are linear in X, so each slab adds its own to the place that it covers."""
+    """Marginals are linear in X, so each part adds its own to the place that it covers."""
+    if not is_dask(source.X):
+        return _read_slabs(source, covectors, wanted, with_energy)
+
+    def of_part(part: Source, where: Where) -> Marginals:
+        own = [vector[each] for vector, each in zip(covectors, where, strict=True)]
+        return _read_slabs(part, own, wanted, with_energy)
+
+    arrays, energy = {axes: np.zeros([source.shape[axis] for axis in axes]) for axes in wanted}, 0.0
+    for where, found in source.in_parts(of_part):
+        energy += found.energy
+        for axes, array in arrays.items():
+            array[tuple(where[axis] for axis in axes)] += found.arrays[axes]
+    return Marginals(arrays, energy)
+
+
+def _read_slabs(
+    source: Source, covectors: Vectors, wanted: Sequence[Axes], with_energy: bool
+) -> Marginals:
     arrays = {axes: np.zeros([source.shape[axis] for axis in axes]) for axes in wanted}
     energy, plans = 0.0, {}
     # Each product is too short to pay for waking threads, above all on a busy machine.

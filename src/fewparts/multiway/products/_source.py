@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
 from fewparts.multiway._checks import Sliceable, refuse_infinity
+from fewparts.multiway.products._chunks import Buffered, is_dask, on_each_chunk, shifted
 
+Result = TypeVar("Result")
 Axes: TypeAlias = tuple[int, ...]
 Where: TypeAlias = tuple[slice, ...]
 Vectors: TypeAlias = Sequence[np.ndarray]
@@ -47,6 +50,11 @@ def slice_for_each(where: Where, n_axes: int) -> Where:
     if len(given) > n_axes or not all(isinstance(part, slice) for part in given):
         raise InputError(f"A slab takes up to {n_axes} slices, such as np.s_[3:4], not {where!r}.")
     return given + (slice(None),) * (n_axes - len(given))
+
+
+def within(part: Where, model: Model) -> Model:
+    """`model` for slabs that count from the corner of `part`."""
+    return lambda where: model(shifted(where, [each.start for each in part]))
 
 
 def along(vector: np.ndarray, axis: int, n_axes: int) -> np.ndarray:
@@ -92,15 +100,46 @@ class Source:
     def is_uniform(self) -> bool:
         return all(vector.min() == vector.max() for vector in self.weights)
 
+    @cached_property
+    def _reader(self) -> Sliceable:
+        return Buffered(self.X) if getattr(self.X, "chunks", None) else self.X
+
+    @property
+    def _weight(self) -> float:
+        """Of each entry, if all are equal."""
+        return math.prod(float(vector[0]) for vector in self.weights)
+
+    def in_parts(self, work: Callable[["Source", Where], Result]) -> Iterator[tuple[Where, Result]]:
+        """`work` on the whole, or on each chunk of a Dask array, with the place that it covers."""
+        if not is_dask(self.X):
+            whole = tuple(slice(0, side) for side in self.shape)
+            return iter([(whole, work(self, whole))])
+        weights, exponent, fill = self.weights, self.exponent, self.fill
+
+        def on_chunk(chunk: np.ndarray, where: Where) -> Result:
+            own = [vector[part] for vector, part in zip(weights, where, strict=True)]
+            with np.errstate(all="ignore"):  # the caller's setting does not reach a worker
+                return work(
+                    Source(unmasked(chunk), own, exponent, fill and within(where, fill)), where
+                )
+
+        return on_each_chunk(self.X, on_chunk)
+
     def places(self, unit: Sequence[int] = ()) -> Iterator[Where]:
         """Slabs along axis 0 or, for an array laid out otherwise, in the order of its memory."""
+        if isinstance(self._reader, Buffered):
+            return (
+                shifted(where, [part.start for part in block])
+                for block in self._reader.blocks(unit or [1] * len(self.shape))
+                for where in slabs([part.stop - part.start for part in block], (), unit)
+            )
         strides = getattr(self.X, "strides", ())
         order = sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]))
         return slabs(self.shape, order, unit)
 
     def observed(self, where: Where) -> np.ndarray:
         """A slab that still holds its NaN. It may be a view of `X`."""
-        slab = np.ascontiguousarray(self.X[where], dtype=np.float64)
+        slab = np.ascontiguousarray(self._reader[where], dtype=np.float64)
         return np.ldexp(slab, -self.exponent) if self.exponent else slab
 
     def read(self, where: Where) -> np.ndarray:
@@ -124,19 +163,24 @@ class Source:
 
     def energy_in(self, where: Where, slab: np.ndarray) -> float:
         if self.is_uniform:
-            return float(np.vdot(slab, slab)) / math.prod(self.shape)
+            return float(np.vdot(slab, slab)) * self._weight
         return energy_of(slab, self.weights_in(where))
 
     def times_root_weights(self, where: Where, slab: np.ndarray) -> np.ndarray:
         """The slab in which plain sums of squares are the weighted ones."""
         if self.is_uniform:
-            return slab / math.sqrt(math.prod(self.shape))
+            return slab * math.sqrt(self._weight)
         for axis, vector in enumerate(self.weights_in(where)):
             slab = slab * along(np.sqrt(vector), axis, slab.ndim)
         return slab
 
     def error_of(self, model: Model, *, filled: bool = False) -> float:
         """The weighted relative error on the observed entries, or on all if `filled`."""
+        parts = self.in_parts(lambda part, where: part._energies(within(where, model), filled))
+        lost, total = np.sum([energies for _, energies in parts], axis=0)
+        return math.sqrt(lost / total) if total else 0.0
+
+    def _energies(self, model: Model, filled: bool) -> tuple[float, float]:
         lost = total = 0.0
         with serial_blas():
             for where in self.places():
@@ -146,7 +190,7 @@ class Source:
                     slab, residual = np.where(gaps, 0, slab), np.where(gaps, 0, residual)
                 lost += self.energy_in(where, residual)
                 total += self.energy_in(where, slab)
-        return math.sqrt(lost / total) if total else 0.0
+        return lost, total
 
     def surveyed(self) -> "Source":
         """Scaled so that squares stay in range, and with any NaN filled by the observed mean."""

@@ -1,0 +1,78 @@
+"""Sending independent tasks to a Dask cluster, while joblib's Dask backend is the active one."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sized
+from functools import wraps
+from itertools import chain, islice
+from typing import Any, TypeVar, cast
+
+import joblib
+import numpy as np
+
+from fewparts.core.threads import map_blocks, split
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_LEAST_QUERIES, _MOST_QUERIES = 64, 8192
+_TASKS_A_WORKER = 4
+
+
+def cluster_client() -> Any:
+    """The client behind ``joblib.parallel_config(backend="dask")``, or None."""
+    if "distributed" not in sys.modules:
+        return None
+    return getattr(joblib.parallel.get_active_backend()[0], "client", None)
+
+
+def spread(
+    work: Callable[[Task], Result], tasks: Iterable[Task], n_threads: int | None = None
+) -> Iterator[Result]:
+    """Yield ``work(task)`` in order: from the cluster, or from `n_threads` threads, or in turn.
+
+    `work`, with all that it refers to, goes to each worker once. An iterator of tasks is taken a
+    few at a time, so that it may be larger than memory.
+    """
+    if (client := cluster_client()) is None:
+        yield from map(work, tasks) if n_threads is None else map_blocks(work, [*tasks], n_threads)
+        return
+    from fewparts.core._workers import do_held, holding
+
+    size = len(tasks) if isinstance(tasks, Sized) else _TASKS_A_WORKER * _n_workers(client)
+    remaining = iter(tasks)
+    with holding(client, work) as name:
+        while wave := list(islice(remaining, size)):
+            calls = (joblib.delayed(do_held)(name, _Sealed(task)) for task in wave)
+            yield from joblib.Parallel(-1, batch_size=1, pre_dispatch="all", return_as="generator")(
+                calls
+            )
+
+
+class _Sealed:
+    """Hides a task's size. The backend would scatter a large one, which dies with its worker."""
+
+    def __init__(self, task: object) -> None:
+        self.task = task
+
+
+def in_blocks(method: Method) -> Method:
+    """Let a cluster answer a method that gives a result for each sample, a block at a time."""
+
+    @wraps(method)
+    def answer(self: Any, X: Any, *more: Any, **options: Any) -> Any:
+        client = cluster_client()
+        n_samples = client and (len(X) if isinstance(X, list) else [*getattr(X, "shape", ()), 0][0])
+        if not client or n_samples < 2 * _LEAST_QUERIES:
+            return method(self, X, *more, **options)
+        size = np.clip(n_samples // _n_workers(client) // 2, _LEAST_QUERIES, _MOST_QUERIES)
+        rows = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
+        blocks = (rows[block] for block in split(n_samples, int(size), 1))
+        parts = list(spread(lambda block: method(self, block, *more, **options), blocks))
+        return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
+
+    return cast(Method, answer)
+
+
+def _n_workers(client: Any) -> int:
+    return max(sum(client.nthreads().values()), 1)
