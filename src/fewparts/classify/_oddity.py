@@ -5,9 +5,11 @@ the features that hardly vary, and rough where images and spectra are smooth.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from fewparts.classify._compiled.oddities import oddity_sums
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.threads import split
 from fewparts.sparse import reciprocal, unit_rows
@@ -51,6 +53,22 @@ class Spread:
 
     def oddities(self, X: Matrix) -> np.ndarray:
         """Each row's mean squared standard score, and its roughness, on the features it has."""
+        if not isinstance(X, np.ndarray):
+            return self._any_oddities(X)
+        sums, n = np.empty((len(X), 3)), X.shape[1]
+        centre = self.mean if self.offset is None else self.mean + self.offset
+        for part in _blocks(X, len(X)):
+            rows = np.ascontiguousarray(X[part]).view()
+            rows.flags.writeable = False  # so that one compiled signature serves every input
+            oddity_sums(rows, centre, self.precision, self.offset is None, sums[part])
+        roughness = _halved_ratio(sums[:, 2] / max(n - 1, 1), sums[:, 1], n)
+        result = np.column_stack([sums[:, 0] / n, roughness])
+        if (others := np.isnan(sums[:, 0])).any():
+            result[others] = self._any_oddities(X[others])
+        return result
+
+    def _any_oddities(self, X: Matrix) -> np.ndarray:
+        """For rows that may be sparse, lack values, or be of any size."""
         result, pull = np.empty((X.shape[0], 2)), self.precision * self.mean
         energy = self.mean**2 + reciprocal(self.precision)
         for rows in _blocks(X, X.shape[0]):
@@ -76,7 +94,11 @@ def _roughness(unit: Matrix, gaps: Matrix, n_observed: np.ndarray) -> np.ndarray
     steps, broken = unit[:, 1:] - unit[:, :-1], gaps[:, 1:] + gaps[:, :-1]
     steps = steps - steps * broken
     mean_step = (steps * steps).sum(axis=1) / np.maximum(steps.shape[1] - broken.sum(axis=1), 1)
-    variation = 1 - unit.sum(axis=1) ** 2 / n_observed
+    return _halved_ratio(mean_step, unit.sum(axis=1), n_observed)
+
+
+def _halved_ratio(mean_step: np.ndarray, total: np.ndarray, n_observed: Any) -> np.ndarray:
+    variation = 1 - total**2 / n_observed
     ratio = mean_step * n_observed / np.maximum(2 * variation, _BLANK)
     return np.where(2 * variation < _BLANK, 1, ratio)  # a blank row has as little shape as noise
 

@@ -20,7 +20,8 @@ def joined(address: str, n_workers: int) -> Iterator[Any]:
         from distributed import Client, KilledWorker, LocalCluster
     except ImportError:
         raise InputError("--scheduler needs an extra; run pip install 'fewparts[dask]'.") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         target: Any = address
         if address == "local":
