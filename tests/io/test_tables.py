@@ -312,3 +312,17 @@ def test_usps_text_files(real_data):
     test = read_samples(real_data / "digits/zip.test.gz", like=train.layout)
     assert (train.X.shape, test.X.shape) == ((7291, 256), (2007, 256))
     assert (train.y[0], test.y[0], train.X[0, 7]) == (6, 9, -0.631)
+
+
+@pytest.mark.parametrize("odd", ["NA", "", '"2.5"', " 2.5"])
+def test_a_long_wide_table_with_text_at_both_edges(odd, tmp_path):
+    X = np.random.default_rng(0).integers(9, size=(600, 520)).astype(float)
+    cells = X.astype(int).astype(str).astype(object)
+    cells[64, 0] = cells[300, -1] = odd
+    X[64, 0] = X[300, -1] = 2.5 if "2" in odd else np.nan
+    lines = [",".join([f"{i:04}", *row, ["NA", "x"][i % 2]]) for i, row in enumerate(cells)]
+    header = ",".join(["id", *(f"f{j}" for j in range(520)), "label"])
+    (tmp_path / "wide.csv").write_text("\n".join([header, *lines]))
+    found = read_samples(tmp_path / "wide.csv")
+    np.testing.assert_array_equal(found.X, X)
+    assert (found.ids[301], found.y[300], found.y[301]) == ("0301", "NA", "x")

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+from fewparts.cli._cluster import joined
 from fewparts.cli._output import tell
 from fewparts.core.errors import InputError
 
@@ -63,6 +64,13 @@ class Reading:
     def read(self, path: str, *, quiet: bool, **more: Any) -> "Samples | Bags":
         from fewparts.io import read_data
 
+        samples = read_data(path, **self.options(), **more)
+        if not quiet:
+            tell(samples.summary)
+        return samples
+
+    def options(self) -> dict[str, Any]:
+        """As the readers take them."""
         size = None
         if self.size is not None:
             if not (sides := re.fullmatch(r"([0-9]{1,5})[xX×]([0-9]{1,5})", self.size)):
@@ -70,24 +78,7 @@ class Reading:
                     f"--size needs a width and a height, such as 32x32, not {self.size!r}."
                 )
             size = int(sides[1]), int(sides[2])
-        samples = read_data(
-            path,
-            bag=self.bag,
-            keep=self.keep or (),
-            positive_if_any=self.positive_if_any,
-            label=self.label,
-            id=self.id,
-            group=self.group,
-            drop=self.drop or (),
-            variable=self.variable,
-            sheet=self.sheet,
-            encoding=self.encoding,
-            size=size,
-            **more,
-        )
-        if not quiet:
-            tell(samples.summary)
-        return samples
+        return vars(self) | {"drop": self.drop or (), "keep": self.keep or (), "size": size}
 
     def read_samples(self, path: str, *, quiet: bool, **more: Any) -> "Samples":
         """For a command that has no use for bags."""
@@ -246,6 +237,8 @@ class Run:
         Fixes every random split and subsample.
     jobs
         Threads; all cores by default.
+    scheduler
+        Work on the Dask cluster at this address, or on a new one of --jobs processes if local.
     json
         Print the result as JSON.
     quiet
@@ -254,6 +247,7 @@ class Run:
 
     seed: int = 0
     jobs: int | None = None
+    scheduler: str | None = None
     json: bool = False
     quiet: bool = False
 
@@ -277,6 +271,10 @@ class Run:
         from fewparts.cli._output import progress_bars
         from fewparts.core.threads import thread_count
 
+        if self.scheduler is not None and not compiles:
+            raise InputError("--scheduler is for evaluate, fit and predict; leave it out.")
+        n_threads = thread_count(self.jobs)
+        cluster = nullcontext() if self.scheduler is None else joined(self.scheduler, n_threads)
         with warnings.catch_warnings(), progress_bars(self.quiet):
             warnings.showwarning = lambda message, *_: self.note(f"Warning: {message}")
             warnings.filterwarnings(
@@ -286,5 +284,5 @@ class Run:
                 from fewparts.sparse import compile_engine
 
                 compile_engine()
-            with threadpool_limits(thread_count(self.jobs)):
+            with threadpool_limits(n_threads), cluster:
                 yield

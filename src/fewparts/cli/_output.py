@@ -30,6 +30,10 @@ def plain(label: object) -> object:
     return label if isinstance(label, str | int | float) else str(label)
 
 
+def json_text(value: object) -> str:
+    return json.dumps(value, allow_nan=False)
+
+
 def say_json(value: object) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
 

@@ -104,6 +104,6 @@ def load_classifier(path: str) -> Any:
     if not is_classifier(model):
         raise InputError(
             f"{path}: it holds a {type(model).__name__}, and no classifier that can explain its "
-            "answers; use fit."
+            "answers; give a model from fewparts fit."
         )
     return model

@@ -50,7 +50,7 @@ def compress(
 
     _check_goal(error, ratio)
     check_output(output, inputs=[array])
-    source = read_array(array, variable=variable)
+    source = read_array(array, variable=variable, most_bytes=2**26)
     check_output(output, inputs=source.files)  # an ENVI cube is two files
     if not quiet:
         tell(source.summary)

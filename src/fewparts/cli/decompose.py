@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fewparts.multiway.comparison import Breakdown, Trial
 
 MethodName = Literal["hdmr", "empr", "r-empr", "optimized", "small-scale", "tmempr", "refined"]
+_MOST_BYTES = 2**30
 _MOST_LISTED = 15
 _ROUNDING = 1e-13
 
@@ -62,7 +63,7 @@ def decompose(
     check_count(order, "--order")
     if plot is not None:
         check_image(plot, inputs=[array])
-    source = read_array(array, variable=variable)
+    source = read_array(array, variable=variable, most_bytes=_MOST_BYTES)
     if plot is not None:
         check_image(plot, inputs=map(str, source.files))  # an ENVI cube is two files
     X = source.values
@@ -70,6 +71,10 @@ def decompose(
         tell(source.summary)
     try:
         rows = _row_axes(row_axis, X.shape)
+        if not hasattr(X, "strides"):  # it stays on disk
+            method = method or ["hdmr", "empr"]
+            if set(method) - {"hdmr", "empr", "r-empr", "optimized"}:
+                raise InputError("over 1 GiB, --method is hdmr, empr, r-empr or optimized.")
         with progress_bars(quiet):
             breakdown = break_down(X, order=order)
             trials = compare(X, order=order, row_axes=rows, methods=method or QUICK_METHODS)
@@ -97,7 +102,8 @@ def decompose(
     _say_shares(breakdown, has_higher)
     say()
     _say_trials(trials, X.size)
-    say(f"SVD and TMEMPR take {_name(rows)} for the rows. SVD's error is at no more values.")
+    if any(trial.method == "svd" for trial in trials):
+        say(f"SVD and TMEMPR take {_name(rows)} for the rows. SVD's error is at no more values.")
 
 
 def _row_axes(given: list[int] | None, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -165,4 +171,4 @@ def _draw(
     curves: dict[str, list[tuple[int, float]]] = {"svd": []}
     for trial in trials:
         curves.setdefault(trial.method, []).append((trial.n_values, trial.error))
-    save_figure(draw_decomposition(title, shares, curves), path)
+    save_figure(draw_decomposition(title, shares, {k: v for k, v in curves.items() if v}), path)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from fewparts.cli._answers import as_table
 from fewparts.cli._options import Method, Reading, Run
 from fewparts.cli._output import say, say_json
 from fewparts.cli._training import describe_model, say_model
@@ -42,7 +43,7 @@ def demo(*, output: Annotated[str | None, Parameter(alias="-o")] = None, run: Ru
 
 def _show_commands(run: Run) -> None:
     from fewparts.demo import load
-    from fewparts.io import atomic_write, check_outputs
+    from fewparts.io import atomic_write, check_outputs, csv_text
 
     check_outputs([_DATA, _NEW, _MODEL, _RESULTS])
     known, new = load(run.seed)
@@ -63,7 +64,9 @@ def _show_commands(run: Run) -> None:
     if not run.json:
         say_model(model)
     announce(f"predict {_MODEL} {_NEW} -o {_RESULTS}")
-    answers = classify(_MODEL, [_NEW], _RESULTS, 0.05, 3, Reading(), run)
+    (answers,) = classify(_MODEL, [_NEW], _RESULTS, 0.05, 3, Reading(), run)
+    with atomic_write(_RESULTS) as file:
+        file.write(csv_text(*as_table(answers)).encode())
     if run.json:
         say_json({"evaluate": evaluation, "fit": describe_model(model), "predict": answers})
         return

@@ -1,5 +1,6 @@
 """``fewparts evaluate``."""
 
+import re
 from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ def evaluate(
     *,
     test: str | None = None,
     test_variable: str | None = None,
+    test_sheet: str | None = None,
     test_label: str | None = None,
     folds: int | None = None,
     features: str | None = None,
@@ -46,6 +48,8 @@ def evaluate(
         Train on all of DATA and test on this, instead of using folds.
     test_variable
         The variable with the test samples, in --test or else in DATA.
+    test_sheet
+        The same for a workbook.
     test_label
         The test set's labels, if they are in a file of their own or under another name.
     folds
@@ -70,7 +74,9 @@ def evaluate(
             raise InputError(
                 "--vary features sets their number; move it from --features to --values."
             )
-    test_reading = Reading(variable=test_variable, label=test_label, encoding=reading.encoding)
+    test_reading = Reading(
+        variable=test_variable, sheet=test_sheet, label=test_label, encoding=reading.encoding
+    )
     if plot is not None:
         from fewparts.report import check_image
 
@@ -101,7 +107,7 @@ def measure(
     features: str | None = None,
     sweep: Sweep | None = None,
 ) -> dict[str, Any]:
-    has_test = test is not None or test_reading.variable is not None
+    has_test = any(each is not None for each in (test, test_reading.variable, test_reading.sheet))
     if test_reading.label is not None and not has_test:
         raise InputError("--test-label needs a test set; add --test.")
     if folds is not None and (has_test or folds < 2):
@@ -123,9 +129,11 @@ def measure(
         test = data if test is None else test
         same_file = Path(test).exists() and Path(test).samefile(data)
         variable = test_reading.variable or (None if same_file else reading.variable)
-        if same_file and variable in (None, reading.variable):
+        is_same_part = variable in (None, reading.variable)
+        if same_file and is_same_part and test_reading.sheet in (None, reading.sheet):
             raise InputError(
-                f"{test}: this is the training data; give other data or --test-variable."
+                f"{test}: this is the training data; give other data, --test-variable or "
+                "--test-sheet."
             )
         if (
             test_reading.label is None
@@ -139,7 +147,11 @@ def measure(
             is_bags and Path(test).is_dir() and alike.label is None
         ):  # one table may label both folders
             alike = replace(alike, label=reading.label)
-        new = alike.read(test, quiet=run.quiet, like=samples.layout)
+        try:
+            new = alike.read(test, quiet=run.quiet, like=samples.layout)
+        except InputError as error:
+            renamed = re.sub("--(sheet|variable)", r"--test-\1", str(error))
+            raise InputError(renamed) from error
     try:
         if has_test:
             assert new.y is not None

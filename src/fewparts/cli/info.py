@@ -145,7 +145,7 @@ def _array_facts(path: str, silent: bool) -> dict[str, Any]:
     """For what may be one array, as an ENVI cube or a TIFF's pages are."""
     from fewparts.io import read_array
 
-    array = read_array(path)
+    array = read_array(path, most_bytes=2**26)
     if not silent:
         say(array.summary)
     return {"summary": array.summary, "shape": array.values.shape, "dtype": array.values.dtype.name}

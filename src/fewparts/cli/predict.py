@@ -1,23 +1,29 @@
 """``fewparts predict``."""
 
+import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, redirect_stdout
+from dataclasses import replace
+from itertools import chain, pairwise
+from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from fewparts.cli._bags import BAG_COLUMNS, bag_answers, bag_row, is_bag_model
+from fewparts.cli._answers import Answer, Tally, as_table, sample_answers
+from fewparts.cli._bags import bag_answers, is_bag_model
 from fewparts.cli._options import Reading, Run
-from fewparts.cli._output import plain, say_json, say_table
+from fewparts.cli._output import json_text, say_table
 from fewparts.cli._training import core_of, load_classifier
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
     from fewparts.classify import ResidualClassifier
-    from fewparts.io import Bags, Layout, Samples
+    from fewparts.io import Layout
 
-COLUMNS = ("id", "prediction", "probability", "known", "explanation", "repaired")
 _MOST_SUMMARIES = 3
+_SAMPLES_AT_ONCE, _BAGS_AT_ONCE = 8192, 256
 
 
 def predict(
@@ -52,15 +58,41 @@ def predict(
     parts
         How many training samples, or instances of a bag, each explanation lists.
     """
-    answers = classify(model, data, output, reject_rate, parts, reading, run)
-    if run.json:
-        say_json({"n_samples": len(answers), "predictions": answers})
-    elif output is not None:
+    from fewparts.io import atomic_write, csv_text
+
+    batches = classify(model, data, output, reject_rate, parts, reading, run)
+    is_table = output is None and not run.json and sys.stdout.isatty()
+    # Standard output is held back, so that a mistake late in a long file prints no half result.
+    with ExitStack() as stack:
+        held = stack.enter_context(
+            SpooledTemporaryFile(
+                2**22, "w+", encoding="utf-8", errors="backslashreplace", newline=""
+            )
+        )
+        stack.enter_context(closing(batches))
+        file, n_samples = None, 0
+        for answers in batches:
+            header, rows = as_table(answers)
+            text = (
+                csv_text(header, rows).partition("\n")[2] if n_samples else csv_text(header, rows)
+            )
+            if output is not None:
+                file = file or stack.enter_context(atomic_write(output))
+                file.write(text.encode(errors="backslashreplace"))
+            if run.json:
+                held.write(",\n" * bool(n_samples) + ",\n".join(map(json_text, answers)))
+            elif is_table:
+                with redirect_stdout(held):
+                    say_table(header, rows, numeric=range(2, 3))
+            elif output is None:
+                held.write(text)
+            n_samples += len(answers)
+        held.seek(0)
+        sys.stdout.write(f'{{"n_samples": {n_samples}, "predictions": [\n' * run.json)
+        shutil.copyfileobj(held, sys.stdout)
+        sys.stdout.write("\n]}\n" * run.json)
+    if output is not None and not run.json:
         run.note(f"Saved {output}")
-    elif sys.stdout.isatty():
-        say_table(*_as_table(answers), numeric=range(2, 3))
-    else:
-        sys.stdout.write(_as_csv(answers))
 
 
 def classify(
@@ -71,9 +103,11 @@ def classify(
     parts: int,
     reading: Reading,
     run: Run,
-) -> list[dict[str, Any]]:
+) -> Generator[list[Answer], None, None]:
+    """The answers, a batch at a time."""
     from fewparts.core.checks import check_count, check_number
-    from fewparts.io import Bags, atomic_write, check_output
+    from fewparts.core.cluster import spread
+    from fewparts.io import check_output
 
     if not data:
         raise InputError("there is nothing to classify; give the new data after the model.")
@@ -82,100 +116,52 @@ def classify(
     if output is not None:
         check_output(output, inputs=[model, *data, *reading.files()])
     classifier = load_classifier(model)
-    core_of(classifier).set_params(n_jobs=run.jobs)
+    core_of(classifier).set_params(n_jobs=None if run.scheduler else run.jobs)
     like = _layout(classifier)
-    files = [
-        reading.read(
-            path, quiet=run.quiet or len(data) > _MOST_SUMMARIES, like=like, labels="optional"
-        )
-        for path in data
-    ]
-    vars(classifier).pop("feature_names_in_", None)  # the reader has matched the columns
-    answers = []
+    vars(classifier).pop("feature_names_in_", None)  # the reader matches the columns
+
+    def answer(task: tuple[str, Any]) -> tuple[list[Answer], Any]:
+        path, samples = task
+        if like.is_bags:
+            found = bag_answers(classifier, samples, parts, reject_rate)
+        elif core_of(classifier).spread_ is None and (samples.X != samples.X).sum():
+            raise InputError(f"{path}: kernel values are missing; fill them in.")
+        else:
+            found = sample_answers(classifier, samples.X, samples.ids, parts, reject_rate)
+        for each in found:
+            if len(data) > 1 and each["id"] != path:  # two files may number their rows alike
+                each["id"] = f"{path}:{each['id']}"
+        return found, samples.y
+
+    tally, tasks = Tally(), _tasks(data, like, reading, run)
+    first = next(tasks)  # a file that cannot be read is found before anything starts
     with run.working():
-        for path, samples in zip(data, files, strict=True):
-            if isinstance(samples, Bags):
-                found = bag_answers(classifier, samples, parts, reject_rate)
-            elif core_of(classifier).spread_ is None and (samples.X != samples.X).sum():
-                raise InputError(f"{path}: kernel values are missing; fill them in.")
-            else:
-                found = _answers(classifier, samples, parts, reject_rate)
-            for answer in found:
-                if len(data) > 1 and answer["id"] != path:  # two files may number their rows alike
-                    answer["id"] = f"{path}:{answer['id']}"
-            answers += found
-    if output is not None:
-        with atomic_write(output) as file:
-            file.write(_as_csv(answers).encode(errors="backslashreplace"))
-    run.note(_tally(answers, files))
-    if hint := _spelling_hint(classifier.classes_.tolist(), files):
+        for found, labels in spread(answer, chain([first], tasks)):
+            tally.add(found, labels)
+            yield found
+    run.note(str(tally))
+    if hint := tally.spelling_hint(classifier.classes_.tolist()):
         run.note(hint)
-    return answers
 
 
-def _answers(
-    model: "ResidualClassifier", samples: "Samples", n_parts: int, reject_rate: float
-) -> list[dict[str, Any]]:
-    is_reduced = core_of(model) is not model  # then the features are not the file's
-    explanations = model.explain(samples.X, n_parts=n_parts, reject_rate=reject_rate)
-    return [
-        {
-            "id": name,
-            "prediction": plain(why.prediction),
-            "probability": why.probability,
-            "known": why.known,
-            "repaired": why.repaired is not None,
-            "distrusted": []
-            if why.distrusted is None or is_reduced
-            else (why.distrusted + 1).tolist(),
-            "explanation": [
-                {
-                    "id": _atom_name(model, row),
-                    "label": plain(label),
-                    "weight": float(weight),
-                }
-                for row, label, weight in zip(
-                    why.indices, why.labels.tolist(), why.weights, strict=True
-                )
-            ],
-        }
-        for name, why in zip(samples.ids.tolist(), explanations, strict=True)
-    ]
+def _tasks(
+    data: Sequence[str], like: "Layout", reading: Reading, run: Run
+) -> Iterator[tuple[str, Any]]:
+    from fewparts.io import read_batches
 
-
-def _atom_name(model: "ResidualClassifier", row: int) -> str:
-    if not hasattr(core_of(model), "coder_"):
-        return f"atom {row + 1}"
-    return str(model.source_.ids[row] if model.source_ else row + 1)
-
-
-def _as_csv(answers: list[dict[str, Any]]) -> str:
-    from fewparts.io import csv_text
-
-    return csv_text(*_as_table(answers))
-
-
-def _as_table(answers: list[dict[str, Any]]) -> tuple[Sequence[str], list[list[object]]]:
-    columns, as_row = (BAG_COLUMNS, bag_row) if "instance" in answers[0] else (COLUMNS, _as_row)
-    return columns, list(map(as_row, answers))
-
-
-def _as_row(answer: dict[str, Any]) -> list[object]:
-    shown = [
-        part
-        for i, part in enumerate(answer["explanation"])
-        if not i or abs(part["weight"]) >= 0.005
-    ]
-    parts = ("{id} ({label}) {weight:+.2f}".format(**part) for part in shown)
-    probability = f"{answer['probability']:.4f}"
-    return [
-        answer["id"],
-        answer["prediction"],
-        probability,
-        answer["known"],
-        "; ".join(parts),
-        answer["repaired"],
-    ]
+    size = _BAGS_AT_ONCE if like.is_bags else _SAMPLES_AT_ONCE
+    for path in data:
+        for batch, later in pairwise(
+            chain(read_batches(path, like=like, **reading.options()), [None])
+        ):
+            assert batch is not None
+            if later is None and len(data) <= _MOST_SUMMARIES:
+                run.note(batch.summary)
+            names = ("X", "y", "ids", "instance_ids") if like.is_bags else ("X", "y", "ids")
+            whole = {name: values for name in names if (values := getattr(batch, name)) is not None}
+            for start in range(0, len(batch.ids), size):
+                part = {name: values[start : start + size] for name, values in whole.items()}
+                yield path, replace(batch, **part, groups=None)
 
 
 def _layout(model: "ResidualClassifier") -> "Layout":
@@ -190,31 +176,3 @@ def _layout(model: "ResidualClassifier") -> "Layout":
         text_labels=model.classes_.dtype.kind in "UO",
         is_bags=is_bag_model(model),
     )
-
-
-def _spelling_hint(classes: list[Any], files: "list[Samples | Bags]") -> str | None:
-    """Labels that are only written another way would pass for a model that is always wrong."""
-    labels = dict.fromkeys(y for file in files if file.y is not None for y in file.y.tolist())
-    if not labels or any(y in classes or y in map(str, classes) for y in labels):
-        return None
-    new, trained = (", ".join(repr(str(y)) for y in list(ys)[:3]) for ys in (labels, classes))
-    return (
-        f"No label here ({new}{', ...' * (len(labels) > 3)}) is spelled like a trained class "
-        f"({trained}{', ...' * (len(classes) > 3)}); if they are the same classes, spell them "
-        "alike, or check --label."
-    )
-
-
-def _tally(answers: list[dict[str, Any]], files: "list[Samples | Bags]") -> str:
-    n_known = sum(each["known"] for each in answers)
-    line = f"{n_known} of {len(answers)} known"
-    if len(answers) >= 10 and n_known < len(answers) / 2:
-        line += " (are the values in the training data's range? fewparts info shows each file's)"
-    if n_repaired := sum(each.get("repaired", False) for each in answers):
-        line += f"; {n_repaired} corrupted and repaired"
-    labels = [label for file in files if file.y is not None for label in file.y.tolist()]
-    if len(labels) < len(answers):
-        return line
-    pairs = zip(answers, labels, strict=True)
-    n_right = sum(y in (each["prediction"], str(each["prediction"])) for each, y in pairs)
-    return f"{line}; {n_right} ({n_right / len(answers):.1%}) match their label"

@@ -1,6 +1,7 @@
 """``fewparts restore``."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -26,23 +27,38 @@ def restore(
     file
         A file from fewparts compress.
     output
-        A .npy or .mat file, or an image such as .png or .tif.
+        A .npy, .mat or .h5 file, a .zarr folder, or an image such as .png or .tif.
     json
         Print the result as JSON.
     quiet
         Print no progress.
     """
-    from fewparts.io import check_output, write_array
+    import numpy as np
 
+    from fewparts.io import check_array_name, check_output, write_array_in_parts
+
+    check_array_name(output)
     check_output(output, inputs=[file])
     saved = load_made_by("compress", file, "to_array")
+    shape, dtype = saved.shape, getattr(saved, "dtype", np.dtype(np.float64))
+    with progress_bars(quiet):
+        write_array_in_parts(shape, dtype, _parts(saved, file), output)
+    if json:
+        say_json({"shape": shape, "dtype": dtype.name, "output": output})
+    else:
+        say(f"Saved {output}: {dimensions(shape)} {dtype.name}")
+
+
+def _parts(saved: Any, file: str) -> Iterator[tuple[tuple[slice, ...], Any]]:
+    from fewparts.core.progress import tracked
+    from fewparts.multiway.products import slabs
+
     try:
-        with progress_bars(quiet):
-            values = saved.to_array()
+        if hasattr(saved, "tiles"):
+            yield from tracked(saved.restored_tiles(), "Restoring", len(saved.tiles))
+        elif hasattr(saved, "slab"):
+            yield from ((where, saved.slab(where)) for where in slabs(saved.shape))
+        else:
+            yield tuple(slice(0, side) for side in saved.shape), saved.to_array()
     except InputError as problem:
         raise InputError(f"{file}: {problem}") from problem
-    write_array(values, output)
-    if json:
-        say_json({"shape": values.shape, "dtype": values.dtype.name, "output": output})
-    else:
-        say(f"Saved {output}: {dimensions(values.shape)} {values.dtype.name}")

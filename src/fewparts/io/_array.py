@@ -1,30 +1,37 @@
 """Read one many-way array, with the shape and dtype that its file gives it."""
 
+import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fewparts.core.checks import as_dense, may_be_dense
+from fewparts.core.limits import check_memory
 from fewparts.io._formats import find_format, list_variables
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import count, decoding, dimensions, quoted
+from fewparts.io._on_disk import OnDisk, hdf5_on_disk, npy_on_disk
 from fewparts.io._samples import Request
 from fewparts.io._variables import Variable, find_named, offer
+from fewparts.io._zarr import is_zarr, list_zarr
 
 
 @dataclass(frozen=True, eq=False)
 class Array:
     """A file's `values`, a `summary` of one line on how they were read, and the `files` read."""
 
-    values: np.ndarray = field(repr=False)
+    values: Any = field(repr=False)
     summary: str
     files: tuple[Path, ...]
 
 
-def read_array(path: str | os.PathLike[str], *, variable: str | None = None) -> Array:
-    """Read a .npy, .npz, .mat, HDF5 or ENVI file, an image, or the pages of a TIFF.
+def read_array(
+    path: str | os.PathLike[str], *, variable: str | None = None, most_bytes: float = math.inf
+) -> Array:
+    """Read a .npy, .npz, .mat, HDF5 or ENVI file, a Zarr folder, an image, or a TIFF's pages.
 
     Parameters
     ----------
@@ -32,6 +39,9 @@ def read_array(path: str | os.PathLike[str], *, variable: str | None = None) -> 
         The file. For ENVI, the header or the data beside it.
     variable
         Which array of a .npz, .mat or HDF5 file, if several could be meant.
+    most_bytes
+        A larger array of a .npy, HDF5 or Zarr file stays on disk. Its `values` can then only be
+        sliced, which is all that `empr` and `compress` need.
 
     Raises
     ------
@@ -39,9 +49,12 @@ def read_array(path: str | os.PathLike[str], *, variable: str | None = None) -> 
         For anything wrong with the file, infinity included. NaN is a missing value.
     """
     request = Request(os.fspath(path), variable=variable)
-    values, notes, files = _read(request)
-    values = values.astype(values.dtype.newbyteorder("="), copy=False)
-    if values.dtype.kind == "f":
+    values, notes, files = _read(request, most_bytes)
+    if isinstance(values, OnDisk):
+        notes.append("read in parts")
+    else:
+        values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    if values.dtype.kind == "f" and isinstance(values, np.ndarray):
         if (infinite := np.isinf(values)).any():
             place = ", ".join(map(str, np.unravel_index(infinite.argmax(), values.shape)))
             raise request.error(
@@ -54,11 +67,17 @@ def read_array(path: str | os.PathLike[str], *, variable: str | None = None) -> 
     return Array(values, f"{request.given}: {'; '.join(parts)}", files)
 
 
-def _read(request: Request) -> tuple[np.ndarray, list[str], tuple[Path, ...]]:
+def _read(request: Request, most_bytes: float) -> tuple[Any, list[str], tuple[Path, ...]]:
     from fewparts.io._envi import find_header, read_envi
 
     kind = find_format(request)
-    if request.path.is_dir():
+    variables: list[Variable] | None
+    if is_zarr(request.path):
+        with decoding(request.given, "Zarr folder"):
+            kind, variables = "Zarr", list_zarr(request.path)
+    elif not request.path.is_dir():
+        variables = list_variables(kind, request)
+    else:
         raise request.error("it is a folder; give a file that holds one array")
     if kind == "images":
         from fewparts.io._pixels import read_pixels
@@ -66,10 +85,10 @@ def _read(request: Request) -> tuple[np.ndarray, list[str], tuple[Path, ...]]:
         request.refuse_options("images", "variable")
         with decoding(request.given, "image"):
             return *read_pixels(request.path, request.given), (request.path,)
-    if (variables := list_variables(kind, request)) is not None:
+    if variables is not None:
         chosen = _choose(variables, request)
-        notes = [] if kind == ".npy" else [f"variable {quoted(chosen.name)}"]
-        return _load(chosen, request), notes, (request.path,)
+        notes = [] if chosen.name == "array" else [f"variable {quoted(chosen.name)}"]
+        return _load(chosen, kind, request, most_bytes), notes, (request.path,)
     if header := find_header(request.path):
         request.refuse_options("ENVI files", "variable")
         return read_envi(header, request)
@@ -104,11 +123,20 @@ def _choose(variables: list[Variable], request: Request) -> Variable:
     return candidates[0]
 
 
-def _load(variable: Variable, request: Request) -> np.ndarray:
+def _load(variable: Variable, kind: str, request: Request, most_bytes: float) -> Any:
     if not variable.is_numeric or not variable.shape or 0 in variable.shape:
         raise request.error(f"{variable} is no array of real numbers; give another --variable")
     with decoding(request.given, "file of arrays"):
+        n_bytes = math.prod(variable.shape) * np.dtype(variable.dtype.split()[-1]).itemsize
+        if n_bytes > most_bytes and kind in (".npy", "HDF5"):
+            path = request.path
+            return npy_on_disk(path) if kind == ".npy" else hdf5_on_disk(path, variable.name)
         values = variable.load()
+        if isinstance(values, OnDisk):
+            if n_bytes > most_bytes:
+                return values
+            check_memory(n_bytes, request.given)
+            values = values[(slice(None),)]
         if not may_be_dense(values):
             raise request.error(f"{variable} is too large to fill in; save a part of it")
         values = as_dense(values)

@@ -33,6 +33,11 @@ class Block(NamedTuple):
 
         Raises ValueError if a feature is not a plain number, or a row is longer than the first.
         """
+        if width >= _WIDE and (edges := self._read_wide(X, features, width, decimal)):
+            n_before = features[0]
+            return edges.texts(
+                [j if j < n_before else j - len(features) + 1 for j in texts]
+            ), np.zeros(len(X), bool)
         # As bytes, texts need no object each, and NA stays NA. But any dtype costs pandas more for
         # each of the columns, so that a wide table is cheaper to go through twice.
         as_bytes = dict.fromkeys(texts, f"S{_SHORT_TEXT}") if width < _WIDE else {}
@@ -50,6 +55,38 @@ class Block(NamedTuple):
             found |= zip(others, self.texts(others), strict=True)
         is_open = found[width - 1] == "" if width - 1 in found else pd.isna(columns[-1])
         return [found[j] for j in texts], is_open
+
+    def _read_wide(
+        self, X: np.ndarray, features: Sequence[int], width: int, decimal: str
+    ) -> "Block | None":
+        """Read neighbouring features as one long column, since pandas pays for each column.
+
+        Returns the other cells, with one in the features' place; None if this does not apply.
+        """
+        mark, rows = self.separator.encode(), self.data.splitlines()
+        before, after = features[0], width - 1 - features[-1]
+        if len(mark) > 1 or list(features) != list(range(before, width - after)):
+            return None
+        if len(rows) != len(X) or any(row.count(mark) != width - 1 for row in rows):
+            return None
+        edges, step = [], max(4 * _CACHED_CELLS // len(features), 1)
+        for start in range(0, len(rows), step):
+            values = []
+            for row in rows[start : start + step]:
+                *first, rest = row.split(mark, before)
+                own, *last = rest.rsplit(mark, after)
+                edges.append(mark.join([*first, b"0", *last]))
+                values.append(own)
+            # After a number, so that pandas sees a column even if an empty cell comes first.
+            data = b"\n".join([b"0", *values, b""]).replace(mark, b"\n")
+            if b'"' in data:
+                return None
+            table = self._replace(data=data)._table(na_values=_MISSING_SPELLINGS, decimal=decimal)
+            column = table[0].to_numpy()[1:]
+            if column.dtype.kind not in "fiu" or np.isinf(column).any():
+                return None
+            X[start : start + step] = column.reshape(len(values), -1)
+        return self._replace(data=b"\n".join(edges))
 
     def cells(self, positions: Sequence[int]) -> np.ndarray:
         return self._table(usecols=positions, dtype=object, na_filter=False)[positions].to_numpy()

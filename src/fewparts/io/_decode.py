@@ -28,7 +28,7 @@ class Decoded(NamedTuple):
     code_page: str | None  # the file's encoding, if it is a legacy one and makes a difference
 
     def lines(self, start: int = 0, stop: int | None = None) -> Lines:
-        text = self.data[start:stop].decode(errors="replace")
+        text = self.data[start:stop].decode("utf-8-sig", "replace")
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         return Lines(text.split("\n"), self.code_page)
@@ -36,13 +36,11 @@ class Decoded(NamedTuple):
 
 def decode(request: Request) -> Decoded:
     data = _read_bytes(request)
-    codes = np.frombuffer(data, np.uint8)
-    encoding, is_ascii = request.encoding, bool(codes.max(initial=0) < 128)
+    encoding, telling = request.encoding, _telling_part(data)
+    is_ascii = telling.isascii()
     if encoding is None:
         import chardet
 
-        # A lone accent may come last; without any, the rest of a file says no more than its start.
-        telling = data[: 2**16 if is_ascii else None]
         encoding = chardet.detect(
             telling,
             max_bytes=len(telling) + 1,
@@ -60,10 +58,25 @@ def decode(request: Request) -> Decoded:
     return decoded
 
 
+def _telling_part(data: Bytes) -> bytes:
+    """Whole lines around the first accent, which may come last; without any, the start."""
+    codes = np.frombuffer(data, np.uint8)
+    for start in range(0, len(codes), _PIECE):
+        if codes[start : start + _PIECE].max() >= 128:
+            end = data.find(b"\n", start + _PIECE) + 1
+            return data[data.rfind(b"\n", 0, start) + 1 : end or None]
+    return data[: 2**16]
+
+
 def _as_utf8(data: Bytes, encoding: str, is_ascii: bool, request: Request) -> Decoded:
     try:
         name = codecs.lookup(encoding).name
         if is_ascii and name in ("ascii", "cp1252", "utf-8"):  # spares a large file two copies
+            return Decoded(data, None)
+        if name.startswith("utf-8") and data.find(codecs.BOM_UTF8, 1) < 0:
+            pieces = (data[start : start + _PIECE] for start in range(0, len(data), _PIECE))
+            for _ in codecs.iterdecode(pieces, "utf-8"):  # only to check it
+                pass
             return Decoded(data, None)
         text = str(data, encoding).replace("\ufeff", "")
     except LookupError:

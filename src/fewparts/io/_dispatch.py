@@ -1,5 +1,7 @@
 """Hand a file to the reader of its format, and make samples or bags of what it finds."""
 
+from typing import TYPE_CHECKING
+
 from fewparts.io._arrays import load_variable, parse_arrays
 from fewparts.io._bags._assemble import Bags
 from fewparts.io._bags._bag_file import is_one_bag, read_one_bag
@@ -12,6 +14,10 @@ from fewparts.io._genotypes._read import holds_genotypes
 from fewparts.io._rows import Rows, to_samples
 from fewparts.io._samples import Request, Samples
 from fewparts.io._variables import Variable
+
+if TYPE_CHECKING:
+    from fewparts.io._decode import Decoded
+    from fewparts.io._text import Text
 
 _TELLING_BYTES = 2**18  # of a text, to recognise its format
 
@@ -62,10 +68,22 @@ def _read_variables(variables: list[Variable], kind: str, request: Request) -> R
     return parse_arrays(variables, request, is_matlab=kind == ".mat")
 
 
+def plain_table(request: Request) -> "Text | None":
+    """A long text table, abridged; None for a short one, and for the other formats of text."""
+    from fewparts.io._bags._c45 import find_c45
+    from fewparts.io._decode import decode
+    from fewparts.io._long_text import abridge
+
+    request.refuse_options("a text table", "variable", "size")
+    if find_c45(request) or _text_format(source := decode(request), request):
+        return None
+    return abridge(source, request)
+
+
 def _read_text(request: Request) -> Rows:
-    from fewparts.io._bags._arff import is_arff, parse_arff
+    from fewparts.io._bags._arff import parse_arff
     from fewparts.io._bags._c45 import find_c45, parse_c45
-    from fewparts.io._bags._svmlight import is_svmlight, parse_svmlight
+    from fewparts.io._bags._svmlight import parse_svmlight
     from fewparts.io._decode import decode
     from fewparts.io._long_text import abridge
     from fewparts.io._table import parse_long_table
@@ -75,13 +93,22 @@ def _read_text(request: Request) -> Rows:
     if pair := find_c45(request):
         return parse_c45(*pair)
     source = decode(request)
-    start = source.lines(0, source.data.find(b"\n", _TELLING_BYTES) + 1 or None).lines
-    if is_arff(start, request):
+    if (kind := _text_format(source, request)) == "ARFF":
         return parse_arff(source.lines(), request)
-    if is_svmlight(start, request):
+    if kind == "svmlight":
         return parse_svmlight(source.lines().lines, request)
     return parse_long_table(
         abridge(source, request), lambda: to_text(source.lines(), request), request
+    )
+
+
+def _text_format(source: "Decoded", request: Request) -> str | None:
+    from fewparts.io._bags._arff import is_arff
+    from fewparts.io._bags._svmlight import is_svmlight
+
+    start = source.lines(0, source.data.find(b"\n", _TELLING_BYTES) + 1 or None).lines
+    return (
+        "ARFF" if is_arff(start, request) else "svmlight" if is_svmlight(start, request) else None
     )
 
 

@@ -59,6 +59,10 @@ def find_format(request: Request) -> str:
         return "workbook" if path.suffix.lower() in (".csv", ".tsv", ".txt") else kind
     if path.suffix.lower() == ".xls" and not start.startswith((*_WORKBOOK_SIGNATURES, b"<")):
         return "text"  # instruments give this name to tables with tabs
+    if kind == "text" and path.suffix.lower() not in (".csv", ".tsv", ".txt", ".gz"):
+        from fewparts.io._images import looks_like_image
+
+        return "images" if looks_like_image(path) else kind
     return kind
 
 

@@ -1,10 +1,12 @@
 """Leave the middle of a long text table to pandas, block by block, without a loop over its rows."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,6 +52,40 @@ def abridge(source: Decoded, request: Request) -> Text | None:
     middle = _TextMiddle(data, blocks, lengths, text.delimiter, request, after, sum(lengths))
     last = [row._replace(number=row.number + after + middle.n_rows) for row in last]
     return replace(text, rows=text.rows + last, middle=middle)
+
+
+class Piece(NamedTuple):
+    """A stretch of a table between the table's two ends, and the rows that are its own."""
+
+    abridged: Text
+    whole: Callable[[], Text]
+    first: int
+    last: float
+
+
+def in_pieces(text: Text, n_bytes: int) -> list[Piece] | None:
+    """Of about `n_bytes` each; None if a cut would fall inside a quotation."""
+    middle = text.middle
+    assert isinstance(middle, _TextMiddle)
+    if any(_count(memoryview(middle.data)[block], '"') % 2 for block in middle.blocks):
+        return None
+    top = [row for row in text.rows if row.number <= middle.after]
+
+    def whole(part: _TextMiddle) -> Text:
+        lines = Decoded(part.data, None).lines(part.blocks[0].start, part.blocks[-1].stop).lines
+        rows = split_rows(lines, text.delimiter, part.request)
+        rows = (row._replace(number=row.number + part.after) for row in rows)
+        return replace(text, rows=[*top, *rows, *text.rows[len(top) :]], middle=None)
+
+    pieces, after = [], middle.after
+    step = max(round(n_bytes / (middle.blocks[0].stop - middle.blocks[0].start)), 1)
+    for start in range(0, len(middle.blocks), step):
+        blocks, lengths = middle.blocks[start : start + step], middle.lengths[start : start + step]
+        part = replace(middle, blocks=blocks, lengths=lengths, after=after, n_rows=sum(lengths))
+        first, after = after + 1 if start else 0, after + part.n_rows
+        last = after if start + step < len(middle.blocks) else math.inf
+        pieces.append(Piece(replace(text, middle=part), partial(whole, part), first, last))
+    return pieces
 
 
 def _in_threads(work: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:

@@ -1,7 +1,7 @@
 """The functions that read data. Each format's reader is imported only when it is needed."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, cast
 
 from fewparts.io._bags._assemble import Bags
@@ -10,6 +10,7 @@ from fewparts.io._formats import find_format, list_variables
 from fewparts.io._samples import Layout, Request, Samples
 
 ColumnNames = Iterable[str | int] | str | int
+_COLUMN_OPTIONS = ("bag", "label", "id", "group", "sheet", "drop", "keep")
 
 
 def read_samples(
@@ -154,6 +155,21 @@ def read_data(
     options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
     columns["aside"] = aside
     return read(_request(path, wants, like, labels, columns, options | {"size": size}))
+
+
+def read_batches(
+    path: str | os.PathLike[str], *, like: Layout | None = None, **options: Any
+) -> Iterator[Samples | Bags]:
+    """Read data whose labels are optional, and which may be larger than memory.
+
+    A long text table, .npy or HDF5 file comes in batches of about 8 MB, and anything else whole.
+    The `options` are those of `read_data`; without `like`, the data is taken for samples.
+    """
+    from fewparts.io._batches import batches
+
+    wants: Literal["samples", "bags"] = "bags" if like and like.is_bags else "samples"
+    columns = {name: options.pop(name) for name in _COLUMN_OPTIONS if name in options}
+    return batches(_request(path, wants, like, "optional", columns, options))
 
 
 def describe_variables(

@@ -75,6 +75,18 @@ def parse_table(text: Text, request: Request) -> Rows:
     return Rows(X, texts, columns, columns.layout(), numbers, notes, aside=aside)
 
 
+def counts_unasked(text: Text, request: Request) -> bool:
+    """Whether the first column is an index only if it counts all the rows, as it does the first."""
+    header, body = _split(text, request)
+    return _is_counter(_find_columns(header, body, request), body)
+
+
+def _is_counter(columns: Columns, body: Text) -> bool:
+    first_name = columns.names[0] if columns.names else None
+    is_named = first_name == "" or names_an_id(first_name or "")
+    return columns.index == 0 and not body.n_index and not is_named
+
+
 def _assign(columns: Columns, text: Text, request: Request) -> None:
     try:
         columns.assign(request)
@@ -131,9 +143,7 @@ def _with_middle(
     X = np.empty((len(ends) + middle.n_rows, ends.shape[1]))
     X[:at], X[at + middle.n_rows :], between = ends[:at], ends[at:], X[at : at + middle.n_rows]
     empty = [j for j in (*columns.blank, *range(columns.width, width)) if j >= body.n_index]
-    first_name = columns.names[0] if columns.names else None
-    is_counter = columns.index == 0 and not body.n_index and first_name != ""
-    is_counter = is_counter and not names_an_id(first_name or "")
+    is_counter = _is_counter(columns, body)
     wanted = sorted({*cells, *empty, *[0] * is_counter})
     found = middle.read_into(between, columns.features, wanted, width, decimal)
     if find_valueless(between).size:

@@ -42,7 +42,8 @@ def _ending_like_total(cells: np.ndarray) -> np.ndarray:
     is_close = np.zeros(len(cells), dtype=bool)
     for j in (4, 7, 10):  # where "total", "subtotal" and "grand total" end
         if j < letters.shape[1]:
-            is_close |= (letters[:, j] | 0x20) == ord("l")
+            rows = np.flatnonzero((letters[:, j] | 0x20) == ord("l"))
+            is_close[rows[(letters[rows, j - 1] | 0x20) == ord("a")]] = True
     return np.flatnonzero(is_close)
 
 

@@ -41,7 +41,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         check_output(path)
         target = Path(os.path.realpath(path))
         with _temporary_beside(target) as temporary:
-            with temporary.open("xb") as file:
+            with temporary.open("x+b") as file:
                 if target.exists():
                     shutil.copymode(target, temporary)
                 yield file

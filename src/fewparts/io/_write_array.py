@@ -1,10 +1,12 @@
 """Write one array, in a format only if that format gives it back."""
 
 import io
+import math
 import os
 import struct
 import zlib
 from pathlib import Path
+from shutil import disk_usage
 from types import SimpleNamespace
 from typing import Any, BinaryIO
 
@@ -12,9 +14,11 @@ import numpy as np
 
 from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
-from fewparts.core.limits import MOST_PAGES, MOST_PIXELS
+from fewparts.core.limits import FREELY_UNPACKED, MOST_PAGES, MOST_PIXELS, check_memory
 from fewparts.io._messages import dimensions
+from fewparts.io._on_disk import Parts, write_hdf5, write_npy
 from fewparts.io._write import StrPath, atomic_write
+from fewparts.io._zarr import check_new_folder, write_zarr
 
 _IMAGE_FORMATS = {
     ".png": "PNG",
@@ -30,11 +34,11 @@ _MOST_MAT_BYTES = 2**31 - 2**10  # version 5 counts a variable's bytes, header i
 
 
 def write_array(values: Any, path: StrPath) -> None:
-    """Write `values` as .npy, .mat, or an image, by the end of `path`'s name.
+    """Write `values` as .npy, .mat, .h5, .zarr or an image, by the end of `path`'s name.
 
-    A .mat file has the one variable ``X``. An image is height × width, with up to four channels
-    last; a TIFF may have pages first. A format that would change a value, a NaN or the dtype is
-    refused, and a failure leaves `path` as it was.
+    A .mat or .h5 file has the one variable ``X``. An image is height × width, with up to four
+    channels last; a TIFF may have pages first. A format that would change a value, a NaN or the
+    dtype is refused, and a failure leaves `path` as it was.
     """
     name, suffix = os.fspath(path), Path(path).suffix.lower()
     array = np.asarray(unmasked(values))
@@ -42,6 +46,10 @@ def write_array(values: Any, path: StrPath) -> None:
         raise InputError(f"{name}: the values are no array of real numbers; pass one, then a path.")
     check_array_name(path)
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    if suffix in (".h5", ".zarr"):
+        whole = tuple(slice(0, side) for side in array.shape)
+        write_array_in_parts(array.shape, array.dtype, [(whole, array)], path)
+        return
     with atomic_write(path) as file:
         if suffix == ".npy":
             # Given the file itself, NumPy overlooks a disk that fills during its last bytes.
@@ -55,11 +63,52 @@ def write_array(values: Any, path: StrPath) -> None:
             raise _cannot_hold(array, name)
 
 
+def write_array_in_parts(
+    shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: StrPath
+) -> None:
+    """`parts` gives a slice for each axis, and the values there, until the array is full.
+
+    A .npy, .h5 or .zarr file is written part by part, and other formats from the whole array.
+    """
+    check_array_name(path)
+    n_bytes, folder = math.prod(shape) * dtype.itemsize, Path(os.path.realpath(path)).parent
+    if (
+        n_bytes > FREELY_UNPACKED
+        and folder.is_dir()
+        and n_bytes > (free := disk_usage(folder).free)
+    ):
+        raise InputError(
+            f"{path}: it would take {n_bytes / 1e9:,.1f} GB, and its disk has {free / 1e9:,.1f} GB "
+            "free; choose another place."
+        )
+    if (suffix := Path(path).suffix.lower()) == ".zarr":
+        write_zarr(shape, dtype, parts, Path(path))
+    elif suffix in (".npy", ".h5"):
+        with atomic_write(path) as file:
+            (write_npy if suffix == ".npy" else write_hdf5)(shape, dtype, parts, file)
+    else:
+        check_memory(n_bytes, path)
+        array = np.empty(shape, dtype)
+        for where, values in parts:
+            array[where] = values
+        write_array(array, path)
+
+
 def check_array_name(path: StrPath) -> None:
     """Refuse, before the work starts, a name that ends in no format of `write_array`."""
-    if (suffix := Path(path).suffix.lower()) not in (".npy", ".mat", *_IMAGE_FORMATS):
+    if (suffix := Path(path).suffix.lower()) not in (
+        ".npy",
+        ".mat",
+        ".h5",
+        ".zarr",
+        *_IMAGE_FORMATS,
+    ):
         reason = "JPEG would change the values; " if suffix in (".jpg", ".jpeg") else ""
-        raise InputError(f"{os.fspath(path)}: {reason}end the name with .npy, .mat, .png or .tif.")
+        raise InputError(
+            f"{os.fspath(path)}: {reason}end the name with .npy, .mat, .h5, .zarr, .png or .tif."
+        )
+    if suffix == ".zarr":
+        check_new_folder(Path(path))
 
 
 def _cannot_hold(array: np.ndarray, name: str) -> InputError:

@@ -17,8 +17,23 @@ from fewparts.io._variables import Variable
 
 #: Zarr runs whichever codec a folder names, and one of them unpickles.
 _CODECS = frozenset(
-    "blosc bytes bz2 crc32c delta fixedscaleoffset gzip lz4 lzma quantize sharding_indexed "
-    "shuffle transpose zlib zstd".split()
+    [
+        "blosc",
+        "bytes",
+        "bz2",
+        "crc32c",
+        "delta",
+        "fixedscaleoffset",
+        "gzip",
+        "lz4",
+        "lzma",
+        "quantize",
+        "sharding_indexed",
+        "shuffle",
+        "transpose",
+        "zlib",
+        "zstd",
+    ]
 )
 
 
@@ -53,7 +68,9 @@ def write_zarr(shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: Path
     try:
         beside = Path(tempfile.mkdtemp(".tmp", f".{path.name[:40]}.", path.parent))
         try:
-            array = _library(path).create_array(beside / "new", shape=shape, dtype=dtype, chunks=chunks)
+            array = _library(path).create_array(
+                beside / "new", shape=shape, dtype=dtype, chunks=chunks
+            )
             for where, values in chain([first], parts):
                 array[where] = values
             (beside / "new").rename(path)
@@ -65,7 +82,9 @@ def write_zarr(shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: Path
 
 def _on_disk(array: Any, path: Path) -> OnDisk:
     if unknown := _codecs(array.metadata.to_dict()) - _CODECS:
-        raise InputError(f"{path}: its codec {quoted(min(unknown))} is not read; save it with zstd.")
+        raise InputError(
+            f"{path}: its codec {quoted(min(unknown))} is not read; save it with zstd."
+        )
     stored = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
     chunk_bytes = math.prod(array.chunks) * array.dtype.itemsize
     check_unpacked(max(array.nbytes, chunk_bytes, 2048 * array.nchunks), stored, path)
@@ -74,7 +93,10 @@ def _on_disk(array: Any, path: Path) -> OnDisk:
 
 
 def _codecs(settings: dict[str, Any]) -> set[str]:
-    listed = [settings.get("compressor"), *chain(*(settings.get(key) or () for key in ("filters", "codecs", "index_codecs")))]
+    listed = [
+        settings.get("compressor"),
+        *chain(*(settings.get(key) or () for key in ("filters", "codecs", "index_codecs"))),
+    ]
     found = set()
     for codec in filter(None, listed):
         found.add(str(codec.get("id") or codec.get("name")).removeprefix("numcodecs."))
@@ -86,5 +108,7 @@ def _library(path: Path) -> Any:
     try:
         import zarr
     except ImportError:
-        raise InputError(f"{path}: Zarr needs an extra; run pip install 'fewparts[dask]'.") from None
+        raise InputError(
+            f"{path}: Zarr needs an extra; run pip install 'fewparts[dask]'."
+        ) from None
     return zarr

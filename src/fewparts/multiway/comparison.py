@@ -81,6 +81,8 @@ def compare(
     for method, setting, run in tracked(runs, "Decomposing", len(runs)):
         result = run(X)
         found.append((method, setting, result.n_values, result.relative_error))
+    if not isinstance(X, np.ndarray):  # SVD would need it in memory
+        return [Trial(*each, None) for each in found]
     found_ranks = {n_values // per_rank for _, _, n_values, _ in found}
     errors = _svd_errors(X, rows, sorted({*ranks, *found_ranks} - {0}))
     found += [("svd", f"rank {rank}", rank * per_rank, errors[rank]) for rank in ranks]

@@ -14,6 +14,7 @@ from fewparts.io._bags._listing import (
     names_a_table,
     names_a_workbook,
 )
+from fewparts.io._bags._spill import held_or_mapped
 from fewparts.io._columns import Columns, fold
 from fewparts.io._labels import refuse_measurements, row_numbers, to_groups, to_labels
 from fewparts.io._messages import count, listing, quoted
@@ -148,10 +149,10 @@ def _class_labels(files: list[str], request: Request) -> dict[str, np.ndarray]:
 
 
 def _read_files(files: list[str], ids: np.ndarray, request: Request) -> list[BagFile]:
-    parts = [
+    parts = held_or_mapped(
         read_bag_file(name, _with_own_sheet(replace(request, given=str(request.path / file))))
         for file, name in zip(files, ids, strict=True)
-    ]
+    )
     if request.like and request.like.feature_names:  # each was matched with the training data
         return parts
     if not request.like:  # new bags may or may not have the columns that training dropped

@@ -4,6 +4,7 @@ from fewparts.multiway.products._decomposition import EMPRDecomposition
 from fewparts.multiway.products._empr import empr, hdmr
 from fewparts.multiway.products._rmad import RMADDecomposition, rmad
 from fewparts.multiway.products._small_scale import SmallScaleDecomposition, small_scale_empr
+from fewparts.multiway.products._source import slabs
 from fewparts.multiway.products._supports import SUPPORT_KINDS
 
 __all__ = [
@@ -14,5 +15,6 @@ __all__ = [
     "empr",
     "hdmr",
     "rmad",
+    "slabs",
     "small_scale_empr",
 ]
