@@ -13,6 +13,7 @@ from benchmarks import (
     maps,
     reading,
     resources,
+    scale,
     sensing,
     tridiagonal,
 )
@@ -21,6 +22,8 @@ from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
     "greedy": coders.greedy_against_spams,
+    "threads": coders.two_threads,
+    "product": coders.predict_against_its_product,
     "sklearn": coders.omp_against_scikit_learn,
     "lasso": coders.lasso_against_spams,
     "dictlearn": classifiers.src_against_dictlearn,
@@ -57,6 +60,9 @@ BENCHMARKS = {
     "biobank": maps.many_samples,
     "reading": reading.against_pandas,
     "memory": resources.memory,
+    "disk": scale.array_on_disk,
+    "stream": scale.long_prediction,
+    "start": resources.one_prediction,
     "help": resources.help_time,
 }
 

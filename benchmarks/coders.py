@@ -8,7 +8,7 @@ from sklearn.linear_model import orthogonal_mp
 from sklearn.preprocessing import normalize
 
 from benchmarks.harness import SEEDS, THREADS, Rows, load_spams, race, yale_halves
-from fewparts import sparse_code
+from fewparts import SparseClassifier, sparse_code
 
 #: Features, atoms, samples and non-zeros.
 SHAPES = [(64, 256, 50_000, 8), (504, 1207, 1207, 30), (256, 3500, 3500, 5)]
@@ -23,16 +23,59 @@ def gaussian_problem(shape: tuple[int, ...], dtype: str) -> tuple[np.ndarray, np
 
 def greedy_against_spams() -> Rows:
     spams = load_spams()
+    ratios = {"omp": [], "ols": []}
     for shape, dtype in product(SHAPES, ("float64", "float32")):
         X, atoms = gaussian_problem(shape, dtype)
         theirs = partial(spams.omp, X.T, atoms.T, L=shape[3], eps=0.0, numThreads=THREADS)
         ours = partial(sparse_code, X, atoms, n_nonzero=shape[3], n_jobs=THREADS)
         differing = abs(ours(solver="ols") - theirs().T).sum(axis=1) > 1e-2
         assert differing.mean() < 0.01, "what SPAMS calls omp must equal ols"
+        floor = _floor(X, atoms)
         for solver in ("omp", "ols"):
             ours(solver=solver)
-            result = race(partial(ours, solver=solver), theirs, rounds=15)
-            yield f"`{solver}` against SPAMS, {shape}, {dtype}", *result.cells()
+            result = race(partial(ours, solver=solver), theirs, rounds=9)
+            ratios[solver].append(result.ratio)
+            ratio, times = result.cells()
+            yield (
+                f"`{solver}` against SPAMS, {shape}, {dtype}",
+                ratio,
+                f"{times}; floor {floor:.2g} s",
+            )
+    for solver, found in ratios.items():
+        yield (
+            f"`{solver}` against SPAMS, geometric mean",
+            f"{np.exp(np.log(found).mean()):.1f}×",
+            "",
+        )
+
+
+def _floor(X: np.ndarray, atoms: np.ndarray) -> float:
+    """The time of the correlations and the Gram matrix alone, into memory that is at hand."""
+    blocks = np.array_split(X, -(-len(X) // 4000))
+    out, gram = (np.ones((n, len(atoms)), X.dtype) for n in (len(blocks[0]), len(atoms)))
+
+    def products() -> None:
+        np.matmul(atoms, atoms.T, out=gram)
+        for block in blocks:
+            np.matmul(block, atoms.T, out=out[: len(block)])
+
+    return race(products, lambda: None, rounds=3).ours
+
+
+def two_threads() -> Rows:
+    X, atoms = gaussian_problem(SHAPES[0], "float64")
+    one, two = (partial(sparse_code, X, atoms, n_nonzero=8, n_jobs=n) for n in (1, 2))
+    one(), two()
+    yield f"`omp` on two threads against one, {SHAPES[0]}", *race(two, one, rounds=15).cells()
+
+
+def predict_against_its_product() -> Rows:
+    X, queries, y, _ = yale_halves(SEEDS[0])
+    model = SparseClassifier(n_nonzero=5, n_jobs=THREADS).fit(X, y)
+    model.predict(queries)
+    timed = race(partial(model.predict, queries), lambda: queries @ X.T, rounds=15)
+    work = "`predict` at 5 non-zeros on Yale B, over the time of its one matrix product"
+    yield work, f"{1 / timed.ratio:.2f}×", timed.cells()[1]
 
 
 def omp_against_scikit_learn() -> Rows:

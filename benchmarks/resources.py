@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
+import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import THREADS, Rows, race
+from benchmarks.harness import THREADS, Rows, data_path, race
 
 # Linux hands ru_maxrss down from the parent process, so the peak is read from /proc.
 _LARGE_FIT = f"""
@@ -42,3 +43,19 @@ def help_time() -> Rows:
     ours, theirs = (partial(subprocess.check_output, command) for command in commands)
     ours(), theirs()
     yield "`fewparts --help` against `import sklearn.base`", *race(ours, theirs, rounds=7).cells()
+
+
+def one_prediction() -> Rows:
+    command, faces = Path(sys.executable).with_name("fewparts"), data_path("faces/orl")
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "faces.fewparts")
+        subprocess.check_output([command, "fit", faces, "-o", model, "--quiet"])
+        commands = [
+            [command, "predict", model, next(faces.glob("s1/*")), "--quiet"],
+            [sys.executable, "-c", "import sklearn.svm, numba"],
+        ]
+        ours, theirs = (partial(subprocess.check_output, each) for each in commands)
+        ours(), theirs()
+        timed = race(ours, theirs, rounds=7)
+    work = "`fewparts predict` on one ORL image, over the time of `import sklearn.svm, numba`"
+    yield work, f"{1 / timed.ratio:.2f}×", timed.cells()[1]

@@ -19,7 +19,7 @@ from fewparts.io._samples import Request
 from fewparts.io._text import Text, split_rows, to_text
 
 _LEAST_BYTES = 2**18
-_BLOCK_BYTES = 2**22
+_BLOCK_BYTES = 2**23
 _LEAST_BLOCK_ROWS = 1000  # pandas pays for every column again in each block
 _CACHED_BYTES = 2**18
 _MOST_THREADS = 4
