@@ -36,7 +36,6 @@ def small_parts(monkeypatch):
         (_compress, "TILE_VALUES", 700),
         (_batches, "BATCH_BYTES", 8000),
         (_long_text, "_LEAST_BYTES", 1000),
-        (_long_text, "_BLOCK_BYTES", 4000),
         (_long_text, "_LEAST_BLOCK_ROWS", 10),
         (_spill, "HELD_BYTES", 500),
     ):

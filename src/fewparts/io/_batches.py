@@ -22,7 +22,7 @@ from fewparts.io._rows import Rows, count_missing, to_samples
 from fewparts.io._samples import Request, Samples
 from fewparts.io._variables import Variable, choose_data
 
-BATCH_BYTES = 2**23
+BATCH_BYTES = 2**22
 _MOST_NOTES = 16
 
 
@@ -54,7 +54,7 @@ def _of_table(request: Request) -> Iterator[Rows] | None:
     from fewparts.io._long_text import in_pieces
     from fewparts.io._table import counts_unasked, parse_long_table
 
-    abridged = plain_table(request)
+    abridged = plain_table(request, BATCH_BYTES // 2)
     pieces = abridged and not counts_unasked(abridged, request) and in_pieces(abridged, BATCH_BYTES)
     if not pieces:
         return None

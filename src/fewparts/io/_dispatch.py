@@ -68,7 +68,7 @@ def _read_variables(variables: list[Variable], kind: str, request: Request) -> R
     return parse_arrays(variables, request, is_matlab=kind == ".mat")
 
 
-def plain_table(request: Request) -> "Text | None":
+def plain_table(request: Request, block_bytes: int) -> "Text | None":
     """A long text table, abridged; None for a short one, and for the other formats of text."""
     from fewparts.io._bags._c45 import find_c45
     from fewparts.io._decode import decode
@@ -77,7 +77,7 @@ def plain_table(request: Request) -> "Text | None":
     request.refuse_options("a text table", "variable", "size")
     if find_c45(request) or _text_format(source := decode(request), request):
         return None
-    return abridge(source, request)
+    return abridge(source, request, block_bytes)
 
 
 def _read_text(request: Request) -> Rows:

@@ -25,7 +25,7 @@ _CACHED_BYTES = 2**18
 _MOST_THREADS = 4
 
 
-def abridge(source: Decoded, request: Request) -> Text | None:
+def abridge(source: Decoded, request: Request, block_bytes: int | None = None) -> Text | None:
     """The two ends of a long table as rows, with the rest as its middle."""
     data, start, stop = source.data, 0, len(source.data)
     if stop < _LEAST_BYTES:
@@ -43,7 +43,7 @@ def abridge(source: Decoded, request: Request) -> Text | None:
     except InputError:  # the cut may lie inside a quotation
         return None
     after = len(first.lines) - 1 - sum(row.text.count("\n") for row in text.rows)
-    size = max(_BLOCK_BYTES, _LEAST_BLOCK_ROWS * start // N_FIRST_ROWS)
+    size = max(block_bytes or _BLOCK_BYTES, _LEAST_BLOCK_ROWS * start // N_FIRST_ROWS)
     blocks = []
     while start < stop:
         blocks.append(slice(start, start := data.find(b"\n", start + size, stop) + 1 or stop))

@@ -162,7 +162,7 @@ def read_batches(
 ) -> Iterator[Samples | Bags]:
     """Read data whose labels are optional, and which may be larger than memory.
 
-    A long text table, .npy or HDF5 file comes in batches of about 8 MB, and anything else whole.
+    A long text table, .npy or HDF5 file comes in batches of about 4 MB, and anything else whole.
     The `options` are those of `read_data`; without `like`, the data is taken for samples.
     """
     from fewparts.io._batches import batches
