@@ -326,3 +326,27 @@ def test_a_long_wide_table_with_text_at_both_edges(odd, tmp_path):
     found = read_samples(tmp_path / "wide.csv")
     np.testing.assert_array_equal(found.X, X)
     assert (found.ids[301], found.y[300], found.y[301]) == ("0301", "NA", "x")
+
+
+@pytest.mark.parametrize("n_plain", [0, 30_000])
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1252", ["café"]),
+        ("cp1252", ["São Paulo", "5 µm"]),
+        ("cp1254", ["sağlıklı", "şüpheli"]),  # noqa: RUF001
+        ("cp1251", ["здоров", "болен"]),
+        ("cp1250", ["łagodny", "złośliwy"]),
+        ("cp932", ["正常", "異常"]),
+        ("utf-8", ["é"]),
+    ],
+)
+def test_numbers_do_not_drown_the_words_that_tell_the_code_page(read, encoding, labels, n_plain):
+    rows = [f"{i % 7},25;3,{i};{y}\n" for i, y in enumerate(["x"] * n_plain + labels * 9)]
+    assert read(("a;b;label\n" + "".join(rows)).encode(encoding)).y[n_plain:].tolist() == labels * 9
+
+
+def test_a_code_page_is_shown_by_a_word_from_the_middle_of_a_long_table(read):
+    rows = "s,1.25,2.5,x\n" * 15_000
+    content = f"id,a,b,label\n{rows}Zürich,1,2,x\n{rows}".encode("cp1252")
+    assert "if 'Zürich' looks wrong" in read(content).summary

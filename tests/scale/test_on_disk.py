@@ -11,6 +11,7 @@ import zarr
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fewparts import BagDissimilarity, DictionaryLearner, InputError, compress, empr, load, save
+from fewparts.cli import main
 from fewparts.io import (
     _batches,
     _long_text,
@@ -205,3 +206,23 @@ def test_a_large_folder_of_bags_is_mapped(tmp_path):
     found = read_bags(tmp_path).X
     assert [isinstance(bag.base, np.memmap) for bag in found] == [False] * 4 + [True] * 4
     assert_array_equal(*(BagDissimilarity().fit_transform(each) for each in (found, list(bags))))
+
+
+def test_an_output_sent_to_standard_output_is_all_that_goes_there(tmp_path, monkeypatch):
+    save(empr(CUBE), tmp_path / "saved")
+    with (tmp_path / "piped").open("w") as file:
+        monkeypatch.setattr("sys.stdout", file)
+        assert main(["restore", str(tmp_path / "saved"), "-o", f"/dev/fd/{file.fileno()}"]) == 0
+    with (tmp_path / "piped").open("rb") as file:
+        assert_allclose(np.load(file), empr(CUBE).to_array(), atol=1e-13)
+        assert not file.read()
+
+
+def test_a_terminal_gets_one_table_for_all_batches_and_files(run, frame, monkeypatch):
+    frame[:100].to_csv("few.csv", index=False)
+    frame.to_csv("t.csv", index=False)
+    run("fit few.csv --method src -o m")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    header, *lines = run("predict m few.csv t.csv").out.splitlines()
+    assert len(lines) == 1600
+    assert {line[header.index("known") :].split()[0] for line in lines} <= {"True", "False"}

@@ -6,11 +6,12 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from fewparts import __version__
-from fewparts.cli._output import tell
+from fewparts.cli._output import is_standard_output, tell
 from fewparts.cli.compress import compress
 from fewparts.cli.decompose import decompose
 from fewparts.cli.demo import demo
@@ -60,7 +61,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app.command(command, sort_key=place)
     try:
         chosen, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
-        chosen(*bound.args, **bound.kwargs)
+        # What a command prints must not end up inside a file that it sends to standard output.
+        is_taken = any(is_standard_output(bound.kwargs.get(name)) for name in ("output", "csv"))
+        with redirect_stdout(sys.stderr if is_taken else sys.stdout):
+            chosen(*bound.args, **bound.kwargs)
         sys.stdout.flush()
     except CycloptsError as error:
         tell(f"fewparts: {_usage_problem(error)}")

@@ -1,10 +1,12 @@
 """Results go to standard output, and notes and progress to standard error."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from fewparts.core.progress import reporting_to
@@ -15,6 +17,16 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u20
 def inert(text: object) -> str:
     """`text` with the characters that would steer a terminal spelled out."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def is_standard_output(path: object) -> bool:
+    with suppress(OSError, ValueError):
+        return (
+            isinstance(path, str)
+            and path != os.devnull
+            and os.path.samestat(Path(path).stat(), os.fstat(sys.stdout.fileno()))
+        )
+    return False
 
 
 def say(line: str = "") -> None:

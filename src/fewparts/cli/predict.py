@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _MOST_SUMMARIES = 3
 _SAMPLES_AT_ONCE, _BAGS_AT_ONCE = 8192, 256
+_ALIGNED_ROWS = 100_000  # in a terminal; further rows begin a new table
 
 
 def predict(
@@ -70,7 +71,7 @@ def predict(
             )
         )
         stack.enter_context(closing(batches))
-        file, n_samples = None, 0
+        file, n_samples, waiting = None, 0, list[list[object]]()
         for answers in batches:
             header, rows = as_table(answers)
             text = (
@@ -82,17 +83,26 @@ def predict(
             if run.json:
                 held.write(",\n" * bool(n_samples) + ",\n".join(map(json_text, answers)))
             elif is_table:
-                with redirect_stdout(held):
-                    say_table(header, rows, numeric=range(2, 3))
+                if len(waiting) >= _ALIGNED_ROWS:
+                    _show(header, waiting, held)
+                    waiting = []
+                waiting += rows
             elif output is None:
                 held.write(text)
             n_samples += len(answers)
+        if waiting:
+            _show(header, waiting, held)
         held.seek(0)
         sys.stdout.write(f'{{"n_samples": {n_samples}, "predictions": [\n' * run.json)
         shutil.copyfileobj(held, sys.stdout)
         sys.stdout.write("\n]}\n" * run.json)
     if output is not None and not run.json:
         run.note(f"Saved {output}")
+
+
+def _show(header: Sequence[str], rows: list[list[object]], file: Any) -> None:
+    with redirect_stdout(file):
+        say_table(header, rows, numeric=range(2, 3))
 
 
 def classify(

@@ -76,6 +76,17 @@ def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool
     return Rows(X, texts, columns, layout, numbers, notes, unit, labels_instances, aside)
 
 
+def find_companions(
+    data: Variable, variables: list[Variable], request: Request
+) -> dict[str, Variable]:
+    """By role, the variables that describe the samples where no option names one."""
+    found: dict[str, Variable] = {}
+    for role in ROLES:
+        if variable := choose_companion(role, data, variables, request, of_bags="bag" in found):
+            found[role] = variable
+    return found
+
+
 def load_variable(variable: Variable, request: Request) -> Any:
     with decoding(request.given, "file of arrays"):
         return variable.load()

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import mmap
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ from fewparts.io._messages import decoding
 from fewparts.io._samples import Request
 
 _PIECE = 2**22
+_TELLING_BYTES = 2**18
+_NO_LETTERS = re.compile(rb'[\s,;"]+')
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])  # as in UTF-16, or in no text at all
 
 Bytes = bytes | mmap.mmap
 
@@ -26,6 +30,11 @@ class Lines(NamedTuple):
 class Decoded(NamedTuple):
     data: Bytes  # UTF-8
     code_page: str | None  # the file's encoding, if it is a legacy one and makes a difference
+
+    def first_accented(self) -> str:
+        """A word by which the user can check the code page."""
+        words = _accented_words(_telling_part(self.data)) if self.code_page else []
+        return words[0].decode(errors="replace") if words else ""
 
     def lines(self, start: int = 0, stop: int | None = None) -> Lines:
         text = self.data[start:stop].decode("utf-8-sig", "replace")
@@ -41,6 +50,9 @@ def decode(request: Request) -> Decoded:
     if encoding is None:
         import chardet
 
+        if not is_ascii and not any(control in telling for control in _CONTROLS):
+            # Numbers and repeats would outweigh the few words that tell the code pages apart.
+            telling = b"\n".join([*_accented_words(telling), b""])
         encoding = chardet.detect(
             telling,
             max_bytes=len(telling) + 1,
@@ -66,6 +78,13 @@ def _telling_part(data: Bytes) -> bytes:
             end = data.find(b"\n", start + _PIECE) + 1
             return data[data.rfind(b"\n", 0, start) + 1 : end or None]
     return data[: 2**16]
+
+
+def _accented_words(part: bytes) -> list[bytes]:
+    accented = [line for line in part.splitlines() if not line.isascii()]
+    lines = accented[: _TELLING_BYTES // len(accented[0]) + 1] if accented else []
+    words = (word for line in lines for word in _NO_LETTERS.split(line) if not word.isascii())
+    return list(dict.fromkeys(words))
 
 
 def _as_utf8(data: Bytes, encoding: str, is_ascii: bool, request: Request) -> Decoded:

@@ -51,13 +51,13 @@ def abridge(source: Decoded, request: Request, block_bytes: int | None = None) -
     lengths = _in_threads(lambda view: _count(view, "\n"), views)
     middle = _TextMiddle(data, blocks, lengths, text.delimiter, request, after, sum(lengths))
     last = [row._replace(number=row.number + after + middle.n_rows) for row in last]
-    return replace(text, rows=text.rows + last, middle=middle)
+    return replace(text, rows=text.rows + last, middle=middle, accented=source.first_accented())
 
 
 class Piece(NamedTuple):
     """A stretch of a table between the table's two ends, and the rows that are its own."""
 
-    abridged: Text
+    abridged: Text | None
     whole: Callable[[], Text]
     first: int
     last: float
@@ -67,25 +67,44 @@ def in_pieces(text: Text, n_bytes: int) -> list[Piece] | None:
     """Of about `n_bytes` each; None if a cut would fall inside a quotation."""
     middle = text.middle
     assert isinstance(middle, _TextMiddle)
-    if any(_count(memoryview(middle.data)[block], '"') % 2 for block in middle.blocks):
+    try:
+        counts = [_count_rows(middle, block) for block in middle.blocks]
+    except InputError:
         return None
     top = [row for row in text.rows if row.number <= middle.after]
+    shift = sum(counts) - middle.n_rows
+    end = [row._replace(number=row.number + shift) for row in text.rows[len(top) :]]
+    text = replace(text, rows=top + end)
 
     def whole(part: _TextMiddle) -> Text:
         lines = Decoded(part.data, None).lines(part.blocks[0].start, part.blocks[-1].stop).lines
         rows = split_rows(lines, text.delimiter, part.request)
         rows = (row._replace(number=row.number + part.after) for row in rows)
-        return replace(text, rows=[*top, *rows, *text.rows[len(top) :]], middle=None)
+        return replace(text, rows=[*top, *rows, *end], middle=None)
 
     pieces, after = [], middle.after
     step = max(round(n_bytes / (middle.blocks[0].stop - middle.blocks[0].start)), 1)
     for start in range(0, len(middle.blocks), step):
         blocks, lengths = middle.blocks[start : start + step], middle.lengths[start : start + step]
         part = replace(middle, blocks=blocks, lengths=lengths, after=after, n_rows=sum(lengths))
-        first, after = after + 1 if start else 0, after + part.n_rows
+        own = counts[start : start + step]
+        first, after = after + 1 if start else 0, after + sum(own)
         last = after if start + step < len(middle.blocks) else math.inf
-        pieces.append(Piece(replace(text, middle=part), partial(whole, part), first, last))
+        abridged = replace(text, middle=part) if own == lengths else None
+        pieces.append(Piece(abridged, partial(whole, part), first, last))
     return pieces
+
+
+def _count_rows(middle: "_TextMiddle", block: slice) -> int:
+    """A quotation may join lines, and a lone carriage return ends one."""
+    data = middle.data[block]
+    codes = np.frombuffer(data, np.uint8)
+    ends, quotes, returns = (np.flatnonzero(codes == mark) for mark in b'\n"\r')
+    if not (np.searchsorted(quotes, ends) % 2).any() and (codes[returns + 1] == ord("\n")).all():
+        return len(ends)
+    lines = Decoded(data, None).lines().lines[:-1]
+    rows = split_rows(lines, middle.delimiter, middle.request)
+    return len(lines) - sum(row.text.count("\n") for row in rows)
 
 
 def _in_threads(work: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:

@@ -23,6 +23,8 @@ class Rows:
     unit: str = "row"  # what the numbers count
     labels_instances: bool = False  # by the format's custom, a bag is positive if any row is
     aside: dict[str, np.ndarray] = field(default_factory=dict)
+    skipped: Sequence[int] = ()  # the numbers of a table's rows that are no samples
+    set_aside: Sequence[int] = ()  # those of them that were parsed, and proved totals or captions
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.numbers[row]}"

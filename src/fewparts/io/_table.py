@@ -59,9 +59,9 @@ def parse_table(text: Text, request: Request) -> Rows:
         X, cells, numbers = _with_middle(X, cells, numbers, body, columns, decimal)
     texts = {role: cells[j] for role, j in columns.roles.items()}
     is_sample = ~(find_totals(X, texts) | find_captions(body, numbers, X, texts))
-    skipped = [row.number for row in passed_over]
+    skipped, set_aside = [row.number for row in passed_over], numbers[~is_sample].tolist()
     if is_sample.any() and not is_sample.all():
-        skipped = sorted([*skipped, *numbers[~is_sample].tolist()])
+        skipped = sorted([*skipped, *set_aside])
         X, numbers = X[is_sample], numbers[is_sample]
         cells = {j: column[is_sample] for j, column in cells.items()}
         texts = {role: cells[j] for role, j in columns.roles.items()}
@@ -69,16 +69,35 @@ def parse_table(text: Text, request: Request) -> Rows:
     notes = [form + ", decimal commas" * (decimal == ",")]
     if not text.has_header:
         notes.append(f"header in row {header.number}" if header else "no header")
-    notes += [*columns.notes(), *_row_notes(numbers, skipped)]
+    notes += [*columns.notes(), *row_notes(int(numbers[0]), int(numbers[-1]), len(X), skipped)]
     notes += text.encoding_notes(map(str, texts.get("label", texts.get("id", ()))))
     aside = {name: cells[j] for name, j in columns.aside.items()}
-    return Rows(X, texts, columns, columns.layout(), numbers, notes, aside=aside)
+    return Rows(
+        X,
+        texts,
+        columns,
+        columns.layout(),
+        numbers,
+        notes,
+        aside=aside,
+        skipped=skipped,
+        set_aside=set_aside,
+    )
 
 
-def counts_unasked(text: Text, request: Request) -> bool:
-    """Whether the first column is an index only if it counts all the rows, as it does the first."""
-    header, body = _split(text, request)
-    return _is_counter(_find_columns(header, body, request), body)
+def ends_settle_columns(text: Text, request: Request) -> bool:
+    """Whether an abridged table shows its header, and no column's role depends on its middle."""
+    try:
+        header, body = _split(text, request)
+        columns = _find_columns(header, body, request)
+    except InputError:
+        return False
+    return not _has_long_preamble(body) and not _is_counter(columns, body)
+
+
+def _has_long_preamble(body: Text) -> bool:
+    assert body.middle is not None
+    return sum(row.number <= body.middle.after for row in body.rows) < _HEAD_ROWS / 4
 
 
 def _is_counter(columns: Columns, body: Text) -> bool:
@@ -100,14 +119,13 @@ def _assign(columns: Columns, text: Text, request: Request) -> None:
         )
 
 
-def _row_notes(numbers: np.ndarray, skipped: list[int]) -> list[str]:
+def row_notes(first: int, last: int, n_samples: int, skipped: list[int]) -> list[str]:
     notes = []
     if skipped:
         places = listing((f"row {number}" for number in skipped), 5)
         notes.append(f"skipped {places} (titles, comments, units or totals)")
     # They shift the samples' numbers, and may be samples that lack every value.
-    first, last = int(numbers[0]), int(numbers[-1])
-    if n_empty := last - first + 1 - len(numbers) - sum(first < n < last for n in skipped):
+    if n_empty := last - first + 1 - n_samples - sum(first < n < last for n in skipped):
         notes.append(f"ignored {count(n_empty, 'empty row')} between samples")
     return notes
 
@@ -116,8 +134,8 @@ def _check_middle(header: Row | None, body: Text, passed_over: list[Row], column
     """Raise `Irregular` where the middle could change what was decided from the ends."""
     middle = body.middle
     assert middle is not None
-    if sum(row.number <= middle.after for row in body.rows) < _HEAD_ROWS / 4:
-        raise Irregular  # a long preamble
+    if _has_long_preamble(body):
+        raise Irregular
     # A word that calls the last row a total may be a class, and a numeric header may come again.
     last = (cell for row in passed_over if row.number > middle.after for cell in body.cells(row))
     doubtful = list(filter(is_summary_word, last))

@@ -37,6 +37,7 @@ class Text:
     has_header: bool = False  # by the format, the first row holds the names
     n_index: int = 0  # by the format, so many columns at the left are row names
     middle: Middle | None = None  # of a long table; `rows` are then only its two ends
+    accented: str = ""  # a word in the code page, since the ends may have none
 
     def cells(self, row: Row) -> list[str]:
         if '"' in row.text:
@@ -62,7 +63,7 @@ class Text:
         if self.code_page is None:
             return []
         cells = (cell for row in self.rows if not row.text.isascii() for cell in self.cells(row))
-        example = next((text for text in chain(texts, cells) if not text.isascii()), "")
+        example = next((text for text in chain(texts, cells) if not text.isascii()), self.accented)
         return [f"decoded as {self.code_page} (if {quoted(example)} looks wrong, give --encoding)"]
 
 

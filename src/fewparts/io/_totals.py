@@ -1,6 +1,9 @@
 """Find the rows of a table that sum up other rows."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,32 @@ from fewparts.io._text import Row, Text
 _SUMMARY_WORD = re.compile(
     r"(?i)((grand |sub)?totals?|sum|mean|avg|median|sd|std|stdev|std\.? dev\.?) ?:?"
 )
+
+
+@dataclass
+class Sums:
+    """What it takes to tell whether a further row sums up those that were added."""
+
+    totals: Any = 0
+    n_known: Any = 0
+    n_nonzero: Any = 0
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def add(self, X: np.ndarray) -> None:
+        self.totals += np.nansum(X, axis=0)
+        self.n_known += (~np.isnan(X)).sum(axis=0)
+        self.n_nonzero += np.count_nonzero(X, axis=0)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def make(self, row: np.ndarray, words: Iterable[str]) -> bool:
+        """Whether `row` is their sum or, if one of its `words` says so, their average."""
+        known = ~np.isnan(row)
+        if _says_average(words):
+            means = self.totals / np.maximum(self.n_known, 1)
+            return bool(np.allclose(row[known], means[known], rtol=0.01, atol=0.005))
+        # Small counts add up by chance, as in rows of zeros and ones.
+        is_telling = np.count_nonzero(self.n_nonzero[known] > 2) > 1
+        return bool(is_telling and np.allclose(row[known], self.totals[known], rtol=1e-6, atol=0))
 
 
 def without_footer(text: Text, rows: list[Row]) -> list[Row]:
@@ -69,17 +98,16 @@ def _ends_in_totals(X: np.ndarray, texts: dict[str, np.ndarray]) -> bool:
     labels = texts.get("label")
     if len(X) < 4 or (labels is not None and labels[-1] and labels[-1] in labels[:-1]):
         return False
-    known = ~np.isnan(X[-1])
-    is_average = any(cells[-1].lower() == "average" for cells in texts.values())
+    words = [cells[-1] for cells in texts.values()]
     # A few columns rule out nearly every last row, which spares a pass over a long table.
-    few = np.flatnonzero(known)[:2]
-    if not is_average and not np.allclose(X[-1, few], np.nansum(X[:-1, few], axis=0), 1e-6, 0):
+    few = np.flatnonzero(~np.isnan(X[-1]))[:2]
+    may_be_sum = np.allclose(X[-1, few], np.nansum(X[:-1, few], axis=0), 1e-6, 0)
+    if not may_be_sum and not _says_average(words):
         return False
-    last, above = X[-1, known], X[:-1]
-    sums = np.nansum(above, axis=0)[known]
-    if is_average:
-        means = sums / np.maximum((~np.isnan(above)).sum(axis=0)[known], 1)
-        return bool(np.allclose(last, means, rtol=0.01, atol=0.005))
-    # Small counts add up by chance, as in rows of zeros and ones.
-    is_telling = np.count_nonzero(np.count_nonzero(above, axis=0)[known] > 2) > 1
-    return bool(is_telling and np.allclose(last, sums, rtol=1e-6, atol=0))
+    sums = Sums()
+    sums.add(X[:-1])
+    return sums.make(X[-1], words)
+
+
+def _says_average(words: Iterable[str]) -> bool:
+    return any(word.lower() == "average" for word in words)

@@ -31,7 +31,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     Write through its methods: NumPy and Pillow, given its descriptor, can overlook a full disk.
     """
     with _writing(path):
-        if _is_stream(Path(path)):
+        if is_stream(Path(path)):
             # Held back, so that a failure sends nothing and writers such as zipfile can seek.
             buffer = io.BytesIO()
             yield buffer
@@ -78,21 +78,21 @@ def check_output(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     """Refuse, before the work starts, an output that cannot or must not be written."""
     with _writing(path):
         output, target = Path(path), Path(os.path.realpath(path))
-        folder, is_stream, read = target.parent, _is_stream(output), _with_companions(inputs)
+        folder, streams, read = target.parent, is_stream(output), _with_companions(inputs)
         if output.is_dir() or os.fspath(path).endswith(("/", os.sep)):
             problem = "it is a folder; give the name of a file"
         elif output.is_file() and any(map(output.samefile, read)):
             problem = "it is also an input; choose another name for the output"
         elif output.is_file() and target.suffix != ".fewparts" and _is_within(output, read):
             problem = "it lies in an input folder, and may be data; choose another name"
-        elif not is_stream and not folder.is_dir():
+        elif not streams and not folder.is_dir():
             problem = f"the folder {folder} does not exist; create it or choose another"
         elif output.exists() and not os.access(output, os.W_OK):
             problem = "it is read-only; change its permissions or choose another name"
-        elif not is_stream and not os.access(folder, os.W_OK | os.X_OK):
+        elif not streams and not os.access(folder, os.W_OK | os.X_OK):
             problem = f"the folder {folder} is read-only; choose another"
         else:
-            if not is_stream:  # permissions say nothing of quotas, nor of what root cannot do
+            if not streams:  # permissions say nothing of quotas, nor of what root cannot do
                 with _temporary_beside(target) as probe:
                     probe.touch(exist_ok=False)
             return
@@ -154,7 +154,7 @@ def _is_within(file: Path, inputs: list[Path]) -> bool:
     return False
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Whether a path is a device or a pipe, or stands for an open file as /dev/stdout does."""
     if not path.exists() or path.is_dir():
         return False

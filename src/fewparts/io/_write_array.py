@@ -5,6 +5,7 @@ import math
 import os
 import struct
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from shutil import disk_usage
 from types import SimpleNamespace
@@ -17,7 +18,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.limits import FREELY_UNPACKED, MOST_PAGES, MOST_PIXELS, check_memory
 from fewparts.io._messages import dimensions
 from fewparts.io._on_disk import Parts, write_hdf5, write_npy
-from fewparts.io._write import StrPath, atomic_write
+from fewparts.io._write import StrPath, atomic_write, is_stream
 from fewparts.io._zarr import check_new_folder, write_zarr
 
 _IMAGE_FORMATS = {
@@ -40,7 +41,7 @@ def write_array(values: Any, path: StrPath) -> None:
     channels last; a TIFF may have pages first. A format that would change a value, a NaN or the
     dtype is refused, and a failure leaves `path` as it was.
     """
-    name, suffix = os.fspath(path), Path(path).suffix.lower()
+    name, suffix = os.fspath(path), _suffix(path)
     array = np.asarray(unmasked(values))
     if array.dtype.kind not in "biuf" or array.ndim == 0 or array.size == 0:
         raise InputError(f"{name}: the values are no array of real numbers; pass one, then a path.")
@@ -72,7 +73,9 @@ def write_array_in_parts(
     """
     check_array_name(path)
     n_bytes, folder = math.prod(shape) * dtype.itemsize, Path(os.path.realpath(path)).parent
-    if (
+    if n_bytes > FREELY_UNPACKED and is_stream(Path(path)):  # which is held back until it is whole
+        check_memory(n_bytes, path)
+    elif (
         n_bytes > FREELY_UNPACKED
         and folder.is_dir()
         and n_bytes > (free := disk_usage(folder).free)
@@ -81,7 +84,7 @@ def write_array_in_parts(
             f"{path}: it would take {n_bytes / 1e9:,.1f} GB, and its disk has {free / 1e9:,.1f} GB "
             "free; choose another place."
         )
-    if (suffix := Path(path).suffix.lower()) == ".zarr":
+    if (suffix := _suffix(path)) == ".zarr":
         write_zarr(shape, dtype, parts, Path(path))
     elif suffix in (".npy", ".h5"):
         with atomic_write(path) as file:
@@ -96,19 +99,21 @@ def write_array_in_parts(
 
 def check_array_name(path: StrPath) -> None:
     """Refuse, before the work starts, a name that ends in no format of `write_array`."""
-    if (suffix := Path(path).suffix.lower()) not in (
-        ".npy",
-        ".mat",
-        ".h5",
-        ".zarr",
-        *_IMAGE_FORMATS,
-    ):
+    if (suffix := _suffix(path)) not in (".npy", ".mat", ".h5", ".zarr", *_IMAGE_FORMATS):
         reason = "JPEG would change the values; " if suffix in (".jpg", ".jpeg") else ""
         raise InputError(
             f"{os.fspath(path)}: {reason}end the name with .npy, .mat, .h5, .zarr, .png or .tif."
         )
     if suffix == ".zarr":
         check_new_folder(Path(path))
+
+
+def _suffix(path: StrPath) -> str:
+    """A pipe or /dev/stdout has no name to choose by, and gets the format that holds anything."""
+    with suppress(OSError):  # `check_output` says what is wrong with such a name
+        if not Path(path).suffix and is_stream(Path(path)):
+            return ".npy"
+    return Path(path).suffix.lower()
 
 
 def _cannot_hold(array: np.ndarray, name: str) -> InputError:
