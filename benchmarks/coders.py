@@ -51,6 +51,7 @@ def greedy_against_spams() -> Rows:
 
 def _floor(X: np.ndarray, atoms: np.ndarray) -> float:
     """The time of the correlations and the Gram matrix alone, into memory that is at hand."""
+    X, atoms = X.astype(np.float32), atoms.astype(np.float32)  # the search needs no more
     blocks = np.array_split(X, -(-len(X) // 4000))
     out, gram = (np.ones((n, len(atoms)), X.dtype) for n in (len(blocks[0]), len(atoms)))
 

@@ -36,6 +36,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def called(function: Function) -> Function:
+    """Compile `function` once, for kernels to call: it is long, or seldom needed."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
 @cache
 def _compiled_source_digest() -> str:
     this_file = Path(inspect.getfile(kernel))

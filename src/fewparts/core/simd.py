@@ -8,7 +8,7 @@ Nothing here checks bounds: rows must be `padded`.
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,8 @@ from numpy.typing import DTypeLike
 TILE_BYTES = 128
 PAIR_BYTES = 2 * TILE_BYTES
 _LINE_BYTES = 64
-_FOLDS = TILE_BYTES // 32
+FOLD_BYTES = 32
+_FOLDS = TILE_BYTES // FOLD_BYTES
 _LANE = ir.IntType(32)
 
 
@@ -126,6 +127,16 @@ def bit_count(_: Any, word: Any) -> Any:
 
 
 @intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The place of the lowest set bit of a 64-bit integer, or 64."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), emit
+
+
+@intrinsic
 def where_above(_: Any, tested: Any, floor: Any, kept: Any) -> Any:
     """`kept` in the lanes where `tested` exceeds `floor`, and zero elsewhere."""
 
@@ -148,19 +159,33 @@ def _across(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> An
     return builder.extract_element(vector, _LANE(0))
 
 
+def _larger(builder: Any, best: Any, candidate: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", candidate, best), candidate, best)
+
+
+def _fold_peaks(builder: Any, tiles: Sequence[Any]) -> Any:
+    folds, larger = [_folds(builder, tile) for tile in tiles], partial(_larger, builder)
+    return larger(*(reduce(larger, parts, parts[0].type(None)) for parts in folds))
+
+
 @intrinsic
 def peak(_: Any, left: Any, right: Any) -> Any:
     """The largest lane of two tiles, or zero if none is positive. NaN lanes are passed over."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def larger(best: Any, candidate: Any) -> Any:
-            return builder.select(builder.fcmp_ordered(">", candidate, best), candidate, best)
-
-        folds = [_folds(builder, tile) for tile in arguments]
-        bests = [reduce(larger, parts, parts[0].type(None)) for parts in folds]
-        return _across(builder, larger(*bests), larger)
+        return _across(builder, _fold_peaks(builder, arguments), partial(_larger, builder))
 
     return left.dtype(left, right), emit
+
+
+@intrinsic
+def folded_peaks(_: Any, left: Any, right: Any) -> Any:
+    """`peak` short of its slow last steps: FOLD_BYTES of values, of which one is the peak."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _fold_peaks(builder, arguments)
+
+    return _Tile(left.dtype, FOLD_BYTES)(left, right), emit
 
 
 @intrinsic
@@ -188,14 +213,14 @@ def prefetch(_: Any, row: Any, start: Any) -> Any:
 
 
 @intrinsic
-def first_at_least(_: Any, tile: Any, floor: Any) -> Any:
-    """The first lane of `tile` that reaches `floor`; the number of lanes if none does."""
+def bits_at_least(_: Any, tile: Any, floor: Any) -> Any:
+    """A bit for each lane of `tile`, set if it reaches `floor`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered(">=", *arguments), ir.IntType(tile.lanes))
-        return builder.zext(builder.cttz(bits, cgutils.false_bit), ir.IntType(64))
+        return builder.zext(bits, ir.IntType(64))
 
-    return types.int64(tile, floor), emit
+    return types.uint64(tile, floor), emit
 
 
 @intrinsic

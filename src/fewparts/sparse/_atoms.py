@@ -25,11 +25,16 @@ def unit_rows(matrix: Matrix, dtype: DTypeLike = np.float64) -> tuple[Matrix, np
     """A copy of `matrix` with rows of length one (or zero) and NaN as zero, and the lengths."""
     if sparse.issparse(matrix):
         return _unit_sparse_rows(matrix, dtype)
-    unit, lengths = np.empty(matrix.shape, dtype), np.empty(len(matrix))
-    rows = np.ascontiguousarray(matrix).view()
+    unit = np.empty(matrix.shape, dtype)
+    return unit, write_unit_rows(matrix, unit)
+
+
+def write_unit_rows(matrix: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """`unit_rows` into the first columns of `unit`. Returns the lengths."""
+    rows, lengths = np.ascontiguousarray(matrix).view(), np.empty(len(matrix))
     rows.flags.writeable = False  # so that one compiled signature serves every input
     to_unit_length(rows, unit, lengths)
-    return unit, lengths
+    return lengths
 
 
 def _unit_sparse_rows(matrix: Matrix, dtype: DTypeLike) -> tuple[Matrix, np.ndarray]:
@@ -42,6 +47,10 @@ def _unit_sparse_rows(matrix: Matrix, dtype: DTypeLike) -> tuple[Matrix, np.ndar
     lengths = np.sqrt(unit.power(2).sum(axis=1))
     unit.data *= np.repeat(reciprocal(lengths), per_row)
     return unit.astype(dtype, copy=False), lengths * largest
+
+
+def gram_fits(n_atoms: int, dtype: DTypeLike) -> bool:
+    return n_atoms * padded(n_atoms, dtype) * np.dtype(dtype).itemsize <= MAX_GRAM_BYTES
 
 
 def has_direction(unit: Matrix) -> np.ndarray:
@@ -130,11 +139,6 @@ class Atoms(ABC):
         else:
             np.take(gram, rows, axis=0, out=out, mode="clip")  # "raise" would buffer the result
         return Queries(out, out[np.arange(len(rows)), rows])
-
-    @property
-    def gram_fits(self) -> bool:
-        n_values = self.n_atoms * padded(self.n_atoms, self.dtype)
-        return n_values * self.dtype.itemsize <= MAX_GRAM_BYTES
 
     def whole_gram(self, n_threads: int) -> np.ndarray:
         """The padded Gram matrix, formed once, from its lower triangle."""

@@ -13,6 +13,7 @@ from fewparts.core.threads import map_blocks, split, thread_count
 from fewparts.sparse._atoms import LinearAtoms, Queries, reciprocal, unit_rows
 from fewparts.sparse._pursuit import pursue
 from fewparts.sparse._ridge import Ridge
+from fewparts.sparse._screening import screened_codes
 from fewparts.sparse._solver import Solver
 
 
@@ -82,6 +83,10 @@ def sparse_code(
         codes = _spread(_code(X[gaps], atoms, options, np.float64, True, n_threads), gaps)
         if not gaps.all():
             codes += _spread(_code(X[~gaps], atoms, options, working, False, n_threads), ~gaps)
+    elif screened := screened_codes(X, atoms, options, working == np.float64, n_threads):
+        codes, is_left = screened
+        if is_left.any():
+            codes += _spread(_code(X[is_left], atoms, options, working, False, n_threads), is_left)
     else:
         codes = _code(X, atoms, options, working, False, n_threads)
     codes.data = codes.data.astype(dtype, copy=False)

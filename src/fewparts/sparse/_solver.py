@@ -14,6 +14,9 @@ DEFAULT_ALPHA = 0.01
 #: Room for one code when the caller sets no bound; its basis takes 67 MB.
 MAX_UNBOUNDED_NONZERO = 4096
 
+#: Added to squared lengths in float64; see `state.Rule`.
+SLACK = 1e-9
+
 _CHOICES = {
     "mp": state.MATCHING,
     "omp": state.ORTHOGONAL,
@@ -97,7 +100,7 @@ class Solver:
             tol_squared=float(self.tol or 0) ** 2 if atoms.knows_lengths else -np.inf,
             ridge=self.ridge,
             rounding=2.0**-22 if single else 2.0**-49,
-            slack=1e-6 if single else 1e-9,
+            slack=1e-6 if single else SLACK,
             max_growth=1e3 if single else 1e13,
             single_precision=bool(single),
         )

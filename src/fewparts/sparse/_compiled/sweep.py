@@ -15,9 +15,10 @@ import numpy as np
 
 from fewparts.core.jit import inlined
 from fewparts.core.simd import (
-    first_at_least,
+    bits_at_least,
     lanes,
     load,
+    lowest_bit,
     magnitude,
     peak,
     repeat,
@@ -35,7 +36,7 @@ from fewparts.sparse._compiled.state import (
 )
 
 # Scores this close are a tie, which the first atom wins however the products were rounded.
-_TIE = 1.0 - 1e-12
+TIE = 1.0 - 1e-12
 
 
 @inlined
@@ -77,7 +78,7 @@ def _update_and_choose(
         on_left = _update(own, left, on_left, along, turn, noise, choice, positive)
         on_right = _update(own, right, on_right, along, turn, noise, choice, positive)
         score = peak(on_left, on_right)
-        best_pair = pair if score * _TIE > best else best_pair
+        best_pair = pair if score * TIE > best else best_pair
         best = max(best, score)
 
     status.best, status.score = -1, best
@@ -86,9 +87,9 @@ def _update_and_choose(
         correlations, second = own.correlations, own.second
         on_left = _scores(load(correlations, left), load(second, left), noise, choice, positive)
         on_right = _scores(load(correlations, right), load(second, right), noise, choice, positive)
-        floor = repeat(peak(on_left, on_right) * _TIE, rows)
-        in_left, in_right = first_at_least(on_left, floor), first_at_least(on_right, floor)
-        status.best = left + in_left + in_right * (in_left == width)
+        floor = repeat(peak(on_left, on_right) * TIE, rows)
+        hits = bits_at_least(on_left, floor) | bits_at_least(on_right, floor) << np.uint64(width)
+        status.best = left + lowest_bit(hits)
 
 
 @inlined
