@@ -35,7 +35,7 @@ def sample_answers(
             else (why.distrusted + 1).tolist(),
             "explanation": [
                 {
-                    "id": _atom_name(model, row),
+                    "id": atom_name(model, row),
                     "label": plain(label),
                     "weight": float(weight),
                 }
@@ -48,7 +48,7 @@ def sample_answers(
     ]
 
 
-def _atom_name(model: "ResidualClassifier", row: int) -> str:
+def atom_name(model: "ResidualClassifier", row: int) -> str:
     if not hasattr(core_of(model), "coder_"):
         return f"atom {row + 1}"
     return str(model.source_.ids[row] if model.source_ else row + 1)
@@ -77,6 +77,10 @@ def _as_row(answer: Answer) -> list[object]:
     ]
 
 
+def is_right(answer: Answer, label: Any) -> bool:
+    return label in (answer["prediction"], str(answer["prediction"]))
+
+
 @dataclass
 class Tally:
     n_samples: int = 0
@@ -91,8 +95,7 @@ class Tally:
         self.n_known += sum(each["known"] for each in answers)
         self.n_repaired += sum(each.get("repaired", False) for each in answers)
         if y is not None:
-            pairs = zip((each["prediction"] for each in answers), y.tolist(), strict=True)
-            self.n_right += sum(label in (guess, str(guess)) for guess, label in pairs)
+            self.n_right += sum(map(is_right, answers, y.tolist()))
             self.n_labelled += len(y)
             if len(self.labels) < _MOST_LABELS:
                 self.labels |= dict.fromkeys(y.tolist())

@@ -5,13 +5,15 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
+from typing import TYPE_CHECKING
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from fewparts import __version__
 from fewparts.cli._output import is_standard_output, tell
+from fewparts.cli._run import Run
 from fewparts.cli.compress import compress
 from fewparts.cli.decompose import decompose
 from fewparts.cli.demo import demo
@@ -25,6 +27,9 @@ from fewparts.cli.project import project
 from fewparts.cli.restore import restore
 from fewparts.cli.search import search
 from fewparts.core.errors import InputError
+
+if TYPE_CHECKING:
+    from fewparts.report import Page
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
     demo,
@@ -50,21 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    app = App(
-        name="fewparts",
-        help="Explain data with a few parts: classify, decompose, compress, search and map.",
-        help_format="plaintext",
-        version=__version__,
-        default_parameter=Parameter(negative=()),
-    )
-    for place, command in enumerate(_COMMANDS):
-        app.command(command, sort_key=place)
     try:
-        chosen, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
-        # What a command prints must not end up inside a file that it sends to standard output.
-        is_taken = any(is_standard_output(bound.kwargs.get(name)) for name in ("output", "csv"))
-        with redirect_stdout(sys.stderr if is_taken else sys.stdout):
-            chosen(*bound.args, **bound.kwargs)
+        execute(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except CycloptsError as error:
         tell(f"fewparts: {_usage_problem(error)}")
@@ -85,6 +77,31 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def execute(
+    arguments: Sequence[str], links: Mapping[str, str] | None = None, quiet: bool = False
+) -> "Page | None":
+    """Run one command. Returns its report, if it makes one, which then shows `links`."""
+    app = App(
+        name="fewparts",
+        help="Explain data with a few parts: classify, decompose, compress, search and map.",
+        help_format="plaintext",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+    )
+    for place, command in enumerate(_COMMANDS):
+        app.command(command, sort_key=place)
+    chosen, bound, _ = app.parse_args(
+        [*arguments, *["--quiet"] * quiet], exit_on_error=False, print_error=False
+    )
+    run = bound.kwargs.get("run", Run())
+    run.record.arguments, run.record.links = arguments, links or {}
+    # What a command prints must not end up inside a file that it sends to standard output.
+    is_taken = any(is_standard_output(bound.kwargs.get(name)) for name in ("output", "csv"))
+    with redirect_stdout(sys.stderr if is_taken else sys.stdout):
+        chosen(*bound.args, **bound.kwargs)
+    return run.record.page
 
 
 def _usage_problem(error: CycloptsError) -> str:

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from fewparts.cli._output import plain, say_table
+from fewparts.cli._output import TextTable, plain
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from fewparts.bags import BagClassifier
     from fewparts.io import Bags
 
@@ -25,11 +27,11 @@ def bag_contenders(model: "BagClassifier") -> dict[str, Any]:
     )
 
 
-def say_views(model: "BagClassifier") -> None:
+def views_table(model: "BagClassifier") -> TextTable:
     weights, accuracies = model.weights_, model.view_accuracies_
     names = sorted(accuracies, key=lambda name: (-weights.get(name, 0), -accuracies[name]))
     rows = [(name, f"{weights.get(name, 0):.0%}", f"{accuracies[name]:.1%}") for name in names]
-    say_table(("view", "weight", "right alone"), rows, numeric=range(1, 3))
+    return ("view", "weight", "right alone"), rows, range(1, 3)
 
 
 def mean_weights(chosen: list[dict[str, float]]) -> str:
@@ -38,6 +40,11 @@ def mean_weights(chosen: list[dict[str, float]]) -> str:
     means = {name: sum(each.get(name, 0) for each in chosen) / len(chosen) for name in names}
     ranked = sorted(means, key=lambda name: -means[name])
     return ", ".join(f"{name} {means[name]:.0%}" for name in ranked if means[name] >= 0.045)
+
+
+def support_for(class_number: int, scores: "np.ndarray") -> "np.ndarray":
+    """One class's part of a bag's `instance_scores`."""
+    return scores[:, class_number] if scores.ndim == 2 else scores if class_number else -scores
 
 
 def bag_answers(
@@ -50,7 +57,7 @@ def bag_answers(
     answers, classes = [], model.classes_.tolist()
     for i, scores in enumerate(model.instance_scores(bags.X)):
         best = int(probabilities[i].argmax())
-        support = scores[:, best] if scores.ndim == 2 else scores if best else -scores
+        support = support_for(best, scores)
         parts = [
             {
                 "id": str(bags.instance_ids[i][place]),

@@ -4,6 +4,7 @@ import math
 import re
 from typing import TYPE_CHECKING
 
+from fewparts.cli._run import Run
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ _FORM = re.compile(r"([a-z]+)(?::([0-9]{1,9}))?(?:@([0-9]{1,9})[x×]([0-9]{1,9})
 _BLIND_TO_SHAPE = ("random", "pca", "tmempr")
 
 
-def parse_features(text: str, layout: "Layout", seed: int) -> "Features":
+def parse_features(text: str, layout: "Layout", run: Run) -> "Features":
     """The unfitted step that `text` asks for, on rows that are laid out as `layout` says."""
     from fewparts.classify.features import FEATURE_KINDS, Features
 
@@ -38,15 +39,11 @@ def parse_features(text: str, layout: "Layout", seed: int) -> "Features":
             f"--features {text} needs images; add their height and width, as in "
             f"{text}@{_square(layout.n_features) or '32x32'}."
         )
-    return Features(kind=kind, n_components=count, image_shape=shape, random_state=seed)
-
-
-def shape_hint(features: "Features", layout: "Layout") -> str | None:
-    """What to say when rows that could be square images are about to be taken for signals."""
-    square = _square(layout.n_features)
-    if features.image_shape or features.kind in _BLIND_TO_SHAPE or not square:
-        return None
-    return f"Each row is taken as a 1-D signal; if it is an image, add @{square} to --features."
+    if shape is None and kind not in _BLIND_TO_SHAPE and (square := _square(layout.n_features)):
+        run.note(
+            f"Each row is taken as a 1-D signal; if it is an image, add @{square} to --features."
+        )
+    return Features(kind=kind, n_components=count, image_shape=shape, random_state=run.seed)
 
 
 def _given_shape(text: str, height: int, width: int, layout: "Layout") -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fewparts.cli._options import Reading
-from fewparts.cli._output import tell
+from fewparts.cli._run import Run
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fewparts.io import Layout
     from fewparts.retrieval import ImageIndex
 
+MOST_QUERIES_DRAWN, MOST_MATCHES_DRAWN = 8, 24
 #: Pixels from 0 to 1, to 255 and to 65535 are each 255 times apart.
 _OTHER_SCALE = 20
 
@@ -25,7 +26,7 @@ class Images(NamedTuple):
     layout: "Layout"
 
 
-def read_images(path: str, reading: Reading, quiet: bool, index: "ImageIndex | None") -> Images:
+def read_images(path: str, reading: Reading, run: Run, index: "ImageIndex | None") -> Images:
     """In grey. With an `index`, image files are resized to its images' size."""
     import numpy as np
 
@@ -33,14 +34,14 @@ def read_images(path: str, reading: Reading, quiet: bool, index: "ImageIndex | N
     from fewparts.retrieval import grey_stack
 
     like = index and _layout(index)
-    samples = reading.read_samples(path, quiet=quiet, labels="optional", like=like)
+    samples = reading.read_samples(path, run, labels="optional", like=like)
     rows, shape = as_dense(samples.X), samples.layout.image_shape
     try:
         stack = grey_stack(rows.reshape(len(rows), *shape or [-1]), index and index.image_shape_)
     except InputError as problem:
         raise InputError(f"{path}: {problem}") from problem
-    if index and not quiet and _is_on_another_scale(stack, index):
-        tell(
+    if index and _is_on_another_scale(stack, index):
+        run.note(
             f"{path}: the pixels are far darker or brighter than the index's, so matches mean "
             "little; check that both run over one range, such as 0 to 255."
         )

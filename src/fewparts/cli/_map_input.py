@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from cyclopts import Group, Parameter
 
 from fewparts.cli._maps import read_genotype_file
-from fewparts.cli._options import Reading, Run
+from fewparts.cli._options import Reading
+from fewparts.cli._run import Run
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -139,12 +140,12 @@ class About:
         wanted = [name for name in (self.color, *(self.align or ())) if name]
         data: Genotypes | Samples
         if holds_genotypes(path):
-            data = read_genotype_file(path, reading, run.quiet, filters.skipped())
+            data = read_genotype_file(path, reading, run, filters.skipped())
         else:
             filters.refuse(path)
             # With a table, a number counts its columns and not the data's.
             aside = [name for name in wanted if not (self.samples and name.isdecimal())]
-            data = reading.read_samples(path, quiet=run.quiet, labels="optional", aside=aside)
+            data = reading.read_samples(path, run, labels="optional", aside=aside)
         table = None
         if self.samples:
             table = read_sample_table(

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from fewparts.cli._options import Reading
-from fewparts.cli._output import say, say_table, tell
+from fewparts.cli._output import TextTable, say, say_table
+from fewparts.cli._run import Run
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ _SCALED = {
 
 @Parameter(name="*", group=Group("Pictures: PNG, SVG or PDF", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
-class Picture:
+class MapPlot:
     """The picture of a map.
 
     Parameters
@@ -56,10 +57,18 @@ class Picture:
     ellipses: bool = False
 
     def __post_init__(self) -> None:
-        if self.plot is None and (self.axes or self.ellipses):
-            raise InputError("--axes and --ellipses are for a picture; add --plot.")
         if self.axes and self.axes[0] == self.axes[1]:
             raise InputError("--axes takes two different components.")
+
+    def check_use(self, run: Run) -> None:
+        if self.plot is None and run.report is None and (self.axes or self.ellipses):
+            raise InputError("--axes and --ellipses are for a picture; add --plot or --report.")
+
+    def placed(self, model: "PCAMap", scores: "np.ndarray") -> "np.ndarray":
+        """Where `draw` puts these scores."""
+        if alignment := not self.axes and model.source_ and model.source_.alignment:
+            return alignment.transform(scores)
+        return scores[:, [k - 1 for k in self.axes or (1, 2)]]
 
     def draw(self, model: "PCAMap", title: str, new: Any = None, names: Any = ()) -> "Figure":
         from fewparts.report import component_name, draw_map
@@ -74,7 +83,7 @@ class Picture:
         axis_names = [component_name(model, k) for k in chosen]
         if alignment:
             axis_names = [] if alignment.geographic else source.coordinate_names
-            title += f", aligned with similarity {alignment.similarity:.3f}"
+            title += f", aligned with similarity {alignment.similarity:.3f}" * bool(title)
         return draw_map(
             model.scores_[:, chosen],
             None if not source or source.groups is None else _as_colour(source.groups),
@@ -108,7 +117,7 @@ def _as_colour(texts: "np.ndarray") -> "np.ndarray":
 
 
 def read_genotype_file(
-    path: str, reading: Reading, quiet: bool, skip_chromosomes: list[str] | None
+    path: str, reading: Reading, run: Run | None, skip_chromosomes: list[str] | None
 ) -> "Genotypes":
     from fewparts.io import read_genotypes
 
@@ -119,8 +128,8 @@ def read_genotype_file(
                 "--samples, --samples-id and --color say more about them."
             )
     genotypes = read_genotypes(path, skip_chromosomes=skip_chromosomes, encoding=reading.encoding)
-    if not quiet:
-        tell(genotypes.summary)
+    if run:
+        run.note(genotypes.summary)
     return genotypes
 
 
@@ -156,9 +165,9 @@ def write_scores(columns: dict[str, list[Any]], path: str) -> None:
         file.write(csv_text(list(columns), as_rows(columns)).encode(errors="backslashreplace"))
 
 
-def note_unplaced(ids: "np.ndarray", scores: "np.ndarray", quiet: bool) -> None:
-    if len(unplaced := ids[scores[:, 0] != scores[:, 0]]) and not quiet:
-        tell(f"No values, and so no place, for {len(unplaced)}: {', '.join(unplaced[:5])}")
+def note_unplaced(ids: "np.ndarray", scores: "np.ndarray", run: Run) -> None:
+    if len(unplaced := ids[scores[:, 0] != scores[:, 0]]):
+        run.note(f"No values, and so no place, for {len(unplaced)}: {', '.join(unplaced[:5])}")
 
 
 def describe_map(model: "PCAMap") -> dict[str, Any]:
@@ -186,14 +195,24 @@ def describe_map(model: "PCAMap") -> dict[str, Any]:
 
 
 def say_map(model: "PCAMap") -> None:
-    from fewparts.report import can_show_noise
+    say(map_line(model))
+    say_table(*components_table(model))
+    for line in alignment_lines(model):
+        say(line)
 
+
+def map_line(model: "PCAMap") -> str:
     facts, noun = describe_map(model), "variant" if model.variants_ else "feature"
-    n_constant, total = facts["n_constant"], 0.0
+    n_constant = facts["n_constant"]
     line = f"Map of {facts['n_samples']:,} samples and {facts['n_features'] - n_constant:,} {noun}s"
     line += f", {_SCALED[model.scaling]}" + f", {model.kernel} kernel" * (model.kernel != "linear")
-    say(line + f"; set aside {n_constant:,} that do not vary" * bool(n_constant))
-    rows = []
+    return line + f"; set aside {n_constant:,} that do not vary" * bool(n_constant)
+
+
+def components_table(model: "PCAMap") -> TextTable:
+    from fewparts.report import can_show_noise
+
+    facts, rows, total = describe_map(model), [], 0.0
     pairs = zip(facts["eigenvalues"], facts["explained_variance_ratio"], strict=True)
     for k, (value, share) in enumerate(pairs):
         total += share
@@ -203,19 +222,38 @@ def say_map(model: "PCAMap") -> None:
         rows[_MOST_LISTED - 2 : -1] = [("...", "", "", "", "")]
     header = ("component", "eigenvalue", "variance", "in all", "clear of noise")
     width = len(header) - (not can_show_noise(model))
-    say_table(header[:width], [row[:width] for row in rows], numeric=range(1, 4))
-    if found := facts["alignment"]:
-        n_without = facts["n_samples"] - found["n_located"]
-        turn = f"{abs(found['angle']):.0f}° {'anti' * (found['angle'] >= 0)}clockwise"
-        say(
-            f"Similarity to {' and '.join(model.source_.coordinate_names)} "
-            f"{found['similarity']:.3f} (p = {found['p_value']:.3f}), "
-            f"{'reflected and ' * found['reflected']}turned {turn}"
-        )
-        error = found["median_error"]
-        say(
-            "Median held-out error "
-            + (f"{error:,.{0 if error > 10 else 2}f} km" if found["geographic"] else f"{error:.4g}")
-            + f" for {found['n_located']:,} samples"
-            + f"; {n_without:,} without coordinates" * bool(n_without)
-        )
+    return header[:width], [row[:width] for row in rows], range(1, 4)
+
+
+def alignment_lines(model: "PCAMap") -> list[str]:
+    if not (found := model.source_ and model.source_.alignment):
+        return []
+    n_without = len(model.scores_) - found.n_located
+    turn = f"{abs(found.angle):.0f}° {'anti' * (found.angle >= 0)}clockwise"
+    return [
+        f"Similarity to {' and '.join(model.source_.coordinate_names)} "
+        f"{found.similarity:.3f} (p = {found.p_value:.3f}), "
+        f"{'reflected and ' * found.reflected}turned {turn}",
+        f"Median held-out error {median_error(found)} for {found.n_located:,} samples"
+        + f"; {n_without:,} without coordinates" * bool(n_without),
+    ]
+
+
+def median_error(alignment: "Alignment") -> str:
+    error = alignment.median_error
+    return f"{error:,.{0 if error > 10 else 2}f} km" if alignment.geographic else f"{error:.4g}"
+
+
+def loadings_figure(model: "PCAMap") -> "Figure":
+    """Of a linear map: its components as images, if its samples are."""
+    from fewparts.report import draw_eigenimages, draw_loadings
+
+    layout = model.source_ and model.source_.layout
+    if layout and layout.image_shape and layout.image_shape[2:] in ((), (3,)):
+        return draw_eigenimages(model, layout.image_shape)
+    return draw_loadings(model, layout and layout.feature_names)
+
+
+def scores_table(columns: dict[str, list[Any]]) -> TextTable:
+    rows = [[i, *("" if x is None else f"{x:.4g}" for x in row)] for i, *row in as_rows(columns)]
+    return list(columns), rows, range(1, len(columns))

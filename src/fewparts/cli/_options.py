@@ -1,15 +1,12 @@
 """Options that several commands share."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from fewparts.cli._cluster import joined
-from fewparts.cli._output import tell
+from fewparts.cli._run import Run
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,12 +58,12 @@ class Reading:
     encoding: str | None = None
     size: str | None = None
 
-    def read(self, path: str, *, quiet: bool, **more: Any) -> "Samples | Bags":
+    def read(self, path: str, run: Run | None, **more: Any) -> "Samples | Bags":
         from fewparts.io import read_data
 
         samples = read_data(path, **self.options(), **more)
-        if not quiet:
-            tell(samples.summary)
+        if run:
+            run.note(samples.summary)
         return samples
 
     def options(self) -> dict[str, Any]:
@@ -80,12 +77,12 @@ class Reading:
             size = int(sides[1]), int(sides[2])
         return vars(self) | {"drop": self.drop or (), "keep": self.keep or (), "size": size}
 
-    def read_samples(self, path: str, *, quiet: bool, **more: Any) -> "Samples":
+    def read_samples(self, path: str, run: Run, **more: Any) -> "Samples":
         """For a command that has no use for bags."""
         from fewparts.io import Bags
 
         try:
-            found = self.read(path, quiet=quiet, **more)
+            found = self.read(path, run, **more)
         except InputError as error:  # a map or an index is made, and not trained
             raise InputError(str(error).replace("training data", "original data")) from error
         if isinstance(found, Bags):
@@ -147,7 +144,7 @@ class Method:
     ) = None
     metric: Literal["euclidean", "cosine", "inner"] | None = None
 
-    def build(self, run: "Run") -> "ResidualClassifier":
+    def build(self, run: Run) -> "ResidualClassifier":
         from fewparts.classify import SparseClassifier, SparseClassifierCV
         from fewparts.classify.learned import DictionaryClassifier
 
@@ -189,7 +186,7 @@ class Method:
                 raise InputError(f"--{option} would have no effect; add {needed}, or leave it out.")
         return SparseClassifier(**settings, **common)
 
-    def build_for_bags(self, run: "Run") -> "BagClassifier":
+    def build_for_bags(self, run: Run) -> "BagClassifier":
         from fewparts.bags import SCALINGS, BagClassifier
 
         settings, method = self._settings(), self.method or "auto"
@@ -224,65 +221,3 @@ class Method:
 
 def _option(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-@Parameter(name="*", group=Group("Running", sort_key=3))
-@dataclass(frozen=True, kw_only=True)
-class Run:
-    """How a command runs and reports.
-
-    Parameters
-    ----------
-    seed
-        Fixes every random split and subsample.
-    jobs
-        Threads; all cores by default.
-    scheduler
-        Work on the Dask cluster at this address, or on a new one of --jobs processes if local.
-    json
-        Print the result as JSON.
-    quiet
-        Print no progress or notes.
-    """
-
-    seed: int = 0
-    jobs: int | None = None
-    scheduler: str | None = None
-    json: bool = False
-    quiet: bool = False
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.seed < 2**32:
-            raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
-        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
-            raise InputError(f"--jobs must be a number of threads, or -1 for all, not {self.jobs}.")
-
-    def note(self, line: str) -> None:
-        if not self.quiet:
-            tell(line)
-
-    @contextmanager
-    def working(self, *, compiles: bool = True) -> Iterator[None]:
-        """Show progress, and hold BLAS to --jobs too. The pursuit engine `compiles` first."""
-        import warnings
-
-        from threadpoolctl import threadpool_limits
-
-        from fewparts.cli._output import progress_bars
-        from fewparts.core.threads import thread_count
-
-        if self.scheduler is not None and not compiles:
-            raise InputError("--scheduler is for evaluate, fit and predict; leave it out.")
-        n_threads = thread_count(self.jobs)
-        cluster = nullcontext() if self.scheduler is None else joined(self.scheduler, n_threads)
-        with warnings.catch_warnings(), progress_bars(self.quiet):
-            warnings.showwarning = lambda message, *_: self.note(f"Warning: {message}")
-            warnings.filterwarnings(
-                "ignore", "The number of unique classes"
-            )  # few samples are fine
-            if compiles:
-                from fewparts.sparse import compile_engine
-
-                compile_engine()
-            with threadpool_limits(n_threads), cluster:
-                yield

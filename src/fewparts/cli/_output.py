@@ -1,22 +1,20 @@
 """Results go to standard output, and notes and progress to standard error."""
 
 import json
+import logging
 import os
-import re
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from fewparts.core.progress import reporting_to
+from fewparts.core.text import inert
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def inert(text: object) -> str:
-    """`text` with the characters that would steer a terminal spelled out."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+#: The header, the rows, and which columns are numbers.
+TextTable = tuple[Sequence[str], Sequence[Sequence[object]], range]
 
 
 def is_standard_output(path: object) -> bool:
@@ -29,8 +27,8 @@ def is_standard_output(path: object) -> bool:
     return False
 
 
-def say(line: str = "") -> None:
-    print(inert(line))
+def say(*lines: str) -> None:
+    print("\n".join(map(inert, lines)))
 
 
 def tell(line: str) -> None:
@@ -76,6 +74,25 @@ def settings_text(settings: Mapping[str, Any]) -> str:
     return ", ".join(
         name if value is True else f"{name} {text(value)}" for name, value in shown.items()
     )
+
+
+@contextmanager
+def compile_notice(quiet: bool) -> Iterator[None]:
+    """Say once why a first run pauses."""
+    said = threading.Lock()
+
+    class Notice(logging.Handler):
+        def emit(self, _: logging.LogRecord) -> None:
+            if not quiet and said.acquire(blocking=False):
+                tell("Compiling for this processor; later runs will load the result.")
+
+    logger, notice = logging.getLogger("fewparts.compile"), Notice()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notice)
+    try:
+        yield
+    finally:
+        logger.removeHandler(notice)
 
 
 @contextmanager

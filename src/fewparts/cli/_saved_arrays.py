@@ -1,11 +1,10 @@
 """Loading and describing saved decompositions, compressed arrays and image indexes."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fewparts.cli._output import say
 from fewparts.core.errors import InputError
+from fewparts.core.text import dimensions
 
 Description = tuple[dict[str, Any], list[str]]
 _SETTINGS = ("order", "rank", "block", "row_axes", "support_kind")
@@ -30,13 +29,6 @@ def is_array_or_index(saved: Any) -> bool:
     return hasattr(saved, "to_array") or hasattr(saved, "search")
 
 
-def saved_facts(saved: Any, path: str, silent: bool) -> dict[str, Any]:
-    facts, lines = describe_saved(saved, path)
-    for line in () if silent else lines:
-        say(line)
-    return facts
-
-
 def describe_saved(saved: Any, path: str) -> Description:
     """Facts for JSON, and lines for a reader."""
     if hasattr(saved, "search"):
@@ -44,10 +36,6 @@ def describe_saved(saved: Any, path: str) -> Description:
     if hasattr(saved, "tiles"):
         return _describe_compressed(saved, Path(path))
     return _describe_decomposition(saved)
-
-
-def dimensions(shape: Iterable[int]) -> str:
-    return "×".join(map(str, shape))
 
 
 def _describe_compressed(array: Any, file: Path) -> Description:

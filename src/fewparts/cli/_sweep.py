@@ -1,17 +1,19 @@
 """``fewparts evaluate --vary``: its steps, its table and its picture."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from fewparts.cli._options import Method, Run
-from fewparts.cli._output import inert, say, say_table
+from fewparts.cli._options import Method
+from fewparts.cli._output import TextTable
+from fewparts.cli._run import Run
 from fewparts.cli._training import method_name
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
     from fewparts.classify.features import Features
     from fewparts.evaluation import Plan, Result
+    from fewparts.report import Curves
 
 Condition = Literal["noise", "features", "train-size", "sparsity"]
 
@@ -73,7 +75,7 @@ class Sweep:
             "vary": self.vary,
             "values": list(values),
             "results": [
-                {"method": result.method, "value": value} | asdict(result)
+                {"method": result.method, "value": value} | result.to_dict()
                 for curve in zip(*results, strict=True)
                 for value, result in zip(values, curve, strict=True)
             ],
@@ -141,7 +143,7 @@ def contenders(model: Any, features: "Features | None", run: Run) -> dict[str, A
     return {name: WithFeatures(features, each) for name, each in methods.items()}
 
 
-def say_sweep(evaluation: dict[str, Any]) -> None:
+def sweep_table(evaluation: dict[str, Any]) -> TextTable:
     """A row per value and a column per method."""
     accuracies, spreads = _by_method(evaluation, "accuracy"), _by_method(evaluation, "spread")
     columns = [
@@ -149,18 +151,15 @@ def say_sweep(evaluation: dict[str, Any]) -> None:
         for name in accuracies
     ]
     rows = list(zip(_ticks(evaluation), *columns, strict=True))
-    say_table((evaluation["vary"], *accuracies), rows, numeric=range(len(columns) + 1))
-    for note in evaluation["notes"]:
-        say(note)
+    return (evaluation["vary"], *accuracies), rows, range(len(columns) + 1)
 
 
-def plot_sweep(evaluation: dict[str, Any], title: str, path: str) -> None:
-    from fewparts.report import Curves, draw_curves, save_figure
+def sweep_curves(evaluation: dict[str, Any], title: str) -> "Curves":
+    from fewparts.report import Curves
 
     values = evaluation["values"]
-    curves = Curves(
-        # A file's name may hold bytes that are no text, which no font can draw.
-        title=inert(title).encode(errors="backslashreplace").decode(),
+    return Curves(
+        title=title,
         axis=_AXES[evaluation["vary"]],
         values=values,
         ticks=_ticks(evaluation),
@@ -168,7 +167,6 @@ def plot_sweep(evaluation: dict[str, Any], title: str, path: str) -> None:
         spreads=_by_method(evaluation, "spread"),
         logarithmic=not _in_shares(evaluation["vary"], values) and values[-1] > 10 * values[0],
     )
-    save_figure(draw_curves(curves), path)
 
 
 def _by_method(evaluation: dict[str, Any], key: str) -> dict[str, list[float]]:

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from fewparts.cli._bags import is_bag_model, say_views
-from fewparts.cli._output import say, settings_text
+from fewparts.cli._bags import is_bag_model, views_table
+from fewparts.cli._output import say, say_table, settings_text
 from fewparts.core.errors import InputError
+from fewparts.core.text import count
 
 if TYPE_CHECKING:
     import numpy as np
@@ -84,15 +85,14 @@ def describe_model(model: Any) -> dict[str, Any]:
 def say_model(model: Any) -> None:
     facts, noun = describe_model(model), "bag" if is_bag_model(model) else "sample"
     tuned = hasattr(model, "best_params_") or is_bag_model(model)
-    ending = "s" * (facts["n_features"] != 1)
-    sizes = f"{facts['n_features']} feature{ending}, {facts['n_classes']} classes"
+    sizes = f"{count(facts['n_features'], 'feature')}, {facts['n_classes']} classes"
     say(f"{facts['method']}: {facts['n_samples']} {noun}s, {sizes}")
     say(f"{'Chose' if tuned else 'Settings:'} {settings_text(facts['settings'])}")
     if model.held_out_accuracy_ is None:
         say(f"No {noun} could be held out and keep a classmate, so probabilities are uncalibrated.")
         return
     if is_bag_model(model):
-        say_views(model)
+        say_table(*views_table(model))
     caveat = " (a little high, as it guided the choice)" if tuned else ""
     say(f"Held-out accuracy {model.held_out_accuracy_:.1%}{caveat}")
 

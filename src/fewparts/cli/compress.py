@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from fewparts.cli._output import progress_bars, say, say_json, tell
+from fewparts.cli._output import say, say_json
+from fewparts.cli._run import Run
 from fewparts.cli._saved_arrays import describe_saved
 from fewparts.core.errors import InputError
 
@@ -18,8 +19,7 @@ def compress(
     ratio: float | None = None,
     method: Literal["blocks", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr"] = "blocks",
     variable: str | None = None,
-    json: bool = False,
-    quiet: bool = False,
+    run: Run = Run(),
 ) -> None:
     """Compress an array to a guaranteed error or a guaranteed size.
 
@@ -39,35 +39,34 @@ def compress(
         blocks gives the smallest files. The others are the plain decompositions.
     variable
         Which array of a .mat, .npz or HDF5 file.
-    json
-        Print the result as JSON.
-    quiet
-        Print no progress or notes.
     """
-    from fewparts.io import check_output, read_array
+    from fewparts.io import read_array
     from fewparts.multiway import compression
     from fewparts.store import save
 
     _check_goal(error, ratio)
-    check_output(output, inputs=[array])
+    run.check_outputs(output, inputs=[array])
     source = read_array(array, variable=variable, most_bytes=2**26)
-    check_output(output, inputs=source.files)  # an ENVI cube is two files
-    if not quiet:
-        tell(source.summary)
+    run.check_outputs(output, inputs=source.files)  # an ENVI cube is two files
+    run.note(source.summary)
     try:
-        with progress_bars(quiet):
+        with run.working():
             result = compression.compress(source.values, error=error, ratio=ratio, method=method)
     except InputError as problem:
         raise InputError(f"{array}: {problem}") from problem
     save(result, output)
     facts, lines = describe_saved(result, output)
-    if error is not None and facts["notes"] and not quiet:
-        tell(" ".join(facts["notes"]))
-    if json:
+    if error is not None and facts["notes"]:
+        run.note(" ".join(facts["notes"]))
+    if run.json:
         say_json(facts | {"output": output})
-        return
-    for line in (*lines, f"Saved {output}"):
-        say(line)
+    else:
+        say(*lines)
+    if run.report:
+        from fewparts.cli.pages.arrays import saved_array_page
+
+        run.publish(saved_array_page(array, result, facts, source.values))
+    run.note_saved(output)
 
 
 def _check_goal(error: float | None, ratio: float | None) -> None:

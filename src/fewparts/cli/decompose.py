@@ -6,17 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from fewparts.cli._output import progress_bars, say, say_json, say_table, tell
-from fewparts.cli._saved_arrays import dimensions
+from fewparts.cli._breakdown import (
+    error_curves,
+    shares_table,
+    svd_note,
+    trials_table,
+    variance_shares,
+)
+from fewparts.cli._output import say, say_json, say_table
+from fewparts.cli._run import Run
 from fewparts.core.errors import InputError
+from fewparts.core.text import dimensions, printable
 
 if TYPE_CHECKING:
     from fewparts.multiway.comparison import Breakdown, Trial
 
 MethodName = Literal["hdmr", "empr", "r-empr", "optimized", "small-scale", "tmempr", "refined"]
 _MOST_BYTES = 2**30
-_MOST_LISTED = 15
-_ROUNDING = 1e-13
 
 
 def decompose(
@@ -28,8 +34,7 @@ def decompose(
     row_axis: Annotated[list[int] | None, Parameter(consume_multiple=False)] = None,
     variable: str | None = None,
     plot: str | None = None,
-    json: bool = False,
-    quiet: bool = False,
+    run: Run = Run(),
 ) -> None:
     """Show which axes and interactions carry an array, and how few values describe it.
 
@@ -50,42 +55,33 @@ def decompose(
         Which array of a .mat, .npz or HDF5 file.
     plot
         Draw the result in this .png, .svg or .pdf file.
-    json
-        Print the result as JSON.
-    quiet
-        Print no progress or notes.
     """
     from fewparts.core.checks import check_count
     from fewparts.io import read_array
     from fewparts.multiway.comparison import QUICK_METHODS, break_down, compare
-    from fewparts.report import check_image
 
     check_count(order, "--order")
-    if plot is not None:
-        check_image(plot, inputs=[array])
+    run.check_outputs(pictures=[plot], inputs=[array])
     source = read_array(array, variable=variable, most_bytes=_MOST_BYTES)
-    if plot is not None:
-        check_image(plot, inputs=map(str, source.files))  # an ENVI cube is two files
+    run.check_outputs(pictures=[plot], inputs=source.files)  # an ENVI cube is two files
     X = source.values
-    if not quiet:
-        tell(source.summary)
+    run.note(source.summary)
     try:
         rows = _row_axes(row_axis, X.shape)
         if not hasattr(X, "strides"):  # it stays on disk
             method = method or ["hdmr", "empr"]
             if set(method) - {"hdmr", "empr", "r-empr", "optimized"}:
                 raise InputError("over 1 GiB, --method is hdmr, empr, r-empr or optimized.")
-        with progress_bars(quiet):
+        with run.working():
             breakdown = break_down(X, order=order)
             trials = compare(X, order=order, row_axes=rows, methods=method or QUICK_METHODS)
     except InputError as problem:
         raise InputError(f"{array}: {problem}") from problem
-    for note in () if quiet else breakdown.notes:
-        tell(note)
-    has_higher = order < sum(length > 1 for length in X.shape)
+    for note in breakdown.notes:
+        run.note(note)
     if plot is not None:
-        _draw(f"{Path(array).name}, {dimensions(X.shape)}", breakdown, has_higher, trials, plot)
-    if json:
+        _draw(f"{Path(array).name}, {dimensions(X.shape)}", breakdown, trials, plot)
+    if run.json:
         higher = {"variance": breakdown.other_variance, "energy": breakdown.other_energy}
         say_json(
             {
@@ -98,12 +94,17 @@ def decompose(
                 "notes": breakdown.notes,
             }
         )
-        return
-    _say_shares(breakdown, has_higher)
-    say()
-    _say_trials(trials, X.size)
-    if any(trial.method == "svd" for trial in trials):
-        say(f"SVD and TMEMPR take {_name(rows)} for the rows. SVD's error is at no more values.")
+    else:
+        say_table(*shares_table(breakdown))
+        say()
+        say_table(*trials_table(trials, X.size))
+        if remark := svd_note(trials, rows):
+            say(remark)
+    if run.report:
+        from fewparts.cli.pages.arrays import decomposition_page
+
+        run.publish(decomposition_page(array, X, breakdown, trials, rows))
+    run.note_saved(plot)
 
 
 def _row_axes(given: list[int] | None, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -115,60 +116,13 @@ def _row_axes(given: list[int] | None, shape: tuple[int, ...]) -> tuple[int, ...
     return rows
 
 
-def _name(axes: Sequence[int]) -> str:
-    if not axes:
-        return "constant"
-    return f"{'axis' if len(axes) == 1 else 'axes'} {' × '.join(map(str, axes))}"
+def _draw(title: str, breakdown: "Breakdown", trials: Sequence["Trial"], path: str) -> None:
+    from matplotlib.figure import Figure
 
+    from fewparts.report import draw_errors, draw_shares, save_figure
 
-def _listed(breakdown: "Breakdown", has_higher: bool) -> list[tuple[str, float, float]]:
-    """Names and both shares: the constant, the largest parts, and sums of the others."""
-    shown, rest = breakdown.parts[:_MOST_LISTED], breakdown.parts[_MOST_LISTED:]
-    rows = [(_name(part.axes), part.variance, part.energy) for part in shown]
-    if rest:
-        sums = sum(part.variance for part in rest), sum(part.energy for part in rest)
-        rows.append((f"{len(rest)} smaller", *sums))
-    if has_higher:
-        rows.append(("higher orders", breakdown.other_variance, breakdown.other_energy))
-    return rows
-
-
-def _say_shares(breakdown: "Breakdown", has_higher: bool) -> None:
-    rows = [
-        (name, f"{variance:.2%}" if place else "", f"{energy:.2%}")
-        for place, (name, variance, energy) in enumerate(_listed(breakdown, has_higher))
-    ]
-    say_table(("part", "variance (HDMR)", "sum of squares (EMPR)"), rows, range(1, 3))
-
-
-def _say_trials(trials: Sequence["Trial"], size: int) -> None:
-    rows = [
-        (
-            trial.method,
-            trial.setting,
-            f"{trial.n_values:,}",
-            f"{trial.n_values / size:.2%}",
-            _percent(trial.error),
-            "" if trial.svd_error is None or trial.method == "svd" else _percent(trial.svd_error),
-        )
-        for trial in trials
-    ]
-    header = ("method", "setting", "values", "of all", "error", "SVD's error")
-    say_table(header, rows, range(2, 6))
-
-
-def _percent(error: float) -> str:
-    """Small errors keep two digits, so that they can be compared, unless they are rounding."""
-    return f"{100 * error:#.2g}%" if _ROUNDING < error < 1e-3 else f"{error:.2%}"
-
-
-def _draw(
-    title: str, breakdown: "Breakdown", has_higher: bool, trials: Sequence["Trial"], path: str
-) -> None:
-    from fewparts.report import draw_decomposition, save_figure
-
-    shares = {name: variance for name, variance, _ in _listed(breakdown, has_higher)[1:]}
-    curves: dict[str, list[tuple[int, float]]] = {"svd": []}
-    for trial in trials:
-        curves.setdefault(trial.method, []).append((trial.n_values, trial.error))
-    save_figure(draw_decomposition(title, shares, {k: v for k, v in curves.items() if v}), path)
+    figure = Figure(figsize=(11, 4.4), layout="constrained")
+    figure.suptitle(printable(title[-120:]), fontsize="medium", parse_math=False)
+    left, right = figure.subplots(1, 2, width_ratios=(2, 3))
+    draw_shares(variance_shares(breakdown), ax=left)
+    save_figure(draw_errors(error_curves(trials), ax=right), path)

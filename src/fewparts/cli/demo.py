@@ -1,86 +1,113 @@
 """``fewparts demo``."""
 
-from contextlib import chdir
+import io
+import os
+import shlex
+from collections.abc import Iterable
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from fewparts.cli._answers import as_table
-from fewparts.cli._options import Method, Reading, Run
-from fewparts.cli._output import say, say_json
-from fewparts.cli._training import describe_model, say_model
-from fewparts.cli.evaluate import measure, say_evaluation
-from fewparts.cli.fit import train
-from fewparts.cli.predict import classify
+from fewparts.cli._output import compile_notice, say, say_json
+from fewparts.cli._run import Run
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
-    from fewparts.demo import Digits
+    from fewparts.report import Card
 
-_DATA, _NEW, _MODEL, _RESULTS = "demo-digits.csv", "demo-new.csv", "demo.fewparts", "demo-out.csv"
+_SCRIPT, _INDEX = "commands.sh", "index.html"
+_SCRIPT_START = b"#!/bin/sh\n# What fewparts demo ran in this folder.\n"
 
 
-def demo(*, output: Annotated[str | None, Parameter(alias="-o")] = None, run: Run = Run()) -> None:
-    """Evaluate, train and explain on scikit-learn's handwritten digits.
+def demo(
+    *,
+    output: Annotated[str, Parameter(alias="-o")] = "fewparts-demo",
+    json: bool = False,
+    quiet: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> None:
+    """Run every job on data that comes with scikit-learn, and write linked reports.
 
     Parameters
     ----------
     output
-        A folder in which to keep the data, the model and the predictions.
+        The folder for the inputs, the commands and the reports.
+    json
+        Print the result as JSON.
+    quiet
+        Print no progress or notes.
+    seed
+        Fixes every random split and subsample.
+    jobs
+        Threads; all cores by default.
     """
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch if output is None else output)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{folder}: this folder cannot be made; choose another.") from error
-        with chdir(folder):
-            _show_commands(run)
-    run.note(f"The files are in {folder}." if output else "Add -o FOLDER to keep these files.")
+    from fewparts.demo import CREDITS, JOBS, input_files
+    from fewparts.report import Page, save_page
+
+    run = Run(json=json, quiet=quiet, seed=seed, jobs=jobs)
+    options = ["--seed", str(seed)] * bool(seed) + ["--jobs", str(jobs)] * bool(jobs)
+    lines = [[*job.line.split(), *options, "--report", job.report] for job in JOBS]
+    script = "".join(f"fewparts {shlex.join(line)}\n" for line in lines)
+    files = {_SCRIPT: _SCRIPT_START + script.encode()} | input_files(seed)
+    results = [_INDEX, *(name for job in JOBS for name in (job.report, *job.outputs))]
+    _write_inputs(Path(output), files, results)
+    with chdir(output), compile_notice(quiet):
+        cards = [_run_job(place, line, run) for place, line in enumerate(lines)]
+        sections: dict[str, list[Card]] = {}
+        for job, card in zip(JOBS, cards, strict=True):
+            sections.setdefault(job.topic, []).append(card)
+        page = Page(
+            title="fewparts demo",
+            answer="Each report below came from one command, on files in this folder.",
+            sections=sections,
+            notes=[CREDITS, f"{_SCRIPT} lists the commands; run any of them in this folder."],
+            arguments=["demo", *options],
+            seed=seed,
+        )
+        save_page(page, _INDEX)
+    if json:
+        found = [{"command": x.command, "answer": x.answer, "report": x.address} for x in cards]
+        say_json({"output": output, "jobs": found})
+    else:
+        say(f"Open {Path(output, _INDEX)}")
 
 
-def _show_commands(run: Run) -> None:
-    from fewparts.demo import load
-    from fewparts.io import atomic_write, check_outputs, csv_text
+def _write_inputs(folder: Path, files: dict[str, bytes], results: Iterable[str]) -> None:
+    from fewparts.io import check_outputs
 
-    check_outputs([_DATA, _NEW, _MODEL, _RESULTS])
-    known, new = load(run.seed)
-    for path, digits in ((_DATA, known), (_NEW, new)):
-        with atomic_write(path) as file:
-            file.write(digits.to_csv().encode())
+    script, outputs = folder / _SCRIPT, [folder / name for name in results]
+    names = {Path(name).parts[0] for name in (*files, *results)}
+    try:
+        is_ours = script.is_file() and script.read_bytes().startswith(_SCRIPT_START)
+        if not is_ours and (taken := sorted(x for x in names if os.path.lexists(folder / x))):
+            raise InputError(
+                f"{folder}: the demo would write over {taken[0]}; give -o a new or empty folder."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        check_outputs(outputs)
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}; give -o another folder.") from error
 
-    def announce(command: str) -> None:
-        if not run.json:
-            print(f"\n$ fewparts {command}", flush=True)
 
-    announce(f"evaluate {_DATA} --folds 3")
-    evaluation = measure(_DATA, None, Reading(), 3, Reading(), Method(), run)
+def _run_job(place: int, line: list[str], run: Run) -> "Card":
+    from fewparts.cli._app import execute
+    from fewparts.demo import JOBS
+    from fewparts.report import Card
+
     if not run.json:
-        say_evaluation(evaluation)
-    announce(f"fit {_DATA} -o {_MODEL}")
-    model = train(_DATA, _MODEL, Reading(), Method(), run)
+        print(f"$ fewparts {shlex.join(line)}", flush=True)
+    links = {"← All reports": _INDEX}
+    if place + 1 < len(JOBS):
+        links["Next →"] = JOBS[place + 1].report
+    with redirect_stdout(io.StringIO()):
+        page = execute(line, links, quiet=True)
+    assert page
     if not run.json:
-        say_model(model)
-    announce(f"predict {_MODEL} {_NEW} -o {_RESULTS}")
-    (answers,) = classify(_MODEL, [_NEW], _RESULTS, 0.05, 3, Reading(), run)
-    with atomic_write(_RESULTS) as file:
-        file.write(csv_text(*as_table(answers)).encode())
-    if run.json:
-        say_json({"evaluate": evaluation, "fit": describe_model(model), "predict": answers})
-        return
-    for answer in answers[:3]:
-        _draw(answer, known, new)
-
-
-def _draw(answer: dict[str, Any], known: "Digits", new: "Digits") -> None:
-    """A query beside the training samples that explain it."""
-    verdict = "a {prediction}, with probability {probability:.3f}".format(**answer)
-    say()
-    say(f"{answer['id']} is {verdict if answer['known'] else 'not known'}")
-    parts = answer["explanation"]
-    captions = [answer["id"], *("{weight:+.2f} {id}".format(**part) for part in parts)]
-    images = [new.sketch(answer["id"]), *(known.sketch(part["id"]) for part in parts)]
-    for cells in (captions, *zip(*images, strict=True)):
-        say(" | ".join(f"{cell:16}" for cell in cells).rstrip())
+        say(page.answer, "")
+    return Card(JOBS[place].report, page.title, page.answer, page.command, page.lead)

@@ -1,16 +1,15 @@
 """``fewparts evaluate``."""
 
-import re
-from collections import Counter
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from fewparts.cli._bags import bag_contenders, mean_weights
-from fewparts.cli._features import parse_features, shape_hint
-from fewparts.cli._options import Method, Reading, Run
-from fewparts.cli._output import say, say_json, say_table, settings_text
-from fewparts.cli._sweep import Condition, Sweep, contenders, plot_sweep, say_sweep
+from fewparts.cli._bags import bag_contenders
+from fewparts.cli._evaluation import TestSet, make_plan, say_evaluation, setting_of
+from fewparts.cli._features import parse_features
+from fewparts.cli._options import Method, Reading
+from fewparts.cli._output import say_json
+from fewparts.cli._run import ClusterRun
+from fewparts.cli._sweep import Condition, Sweep, contenders, sweep_curves
 from fewparts.cli._training import refuse_for_bags, training_labels
 from fewparts.core.errors import InputError
 
@@ -30,7 +29,7 @@ def evaluate(
     plot: str | None = None,
     reading: Reading = Reading(),
     method: Method = Method(),
-    run: Run = Run(),
+    run: ClusterRun = ClusterRun(),
 ) -> None:
     """Measure held-out accuracy beside a tuned SVM and nearest neighbours.
 
@@ -77,97 +76,34 @@ def evaluate(
     test_reading = Reading(
         variable=test_variable, sheet=test_sheet, label=test_label, encoding=reading.encoding
     )
-    if plot is not None:
-        from fewparts.report import check_image
-
-        check_image(
-            plot, inputs=filter(None, [data, test, *reading.files(), *test_reading.files()])
-        )
-    evaluation = measure(
-        data, test, test_reading, folds, reading, method, run, features=features, sweep=sweep
-    )
-    if run.json:
-        say_json(evaluation)
-    else:
-        say_evaluation(evaluation)
-    if plot is not None:
-        plot_sweep(evaluation, f"{Path(data).name or data}: {_setting(evaluation)}", plot)
-        run.note(f"Saved {plot}")
-
-
-def measure(
-    data: str,
-    test: str | None,
-    test_reading: Reading,
-    folds: int | None,
-    reading: Reading,
-    method: Method,
-    run: Run,
-    *,
-    features: str | None = None,
-    sweep: Sweep | None = None,
-) -> dict[str, Any]:
-    has_test = any(each is not None for each in (test, test_reading.variable, test_reading.sheet))
-    if test_reading.label is not None and not has_test:
-        raise InputError("--test-label needs a test set; add --test.")
-    if folds is not None and (has_test or folds < 2):
+    test_set = TestSet(test, test_reading)
+    if folds is not None and (test_set.is_given or folds < 2):
         raise InputError("--folds must be 2 or more, and does not go with a test set.")
-    samples = reading.read(data, quiet=run.quiet)
+    run.check_outputs(pictures=[plot], inputs=[data, test, *reading.files(), *test_reading.files()])
+    samples = reading.read(data, run)
     labels, is_bags = training_labels(samples, data), samples.layout.is_bags
     if is_bags:
         refuse_for_bags(data, vary=sweep, features=features)
         model: Any = method.build_for_bags(run)
     else:
         model = method.build(run) if sweep is None else sweep.build(method, run)
-    step = None if features is None else parse_features(features, samples.layout, run.seed)
-    if step is not None and (hint := shape_hint(step, samples.layout)):
-        run.note(hint)
+    step = None if features is None else parse_features(features, samples.layout, run)
 
-    from fewparts.evaluation import compare, plan_folds, plan_test
+    from fewparts.cli.pages.evaluation import evaluation_page, inspector, sweep_page
+    from fewparts.evaluation import compare
+    from fewparts.report import draw_curves, save_figure
 
-    if has_test:
-        test = data if test is None else test
-        same_file = Path(test).exists() and Path(test).samefile(data)
-        variable = test_reading.variable or (None if same_file else reading.variable)
-        is_same_part = variable in (None, reading.variable)
-        if same_file and is_same_part and test_reading.sheet in (None, reading.sheet):
-            raise InputError(
-                f"{test}: this is the training data; give other data, --test-variable or "
-                "--test-sheet."
-            )
-        if (
-            test_reading.label is None
-            and not is_bags
-            and reading.label
-            and Path(reading.label).is_file()
-        ):
-            raise InputError(f"{test}: give its labels with --test-label, as --label names a file.")
-        alike = replace(test_reading, variable=variable)
-        if (
-            is_bags and Path(test).is_dir() and alike.label is None
-        ):  # one table may label both folders
-            alike = replace(alike, label=reading.label)
-        try:
-            new = alike.read(test, quiet=run.quiet, like=samples.layout)
-        except InputError as error:
-            renamed = re.sub("--(sheet|variable)", r"--test-\1", str(error))
-            raise InputError(renamed) from error
-    try:
-        if has_test:
-            assert new.y is not None
-            plan = plan_test(samples.X, labels, samples.groups, new.X, new.y, new.groups)
-        else:
-            plan = plan_folds(samples.X, labels, samples.groups, folds or 5, run.seed)
-    except InputError as error:
-        raise InputError(f"{test or data}: {error}") from None
+    new = test_set.read(data, reading, samples.layout, run)
+    plan = make_plan(samples, new, folds or 5, run.seed, test or data)
     with run.working():
         if sweep is None:
             methods = bag_contenders(model) if is_bags else contenders(model, step, run)
-            results = compare(methods, plan)
-            found: dict[str, Any] = {"results": [asdict(result) for result in results]}
+            inspect = inspector(next(iter(methods)), plan) if run.report else None
+            results = compare(methods, plan, inspect)
+            found: dict[str, Any] = {"results": [result.to_dict() for result in results]}
         else:
             found = sweep.run(model, step, plan, run)
-    return {
+    evaluation = {
         "n_samples": len(labels),
         **({"n_instances": sum(bag.shape[0] for bag in samples.X)} if is_bags else {}),
         "n_features": samples.layout.n_features,
@@ -178,42 +114,15 @@ def measure(
         **({} if features is None else {"features": features}),
         **found,
     }
-
-
-def say_evaluation(evaluation: dict[str, Any]) -> None:
-    results = evaluation["results"]
-    has_folds = len(results[0]["fold_accuracies"]) > 1
-    say(f"{_setting(evaluation)}; ± is the standard {'deviation' if has_folds else 'error'}")
-    if "vary" in evaluation:
-        say_sweep(evaluation)
-        return
-    is_bags = "n_instances" in evaluation
-    rows = [
-        (
-            each["method"],
-            f"{each['accuracy']:.1%} ± {100 * each['spread']:.1f}",
-            f"{each['balanced_accuracy']:.1%}",
-            *(["-" if each["auc"] is None else f"{each['auc']:.3f}"] if is_bags else []),
-            f"{each['seconds']:.1f} s",
-        )
-        for each in results
-    ]
-    header = ("method", "accuracy", "balanced", *(["AUC"] if is_bags else []), "time")
-    say_table(header, rows, numeric=range(1, len(header)))
-    usual = mean_weights if is_bags else _usual_choice
-    for each in results:
-        if any(each["chosen"]):
-            say(f"{each['method']} chose {usual(each['chosen'])}")
-    for note in evaluation["notes"]:
-        say(note)
-
-
-def _setting(evaluation: dict[str, Any]) -> str:
-    features = evaluation.get("features")
-    return evaluation["split"] + (f", on {features} features" if features else "")
-
-
-def _usual_choice(chosen: list[dict[str, Any]]) -> str:
-    brief = ({k: v for k, v in settings.items() if k != "gamma"} for settings in chosen)
-    text, count = Counter(map(settings_text, brief)).most_common(1)[0]
-    return text if count == len(chosen) else f"{text} ({count} of {len(chosen)})"
+    if run.json:
+        say_json(evaluation)
+    else:
+        say_evaluation(evaluation)
+    if plot is not None:
+        title = f"{Path(data).name or data}: {setting_of(evaluation)}"
+        save_figure(draw_curves(sweep_curves(evaluation, title)), plot)
+    if run.report and sweep:
+        run.publish(sweep_page(data, evaluation))
+    elif run.report:
+        run.publish(evaluation_page(data, evaluation, results, plan, samples, new))
+    run.note_saved(plot)

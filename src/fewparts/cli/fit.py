@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from fewparts.cli._features import parse_features, shape_hint
-from fewparts.cli._options import Method, Reading, Run
-from fewparts.cli._output import say, say_json
+from fewparts.cli._features import parse_features
+from fewparts.cli._options import Method, Reading
+from fewparts.cli._output import say_json
+from fewparts.cli._run import ClusterRun
 from fewparts.cli._training import describe_model, refuse_for_bags, say_model, training_labels
 
 
@@ -18,7 +19,7 @@ def fit(
     features: str | None = None,
     reading: Reading = Reading(),
     method: Method = Method(),
-    run: Run = Run(),
+    run: ClusterRun = ClusterRun(),
 ) -> None:
     """Train a classifier of samples or bags, and save it.
 
@@ -34,38 +35,31 @@ def fit(
     features
         Reduce first, by KIND[:N][@HxW]: downsample, random, pca, tmempr, dct, wavelet or curvelet.
     """
-    model = train(data, output, reading, method, run, features)
-    if run.json:
-        say_json(describe_model(model) | {"output": output})
-    else:
-        say_model(model)
-        say(f"Saved {output}")
-
-
-def train(
-    data: str, output: str, reading: Reading, method: Method, run: Run, features: str | None = None
-) -> Any:
     import numpy as np
 
     from fewparts.classify.features import WithFeatures
-    from fewparts.io import check_output
     from fewparts.store import Source, save
 
-    check_output(output, inputs=[data, *reading.files()])
-    samples = reading.read(data, quiet=run.quiet)
+    run.check_outputs(output, inputs=[data, *reading.files()])
+    samples = reading.read(data, run)
     labels = training_labels(samples, data)
     model: Any = method.build_for_bags(run) if samples.layout.is_bags else method.build(run)
     if samples.layout.is_bags:
         refuse_for_bags(data, features=features)
     if features is not None:
-        step = parse_features(features, samples.layout, run.seed)
-        if hint := shape_hint(step, samples.layout):
-            run.note(hint)
-        model = WithFeatures(step, model)
+        model = WithFeatures(parse_features(features, samples.layout, run), model)
     with run.working():
         model.fit(samples.X, labels, groups=samples.groups)
     model.source_ = Source(samples.layout, samples.ids)
     if samples.layout.feature_names is not None:  # so that Python checks a DataFrame's columns
         model.feature_names_in_ = np.array(samples.layout.feature_names, object)
     save(model, output)
-    return model
+    if run.json:
+        say_json(describe_model(model) | {"output": output})
+    else:
+        say_model(model)
+    if run.report:
+        from fewparts.cli.pages.models import model_page
+
+        run.publish(model_page(output, model))
+    run.note_saved(output)

@@ -7,7 +7,8 @@ from cyclopts import Parameter
 
 from fewparts.cli._gallery import Images, read_images
 from fewparts.cli._options import Reading
-from fewparts.cli._output import say, say_json, tell
+from fewparts.cli._output import say, say_json
+from fewparts.cli._run import Run
 from fewparts.cli._saved_arrays import describe_saved, load_made_by
 from fewparts.core.errors import InputError
 
@@ -24,11 +25,10 @@ def index(
     *,
     output: Annotated[str, Parameter(alias="-o")],
     add: bool = False,
-    n_components: int | None = None,
+    components: int | None = None,
     basis: Literal["tmempr", "svd"] | None = None,
-    json: bool = False,
-    quiet: bool = False,
     reading: Reading = Reading(),
+    run: Run = Run(),
 ) -> None:
     """Index images, so that fewparts search can find those that look like a given one.
 
@@ -42,45 +42,44 @@ def index(
         The index. It holds a thumbnail of each image, so share it as you would share them.
     add
         Add the images to the index that -o names, and keep its basis.
-    n_components
+    components
         The most numbers to keep for each image; 40 by default.
     basis
         tmempr by default.
-    json
-        Print the result as JSON.
-    quiet
-        Print no notes.
     """
     from fewparts.core.checks import check_count
-    from fewparts.io import check_output
     from fewparts.retrieval import ImageIndex
     from fewparts.store import save
 
-    check_output(output, inputs=[images, *reading.files()])
-    settings = {"n_components": n_components, "basis": basis}
+    run.check_outputs(output, inputs=[images, *reading.files()])
+    settings = {"n_components": components, "basis": basis}
     settings = {name: value for name, value in settings.items() if value is not None}
     if add and settings:
-        raise InputError("--add keeps the index's basis; leave out --basis and --n-components.")
-    check_count(settings.get("n_components", 1), "--n-components")
+        raise InputError("--add keeps the index's basis; leave out --basis and --components.")
+    check_count(settings.get("n_components", 1), "--components")
     if add:
         gallery = load_made_by("index", output, "search")
-        n_known = _add_new(gallery, read_images(images, reading, quiet, gallery))
-        if n_known and not quiet:
-            tell(f"Left out {n_known} that the index already holds.")
+        n_known = _add_new(gallery, read_images(images, reading, run, gallery))
+        if n_known:
+            run.note(f"Left out {n_known} that the index already holds.")
     else:
-        found = read_images(images, reading, quiet, None)
+        found = read_images(images, reading, run, None)
         gallery = ImageIndex().set_params(**settings)
         gallery.fit(found.stack, found.labels, names=found.names).layout_ = found.layout
     save(gallery, output)
     (facts, lines), precisions = describe_saved(gallery, output), _precisions(gallery)
-    if json:
-        say_json(facts | {"precision_at_k": precisions, "output": output})
-        return
     if precisions:
         scores = ", ".join(f"{value:.1%} at {k}" for k, value in precisions.items())
         lines.append(f"Precision of each image against the others: {scores}")
-    for line in (*lines, f"Saved {output}"):
-        say(line)
+    if run.json:
+        say_json(facts | {"precision_at_k": precisions, "output": output})
+    else:
+        say(*lines)
+    if run.report:
+        from fewparts.cli.pages.retrieval import index_page
+
+        run.publish(index_page(output, gallery, precisions))
+    run.note_saved(output)
 
 
 def _add_new(gallery: "ImageIndex", found: Images) -> int:

@@ -9,16 +9,18 @@ from typing import Any
 from fewparts.cli._maps import describe_map, read_genotype_file, say_map
 from fewparts.cli._options import Reading
 from fewparts.cli._output import plain, say, say_json, say_table
-from fewparts.cli._saved_arrays import is_array_or_index, saved_facts
+from fewparts.cli._run import Run
+from fewparts.cli._saved_arrays import describe_saved, is_array_or_index
 from fewparts.cli._training import core_of, describe_model, is_classifier, say_model
 from fewparts.core.errors import InputError
+from fewparts.core.text import dimensions
 
 _MOST_LISTED = 12
+#: Facts for JSON, lines for a reader, and any samples.
+_Found = tuple[dict[str, Any], list[str], Any]
 
 
-def info(
-    file: str, /, *, json: bool = False, quiet: bool = False, reading: Reading = Reading()
-) -> None:
+def info(file: str, /, *, reading: Reading = Reading(), run: Run = Run()) -> None:
     """Show what a data file or a saved model holds, as fewparts reads it.
 
     Example: fewparts info spectra.csv
@@ -27,71 +29,95 @@ def info(
     ----------
     file
         Data in any format that the other commands read, or a file that one of them saved.
-    json
-        Print the result as JSON.
-    quiet
-        Print no notes.
     """
-    from fewparts.io import holds_genotypes
+    from fewparts.io import genotype_files, holds_genotypes
     from fewparts.store import looks_saved
 
+    run.check_outputs(inputs=[*genotype_files(file), *reading.files()])
     if looks_saved(file):
-        facts = _model_facts(file, json)
-    else:
-        facts = (_genotype_facts if holds_genotypes(file) else _data_facts)(file, reading, json)
-    if json:
-        say_json(facts)
+        _describe_saved(file, run)
         return
+    facts, lines, samples = (_genotype_facts if holds_genotypes(file) else _data_facts)(
+        file, reading
+    )
+    lines += _contents(facts)
+    variables = [(v["name"], dimensions(v["shape"]), v["type"]) for v in facts.get("variables", ())]
+    table = ("variable", "shape", "type"), variables, range(0)
+    if run.json:
+        say_json(facts)
+    else:
+        say(*lines)
+        if variables:
+            say_table(*table)
+    if run.report:
+        from fewparts.cli.pages.data import data_page
+
+        run.publish(data_page(file, lines, table, samples))
+    run.note_saved()
+
+
+def _contents(facts: dict[str, Any]) -> list[str]:
+    lines = []
     if facts.get("classes"):
-        say("Classes: " + _some(f"{each['label']} ({each['count']})" for each in facts["classes"]))
+        lines.append("Classes: " + _some(f"{x['label']} ({x['count']})" for x in facts["classes"]))
     if facts.get("feature_names"):
-        say("Features: " + _some(facts["feature_names"]))
-    if facts.get("variables"):
-        rows = [(v["name"], "×".join(map(str, v["shape"])), v["type"]) for v in facts["variables"]]
-        say_table(("variable", "shape", "type"), rows)
+        lines.append("Features: " + _some(facts["feature_names"]))
+    return lines
 
 
-def _model_facts(path: str, silent: bool) -> dict[str, Any]:
+def _describe_saved(path: str, run: Run) -> None:
     from fewparts.store import load
 
-    model = load(path)
-    if hasattr(model, "project"):
-        if not silent:
-            say_map(model)
-        return describe_map(model)
-    if is_array_or_index(model):
-        return saved_facts(model, path, silent)
-    if not is_classifier(model):  # a dictionary, a feature step or an alignment, saved from Python
-        n_features = getattr(model, "n_features_in_", None)
-        if not silent:
-            say(repr(model) + f" on {n_features} features" * bool(n_features))
-        return {"method": type(model).__name__, "n_features": n_features}
-    if not silent:
-        say_model(model)
-    names, counts = getattr(model, "feature_names_in_", None), core_of(model).class_counts_.tolist()
-    return describe_model(model) | {
-        "classes": _class_counts(zip(model.classes_.tolist(), counts, strict=True)),
-        "feature_names": None if names is None else names.tolist(),
-        "image_shape": model.source_ and model.source_.layout.image_shape,
-    }
+    saved, lines = load(path), list[str]()
+    if hasattr(saved, "project"):
+        facts = describe_map(saved)
+        if not run.json:
+            say_map(saved)
+    elif is_array_or_index(saved):
+        facts, lines = describe_saved(saved, path)
+    elif is_classifier(saved):
+        names, counts = getattr(saved, "feature_names_in_", None), core_of(saved).class_counts_
+        facts = describe_model(saved) | {
+            "classes": _class_counts(zip(saved.classes_.tolist(), counts.tolist(), strict=True)),
+            "feature_names": None if names is None else names.tolist(),
+            "image_shape": saved.source_ and saved.source_.layout.image_shape,
+        }
+        lines = _contents(facts)
+        if not run.json:
+            say_model(saved)
+    else:  # a dictionary, a feature step or an alignment, saved from Python
+        n_features = getattr(saved, "n_features_in_", None)
+        facts = {"method": type(saved).__name__, "n_features": n_features}
+        lines = [repr(saved) + f" on {n_features} features" * bool(n_features)]
+    if run.json:
+        say_json(facts)
+    elif lines:
+        say(*lines)
+    if run.report:
+        from fewparts.cli.pages.data import saved_page
+
+        run.publish(saved_page(path, saved, facts, lines))
+    run.note_saved()
 
 
-def _genotype_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
-    genotypes = read_genotype_file(path, reading, True, None)
+def _genotype_facts(path: str, reading: Reading) -> _Found:
+    genotypes = read_genotype_file(path, reading, None, None)
     chromosomes = Counter(genotypes.variants.chromosomes.tolist())
-    if not silent:
-        say(genotypes.summary)
-        say("Samples: " + _some(genotypes.ids))
-        say("Chromosomes: " + _some(f"{name} ({n})" for name, n in chromosomes.items()))
-    return {
+    facts = {
         "summary": genotypes.summary,
         "n_samples": genotypes.shape[0],
         "n_features": genotypes.shape[1],
         "chromosomes": chromosomes,
     }
+    lines = [
+        genotypes.summary,
+        "Samples: " + _some(genotypes.ids),
+        "Chromosomes: " + _some(f"{name} ({n})" for name, n in chromosomes.items()),
+    ]
+    return facts, lines, None
 
 
-def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
+def _data_facts(path: str, reading: Reading) -> _Found:
     import numpy as np
 
     from fewparts.io import describe_variables
@@ -99,20 +125,19 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
     listed = describe_variables(path) or []
     variables = [dict(zip(("name", "shape", "type"), each, strict=True)) for each in listed]
     try:
-        samples = reading.read(path, quiet=True, labels="optional")
+        samples = reading.read(path, None, labels="optional")
     except InputError as error:
         if not variables and reading == Reading():
             with suppress(InputError):
-                return _array_facts(path, silent)
+                return _array_facts(path)
         if not variables or reading != Reading():
             raise
-        if not silent:  # the list of variables is how a user finds what to ask for
-            say(str(error))
-        return {"summary": str(error), "variables": variables}
+        # The list of variables is how a user finds what to ask for.
+        return {"summary": str(error), "variables": variables}, [str(error)], None
     is_tiff = path.lower().endswith((".tif", ".tiff")) and Path(path).is_file()
     if is_tiff and len(samples.ids) > 1 and reading == Reading():  # pages are more often one array
         with suppress(InputError):
-            return _array_facts(path, silent)
+            return _array_facts(path)
     parts: list[Any] = samples.X if samples.layout.is_bags else [samples.X]
     missing, ends = 0, list[float]()
     for X in parts:
@@ -122,11 +147,9 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
             ends += (np.nanmin(X), np.nanmax(X)) if is_dense else (X.nanmin(), X.nanmax())
     extremes = [float(min(ends)), float(max(ends))] if ends else None
     n_rows = sum(X.shape[0] for X in parts)
-    if not silent:
-        say(samples.summary)
-        say("Values: " + ("from {:g} to {:g}".format(*extremes) if extremes else "all missing"))
+    span = "from {:g} to {:g}".format(*extremes) if extremes else "all missing"
     classes = [] if samples.y is None else _class_counts(Counter(samples.y.tolist()).items())
-    return {
+    facts = {
         "summary": samples.summary,
         "n_samples": len(samples.ids),
         **({"n_instances": n_rows} if samples.layout.is_bags else {}),
@@ -139,16 +162,20 @@ def _data_facts(path: str, reading: Reading, silent: bool) -> dict[str, Any]:
         "image_shape": samples.layout.image_shape,
         "variables": variables,
     }
+    return facts, [samples.summary, f"Values: {span}"], samples
 
 
-def _array_facts(path: str, silent: bool) -> dict[str, Any]:
+def _array_facts(path: str) -> _Found:
     """For what may be one array, as an ENVI cube or a TIFF's pages are."""
     from fewparts.io import read_array
 
     array = read_array(path, most_bytes=2**26)
-    if not silent:
-        say(array.summary)
-    return {"summary": array.summary, "shape": array.values.shape, "dtype": array.values.dtype.name}
+    facts = {
+        "summary": array.summary,
+        "shape": array.values.shape,
+        "dtype": array.values.dtype.name,
+    }
+    return facts, [array.summary], None
 
 
 def _class_counts(counts: Iterable[tuple[Any, int]]) -> list[dict[str, Any]]:

@@ -7,18 +7,20 @@ from cyclopts import Parameter
 
 from fewparts.cli._map_input import About, Filters, Known
 from fewparts.cli._maps import (
-    Picture,
+    MapPlot,
     as_rows,
     describe_map,
     layout_of,
+    loadings_figure,
     note_unplaced,
     place_columns,
     say_map,
     score_columns,
     write_scores,
 )
-from fewparts.cli._options import Reading, Run
+from fewparts.cli._options import Reading
 from fewparts.cli._output import say_json
+from fewparts.cli._run import Run
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ def map(
     scree: str | None = None,
     loadings: str | None = None,
     about: About = About(),
-    picture: Picture = Picture(),
+    picture: MapPlot = MapPlot(),
     filters: Filters = Filters(),
     reading: Reading = Reading(),
     run: Run = Run(),
@@ -76,26 +78,29 @@ def map(
     loadings
         Draw what the components are made of: features, variants, or eigenfaces.
     """
-    from fewparts.io import check_outputs, genotype_files
-    from fewparts.report import check_image, save_figure
+    from fewparts.io import genotype_files
+    from fewparts.report import save_figure
 
     settings = _settings(components, kernel, gamma, degree, loadings)
-    pictures = [path for path in (picture.plot, scree, loadings) if path is not None]
-    inputs = [*genotype_files(data), *reading.files(), *filter(None, [about.samples])]
-    check_outputs([output, csv, *pictures], inputs=inputs)
-    for path in pictures:
-        check_image(path)
+    picture.check_use(run)
+    pictures = [picture.plot, scree, loadings]
+    inputs = [*genotype_files(data), *reading.files(), about.samples]
+    run.check_outputs(output, csv, pictures=pictures, inputs=inputs)
     if output and Path(output).suffix.lower() in (".csv", ".png", ".svg", ".pdf"):
         raise InputError(f"{output}: -o saves the map itself; give --csv or --plot this name.")
     found, known = about.read(data, reading, filters, run)
-    with run.working(compiles=False):
+    with run.working():
         model, left_out = _fit(
             data, found, known, settings | {"scaling": scaling}, about, filters, run
         )
-    note_unplaced(found.ids, model.scores_, run.quiet)
+    note_unplaced(found.ids, model.scores_, run)
     # Everything is made before anything is written, so that a mistake changes no file.
     figures = _figures(model, Path(data).name, picture, scree, loadings)
     columns = _columns(model, known)
+    if run.report:
+        from fewparts.cli.pages.maps import map_page
+
+        run.publish(map_page(data, model, picture))
     if output is not None:
         from fewparts.store import save
 
@@ -109,8 +114,7 @@ def map(
         say_json(describe_map(model) | {"left_out": left_out, "samples": samples})
     else:
         say_map(model)
-    if saved := [path for path in (output, csv, *pictures) if path is not None]:
-        run.note(f"Saved {', '.join(saved)}")
+    run.note_saved(output, csv, *pictures)
 
 
 def _settings(
@@ -173,21 +177,17 @@ def _fit(
 
 
 def _figures(
-    model: "PCAMap", title: str, picture: Picture, scree: str | None, loadings: str | None
+    model: "PCAMap", title: str, picture: MapPlot, scree: str | None, loadings: str | None
 ) -> dict[str, "Figure"]:
-    from fewparts.report import draw_eigenimages, draw_loadings, draw_scree
+    from fewparts.report import draw_scree
 
-    figures, layout = {}, model.source_.layout
+    figures = {}
     if picture.plot is not None:
         figures[picture.plot] = picture.draw(model, title)
     if scree is not None:
         figures[scree] = draw_scree(model)
     if loadings is not None:
-        shape = layout and layout.image_shape
-        if shape and shape[2:] in ((), (3,)):
-            figures[loadings] = draw_eigenimages(model, shape)
-        else:
-            figures[loadings] = draw_loadings(model, layout and layout.feature_names)
+        figures[loadings] = loadings_figure(model)
     return figures
 
 

@@ -13,8 +13,9 @@ from cyclopts import Parameter
 
 from fewparts.cli._answers import Answer, Tally, as_table, sample_answers
 from fewparts.cli._bags import bag_answers, is_bag_model
-from fewparts.cli._options import Reading, Run
+from fewparts.cli._options import Reading
 from fewparts.cli._output import json_text, say_table
+from fewparts.cli._run import ClusterRun
 from fewparts.cli._training import core_of, load_classifier
 from fewparts.core.errors import InputError
 
@@ -35,7 +36,7 @@ def predict(
     reject_rate: float = 0.05,
     parts: int = 3,
     reading: Reading = Reading(),
-    run: Run = Run(),
+    run: ClusterRun = ClusterRun(),
 ) -> None:
     """Classify new samples, and say why.
 
@@ -59,9 +60,61 @@ def predict(
     parts
         How many training samples, or instances of a bag, each explanation lists.
     """
+    from fewparts.core.checks import check_count, check_number
+
+    if not data:
+        raise InputError("there is nothing to classify; give the new data after the model.")
+    check_number(reject_rate, "--reject-rate", above=0, below=1)
+    check_count(parts, "--parts")
+    run.check_outputs(output, inputs=[model, *data, *reading.files()])
+    classifier, tally, digest = load_classifier(model), Tally(), None
+    core_of(classifier).set_params(n_jobs=None if run.scheduler else run.jobs)
+    like = _layout(classifier)
+    vars(classifier).pop("feature_names_in_", None)  # the reader matches the columns
+    if run.report:
+        from fewparts.cli.pages.predictions import Digest
+
+        digest = Digest(classifier, like, parts, reject_rate)
+
+    def answer(task: tuple[str, Any]) -> tuple[list[Answer], Any]:
+        path, samples = task
+        if like.is_bags:
+            found = bag_answers(classifier, samples, parts, reject_rate)
+        elif core_of(classifier).spread_ is None and (samples.X != samples.X).sum():
+            raise InputError(f"{path}: kernel values are missing; fill them in.")
+        else:
+            found = sample_answers(classifier, samples.X, samples.ids, parts, reject_rate)
+        for each in found:
+            if len(data) > 1 and each["id"] != path:  # two files may number their rows alike
+                each["id"] = f"{path}:{each['id']}"
+        return found, samples if run.report else replace(samples, X=None)
+
+    def batches() -> Generator[list[Answer], None, None]:
+        from fewparts.core.cluster import spread
+
+        tasks = _tasks(data, like, reading, run)
+        first = next(tasks)  # a file that cannot be read is found before anything starts
+        with run.working():
+            for found, samples in spread(answer, chain([first], tasks)):
+                tally.add(found, samples.y)
+                if digest:
+                    digest.add(found, samples)
+                yield found
+        run.tell(str(tally))
+        if hint := tally.spelling_hint(classifier.classes_.tolist()):
+            run.note(hint)
+
+    _write(batches(), output, run)
+    if digest:
+        run.publish(digest.page(data, tally))
+    run.note_saved(output)
+
+
+def _write(
+    batches: Generator[list[Answer], None, None], output: str | None, run: ClusterRun
+) -> None:
     from fewparts.io import atomic_write, csv_text
 
-    batches = classify(model, data, output, reject_rate, parts, reading, run)
     is_table = output is None and not run.json and sys.stdout.isatty()
     # Standard output is held back, so that a mistake late in a long file prints no half result.
     with ExitStack() as stack:
@@ -96,8 +149,6 @@ def predict(
         sys.stdout.write(f'{{"n_samples": {n_samples}, "predictions": [\n' * run.json)
         shutil.copyfileobj(held, sys.stdout)
         sys.stdout.write("\n]}\n" * run.json)
-    if output is not None and not run.json:
-        run.note(f"Saved {output}")
 
 
 def _show(header: Sequence[str], rows: list[list[object]], file: Any) -> None:
@@ -105,57 +156,8 @@ def _show(header: Sequence[str], rows: list[list[object]], file: Any) -> None:
         say_table(header, rows, numeric=range(2, 3))
 
 
-def classify(
-    model: str,
-    data: Sequence[str],
-    output: str | None,
-    reject_rate: float,
-    parts: int,
-    reading: Reading,
-    run: Run,
-) -> Generator[list[Answer], None, None]:
-    """The answers, a batch at a time."""
-    from fewparts.core.checks import check_count, check_number
-    from fewparts.core.cluster import spread
-    from fewparts.io import check_output
-
-    if not data:
-        raise InputError("there is nothing to classify; give the new data after the model.")
-    check_number(reject_rate, "--reject-rate", above=0, below=1)
-    check_count(parts, "--parts")
-    if output is not None:
-        check_output(output, inputs=[model, *data, *reading.files()])
-    classifier = load_classifier(model)
-    core_of(classifier).set_params(n_jobs=None if run.scheduler else run.jobs)
-    like = _layout(classifier)
-    vars(classifier).pop("feature_names_in_", None)  # the reader matches the columns
-
-    def answer(task: tuple[str, Any]) -> tuple[list[Answer], Any]:
-        path, samples = task
-        if like.is_bags:
-            found = bag_answers(classifier, samples, parts, reject_rate)
-        elif core_of(classifier).spread_ is None and (samples.X != samples.X).sum():
-            raise InputError(f"{path}: kernel values are missing; fill them in.")
-        else:
-            found = sample_answers(classifier, samples.X, samples.ids, parts, reject_rate)
-        for each in found:
-            if len(data) > 1 and each["id"] != path:  # two files may number their rows alike
-                each["id"] = f"{path}:{each['id']}"
-        return found, samples.y
-
-    tally, tasks = Tally(), _tasks(data, like, reading, run)
-    first = next(tasks)  # a file that cannot be read is found before anything starts
-    with run.working():
-        for found, labels in spread(answer, chain([first], tasks)):
-            tally.add(found, labels)
-            yield found
-    run.note(str(tally))
-    if hint := tally.spelling_hint(classifier.classes_.tolist()):
-        run.note(hint)
-
-
 def _tasks(
-    data: Sequence[str], like: "Layout", reading: Reading, run: Run
+    data: Sequence[str], like: "Layout", reading: Reading, run: ClusterRun
 ) -> Iterator[tuple[str, Any]]:
     from fewparts.io import read_batches
 

@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from fewparts.cli._maps import (
-    Picture,
+    MapPlot,
     as_rows,
     note_unplaced,
     place_columns,
     read_genotype_file,
     score_columns,
+    scores_table,
     write_scores,
 )
-from fewparts.cli._options import Reading, Run
+from fewparts.cli._options import Reading
 from fewparts.cli._output import say_json, say_table
+from fewparts.cli._run import Run
 from fewparts.cli._saved_arrays import load_made_by
 from fewparts.core.errors import InputError
 
@@ -30,7 +32,7 @@ def project(
     /,
     *,
     output: Annotated[str | None, Parameter(alias="-o")] = None,
-    picture: Picture = Picture(),
+    picture: MapPlot = MapPlot(),
     reading: Reading = Reading(),
     run: Run = Run(),
 ) -> None:
@@ -50,19 +52,23 @@ def project(
     output
         Write the scores to this CSV file.
     """
-    from fewparts.io import check_outputs, csv_text, genotype_files
-    from fewparts.report import check_image, save_figure
+    from fewparts.io import csv_text, genotype_files
+    from fewparts.report import save_figure
 
-    check_outputs([output, picture.plot], inputs=[model, *genotype_files(data), *reading.files()])
-    if picture.plot is not None:
-        check_image(picture.plot)
+    picture.check_use(run)
+    inputs = [model, *genotype_files(data), *reading.files()]
+    run.check_outputs(output, pictures=[picture.plot], inputs=inputs)
     saved = load_made_by("map", model, "project").set_params(n_jobs=run.jobs)
     ids, scores, matched = _place(saved, data, reading, run)
-    note_unplaced(ids, scores, run.quiet)
+    note_unplaced(ids, scores, run)
     more = {}
     if alignment := saved.source_ and saved.source_.alignment:
         more = place_columns(alignment, saved.source_.coordinate_names, alignment.predict(scores))
     columns = score_columns(ids, scores, more)
+    if run.report:
+        from fewparts.cli.pages.maps import projection_page
+
+        run.publish(projection_page(data, saved, picture, scores, columns))
     if picture.plot is not None:
         title = f"{Path(data).name} on {Path(model).name}"
         save_figure(picture.draw(saved, title, scores, ids.tolist()), picture.plot, dpi=300)
@@ -72,14 +78,10 @@ def project(
         samples = [dict(zip(columns, row, strict=True)) for row in as_rows(columns)]
         say_json({"n_samples": len(ids), "variants": matched, "samples": samples})
     elif output is None and sys.stdout.isatty():
-        rows = [
-            [i, *("" if x is None else f"{x:.4g}" for x in row)] for i, *row in as_rows(columns)
-        ]
-        say_table(list(columns), rows, range(1, len(columns)))
+        say_table(*scores_table(columns))
     elif output is None:
         sys.stdout.write(csv_text(list(columns), as_rows(columns)))
-    if written := [path for path in (output, picture.plot) if path is not None]:
-        run.note(f"Saved {', '.join(written)}")
+    run.note_saved(output, picture.plot)
 
 
 def _place(
@@ -92,16 +94,16 @@ def _place(
         raise InputError(f"{path}: the map was made from {kind}; give new samples in that form.")
     X: Any
     if model.variants_:
-        X = read_genotype_file(path, reading, run.quiet, [])
+        X = read_genotype_file(path, reading, run, [])
         ids = X.ids
     else:
         names = vars(model).pop("feature_names_in_", None)  # the reader matches the columns
         plain = Layout(model.n_features_in_, None if names is None else tuple(names))
         like = model.source_.layout if model.source_ else plain
-        samples = reading.read_samples(path, quiet=run.quiet, labels="optional", like=like)
+        samples = reading.read_samples(path, run, labels="optional", like=like)
         X, ids = samples.X, samples.ids
     try:
-        with run.working(compiles=False):
+        with run.working():
             if matching := model.variants_ and model.match(X):
                 run.note(str(matching))
             return ids, model.project(X), matching.counts if matching else None

@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from fewparts.cli._output import progress_bars, say, say_json
-from fewparts.cli._saved_arrays import dimensions, load_made_by
+from fewparts.cli._output import say, say_json
+from fewparts.cli._run import Run
+from fewparts.cli._saved_arrays import describe_saved, load_made_by
 from fewparts.core.errors import InputError
+from fewparts.core.text import dimensions
 
 
 def restore(
@@ -15,8 +17,7 @@ def restore(
     /,
     *,
     output: Annotated[str, Parameter(alias="-o")],
-    json: bool = False,
-    quiet: bool = False,
+    run: Run = Run(),
 ) -> None:
     """Turn a compressed file, or a saved decomposition, back into an array or an image.
 
@@ -28,25 +29,26 @@ def restore(
         A file from fewparts compress.
     output
         A .npy, .mat or .h5 file, a .zarr folder, or an image such as .png or .tif.
-    json
-        Print the result as JSON.
-    quiet
-        Print no progress.
     """
     import numpy as np
 
-    from fewparts.io import check_array_name, check_output, write_array_in_parts
+    from fewparts.io import check_array_name, write_array_in_parts
 
     check_array_name(output)
-    check_output(output, inputs=[file])
+    run.check_outputs(output, inputs=[file])
     saved = load_made_by("compress", file, "to_array")
     shape, dtype = saved.shape, getattr(saved, "dtype", np.dtype(np.float64))
-    with progress_bars(quiet):
+    with run.working():
         write_array_in_parts(shape, dtype, _parts(saved, file), output)
-    if json:
+    if run.json:
         say_json({"shape": shape, "dtype": dtype.name, "output": output})
     else:
-        say(f"Saved {output}: {dimensions(shape)} {dtype.name}")
+        say(f"Restored {dimensions(shape)} {dtype.name}")
+    if run.report:
+        from fewparts.cli.pages.arrays import saved_array_page
+
+        run.publish(saved_array_page(file, saved, describe_saved(saved, file)[0]))
+    run.note_saved(output)
 
 
 def _parts(saved: Any, file: str) -> Iterator[tuple[tuple[slice, ...], Any]]:

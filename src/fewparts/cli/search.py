@@ -1,19 +1,18 @@
 """``fewparts search``."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from fewparts.cli._gallery import Images, read_images
+from fewparts.cli._gallery import MOST_MATCHES_DRAWN, MOST_QUERIES_DRAWN, Images, read_images
 from fewparts.cli._options import Reading
-from fewparts.cli._output import say_json, say_table, tell
+from fewparts.cli._output import say_json, say_table
+from fewparts.cli._run import Run
 from fewparts.cli._saved_arrays import load_made_by
 from fewparts.core.errors import InputError
 
 if TYPE_CHECKING:
     from fewparts.retrieval import ImageIndex
-
-_MOST_QUERIES_DRAWN, _MOST_MATCHES_DRAWN = 8, 24
 
 
 def search(
@@ -24,8 +23,7 @@ def search(
     k: Annotated[int, Parameter(name=("-k", "--k"))] = 5,
     plot: str | None = None,
     variable: str | None = None,
-    json: bool = False,
-    quiet: bool = False,
+    run: Run = Run(),
 ) -> None:
     """List the indexed images that look most like a given one.
 
@@ -43,21 +41,15 @@ def search(
         Draw the image beside its matches, in a .png, .svg, .pdf or .jpg file.
     variable
         The variable with the images in a .mat, .npz or HDF5 file.
-    json
-        Print the result as JSON.
-    quiet
-        Print no notes.
     """
     from fewparts.core.checks import check_count
-    from fewparts.report import check_image
 
     check_count(k, "-k")
-    if plot is not None:
-        check_image(plot, inputs=[file, image])
+    run.check_outputs(pictures=[plot], inputs=[file, image])
     gallery = load_made_by("index", file, "search")
     if plot is not None and gallery.thumbnails_ is None:
         raise InputError(f"{file}: it indexes flat rows, which cannot be drawn; leave out --plot.")
-    queries = read_images(image, Reading(variable=variable), quiet, gallery)
+    queries = read_images(image, Reading(variable=variable), run, gallery)
     distances, indices = gallery.search(queries.stack, k)
     matches = [
         [
@@ -66,12 +58,7 @@ def search(
         ]
         for places, row in zip(indices.tolist(), distances.tolist(), strict=True)
     ]
-    if plot is not None:
-        _draw(plot, gallery, queries, matches, quiet)
     results = list(zip(queries.names.tolist(), matches, strict=True))
-    if json:
-        say_json({"results": [{"query": name, "matches": found} for name, found in results]})
-        return
     rows = [
         (name, rank, f"{match['distance']:.6g}", match["name"])
         for name, found in results
@@ -79,24 +66,24 @@ def search(
     ]
     first = int(len(results) == 1)  # a lone query needs no column
     header = ("query", "rank", "distance", "match")
-    say_table(header[first:], [row[first:] for row in rows], range(1 - first, 3 - first))
+    table = header[first:], [row[first:] for row in rows], range(1 - first, 3 - first)
+    if plot is not None:
+        _draw(plot, gallery, queries, len(matches[0]), run)
+    if run.json:
+        say_json({"results": [{"query": name, "matches": found} for name, found in results]})
+    else:
+        say_table(*table)
+    if run.report:
+        from fewparts.cli.pages.retrieval import search_page
+
+        run.publish(search_page(image, gallery, queries, indices, table))
+    run.note_saved(plot)
 
 
-def _draw(
-    path: str, gallery: "ImageIndex", queries: Images, matches: list[list[Any]], quiet: bool
-) -> None:
-    from fewparts.report import Picture, draw_matches, save_figure
+def _draw(path: str, gallery: "ImageIndex", queries: Images, k: int, run: Run) -> None:
+    from fewparts.report import draw_matches, save_figure
 
-    small: Any = gallery.thumbnails_
-    results = [
-        [
-            Picture(pixels, name),
-            *(Picture(small[m["index"]], m["name"], m["distance"]) for m in found),
-        ][: 1 + _MOST_MATCHES_DRAWN]
-        for pixels, name, found in zip(
-            queries.stack[:_MOST_QUERIES_DRAWN], queries.names, matches, strict=False
-        )
-    ]
-    save_figure(draw_matches(*results), path)
-    if not quiet and (len(matches) > len(results) or len(matches[0]) > _MOST_MATCHES_DRAWN):
-        tell(f"{path} shows {len(results[0]) - 1} matches of the first {len(results)} queries.")
+    stack, n_drawn = queries.stack[:MOST_QUERIES_DRAWN], min(k, MOST_MATCHES_DRAWN)
+    save_figure(draw_matches(gallery, stack, queries.names.tolist(), k=n_drawn), path)
+    if len(stack) < len(queries.stack) or n_drawn < k:
+        run.tell(f"{path} shows {n_drawn} matches of the first {len(stack)} queries.")

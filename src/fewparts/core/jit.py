@@ -6,18 +6,35 @@ allocate: their callers own all memory, which also spares array views their refe
 
 import hashlib
 import inspect
+import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, but NaN keeps its meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}, "_nrt": False}
+
+
+class _Announcer(event.Listener):
+    """Logs each kernel that is compiled, and not merely loaded."""
+
+    def on_start(self, started: Any) -> None:
+        function = started.data["dispatcher"].py_func
+        if function.__qualname__.endswith(_compiled_source_digest()):
+            logging.getLogger("fewparts.compile").info("Compiling %s", function.__name__)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Function) -> Function:

@@ -1,5 +1,6 @@
-"""The demo's data, which comes with scikit-learn."""
+"""The demo's input files, and the commands that it runs on them."""
 
-from fewparts.demo._digits import Digits, load
+from fewparts.demo._inputs import CREDITS, input_files
+from fewparts.demo._jobs import JOBS, Job
 
-__all__ = ["Digits", "load"]
+__all__ = ["CREDITS", "JOBS", "Job", "input_files"]

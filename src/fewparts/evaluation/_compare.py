@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -24,6 +24,12 @@ class _Run(NamedTuple):
     seconds: float
     chosen: dict[str, Any]
     probabilities: np.ndarray | None  # of bags, with a column for every class
+    finding: Any
+
+
+#: Looks at a fitted model, given its method's name and its split's number. It is None if the
+#: split trains on one class.
+Inspector = Callable[[str, Any, int], Any]
 
 
 @dataclass(frozen=True)
@@ -33,8 +39,12 @@ class Result:
     spread: float  # the folds' standard deviation or, for one split, the standard error
     balanced_accuracy: float  # the mean over classes
     seconds: float  # to tune, fit and predict, over all splits
-    fold_accuracies: list[float]
-    chosen: list[dict[str, Any]]  # what tuning chose in each split
+    fold_accuracies: list[float] = field(repr=False)
+    chosen: list[dict[str, Any]] = field(repr=False)  # what tuning chose in each split
+    findings: list[Any] = field(repr=False)  # of the inspector, in each split
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "findings"}
 
 
 @dataclass(frozen=True)
@@ -44,13 +54,18 @@ class BagResult(Result):
     auc: float | None  # of all tested bags together; each class against the rest, averaged
 
 
-def compare(methods: Mapping[str, Any], plan: Plan) -> list[Result]:
+def compare(
+    methods: Mapping[str, Any], plan: Plan, inspect: Inspector | None = None
+) -> list[Result]:
     """Fit a clone of each method on each split's training rows alone, and test it on the others."""
-    return compare_on(methods, plan, [lambda X, _: X])[0]
+    return compare_on(methods, plan, [lambda X, _: X], inspect)[0]
 
 
 def compare_on(
-    methods: Mapping[str, Any], plan: Plan, versions: Sequence[Callable[[Matrix, int], Matrix]]
+    methods: Mapping[str, Any],
+    plan: Plan,
+    versions: Sequence[Callable[[Matrix, int], Matrix]],
+    inspect: Inspector | None = None,
 ) -> list[list[Result]]:
     """As `compare`, for each version of the test rows, from one fit per method and split.
 
@@ -72,6 +87,7 @@ def compare_on(
             model.fit(X[train], labels, **({} if groups is None else {"groups": groups[train]}))
         fit_seconds, done = time.perf_counter() - start, []
         chosen = getattr(model, "weights_" if are_bags(X) else "best_params_", {})
+        finding = inspect and inspect(name, model if has_choice else None, place)
         for version in versions:
             queries, start = version(X[test], place), time.perf_counter()
             predictions, probabilities = y[train[:1]], None
@@ -84,7 +100,7 @@ def compare_on(
             elif has_choice:
                 predictions = model.predict(queries)
             seconds = fit_seconds + time.perf_counter() - start
-            done.append(_Run(predictions == y[test], seconds, chosen, probabilities))
+            done.append(_Run(predictions == y[test], seconds, chosen, probabilities, finding))
         return done
 
     runs = dict(zip(tasks, tracked(spread(run, tasks), "Evaluating", len(tasks)), strict=True))
@@ -96,7 +112,7 @@ def compare_on(
 
 
 def _summary(method: str, truth: np.ndarray, runs: Sequence[_Run]) -> Result:
-    hits, seconds, chosen, probabilities = zip(*runs, strict=True)
+    hits, seconds, chosen, probabilities, findings = zip(*runs, strict=True)
     right, by_fold = np.concatenate(hits), [float(each.mean()) for each in hits]
     deviation = np.std(by_fold, ddof=1) if len(hits) > 1 else right.std() / np.sqrt(len(right))
     tested = np.unique(truth, return_inverse=True)[1]
@@ -109,6 +125,7 @@ def _summary(method: str, truth: np.ndarray, runs: Sequence[_Run]) -> Result:
         sum(seconds),
         by_fold,
         list(chosen),
+        list(findings),
     )
     if probabilities[0] is None:
         return result

@@ -10,9 +10,10 @@ import numpy as np
 
 from fewparts.core.checks import as_dense, may_be_dense
 from fewparts.core.limits import check_memory
+from fewparts.core.text import count, dimensions
 from fewparts.io._formats import find_format, list_variables
 from fewparts.io._labels import LABEL_NAMES
-from fewparts.io._messages import count, decoding, dimensions, quoted
+from fewparts.io._messages import decoding, quoted
 from fewparts.io._on_disk import OnDisk, hdf5_on_disk, npy_on_disk
 from fewparts.io._samples import Request
 from fewparts.io._variables import Variable, find_named, offer

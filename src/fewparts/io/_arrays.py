@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.limits import check_memory
+from fewparts.core.text import count, dimensions
 from fewparts.io._columns import ROLES, Columns
 from fewparts.io._labels import as_classes, as_text, is_text
-from fewparts.io._messages import count, decoding, dimensions, quoted
+from fewparts.io._messages import decoding, quoted
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 from fewparts.io._variables import Variable, choose_companion, choose_data, find_named, offer

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from fewparts.core.text import count
 from fewparts.io._labels import LABEL_NAMES
-from fewparts.io._messages import count, listing, quoted
+from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Layout, Request
 
 ROLES = ("bag", "label", "id", "group")

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.io._messages import count, decoding, quoted
+from fewparts.core.text import count
+from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
 
 #: The order of lines (0), samples (1) and bands (2) in the file.

@@ -11,8 +11,9 @@ from PIL import Image
 
 from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PIXELS, check_memory, most_pixels
+from fewparts.core.text import count
 from fewparts.io._labels import is_text, to_labels
-from fewparts.io._messages import count, decoding, listing, summarize
+from fewparts.io._messages import decoding, listing, summarize
 from fewparts.io._pixels import brightness, find_pages, open_image
 from fewparts.io._samples import Layout, Request, Samples
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.core.text import count
 from fewparts.io._labels import factorize, is_text
 from fewparts.io._samples import Request
 
@@ -13,10 +14,6 @@ EXPORT_BAGS = (
     "make a matrix features with a row for each instance, and vectors bag_ids and labels with a "
     "value for each row, then run save('bags.mat', 'features', 'bag_ids', 'labels') in MATLAB"
 )
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def listing(items: Iterable[str], limit: int = 8) -> str:
@@ -30,10 +27,6 @@ def listing(items: Iterable[str], limit: int = 8) -> str:
 def quoted(text: str) -> str:
     """A user's text, short and on one line."""
     return repr(str(text) if len(text) <= 60 else text[:57] + "...")
-
-
-def dimensions(shape: Iterable[int]) -> str:
-    return "×".join(map(str, shape)) or "1"
 
 
 def summarize(

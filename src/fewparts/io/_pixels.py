@@ -19,7 +19,7 @@ from PIL.TiffImagePlugin import (
 
 from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PAGES, MOST_PIXELS, check_memory, most_pixels
-from fewparts.io._messages import count
+from fewparts.core.text import count
 
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 _SUBFILE_TYPE, _PREVIEW = 254, 1

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewparts.core.text import count
 from fewparts.io._bags._label_table import without_extension
 from fewparts.io._columns import Columns, fold, matches
 from fewparts.io._header import MISSING, is_number
 from fewparts.io._keyed_table import FAMILY, names_keys, split_keyed
-from fewparts.io._messages import count, listing, quoted
+from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
 from fewparts.io._table_file import read_cells
 

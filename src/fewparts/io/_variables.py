@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from fewparts.core.limits import check_memory, check_unpacked
+from fewparts.core.text import dimensions
 from fewparts.io._columns import fold, matches, names_a_bag, names_a_person
 from fewparts.io._labels import LABEL_NAMES
-from fewparts.io._messages import dimensions, listing, quoted
+from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
 
 _SPLIT = re.compile(r"[_.-]?(train|test|val)(?:ing|idation|id)?(?!ue)[_.-]?")

@@ -16,7 +16,7 @@ import numpy as np
 from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
 from fewparts.core.limits import FREELY_UNPACKED, MOST_PAGES, MOST_PIXELS, check_memory
-from fewparts.io._messages import dimensions
+from fewparts.core.text import dimensions
 from fewparts.io._on_disk import Parts, write_hdf5, write_npy
 from fewparts.io._write import StrPath, atomic_write, is_stream
 from fewparts.io._zarr import check_new_folder, write_zarr

@@ -10,7 +10,7 @@ import numpy as np
 from fewparts.core.checks import check_choice
 from fewparts.core.progress import tracked
 from fewparts.multiway._checks import check_axes
-from fewparts.multiway.products import empr, hdmr, rmad, small_scale_empr
+from fewparts.multiway.products import EMPRDecomposition, empr, hdmr, rmad, small_scale_empr
 from fewparts.multiway.tridiagonal import tmempr
 
 _SUPPORTS = {"hdmr": "constant", "empr": "averaged", "r-empr": "rmad", "optimized": "optimized"}
@@ -36,6 +36,8 @@ class Breakdown(NamedTuple):
     other_variance: float
     other_energy: float
     notes: tuple[str, ...]
+    has_higher_orders: bool
+    hdmr: EMPRDecomposition
 
 
 class Trial(NamedTuple):
@@ -59,6 +61,8 @@ def break_down(X: np.ndarray, *, order: int) -> Breakdown:
         max(1 - sum(sobol.values()), 0.0) if varies else 0.0,
         enhanced.remaining_share,
         enhanced.notes,
+        order < sum(length > 1 for length in X.shape),
+        additive,
     )
 
 
@@ -87,6 +91,11 @@ def compare(
     errors = _svd_errors(X, rows, sorted({*ranks, *found_ranks} - {0}))
     found += [("svd", f"rank {rank}", rank * per_rank, errors[rank]) for rank in ranks]
     return [Trial(*each, errors.get(each[2] // per_rank)) for each in found]
+
+
+def repeat(trial: Trial, X: np.ndarray, row_axes: Sequence[int]) -> Any:
+    """The decomposition behind one of the trials of `compare`, other than SVD's."""
+    return dict(_runs(trial.method, X.shape, X.ndim, tuple(row_axes), _RANKS))[trial.setting](X)
 
 
 def _runs(

@@ -1,5 +1,16 @@
-"""Figures. Matplotlib is imported only when one is drawn."""
+"""Figures and the HTML page. Matplotlib is imported only when a figure is drawn.
 
+Each ``draw_`` function draws in `ax`, or in a new figure, and returns the figure.
+"""
+
+from fewparts.report._arrays import (
+    draw_component,
+    draw_errors,
+    draw_restored,
+    draw_shares,
+    window_of,
+)
+from fewparts.report._classes import draw_accuracies, draw_confusion, draw_reliability, draw_roc
 from fewparts.report._components import (
     can_show_noise,
     component_name,
@@ -8,23 +19,42 @@ from fewparts.report._components import (
     draw_scree,
 )
 from fewparts.report._curves import Curves, draw_curves
-from fewparts.report._decomposition import draw_decomposition
+from fewparts.report._explanations import draw_explanation, draw_instances, draw_matches
 from fewparts.report._files import check_image, save_figure
 from fewparts.report._map import draw_map
-from fewparts.report._matches import Picture, draw_matches
+from fewparts.report._page import Block, Card, Chart, Page, Table, save_page
+from fewparts.report._pictures import Picture, draw_pictures, guess_image_shape
 
 __all__ = [
+    "Block",
+    "Card",
+    "Chart",
     "Curves",
+    "Page",
     "Picture",
+    "Table",
     "can_show_noise",
     "check_image",
     "component_name",
+    "draw_accuracies",
+    "draw_component",
+    "draw_confusion",
     "draw_curves",
-    "draw_decomposition",
     "draw_eigenimages",
+    "draw_errors",
+    "draw_explanation",
+    "draw_instances",
     "draw_loadings",
     "draw_map",
     "draw_matches",
+    "draw_pictures",
+    "draw_reliability",
+    "draw_restored",
+    "draw_roc",
     "draw_scree",
+    "draw_shares",
+    "guess_image_shape",
     "save_figure",
+    "save_page",
+    "window_of",
 ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.report._pictures import Picture, draw_pictures
 from fewparts.report._style import COLOURS, LITERAL, canvas, shortened
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def draw_scree(model: "PCAMap", *, ax: "Axes | None" = None) -> "Figure":
     """Each component's share of the variance."""
     from matplotlib.ticker import MaxNLocator
 
-    figure, ax = canvas(ax, 6.4, 4)
+    figure, ax = canvas(ax, 6, 3.8)
     shares, n_clear = 100 * model.explained_variance_ratio_, model.n_clear_
     n_clear = n_clear if can_show_noise(model) else len(shares)
     numbers = np.arange(1, len(shares) + 1)
@@ -121,25 +122,21 @@ def draw_loadings(
     return figure
 
 
-def draw_eigenimages(model: "PCAMap", shape: Sequence[int]) -> "Figure":
+def draw_eigenimages(
+    model: "PCAMap", shape: Sequence[int], *, ax: "Axes | None" = None
+) -> "Figure":
     """The mean image and the leading components: eigenfaces, for faces. Mid grey is zero."""
-    from matplotlib.figure import Figure
-
     mean, components = model.mean_, model.components_[:_MOST_PICTURES]
     if np.prod(shape) != len(mean) or len(shape) < 2 or tuple(shape[2:]) not in ((), (1,), (3,)):
         raise InputError(f"shape must be that of a grey or colour image of {len(mean):,} values.")
-    pictures = {"Mean": (mean - mean.min()) / (np.ptp(mean) or 1)}
+    pictures = [Picture(mean.reshape(shape), "Mean")]
     for k, row in enumerate(components):
-        pictures[component_name(model, k)] = 0.5 + 0.5 * row / np.abs(row).max()
-    down = -(-len(pictures) // _PICTURES_ACROSS)
-    across, height = -(-len(pictures) // down), 1.5 * np.clip(shape[0] / shape[1], 0.25, 2) + 0.3
-    figure = Figure(figsize=(1.5 * across, height * down), layout="constrained")
-    for place, (title, pixels) in enumerate(pictures.items(), 1):
-        ax = figure.add_subplot(down, across, place)
-        ax.imshow(pixels.reshape(shape), cmap="gray", vmin=0, vmax=1)
-        ax.set_title(title, fontsize="small")
-        ax.set_axis_off()
-    return figure
+        ends = -np.abs(row).max(), np.abs(row).max()
+        pictures.append(Picture(row.reshape(shape), component_name(model, k), ends=ends))
+    across = -(-len(pictures) // -(-len(pictures) // _PICTURES_ACROSS))
+    return draw_pictures(
+        *(pictures[i : i + across] for i in range(0, len(pictures), across)), ax=ax
+    )
 
 
 def _places(names: Sequence[str] | None, n_features: int) -> tuple[np.ndarray | None, str]:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fewparts.report._style import COLOURS, LITERAL, MARKERS
+from fewparts.core.errors import InputError
+from fewparts.core.text import printable
+from fewparts.report._style import COLOURS, LITERAL, MARKERS, canvas, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,15 +31,23 @@ class Curves:
     logarithmic: bool = False
 
 
-def draw_curves(*panels: Curves) -> "Figure":
+def draw_curves(*panels: Curves, ax: "Axes | None" = None) -> "Figure":
     """The panels side by side over one legend. A method looks the same in all of them."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(2 + 4.5 * len(panels), 4.2), layout="constrained")
+    if ax and len(panels) > 1:
+        raise InputError("ax holds one panel; draw each in its own, or leave ax out.")
+    size = 2 + 4.5 * len(panels), 4.2
+    all_axes = (
+        [ax]
+        if ax
+        else Figure(size, layout="constrained").subplots(1, len(panels), squeeze=False)[0]
+    )
     names = dict.fromkeys(name for panel in panels for name in panel.accuracies)
     looks = dict(zip(names, cycle(zip(COLOURS, MARKERS, strict=True)), strict=False))
     lines = {}
-    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+    for axes, panel in zip(all_axes, panels, strict=True):
+        figure, _ = canvas(axes, 0, 0)
         for name, accuracies in panel.accuracies.items():
             (colour, marker), heights = looks[name], 100 * np.asarray(accuracies)
             (lines[name],) = axes.plot(panel.values, heights, color=colour, marker=marker, ms=4.5)
@@ -46,15 +56,10 @@ def draw_curves(*panels: Curves) -> "Figure":
                 band = np.clip([heights - reach, heights + reach], 0, 100)
                 axes.fill_between(panel.values, *band, color=colour, alpha=0.12, linewidth=0)
         _label(axes, panel)
-    legend = figure.legend(
-        [lines[name] for name in names],
-        list(names),
-        loc="outside lower center",
-        ncols=3,
-        frameon=False,
-    )
-    for text in legend.get_texts():
-        text.set(**LITERAL)
+    if ax:
+        legend(ax, lines)
+    else:
+        legend(figure, lines, loc="outside lower center", ncols=3)
     return figure
 
 
@@ -65,11 +70,10 @@ def _label(axes: "Axes", panel: Curves) -> None:
     ticks = panel.ticks or [f"{value:g}" for value in panel.values]
     shown = _apart(np.log(panel.values) if panel.logarithmic else np.asarray(panel.values))
     axes.set_xticks([panel.values[i] for i in shown], [ticks[i] for i in shown], **LITERAL)
-    axes.set_title(panel.title, fontsize="medium", **LITERAL)
+    axes.set_title(printable(panel.title), fontsize="medium", **LITERAL)
     axes.set_xlabel(panel.axis, **LITERAL)
     axes.set_ylabel("Accuracy, %", **LITERAL)
     axes.grid(alpha=0.25)
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _apart(places: np.ndarray) -> list[int]:

@@ -2,13 +2,12 @@
 
 import io
 import os
-import warnings
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fewparts.core.errors import InputError
-from fewparts.io import atomic_write, check_output
+from fewparts.io import atomic_write
+from fewparts.report._style import without_glyph_warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,9 +15,8 @@ if TYPE_CHECKING:
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
-def check_image(path: str | os.PathLike[str], *, inputs: Iterable[str] = ()) -> None:
-    """Refuse, before the work starts, a picture that could not be written."""
-    check_output(path, inputs=inputs)
+def check_image(path: str | os.PathLike[str]) -> None:
+    """Refuse, before the work starts, a name that ends in no format of `save_figure`."""
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise InputError(f"{path}: end the picture's name with .png, .svg, .pdf or .jpg.")
 
@@ -26,10 +24,13 @@ def check_image(path: str | os.PathLike[str], *, inputs: Iterable[str] = ()) -> 
 def save_figure(figure: "Figure", path: str | os.PathLike[str], *, dpi: int = 150) -> None:
     """Write `figure` in the format that the name ends with."""
     check_image(path)
-    picture = io.BytesIO()  # Pillow, writing to a file itself, overlooks a disk that fills
-    with warnings.catch_warnings():
-        # A letter that the font lacks is drawn as a box, which says as much as the warning.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=dpi)
+    picture = figure_bytes(figure, Path(path).suffix[1:].lower(), dpi=dpi)
     with atomic_write(path) as file:
-        file.write(picture.getbuffer())
+        file.write(picture)
+
+
+def figure_bytes(figure: "Figure", kind: str, **options: Any) -> bytes:
+    picture = io.BytesIO()  # Pillow, writing to a file itself, overlooks a disk that fills
+    with without_glyph_warnings():
+        figure.savefig(picture, format=kind, **options)
+    return picture.getvalue()

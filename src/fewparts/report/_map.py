@@ -7,7 +7,7 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.report._groups import Look, choose_looks, label_centres
-from fewparts.report._style import COLOURS, LITERAL, canvas, shortened
+from fewparts.report._style import COLOURS, LITERAL, canvas, shortened, without_glyph_warnings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +24,7 @@ _MOST_VECTOR_MARKS = 20_000
 _NINETY_FIVE = np.sqrt(-2 * np.log(0.05))  # standard deviations, in two dimensions
 
 
+@without_glyph_warnings()
 def draw_map(
     scores: Any,
     color: Any = None,

@@ -1,6 +1,11 @@
 """What all figures share."""
 
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+from fewparts.core.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +29,22 @@ def canvas(ax: "Axes | None", width: float, height: float) -> tuple["Figure", "A
     return figure, ax
 
 
+def legend(holder: "Axes | Figure", marks: Mapping[str, Any], **options: Any) -> None:
+    """A legend of `marks`, whose names are shown as typed."""
+    drawn = holder.legend(marks.values(), list(marks), frameon=False, fontsize="small", **options)
+    for text in drawn.get_texts():
+        text.set(**LITERAL)
+
+
+@contextmanager
+def without_glyph_warnings() -> Iterator[None]:
+    """A letter that the font lacks is drawn as a box, which says as much as the warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield
+
+
 def shortened(text: str, most: int) -> str:
     """Printable, and with its middle cut if it is long."""
-    text = "".join(letter if letter.isprintable() else "?" for letter in text)
+    text = printable(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from fewparts.core.text import count
 from fewparts.io._bags._assemble import empty_bag
 from fewparts.io._bags._declared import parse_declared
 from fewparts.io._columns import fold, names_a_bag
 from fewparts.io._decode import Lines
 from fewparts.io._labels import LABEL_NAMES
-from fewparts.io._messages import count, quoted
+from fewparts.io._messages import quoted
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 

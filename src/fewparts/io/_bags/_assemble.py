@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.text import count
 from fewparts.io._arrays import dense
 from fewparts.io._bags._leak import refuse_leaks
 from fewparts.io._columns import Columns
 from fewparts.io._labels import is_text, row_numbers
-from fewparts.io._messages import count, quoted, summarize
+from fewparts.io._messages import quoted, summarize
 from fewparts.io._rows import count_missing
 from fewparts.io._samples import Layout, Request
 

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fewparts.core.text import count
 from fewparts.io._bags._declared import parse_declared
-from fewparts.io._messages import count, quoted
+from fewparts.io._messages import quoted
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 from fewparts.io._text import read_lines

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.text import count
 from fewparts.io._arrays import dense, read_vector
 from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
 from fewparts.io._bags._matrices import as_instances, bare_columns, features_of
 from fewparts.io._labels import as_text, row_numbers, to_groups, to_labels
-from fewparts.io._messages import EXPORT_BAGS, count, quoted
+from fewparts.io._messages import EXPORT_BAGS, quoted
 from fewparts.io._samples import Request
 from fewparts.io._variables import Variable, choose_companion, find_named, offer
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewparts.core.text import count
 from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
 from fewparts.io._bags._bag_file import BagFile, read_bag_file
 from fewparts.io._bags._label_table import LabelTable, read_label_table, without_extension
@@ -17,7 +18,7 @@ from fewparts.io._bags._listing import (
 from fewparts.io._bags._spill import held_or_mapped
 from fewparts.io._columns import Columns, fold
 from fewparts.io._labels import refuse_measurements, row_numbers, to_groups, to_labels
-from fewparts.io._messages import count, listing, quoted
+from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.text import dimensions
 from fewparts.io._arrays import as_floats, refuse_infinity
 from fewparts.io._bags._assemble import empty_bag
 from fewparts.io._columns import Columns
-from fewparts.io._messages import dimensions, quoted
+from fewparts.io._messages import quoted
 from fewparts.io._samples import Request
 
 

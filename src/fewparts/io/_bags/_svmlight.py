@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.text import count
 from fewparts.io._columns import Columns
 from fewparts.io._labels import as_text
-from fewparts.io._messages import count
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 

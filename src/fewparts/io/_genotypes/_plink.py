@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from fewparts.core.genotypes import Genotypes, Variants
-from fewparts.io._messages import count, decoding, quoted
+from fewparts.core.text import count
+from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
 from fewparts.io._text import read_lines
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from fewparts.core.genotypes import Genotypes, Variants
-from fewparts.io._messages import count, listing, quoted
+from fewparts.core.text import count
+from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
 
 _PLINK = re.compile(r"(?i)\.(bed|bim|fam)$")

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.genotypes import MISSING_CODE, Genotypes, Variants, pack
+from fewparts.core.text import count
 from fewparts.io._genotypes._packed_size import check_gzip
-from fewparts.io._messages import count, decoding
+from fewparts.io._messages import decoding
 from fewparts.io._samples import Request
 
 _CODE_OF_TYPE = np.array([3, 2, 0, 1], np.uint8)  # 0, 1 or 2 ALT alleles; unknown

@@ -15,6 +15,7 @@ from fewparts.core.progress import tracked
 from fewparts.multiway._checks import check_fits
 from fewparts.multiway.compression._format import header
 from fewparts.multiway.compression._format.tiles import read_tile
+from fewparts.multiway.products._source import Where, slice_for_each
 
 #: A saved file adds no more than this to `Compressed.to_bytes`.
 CONTAINER_BYTES = 512
@@ -107,9 +108,28 @@ class Compressed:
         """Each tile's place in the array, and its values."""
         places = header.tile_places(self.shape, self.tile_shape)
         for place, data in zip(places, self.tiles, strict=True):
-            with _decoding():
-                values = read_tile(data, tuple(p.stop - p.start for p in place), self.dtype)
-            yield place, values
+            yield place, self._restored(place, data)
+
+    def slab(self, where: Where) -> np.ndarray:
+        """``to_array()[where]`` from the tiles that it touches, for slices along the first axes."""
+        slices = slice_for_each(where, len(self.shape))
+        wanted = [np.arange(*each.indices(n)) for each, n in zip(slices, self.shape, strict=True)]
+        out = np.empty([len(each) for each in wanted], self.dtype)
+        places = header.tile_places(self.shape, self.tile_shape)
+        for place, data in zip(places, self.tiles, strict=True):
+            pairs = list(zip(wanted, place, strict=True))
+            inside = [(part.start <= each) & (each < part.stop) for each, part in pairs]
+            if all(map(np.any, inside)):
+                own = (
+                    each[mask] - part.start
+                    for (each, part), mask in zip(pairs, inside, strict=True)
+                )
+                out[np.ix_(*inside)] = self._restored(place, data)[np.ix_(*own)]
+        return out
+
+    def _restored(self, place: Where, data: bytes) -> np.ndarray:
+        with _decoding():
+            return read_tile(data, tuple(p.stop - p.start for p in place), self.dtype)
 
     def to_bytes(self) -> bytes:
         """All of it, without the checksum that a saved file adds."""

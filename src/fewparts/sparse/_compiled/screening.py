@@ -183,7 +183,7 @@ def _scores(correlation: Any, outside: Any, noise: float, least_squares: bool) -
 
 
 @inlined
-def _least_score(own: Any, outside: Any, atom: int, noise: float, least_squares: bool) -> float:
+def _least_score(own: Any, outside: Any, atom: Any, noise: float, least_squares: bool) -> float:
     size = max(abs(own[atom]) - noise, 0.0)
     return size * size / (outside[atom] + noise) if least_squares else size
 

@@ -1,0 +1,67 @@
+"""scikit-learn's data, in files such as users have."""
+
+import io
+from string import ascii_lowercase
+
+import numpy as np
+from PIL import Image
+from sklearn.datasets import load_digits, load_sample_image, load_wine
+
+from fewparts.demo._genotypes import simulated_files
+from fewparts.io import csv_text
+
+CREDITS = (
+    "The digits are by Alpaydin and Kaynak (1998), the wines by Forina and others, and the "
+    "photographs by danielbuechele and vultilion on Flickr (CC BY 2.0), all as scikit-learn ships "
+    "them. The genotypes and their places are simulated."
+)
+_PER_CLASS, _N_NEW, _N_BAGS = 60, 6, 90
+_WITNESS = 7
+
+
+def input_files(seed: int) -> dict[str, bytes]:
+    """Each file's content, by its name. The names are the same for every seed."""
+    random = np.random.default_rng(seed)
+    X, y = load_digits(return_X_y=True)
+    order = random.permutation(len(y))
+    images, y = np.rint(X[order] * 255 / 16).astype(np.uint8).reshape(-1, 8, 8), y[order]
+    known = np.array([np.flatnonzero(y == digit)[:_PER_CLASS] for digit in range(10)])
+    files = {
+        f"digits/{digit}/{place + 1:02}.png": _png(images[known[digit, place]])
+        for digit, place in np.ndindex(known.shape)
+    }
+    new = np.delete(images, known.ravel(), axis=0)[: _N_NEW + 2]
+    files |= {f"new-digits/{x}.png": _png(new[i]) for i, x in enumerate(ascii_lowercase[:_N_NEW])}
+    noise = random.integers(256, size=(8, 8), dtype=np.uint8)
+    files["new-digits/noise.png"] = _png(noise)
+    files["new-digits/specks.png"] = _png(np.where(random.random((8, 8)) < 0.2, noise, new[-1]))
+    files["bags.csv"], files["wine.csv"] = _bags(images, y, random), _wine()
+    files["temple.png"] = _png(load_sample_image("china.jpg"))
+    files["flower.png"] = _png(load_sample_image("flower.jpg"))
+    return files | simulated_files(random)
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "png")
+    return file.getvalue()
+
+
+def _bags(images: np.ndarray, y: np.ndarray, random: np.random.Generator) -> bytes:
+    """Every other bag holds one seven among its digits."""
+    sevens, others = iter(images[y == _WITNESS]), iter(images[y != _WITNESS])
+    rows = []
+    for number in range(1, _N_BAGS + 1):
+        bag = [next(others) for _ in range(random.integers(5, 12))]
+        if number % 2:
+            bag[random.integers(len(bag))] = next(sevens)
+        label = "with 7" if number % 2 else "no 7"
+        rows += [[f"bag-{number}", label, *image.ravel().tolist()] for image in bag]
+    return csv_text(["bag", "label", *(f"pixel{i + 1}" for i in range(64))], rows).encode()
+
+
+def _wine() -> bytes:
+    wine = load_wine()
+    found = enumerate(zip(wine.target, wine.data.tolist(), strict=True), 1)
+    rows = [[f"wine-{number}", "ABC"[cultivar], *values] for number, (cultivar, values) in found]
+    return csv_text(["id", "cultivar", *wine.feature_names], rows).encode()

@@ -1,0 +1,151 @@
+"""How well a classifier answered: beside others, class by class, and for its confidence."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fewparts.core.errors import InputError
+from fewparts.report._style import COLOURS, LITERAL, canvas, legend, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from fewparts.evaluation import Result
+
+_MOST_CLASSES = 15
+_BIN_EDGES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
+_LEAST_IN_BIN = 10
+_Z = 1.96
+
+
+def draw_accuracies(results: "Sequence[Result]", *, ax: "Axes | None" = None) -> "Figure":
+    """Each method's accuracy with its spread, and a tick for each fold. The first stands out."""
+    figure, ax = canvas(ax, 5.2, 0.8 + 0.42 * len(results))
+    for place, each in enumerate(results):
+        colour = "#666666" if place else COLOURS[1]
+        accuracy, spread = 100 * each.accuracy, 100 * each.spread
+        reach = [[min(spread, accuracy)], [min(spread, 100 - accuracy)]]
+        ax.errorbar(accuracy, place, xerr=reach, fmt="o", color=colour, ms=7, lw=2)
+        if len(folds := 100 * np.array(each.fold_accuracies)) > 1:
+            ax.plot(folds, np.full(len(folds), place), "|", color=colour, ms=11, alpha=0.5)
+    ax.set_yticks(range(len(results)), [shortened(r.method, 28) for r in results], **LITERAL)
+    ax.set(ylim=(len(results) - 0.5, -0.5), xlabel="Accuracy, %")
+    ax.set_xticks([x for x in ax.get_xticks() if max(ax.get_xlim()[0], 0) <= x <= 100])
+    ax.grid(axis="x", alpha=0.25)
+    return figure
+
+
+def draw_confusion(y: Any, predictions: Any, *, ax: "Axes | None" = None) -> "Figure":
+    """How often each class was called each. Of many classes, the least confused are joined."""
+    from matplotlib.colors import to_rgb
+
+    y, predictions = _paired(y, predictions)
+    if (y.dtype.kind in "UO") != (predictions.dtype.kind in "UO"):
+        y, predictions = y.astype(str), predictions.astype(str)
+    classes, numbers = np.unique(np.concatenate([y, predictions]), return_inverse=True)
+    names, pairs = [shortened(str(name), 16) for name in classes], numbers.reshape(2, -1)
+    is_wrong = pairs[0] != pairs[1]
+    if is_cut := len(classes) > _MOST_CLASSES:
+        troubles = np.bincount(pairs[:, is_wrong].ravel(), minlength=len(classes))
+        kept = np.sort(np.argsort(-troubles, kind="stable")[: _MOST_CLASSES - 1])
+        places = np.full(len(classes), len(kept))
+        places[kept] = np.arange(len(kept))
+        pairs, names = places[pairs], [names[k] for k in kept]
+        names.append(f"{len(classes) - len(kept)} others")
+    counts, mistakes = np.zeros((2, len(names), len(names)), int)
+    np.add.at(counts, tuple(pairs), 1)
+    np.add.at(mistakes, tuple(pairs[:, is_wrong]), 1)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    is_right = np.eye(len(names), dtype=bool)
+    depths = np.where(is_right, 0.85 * shares, (counts > 0) * (0.2 + 0.7 * shares))
+    hues = np.where(is_right[..., None], to_rgb(COLOURS[1]), to_rgb(COLOURS[2]))
+    figure, ax = canvas(ax, 5.2, 4.6 if len(names) > 4 else 3.6)
+    edges = np.arange(len(names) + 1) - 0.5
+    ax.pcolormesh(edges, edges, 1 - depths[..., None] * (1 - hues), ec="#E4E4E4", lw=0.5)
+    for i, j in zip(*np.nonzero(counts), strict=True):
+        text = str(counts[i, j])
+        if is_cut and i == j == len(names) - 1 and mistakes[i, j]:  # others confuse each other too
+            text = f"{counts[i, j] - mistakes[i, j]}\n+{mistakes[i, j]}×"
+        colour, size = "white" if depths[i, j] > 0.6 else "black", min(11, 90 / len(names) + 1)
+        ax.text(j, i, text, ha="center", va="center", color=colour, size=size)
+    is_long = max(map(len, names)) * len(names) > 36
+    slant: dict[str, Any] = (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
+    )
+    ax.set_xticks(range(len(names)), names, size="small", **slant, **LITERAL)
+    ax.set_yticks(range(len(names)), names, size="small", **LITERAL)
+    ax.set(xlabel="Predicted class", ylabel="True class", ylim=edges[[-1, 0]], aspect="equal")
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    return figure
+
+
+def draw_reliability(probabilities: Any, is_right: Any, *, ax: "Axes | None" = None) -> "Figure":
+    """The share of right answers at each probability that was claimed, with Wilson's interval."""
+    claims, is_right = _paired(probabilities, is_right)
+    bins = np.digitize(claims, _BIN_EDGES)
+    for low in range(len(_BIN_EDGES)):  # a bin of a few answers joins the next
+        if np.count_nonzero(bins == low) < _LEAST_IN_BIN and (bins > low).any():
+            bins[bins == low] = bins[bins > low].min()
+    _, bins, sizes = np.unique(bins, return_inverse=True, return_counts=True)
+    claimed, right = np.bincount(bins, claims) / sizes, np.bincount(bins, is_right) / sizes
+    centres = (right * sizes + _Z**2 / 2) / (sizes + _Z**2)
+    reach = _Z * np.sqrt(right * (1 - right) * sizes + _Z**2 / 4) / (sizes + _Z**2)
+    figure, ax = canvas(ax, 5.2, 4.6)
+    ax.axline((100, 100), slope=1, color="#999999", ls="--", lw=1)
+    ax.vlines(100 * claimed, 100 * (centres - reach), 100 * (centres + reach), COLOURS[6], lw=2)
+    ax.plot(100 * claimed, 100 * right, "o-", color=COLOURS[1])
+    for x, y, size in zip(100 * claimed, 100 * (centres - reach), sizes, strict=True):
+        style: dict[str, Any] = {"ha": "center", "va": "top", "size": "small", "color": "#555555"}
+        ax.annotate(f"{size:,}", (x, y), (0, -3), textcoords="offset points", **style)
+    low = max(min(100 * min(claimed.min(), (centres - reach).min()) - 8, 72), -8)
+    ax.set(xlim=(low, 103), ylim=(low, 103), aspect="equal")
+    ax.set(xlabel="Probability claimed, %", ylabel="Answers that were right, %")
+    ax.grid(alpha=0.25)
+    return figure
+
+
+def draw_roc(y: Any, probabilities: Mapping[str, Any], *, ax: "Axes | None" = None) -> "Figure":
+    """For each method, from probabilities with a column for each class of `y`, in sorted order.
+
+    Of two classes the second is positive. With more, each one's curve against the rest is averaged.
+    """
+    from sklearn.metrics import roc_curve
+
+    classes, lines = np.unique(y), dict[str, Any]()
+    figure, ax = canvas(ax, 5.2, 4.6)
+    for (name, columns), colour in zip(probabilities.items(), cycle([COLOURS[1], "#666666"])):
+        if len(classes) < 2 or np.shape(columns) != (len(y), len(classes)):
+            raise InputError(f"{name} needs a column for each of the two or more classes in y.")
+        curves = [
+            roc_curve(np.asarray(y) == classes[k], np.asarray(columns)[:, k])[:2]
+            for k in range(len(classes) == 2, len(classes))
+        ]
+        area = np.mean([np.trapezoid(hits, alarms) for alarms, hits in curves])
+        alarms, hits = curves[0]
+        if len(curves) > 1:
+            alarms = np.linspace(0, 1, 401)
+            hits = np.mean([np.interp(alarms, *curve) for curve in curves], axis=0)
+        (lines[f"{shortened(name, 28)}: AUC {area:.3f}"],) = ax.plot(
+            100 * np.r_[0, alarms], 100 * np.r_[0, hits], color=colour, zorder=9 - len(lines)
+        )
+    ax.plot([0, 100], [0, 100], color="#999999", ls="--", lw=1)
+    which = f"class {shortened(str(classes[-1]), 20)}" if len(classes) == 2 else "a class"
+    ax.set_xlabel(f"Others taken for {which}, %", **LITERAL)
+    ax.set_ylabel(f"Found of {which}, %", **LITERAL)
+    ax.set_aspect("equal")
+    ax.grid(alpha=0.25)
+    legend(ax, lines, loc="lower right")
+    return figure
+
+
+def _paired(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
+    first, second = np.asarray(first), np.asarray(second)
+    if first.ndim != 1 or first.shape != second.shape or not len(first):
+        raise InputError(
+            f"Each needs one value an answer, but the shapes are {first.shape} and {second.shape}."
+        )
+    return first, second

@@ -1,0 +1,128 @@
+"""Why an answer was given: the samples that rebuild a query, its matches, a bag's instances."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fewparts.core.errors import InputError
+from fewparts.core.text import printable
+from fewparts.report._pictures import Picture, draw_pictures
+from fewparts.report._style import COLOURS, LITERAL, canvas, legend, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from fewparts.classify import Explanation
+    from fewparts.retrieval import ImageIndex
+
+_MOST_ACROSS = 5
+_MOST_BARS = 8
+
+
+def draw_explanation(
+    why: "Explanation",
+    query: Any,
+    samples: Any,
+    names: Any = None,
+    *,
+    n_parts: int = 3,
+    ax: "Axes | None" = None,
+) -> "Figure":
+    """A query, any repair of it, and the training samples that weigh most in it.
+
+    Parameters
+    ----------
+    why
+        From a classifier's `explain`.
+    query
+        An image in its own shape; or a flat row, which is drawn as a curve.
+    samples, names
+        The training samples, and what to call them. Only ``why.indices`` are looked up.
+    """
+    query = np.asarray(query, float)
+    found = zip(why.indices[:n_parts], why.labels, why.weights, strict=False)
+    pictures = [Picture(query, "Query", is_framed=True)]
+    if why.repaired is not None and why.repaired.size == query.size:
+        pictures.append(Picture(why.repaired.reshape(query.shape), "Repaired"))
+    for index, label, weight in found:
+        name = f"sample {index + 1}" if names is None else names[index]
+        caption = f"{printable(f'class {label}')}\n{printable(str(name))}"
+        pictures.append(Picture(np.reshape(samples[index], query.shape), f"{weight:+.2f}", caption))
+    if query.ndim > 1:
+        return draw_pictures([*pictures, *[None] * (1 + n_parts - len(pictures))], ax=ax)
+    return _draw_profiles(pictures, ax)
+
+
+def _draw_profiles(curves: Sequence[Picture], ax: "Axes | None") -> "Figure":
+    """Each at one length and mean, since the classifier too compares their shapes."""
+    figure, ax = canvas(ax, 5.2, 2.9)
+    lines = {}
+    for place, curve in enumerate(curves):
+        values = curve.pixels - np.nanmean(curve.pixels)
+        values = values / (np.nanmax(np.abs(values)) or 1)
+        label = " ".join([curve.title, *(shortened(x, 24) for x in curve.name.splitlines())])
+        (lines[label],) = ax.plot(
+            np.arange(len(values)) + 1,
+            values / (np.nanstd(values) or 1),
+            color=COLOURS[place % len(COLOURS)],
+            lw=1 if place else 2,
+        )
+    ax.set(xlabel="Feature", yticks=[])
+    ax.spines["left"].set_visible(False)
+    legend(ax, lines, loc="lower left", bbox_to_anchor=(0, 1))
+    return figure
+
+
+def draw_matches(
+    index: "ImageIndex",
+    images: Any,
+    names: Sequence[str] | None = None,
+    *,
+    k: int = 5,
+    ax: "Axes | None" = None,
+) -> "Figure":
+    """Each of a stack of `images`, framed on the left, and then its `k` nearest in the index."""
+    from fewparts.retrieval import grey_stack
+
+    if index.thumbnails_ is None:
+        raise InputError("The index holds flat rows, which cannot be drawn.")
+    images = grey_stack(images, index.image_shape_)
+    distances, indices = index.search(images, k)
+    n_lines = -(-indices.shape[1] // _MOST_ACROSS)
+    across, rows = -(-indices.shape[1] // n_lines), []
+    for place, image in enumerate(images):
+        query = Picture(image, "Query", printable(str(names[place])) if names else "", True)
+        matches = [
+            Picture(index.thumbnails_[i], f"{distance:.4g} away", printable(str(index.names_[i])))
+            for i, distance in zip(indices[place], distances[place], strict=True)
+        ]
+        for start in range(0, len(matches), across):
+            rows.append([None if start else query, *matches[start : start + across]])
+    return draw_pictures(*rows, ax=ax)
+
+
+def draw_instances(
+    scores: Any, names: Any = None, images: Any = None, *, ax: "Axes | None" = None
+) -> "Figure":
+    """The instances of one bag that score highest for a class: as bars, or as their `images`."""
+    scores = np.asarray(scores, float)
+    if scores.ndim != 1:
+        raise InputError("scores needs one number for each instance; take one class's column.")
+    order = np.argsort(-scores, kind="stable")[: _MOST_BARS if images is None else 4]
+    texts = [f"instance {i + 1}" if names is None else printable(str(names[i])) for i in order]
+    if images is not None:
+        pictures = [
+            Picture(images[i], f"{scores[i]:+.2f}", text, is_framed=i == order[0])
+            for i, text in zip(order, texts, strict=True)
+        ]
+        return draw_pictures([*pictures, *[None] * (4 - len(order))], ax=ax)
+    figure, ax = canvas(ax, 5.2, 0.8 + 0.22 * len(order))
+    ax.barh(range(len(order)), scores[order], color=[COLOURS[2], *[COLOURS[6]] * (len(order) - 1)])
+    ax.set_yticks(range(len(order)), [shortened(x, 28) for x in texts], size="small", **LITERAL)
+    ax.invert_yaxis()
+    ax.axvline(0, color="black", lw=0.6)
+    some = f", the highest {len(order)} of {len(scores):,}" * (len(order) < len(scores))
+    ax.set_xlabel(f"Instance's score{some}")
+    return figure

@@ -1,0 +1,108 @@
+"""Small images in rows, each with a title and a name."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.errors import InputError
+from fewparts.core.text import printable
+from fewparts.report._style import COLOURS, LITERAL, canvas
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_CELL_INCHES, _PITCH = 1.1, 1.12
+_TITLE, _NAME = 0.22, 0.17  # heights of a line, in cells
+_MOST_LETTERS = 18
+_MISSING = "#F4C7A8"
+
+
+class Picture(NamedTuple):
+    """`pixels` are grey, or have three colours last. `name` may have several lines."""
+
+    pixels: Any
+    title: str = ""
+    name: str = ""
+    is_framed: bool = False
+    ends: tuple[float, float] | None = None  # black and white; by default, the pixels' own
+
+
+def draw_pictures(*rows: Sequence[Picture | None], ax: "Axes | None" = None) -> "Figure":
+    """The rows one under the other. None leaves a gap."""
+    from matplotlib import colormaps
+    from matplotlib.patches import Rectangle
+
+    cells = [(i, j, each) for i, row in enumerate(rows) for j, each in enumerate(row) if each]
+    if not cells:
+        raise InputError("There is no picture to draw.")
+    ratios = [np.divide(*np.shape(each.pixels)[:2]) for *_, each in cells]
+    height = np.clip(max(ratios), 0.25, 2)
+    n_lines = max(len(each.name.splitlines()) for *_, each in cells)
+    pitch, across = _TITLE + height + _NAME * n_lines + 0.12, _PITCH * max(map(len, rows))
+    figure, ax = canvas(ax, _CELL_INCHES * across + 0.1, _CELL_INCHES * pitch * len(rows) + 0.1)
+    ax.set(xlim=(-0.06, across - 0.06), ylim=(pitch * len(rows) - _TITLE - 0.08, -_TITLE))
+    room = np.divide(ax.bbox.size, (across, pitch * len(rows))) / figure.dpi
+    size = 8.5 * np.clip(room.min() / (0.78 * _CELL_INCHES), 0.6, 1)
+    for (i, j, each), ratio in zip(cells, ratios, strict=True):
+        wide, high = min(1, height / ratio), min(height, ratio)
+        left, top, middle = _PITCH * j + (1 - wide) / 2, pitch * i, _PITCH * j + 0.5
+        ax.imshow(
+            _shades(each),
+            cmap=colormaps["gray"].with_extremes(bad=_MISSING),
+            vmin=0,
+            vmax=1,
+            extent=(left, left + wide, top + high, top),
+        )
+        colour, line = (COLOURS[2], 2.5) if each.is_framed else ("#BBBBBB", 0.5)
+        ax.add_patch(Rectangle((left, top), wide, high, fill=False, ec=colour, lw=line))
+        style = {"ha": "center", "in_layout": False, **LITERAL}
+        weight = "bold" if each.is_framed else "normal"
+        ax.text(middle, top - 0.07, _tail(each.title), size=size, weight=weight, **style)
+        name = "\n".join(map(_tail, each.name.splitlines()))
+        ax.text(middle, top + high + 0.05, name, va="top", size=0.9 * size, color="#444", **style)
+    ax.set_anchor("NW")
+    ax.set_axis_off()
+    return figure
+
+
+def _shades(picture: Picture) -> np.ndarray:
+    pixels = np.asarray(picture.pixels, float)
+    pixels = pixels if pixels.shape[2:] in ((), (3,)) else pixels.mean(axis=2)
+    low, high = picture.ends or value_range(pixels)
+    shades = np.clip((pixels - low) / (high - low or 1), 0, 1)
+    return shades if shades.ndim == 2 else np.nan_to_num(shades)
+
+
+def value_range(values: np.ndarray) -> tuple[float, float]:
+    known = values[np.isfinite(values)]
+    return (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
+
+
+def _tail(text: str) -> str:
+    return printable(text if len(text) <= _MOST_LETTERS else "…" + text[1 - _MOST_LETTERS :])
+
+
+def guess_image_shape(X: Matrix) -> tuple[int, int] | None:
+    """The height and width of flat rows that are images, in which a line is like the next."""
+    n_features = X.shape[1]
+    if not 64 <= n_features <= 2**18:
+        return None
+    rows = as_dense(X[:: X.shape[0] // 64 + 1]).astype(float)
+    rows = np.nan_to_num(rows / (np.abs(np.nan_to_num(rows)).max() or 1))
+
+    def change(lag: int) -> float:
+        return float(np.square(rows[:, lag:] - rows[:, :-lag]).mean())
+
+    widths = [w for w in range(8, n_features // 8 + 1) if not n_features % w]
+    fitting = [
+        width
+        for width in widths
+        if 1 / 4 <= width**2 / n_features <= 4
+        and max(change(1), change(width)) < 0.7 * change(width // 2)
+        and change(width) < min(change(width - 1), change(width + 1))
+    ]
+    width = min(fitting, key=change, default=None)
+    return None if width is None else (n_features // width, width)
