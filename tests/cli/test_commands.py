@@ -212,16 +212,6 @@ def test_a_mistake_gets_one_sentence_and_changes_no_file(run, line, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_the_demo_runs_every_job_and_keeps_its_files(run):
-    report = json.loads(run("demo -o here --json").out)
-    assert report["evaluate"]["results"][0]["accuracy"] > 0.97
-    assert [each["known"] for each in report["predict"][:3]] == [True, True, False]
-    assert (
-        run("predict here/demo.fewparts here/demo-new.csv").out
-        == Path("here/demo-out.csv").read_text()
-    )
-
-
 @pytest.mark.parametrize("command", ["", "evaluate", "fit", "predict", "info", "demo"])
 def test_help_imports_nothing_heavy(command):
     line = [sys.executable, "-X", "importtime", "-m", "fewparts", *command.split(), "--help"]

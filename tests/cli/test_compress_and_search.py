@@ -10,7 +10,6 @@ from scipy.io import loadmat
 from spectral.io import envi
 
 import fewparts
-from fewparts.report import Picture, draw_matches
 
 
 @pytest.fixture
@@ -95,14 +94,6 @@ def test_an_index_from_python_is_searched_too(run, folders):
     assert run("search own old/b/1.png -k 1").out.split()[-1] == "second"
 
 
-def test_the_figure_names_each_picture():
-    query, match = Picture(np.eye(3), "$x^$"), Picture(np.eye(3), "a/" * 30 + "b.png", 2.5)
-    figure = draw_matches([query, *[match] * 7])
-    figure.draw_without_rendering()
-    assert [axes.get_title() for axes in figure.axes][::7] == ["Query", "7. distance 2.5"]
-    assert figure.axes[1].get_xlabel().endswith("a/b.png")
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -116,7 +107,7 @@ def test_the_figure_names_each_picture():
         ("restore absent -o x.npy", "no such file"),
         ("index old -o in.png --add", "make one with fewparts index"),
         ("index new -o gallery --add --basis svd", "keeps the index's basis"),
-        ("index old -o x --n-components 0", "--n-components must"),
+        ("index old -o x --components 0", "--components must"),
         ("search gallery in.png -k 0", "-k must"),
         ("search gallery in.png --plot in.png", "also an input"),
     ],

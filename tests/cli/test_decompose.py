@@ -54,7 +54,10 @@ def test_odd_arrays_get_finite_answers_and_a_picture(run, X):
 def test_an_image_gives_tables_and_a_picture(run, tmp_path):
     Image.fromarray(np.uint8(255 * CUBE[..., :3])).save("$a_$.png")
     status, out, err = run("decompose $a_$.png --order 1 --plot shares.png")
-    assert (status, err) == (0, "$a_$.png: 6×20×3 uint8; image, height × width × RGB\n")
+    assert (status, err) == (
+        0,
+        "$a_$.png: 6×20×3 uint8; image, height × width × RGB\nSaved shares.png\n",
+    )
     assert all(text in out for text in ("axis 2", "higher orders", "small-scale  block 4"))
     with Image.open(tmp_path / "shares.png") as picture:
         assert np.asarray(picture).std() > 0

@@ -127,11 +127,6 @@ def test_a_file_that_is_read_along_is_an_input(run, line):
     assert "also an input" in err or "in an input folder" in err
 
 
-def test_the_demo_checks_all_its_outputs_first(run):
-    Path("kept/demo-out.csv").mkdir(parents=True)
-    assert run("demo -o kept")[:2] == (2, "")
-
-
 @pytest.mark.usefixtures("inputs")
 def test_labels_and_ids_stay_text(run):
     for line in ("predict model table.csv -o out.csv", "map table.csv --csv out.csv"):

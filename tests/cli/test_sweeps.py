@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 from fewparts.classify.features import Features
-from fewparts.cli._features import parse_features, shape_hint
+from fewparts.cli._features import parse_features
+from fewparts.cli._run import Run
 from fewparts.io import Layout
 
 QUICK = "evaluate d.npz --folds 2 --jobs 1 --quiet"
@@ -115,12 +116,13 @@ def test_a_mistake_gets_one_sentence_before_any_work(run, monkeypatch, options, 
 )
 def test_the_shape_follows_how_the_rows_were_read(text, layout, shape):
     expected = {"kind": "dct", "n_components": 5, "image_shape": shape, "random_state": 7}
-    assert parse_features(text, layout, 7).get_params() == expected
+    assert parse_features(text, layout, Run(seed=7)).get_params() == expected
 
 
-def test_flat_square_rows_get_a_hint_only_where_shape_matters():
+def test_flat_square_rows_get_a_hint_only_where_shape_matters(capsys):
     def hint(text):
-        return shape_hint(parse_features(text, Layout(256), 0), Layout(256))
+        parse_features(text, Layout(256), Run())
+        return capsys.readouterr().err
 
     assert "@16x16" in hint("downsample")
-    assert hint("downsample@16x16") is hint("pca") is None
+    assert hint("downsample@16x16") == hint("pca") == ""

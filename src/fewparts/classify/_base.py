@@ -37,6 +37,16 @@ class Explanation:
     distrusted: np.ndarray | None = None  # features found corrupt, if the query was repaired
     repaired: np.ndarray | None = None  # the query with those and any missing ones replaced
 
+    def __repr__(self) -> str:
+        found = zip(self.indices[:3].tolist(), self.labels.tolist(), self.weights, strict=False)
+        parts = [f"{weight:+.2f} × row {row} ({label!r})" for row, label, weight in found]
+        parts += [f"and {len(self.indices) - 3} more"] * (len(self.indices) > 3)
+        repair = "" if self.distrusted is None else f", repaired in {len(self.distrusted)} features"
+        return (
+            f"<Explanation: {self.prediction!r} with probability {self.probability:.3f}, "
+            f"{'known' if self.known else 'unknown'}{repair}; {' '.join(parts) or 'no parts'}>"
+        )
+
 
 class RowClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of dense or sparse rows, in which a NaN is a missing value."""

@@ -75,5 +75,6 @@ def error_curves(trials: Sequence["Trial"]) -> dict[str, list[tuple[int, float]]
     """SVD's first."""
     curves: dict[str, list[tuple[int, float]]] = {}
     for trial in sorted(trials, key=lambda trial: trial.method != "svd"):
-        curves.setdefault(trial.method, []).append((trial.n_values, trial.error))
+        if trial.n_values > 1 or len(trials) == 1:  # the mean alone would take half the axis
+            curves.setdefault(trial.method, []).append((trial.n_values, trial.error))
     return curves

@@ -70,7 +70,9 @@ class MapPlot:
             return alignment.transform(scores)
         return scores[:, [k - 1 for k in self.axes or (1, 2)]]
 
-    def draw(self, model: "PCAMap", title: str, new: Any = None, names: Any = ()) -> "Figure":
+    def draw(
+        self, model: "PCAMap", title: str, new: Any = None, names: Any = (), ax: Any = None
+    ) -> "Figure":
         from fewparts.report import component_name, draw_map
 
         chosen, source = [k - 1 for k in self.axes or (1, 2)], model.source_
@@ -94,6 +96,7 @@ class MapPlot:
             ellipses=self.ellipses,
             new=None if new is None else new[:, chosen],
             new_names=names,
+            ax=ax,
         )
 
 

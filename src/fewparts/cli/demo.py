@@ -69,7 +69,14 @@ def demo(
         )
         save_page(page, _INDEX)
     if json:
-        found = [{"command": x.command, "answer": x.answer, "report": x.address} for x in cards]
+        found = [
+            {
+                "command": shlex.join(["fewparts", *x.arguments]),
+                "answer": x.answer,
+                "report": x.address,
+            }
+            for x in cards
+        ]
         say_json({"output": output, "jobs": found})
     else:
         say(f"Open {Path(output, _INDEX)}")
@@ -110,4 +117,4 @@ def _run_job(place: int, line: list[str], run: Run) -> "Card":
     assert page
     if not run.json:
         say(page.answer, "")
-    return Card(JOBS[place].report, page.title, page.answer, page.command, page.lead)
+    return Card(JOBS[place].report, page.title, page.answer, line, page.lead)

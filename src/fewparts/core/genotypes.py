@@ -26,6 +26,9 @@ class Variants:
     counted_alleles: np.ndarray
     other_alleles: np.ndarray
 
+    def __repr__(self) -> str:
+        return f"<Variants: {len(self.ids)} on {len(set(self.chromosomes.tolist()))} chromosomes>"
+
     def __post_init__(self) -> None:
         if {np.shape(getattr(self, each.name)) for each in fields(self)} != {(np.size(self.ids),)}:
             raise InputError("Variants need one id, chromosome, position and pair of alleles each.")

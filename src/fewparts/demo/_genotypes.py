@@ -4,7 +4,7 @@ import numpy as np
 
 from fewparts.io import csv_text
 
-_REGIONS = (("SW", "S", "SE"), ("W", "Centre", "E"), ("NW", "N", "NE"))
+_REGIONS = (("SW", "S", "SE"), ("W", "C", "E"), ("NW", "N", "NE"))
 _CORNER, _EXTENT = np.array([-40.0, 25.0]), np.array([15.0, 12.0])  # in the Atlantic
 _N_KNOWN, _N_NEW, _N_VARIANTS, _N_CHROMOSOMES = 360, 5, 8000, 8
 _N_WAVES, _DRIFT = 40, 0.4

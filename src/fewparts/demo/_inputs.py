@@ -30,12 +30,13 @@ def input_files(seed: int) -> dict[str, bytes]:
         f"digits/{digit}/{place + 1:02}.png": _png(images[known[digit, place]])
         for digit, place in np.ndindex(known.shape)
     }
-    new = np.delete(images, known.ravel(), axis=0)[: _N_NEW + 2]
+    new = [images[y == digit][_PER_CLASS] for digit in random.permutation(10)[: _N_NEW + 1]]
     files |= {f"new-digits/{x}.png": _png(new[i]) for i, x in enumerate(ascii_lowercase[:_N_NEW])}
     noise = random.integers(256, size=(8, 8), dtype=np.uint8)
     files["new-digits/noise.png"] = _png(noise)
-    files["new-digits/specks.png"] = _png(np.where(random.random((8, 8)) < 0.2, noise, new[-1]))
-    files["bags.csv"], files["wine.csv"] = _bags(images, y, random), _wine()
+    files["new-digits/specks.png"] = _png(np.where(random.random((8, 8)) < 0.12, noise, new[-1]))
+    files["bags.csv"], files["new-bags.csv"] = _bags(images, y, random)
+    files["wine.csv"] = _wine()
     files["temple.png"] = _png(load_sample_image("china.jpg"))
     files["flower.png"] = _png(load_sample_image("flower.jpg"))
     return files | simulated_files(random)
@@ -47,17 +48,19 @@ def _png(pixels: np.ndarray) -> bytes:
     return file.getvalue()
 
 
-def _bags(images: np.ndarray, y: np.ndarray, random: np.random.Generator) -> bytes:
-    """Every other bag holds one seven among its digits."""
+def _bags(images: np.ndarray, y: np.ndarray, random: np.random.Generator) -> tuple[bytes, bytes]:
+    """Training bags, and new ones. Every other bag holds one seven among its digits."""
     sevens, others = iter(images[y == _WITNESS]), iter(images[y != _WITNESS])
-    rows = []
-    for number in range(1, _N_BAGS + 1):
+    known, new = list[list[object]](), list[list[object]]()
+    for number in range(1, _N_BAGS + _N_NEW + 1):
         bag = [next(others) for _ in range(random.integers(5, 12))]
         if number % 2:
             bag[random.integers(len(bag))] = next(sevens)
         label = "with 7" if number % 2 else "no 7"
+        rows = known if number <= _N_BAGS else new
         rows += [[f"bag-{number}", label, *image.ravel().tolist()] for image in bag]
-    return csv_text(["bag", "label", *(f"pixel{i + 1}" for i in range(64))], rows).encode()
+    header = ["bag", "label", *(f"pixel{i + 1}" for i in range(64))]
+    return csv_text(header, known).encode(), csv_text(header, new).encode()
 
 
 def _wine() -> bytes:

@@ -25,13 +25,15 @@ JOBS = [
     *_jobs(
         "Classify",
         digits="evaluate digits --folds 3",
-        noise="evaluate digits --folds 3 --method ksrc --vary noise --values 0,15%,30%",
+        noise="evaluate digits --folds 3 --vary noise --values 0,15%,30%",
         model="fit digits -o digits.fewparts",
         predictions="predict digits.fewparts new-digits -o predictions.csv",
     ),
     *_jobs(
         "Bags",
-        bags="evaluate bags.csv --bag bag --folds 3",
+        bags="evaluate bags.csv --folds 3",
+        bag_model="fit bags.csv -o bags.fewparts",
+        bag_predictions="predict bags.fewparts new-bags.csv",
     ),
     *_jobs(
         "Arrays",
@@ -50,6 +52,6 @@ JOBS = [
         "-o simulated.fewparts",
         project="project simulated.fewparts simulated-new.bed -o places.csv",
         wine="map wine.csv --label cultivar --ellipses",
-        info="info digits",
     ),
+    *_jobs("Any file", info="info digits"),
 ]

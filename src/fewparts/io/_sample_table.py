@@ -27,6 +27,9 @@ class SampleTable:
     _cells: dict[int, list[str]]  # by the row's number
     _request: Request
 
+    def __repr__(self) -> str:
+        return f"<SampleTable from {self.summary}>"
+
     def has(self, name: str) -> bool:
         return bool(matches(name, self._columns.names or ()))
 

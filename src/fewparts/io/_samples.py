@@ -102,6 +102,9 @@ class Samples:
     summary: str  # one line on how the input was read
     aside: dict[str, np.ndarray] = field(default_factory=dict)  # texts, by the name asked for
 
+    def __repr__(self) -> str:
+        return f"<Samples from {self.summary}>"
+
 
 @dataclass(frozen=True)
 class Request:

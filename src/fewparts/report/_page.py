@@ -28,6 +28,7 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     numeric: range = range(0)  # the columns that go to the right
+    is_wide: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Card(NamedTuple):
     address: str
     title: str
     answer: str
-    command: str
+    arguments: Sequence[str]
     chart: Chart | None
 
 
@@ -66,10 +67,6 @@ class Page:
     links: Mapping[str, str] = field(default_factory=dict)  # addresses, by their text
     lead: Chart | None = None  # stands for the page on a card
 
-    @property
-    def command(self) -> str:
-        return shlex.join(["fewparts", *self.arguments])
-
 
 def save_page(page: Page, path: str | os.PathLike[str]) -> None:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -78,7 +75,7 @@ def save_page(page: Page, path: str | os.PathLike[str]) -> None:
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=inert,
+        finalize=lambda value: value if hasattr(value, "__html__") else inert(value),
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -88,6 +85,7 @@ def save_page(page: Page, path: str | os.PathLike[str]) -> None:
         versions=versions | {name: version(name) for name in _LIBRARIES},
         kind=lambda block: type(block).__name__,
         embed=_embed,
+        quote=shlex.quote,
     )
     with atomic_write(path) as file:
         file.write(text.encode(errors="backslashreplace"))

@@ -24,15 +24,13 @@ class Verdict:
     truth: Any = None
 
     def __str__(self) -> str:
-        sure = f"{min(self.probability, 0.999):.1%}"
-        said = (
-            f"{self.prediction} ({sure})"
-            if self.is_known
-            else f"unknown; nearest {self.prediction}"
-        )
+        name = f"No. {self.name}" if self.name.isdecimal() else self.name
+        said = f"“{self.prediction}” ({min(self.probability, 0.999):.1%})"
+        if not self.is_known:
+            said = f"unknown, and nearest to “{self.prediction}”"
         if self.truth is not None and self.truth not in (self.prediction, str(self.prediction)):
-            return f"{self.name} is {self.truth}, but was called {said}"
-        return f"{self.name}: {said}"
+            return f"{name} is “{self.truth}”, but was called {said}"
+        return f"{name}: {said}"
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,11 @@ def sample_blocks(cases: Sequence[SampleCase], form: Form) -> list[Block]:
     if not cases:
         return []
     if form.shape is None or any(case.parts is None for case in cases):
-        return [Table(("answer", "explanation"), [(x.verdict, _in_words(x)) for x in cases])]
+        return [
+            Table(
+                ("answer", "explanation"), [(x.verdict, _in_words(x)) for x in cases], is_wide=True
+            )
+        ]
     n_parts = max(len(case.part_names) for case in cases)
     return [Chart(_figure(case, form, n_parts), "", str(case.verdict)) for case in cases]
 
@@ -75,7 +77,9 @@ def _figure(case: SampleCase, form: Form, n_parts: int) -> Any:
         repaired=form.shaped(repaired) if is_like_query else None,
     )
     parts = [form.shaped(row) for row in as_dense(case.parts)]
-    return draw_explanation(why, form.shaped(case.query), parts, case.part_names, n_parts=n_parts)
+    n_parts = max(n_parts - is_like_query, 1)  # a repair takes the place of one
+    names = [f"no. {name}" if name.isdecimal() else name for name in case.part_names]
+    return draw_explanation(why, form.shaped(case.query), parts, names, n_parts=n_parts)
 
 
 def bag_blocks(cases: Sequence[BagCase], form: Form) -> list[Block]:

@@ -29,6 +29,11 @@ from fewparts.report import (
     window_of,
 )
 
+_NAMES = {
+    "small-scale": "Small Scale EMPR",
+    "optimized": "optimised EMPR",
+    "refined": "refined TMEMPR",
+}
 _MOST_COMPONENTS = 6
 _FEW_VALUES = 0.1  # of the array's
 
@@ -46,13 +51,12 @@ def decomposition_page(
     restored = None
     if own:
         best = min(small, key=lambda x: x.error) if small else min(own, key=lambda x: x.n_values)
+        how = f"{_NAMES.get(best.method, best.method.upper())} at {best.setting}"
         answer += (
-            f"; {best.method} at {best.setting} keeps the array to {percent(best.error)} error "
+            f"; {how} keeps the array to {percent(best.error)} error "
             f"with {best.n_values / X.size:.1%} of its values"
         )
-        restored = _restored_chart(
-            X, repeat(best, X, row_axes), f"By {best.method} at {best.setting}."
-        )
+        restored = _restored_chart(X, repeat(best, X, row_axes), f"By {how}.")
     drawn = [part for part in parts if len(part.axes) <= 2][:_MOST_COMPONENTS]
     components = [
         Chart(
@@ -96,11 +100,11 @@ def saved_array_page(path: str, saved: Any, facts: dict[str, Any], original: Any
     """Of a compressed array or a decomposition, with the `original` if that is at hand."""
     error, array = percent(facts["relative_error"]), f"The {dimensions(saved.shape)} array"
     rows = [("Error, over the array's norm", error)]
+    verb = "takes" if original is not None else "comes back from"
     if "ratio" in facts:
         loss = "exactly" if facts["is_lossless"] else f"at {error} error"
-        answer = (
-            f"{array} takes {facts['n_bytes']:,} bytes {loss}, a ratio of {facts['ratio']:,.1f}."
-        )
+        size = f"{facts['n_bytes']:,} bytes"
+        answer = f"{array} {verb} {size} {loss}, a ratio of {facts['ratio']:,.1f}."
         rows += [
             ("The same, less the array's mean", percent(facts["centred_error"])),
             ("Largest error of one entry", f"{facts['max_error']:.4g}"),
@@ -108,7 +112,7 @@ def saved_array_page(path: str, saved: Any, facts: dict[str, Any], original: Any
             ("Bytes in the file", f"{facts['n_bytes']:,}"),
         ]
     else:
-        answer = f"{array} is kept in {facts['n_values']:,} values at {error} error."
+        answer = f"{array} {verb} {facts['n_values']:,} values at {error} error."
     chart = _restored_chart(original, saved, "")
     return Page(
         title=f"Restored from {name_of(path)}"

@@ -132,7 +132,7 @@ def evaluation_page(
             sentence(heading(evaluation)),
             Table(*results_table(evaluation)),
             Chart(draw_accuracies(results), ""),
-            *map(sentence, remarks(evaluation)),
+            *_remarks(evaluation),
         ],
         "Its answers": [confusion, reliability],
     }
@@ -146,7 +146,7 @@ def evaluation_page(
         if len(present := np.flatnonzero(np.isin(classes, truth))) > 1:
             columns = {each.method: _probabilities(each)[:, present] for each in results}
             lead = Chart(draw_roc(truth, columns), "From all held-out bags together.", "ROC")
-            sections["Its answers"] = [lead, confusion, reliability]
+            sections["Its answers"] = [lead, reliability, confusion]
         right = [case for case in cases.values() if case.verdict.prediction == case.verdict.truth]
         by_class = ([case for case in right if case.verdict.truth == k][:2] for k in classes[::-1])
         if surest := [case for pair in by_class for case in pair][:MOST_CASES]:
@@ -180,6 +180,10 @@ def evaluation_page(
     )
 
 
+def _remarks(evaluation: dict[str, Any]) -> list[str]:
+    return [sentence(line[0].upper() + line[1:]) for line in remarks(evaluation)]
+
+
 def _probabilities(result: Result) -> np.ndarray:
     return np.vstack([each.probabilities for each in result.findings])
 
@@ -211,6 +215,6 @@ def sweep_page(path: str, evaluation: dict[str, Any]) -> Page:
     return Page(
         title=f"Accuracy against {vary.replace('train-', 'training ')} on {name_of(path)}",
         answer=f"{answer}.",
-        sections={"At each step": [*blocks, *map(sentence, remarks(evaluation))]},
+        sections={"At each step": [*blocks, *_remarks(evaluation)]},
         lead=chart,
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from fewparts.cli._maps import (
     MapPlot,
@@ -19,6 +20,7 @@ from fewparts.maps import PCAMap
 from fewparts.report import Block, Chart, Page, Table, draw_scree
 
 _MOST_NAMED = 20_000
+_INCHES = 6.8, 5.8  # small, so that a phone can show its letters
 
 
 def map_page(path: str, model: PCAMap, plot: MapPlot) -> Page:
@@ -80,7 +82,8 @@ def projection_page(
 def _map_chart(model: PCAMap, plot: MapPlot, new: Any = None, new_ids: Any = ()) -> Chart | None:
     if model.n_components_ < 2 and not plot.axes:
         return None
-    figure, source, scores = plot.draw(model, "", new, new_ids), model.source_, model.scores_
+    ax = Figure(_INCHES, layout="constrained").subplots()
+    figure, source, scores = plot.draw(model, "", new, new_ids, ax), model.source_, model.scores_
     names = [str(name) for name in (source.ids if source else range(1, len(scores) + 1))]
     if source and source.groups is not None:
         names = [

@@ -106,14 +106,13 @@ class Digest:
             tally.n_samples - tally.n_known,
         )
         if tally.n_samples == 1:
-            text = "{id} is {prediction}, with probability {probability:.3f}."
+            text = "{id} is “{prediction}”, with probability {probability:.3f}."
             if n_unknown:
-                text = (
-                    f"{{id}} is unlike the training {noun}s; the nearest class is {{prediction}}."
-                )
+                text = f"{{id}} is like no training {noun}; the nearest class is “{{prediction}}”."
             return text.format(**self.first[0])
-        text = f"Of {tally.n_samples} {noun}s, {_are(tally.n_known)} like the training {noun}s"
+        text = f"All {tally.n_samples} {noun}s are like the training {noun}s"
         if n_unknown:
+            text = f"Of {tally.n_samples} {noun}s, {_are(tally.n_known)} like the training {noun}s"
             text += f" and {_are(n_unknown)} unknown"
         if tally.n_repaired:
             text += f"; {tally.n_repaired} had to be repaired"

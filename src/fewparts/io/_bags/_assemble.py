@@ -27,6 +27,9 @@ class Bags:
     layout: Layout
     summary: str  # one line on how the input was read
 
+    def __repr__(self) -> str:
+        return f"<Bags from {self.summary}>"
+
 
 def assemble(
     X: list[Any],

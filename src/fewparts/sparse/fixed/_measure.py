@@ -26,6 +26,9 @@ class Measurements:
     sensor: Sensor
     shape: tuple[int, ...]
 
+    def __repr__(self) -> str:
+        return f"<Measurements: {len(self.values)} values of a signal of shape {self.shape}>"
+
     @classmethod
     def from_matrix(cls, values: Any, matrix: Any, shape: Any = None) -> "Measurements":
         """Your own measurements, ``values = matrix @ signal.ravel()``."""
