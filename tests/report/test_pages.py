@@ -56,7 +56,8 @@ def figure_texts(tab):
     return set(
         tab.evaluate("""[...document.images].flatMap(image => {
             const bytes = Uint8Array.from(atob(image.src.split(',')[1]), c => c.charCodeAt(0));
-            const svg = new DOMParser().parseFromString(new TextDecoder().decode(bytes), 'text/xml');
+            const source = new TextDecoder().decode(bytes);
+            const svg = new DOMParser().parseFromString(source, 'text/xml');
             return [...svg.querySelectorAll('text')].map(text => text.textContent);
         })""")
     )
