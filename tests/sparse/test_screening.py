@@ -80,3 +80,15 @@ def test_float32_codes_fit_as_well(problem, solver, screened):
 def test_the_trial_tells_where_float32_is_too_coarse():
     assert _screening._passes_trial(X, ATOMS, "ols", 6, True)
     assert not _screening._passes_trial(X + 300, ATOMS + 300, "ols", 6, True)
+
+
+@pytest.mark.parametrize("solver", ["omp", "ols"])
+@pytest.mark.parametrize("shape", [(3, 3), (63, 17), (64, 32), (65, 33), (257, 35)])
+def test_shapes_at_the_edges_of_tiles_in_any_layout(shape, solver, screened):
+    atoms = np.asfortranarray(np.random.default_rng(1).normal(size=shape), np.float32)
+    rows = np.asfortranarray(X[:131, : shape[1]])
+    atoms.flags.writeable = rows.flags.writeable = False
+    found, kept = screened(rows, atoms, solver=solver, n_nonzero=2)
+    expected = sparse_code(rows, atoms, solver=solver, n_nonzero=2)
+    assert kept > 0.9
+    assert_allclose(found.toarray(), expected.toarray(), atol=1e-11, rtol=0)
