@@ -111,3 +111,15 @@ def test_an_array(variables, n_samples, tmp_path):
     with h5py.File(path := tmp_path / "t.h5", "w") as file:
         file.update(variables)
     assert_same(path, n_samples, n_samples == N)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".h5"])
+def test_batches_set_aside_what_is_asked_for(suffix, tmp_path):
+    path, ages = tmp_path / f"x{suffix}", np.arange(N) % 7
+    if suffix == ".csv":
+        path.write_text(text(table=TABLE.assign(age=ages)))
+    else:
+        with h5py.File(path, "w") as file:
+            file.update(X=X, age=ages)
+    found = np.concatenate([batch.aside["age"] for batch in read_batches(path, aside="age")])
+    assert found.tolist() == ages.astype(str).tolist()

@@ -86,6 +86,8 @@ def _of_array(kind: str, request: Request, see: Callable[[Rows], None]) -> Itera
     like = request.like
     if kind not in (".npy", "HDF5") or any(getattr(request, role) for role in ROLES):
         return None
+    if request.aside:  # these may be variables, which are not cut with the samples
+        return None
     variables = list_variables(kind, request) or []
     data = choose_data(variables, request)
     width = math.prod(data.shape[1:])

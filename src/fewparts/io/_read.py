@@ -10,7 +10,8 @@ from fewparts.io._formats import find_format, list_variables
 from fewparts.io._samples import Layout, Request, Samples
 
 ColumnNames = Iterable[str | int] | str | int
-_COLUMN_OPTIONS = ("bag", "label", "id", "group", "sheet", "drop", "keep")
+_ONE_NAME = ("bag", "label", "id", "group", "sheet")
+_SEVERAL_NAMES = ("drop", "keep", "aside")
 
 
 def read_samples(
@@ -56,7 +57,7 @@ def read_samples(
     """
     columns = {"label": label, "id": id, "group": group, "sheet": sheet, "drop": drop}
     options = {"variable": variable, "encoding": encoding, "size": size}
-    return cast(Samples, read(_request(path, "samples", like, labels, columns, options)))
+    return cast(Samples, read(_request(path, "samples", like, labels, columns | options)))
 
 
 def read_bags(
@@ -112,7 +113,7 @@ def read_bags(
         "keep": keep,
     }
     options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
-    return cast(Bags, read(_request(path, "bags", like, labels, columns, options)))
+    return cast(Bags, read(_request(path, "bags", like, labels, columns | options)))
 
 
 def read_data(
@@ -151,10 +152,10 @@ def read_data(
         "sheet": sheet,
         "drop": drop,
         "keep": keep,
+        "aside": aside,
     }
     options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
-    columns["aside"] = aside
-    return read(_request(path, wants, like, labels, columns, options | {"size": size}))
+    return read(_request(path, wants, like, labels, columns | options | {"size": size}))
 
 
 def read_batches(
@@ -168,8 +169,7 @@ def read_batches(
     from fewparts.io._batches import batches
 
     wants: Literal["samples", "bags"] = "bags" if like and like.is_bags else "samples"
-    columns = {name: options.pop(name) for name in _COLUMN_OPTIONS if name in options}
-    return batches(_request(path, wants, like, "optional", columns, options))
+    return batches(_request(path, wants, like, "optional", options))
 
 
 def describe_variables(
@@ -187,15 +187,14 @@ def _request(
     wants: Literal["samples", "bags", "either"],
     like: Layout | None,
     labels: str,
-    columns: dict[str, Any],
     options: dict[str, Any],
 ) -> Request:
     if labels not in ("required", "optional"):
         raise ValueError(f"labels must be 'required' or 'optional', not {labels!r}")
-    for name, value in columns.items():
-        if name in ("drop", "keep", "aside"):
+    for name, value in options.items():
+        if name in _SEVERAL_NAMES:
             options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
-        elif value is not None:
+        elif name in _ONE_NAME and value is not None:
             options[name] = str(value)
     needs_labels = labels == "required"
     request = Request(os.fspath(path), like=like, needs_labels=needs_labels, wants=wants, **options)
