@@ -144,3 +144,9 @@ def test_the_header_that_pandas_makes_up_is_no_instance(make):
     for name in BAGS:
         (folder / f"{name}.csv").write_text("0,1,2\n4,0,7\n")
     assert [bag.tolist() for bag in read_data(folder).X] == [[[4, 0, 7]]] * 3
+
+
+def test_a_table_names_files_however_their_accents_are_stored(make):
+    folder = make(labels=None, bags={"cafe\u0301": [[1, 2]], "tea": [[3, 4]]})
+    (folder / "labels.csv").write_text("file,label\ncaf\u00e9,a\ntea,b\n", "utf-8")
+    assert read_data(folder).y.tolist() == ["a", "b"]

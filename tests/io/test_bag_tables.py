@@ -137,3 +137,10 @@ def test_a_file_without_a_bag_column_is_one_bag_unless_that_was_renamed(read):
 
 def test_a_layout_saved_without_the_fields_of_bags_is_of_samples():
     assert not Layout.from_dict({"n_features": 2, "other_columns": []}).is_bags
+
+
+def test_both_ways_to_store_an_accent_are_one_bag(tmp_path):
+    path = tmp_path / "bags.csv"
+    path.write_text("bag,a,label\nZo\u00eb,1,x\nZoe\u0308,2,x\nAl,5,y\n", "utf-8")
+    bags = read_bags(path)
+    assert (bags.ids.tolist(), len(bags.X[0])) == (["Zo\u00eb", "Al"], 2)

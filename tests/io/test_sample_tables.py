@@ -73,3 +73,8 @@ def test_measurements_are_not_taken_for_numbered_ids(table):
 def test_bad_tables(text, message, table):
     with pytest.raises(InputError, match=message):
         table(text).numbers("lon")
+
+
+def test_both_ways_to_store_an_accent_are_one_text(table):
+    found = table("id,pop\na,Espa\u00f1a\nc,Espan\u0303a\n")
+    assert found.texts("pop").tolist() == ["Espa\u00f1a", "", "Espa\u00f1a"]

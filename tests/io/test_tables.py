@@ -350,3 +350,16 @@ def test_a_code_page_is_shown_by_a_word_from_the_middle_of_a_long_table(read):
     rows = "s,1.25,2.5,x\n" * 15_000
     content = f"id,a,b,label\n{rows}Zürich,1,2,x\n{rows}".encode("cp1252")
     assert "if 'Zürich' looks wrong" in read(content).summary
+
+
+def test_both_ways_to_store_an_accent_are_one_group(read):
+    samples = read("a,patient,label\n1,Zo\u00eb,cat\n2,Zoe\u0308,dog\n5,Al,cat\n")
+    assert samples.groups.tolist() == ["Zo\u00eb", "Zo\u00eb", "Al"]
+
+
+def test_a_column_that_is_not_found_points_to_a_guessed_encoding(read):
+    text = CLEAN.replace("a,b", "größe,b")
+    like = read(text).layout
+    with pytest.raises(InputError, match=r"lacks 1 column.*decoded as .*give --encoding"):
+        read(text.encode("mac_roman"), like=like)
+    assert_array_equal(read(text.encode("mac_roman"), like=like, encoding="mac_roman").X, VALUES)

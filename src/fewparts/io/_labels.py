@@ -59,6 +59,12 @@ def _hashes(texts: np.ndarray) -> np.ndarray:
     )
 
 
+def composed(texts: np.ndarray) -> np.ndarray:
+    """An accent is one character in some files and two in others, such as macOS's folder names."""
+    spellings, codes = factorize(texts)
+    return np.array([unicodedata.normalize("NFC", s) for s in spellings.tolist()], str)[codes]
+
+
 def as_classes(texts: np.ndarray) -> np.ndarray:
     """Integers if all are whole numbers and no two spellings would merge, else the texts."""
     spellings, codes = factorize(texts)
@@ -77,8 +83,7 @@ def to_labels(
     if texts is None:
         return None
     spellings, codes = factorize(texts)
-    # An accent is one character in some files and two in others, such as macOS's folder names.
-    spellings = np.array([unicodedata.normalize("NFC", s) for s in spellings.tolist()], dtype=str)
+    spellings = composed(spellings)
     if (failed := np.isin(spellings, _FORMULA_ERRORS)).any():
         if not request.needs_labels:
             return None
@@ -121,7 +126,7 @@ def to_groups(
 ) -> np.ndarray | None:
     if texts is None or not _is_complete(texts, "group", request, place):
         return None
-    return as_classes(texts)
+    return as_classes(composed(texts))
 
 
 def _is_complete(

@@ -12,6 +12,7 @@ from fewparts.io._bags._label_table import without_extension
 from fewparts.io._columns import Columns, fold, matches
 from fewparts.io._header import MISSING, is_number
 from fewparts.io._keyed_table import FAMILY, names_keys, split_keyed
+from fewparts.io._labels import composed
 from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
 from fewparts.io._table_file import read_cells
@@ -43,7 +44,7 @@ class SampleTable:
                     f"{self._columns.title(j)}; keep one of them"
                 )
             found.append(values.pop() if values else "")
-        return np.array(found, str)
+        return composed(np.array(found, str))
 
     def numbers(self, column: str | int, option: str = "align") -> np.ndarray:
         """The same as numbers, with NaN for a missing one."""

@@ -111,9 +111,10 @@ def _assign(columns: Columns, text: Text, request: Request) -> None:
     try:
         columns.assign(request)
     except InputError as error:
-        if text.middle and columns.names:
-            raise _WrongOptions(str(error)) from None
-        raise
+        message = str(error)
+        if text.code_page and not request.encoding and not "".join(columns.names or ()).isascii():
+            message += f" It was {text.encoding_notes(columns.names or ())[0]}."
+        raise (_WrongOptions if text.middle and columns.names else InputError)(message) from None
     if columns.names and (unnamed := [j + 1 for j in columns.features if not columns.names[j]]):
         raise request.error(
             f"column {unnamed[0]} has values but no name; name it, or give --drop {unnamed[0]}"

@@ -9,7 +9,7 @@ import numpy as np
 from fewparts.io._bags._assemble import Bags, assemble
 from fewparts.io._bags._positive import find_positive
 from fewparts.io._columns import ROLES, fold
-from fewparts.io._labels import to_groups, without_unknowns
+from fewparts.io._labels import composed, to_groups, without_unknowns
 from fewparts.io._messages import listing, quoted
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
@@ -23,7 +23,7 @@ class _Membership:
 
     @classmethod
     def of(cls, names: np.ndarray) -> "_Membership":
-        _, first, codes = np.unique(names, return_index=True, return_inverse=True)
+        _, first, codes = np.unique(composed(names), return_index=True, return_inverse=True)
         starts = np.sort(first)
         return cls(names[starts], starts, np.searchsorted(starts, first)[codes])
 

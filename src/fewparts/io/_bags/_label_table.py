@@ -1,6 +1,7 @@
 """Read the table that gives the label, and perhaps the patient, of each file in a folder."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -32,6 +33,11 @@ def without_extension(name: str) -> str:
     return _EXTENSION.sub("", name)
 
 
+def _folded(name: str) -> str:
+    """macOS stores a file's accents apart from their letters, and a table seldom does."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 class _Files:
     """Finds files by their path or name, with any extension or none."""
 
@@ -41,14 +47,14 @@ class _Files:
             for name in (path, PurePosixPath(path).name):
                 for key in (name, without_extension(name)):
                     self._exact[key].add(i)
-                    self._folded[key.casefold()].add(i)
+                    self._folded[_folded(key)].add(i)
 
     def find(self, cell: str) -> list[int]:
         parts = cell.replace("\\", "/").split("/")
         for start in range(len(parts)):
             tail = "/".join(parts[start:])
             for key in (tail, without_extension(tail)):
-                if found := self._exact.get(key) or self._folded.get(key.casefold()):
+                if found := self._exact.get(key) or self._folded.get(_folded(key)):
                     return sorted(found)
         return []
 
