@@ -23,6 +23,7 @@ import numpy as np
 import pytest
 
 from fewparts import InputError, load, save
+from fewparts.cli._run import Run
 from fewparts.cli.info import info
 from fewparts.multiway.compression._format.stream import _FILTERS
 from fewparts.store import _archive
@@ -167,7 +168,7 @@ def try_mutant(path, original):
     for use in (
         *uses(saved, original),
         lambda: info(str(path)),
-        lambda: info(str(path), json=True),
+        lambda: info(str(path), run=Run(json=True)),
     ):
         with contextlib.suppress(InputError), contextlib.redirect_stdout(io.StringIO()):
             use()
