@@ -1,1 +1,1 @@
-"""The pursuit engine's compiled side. Queries and atoms have unit length here."""
+"""The compiled side of coding and learning. Queries and atoms have unit length in the engine."""

@@ -12,7 +12,7 @@ and Bruckstein 2006). With m the squared weights of earlier batches, the first l
 import numpy as np
 from scipy import sparse
 
-from fewparts.core.jit import kernel
+from fewparts.sparse._compiled.learning import update_each_atom
 
 
 def update_atoms(
@@ -32,7 +32,7 @@ def update_atoms(
     energies, scratch = np.zeros(len(atoms)), np.empty(atoms.shape[1])
     starts, rows = codes.indptr.astype(np.int64), codes.indices.astype(np.int64)
     least = 0.0 if positive else -np.inf
-    _sweep(
+    update_each_atom(
         atoms,
         residuals,
         starts,
@@ -46,48 +46,3 @@ def update_atoms(
         scratch,
     )
     return energies
-
-
-@kernel
-def _sweep(
-    atoms: np.ndarray,
-    residuals: np.ndarray,
-    starts: np.ndarray,
-    rows: np.ndarray,
-    weights: np.ndarray,
-    inertia: np.ndarray,
-    n_rounds: int,
-    refit: bool,
-    least: float,
-    energies: np.ndarray,
-    pull: np.ndarray,
-) -> None:
-    width = atoms.shape[1]
-    for j in range(len(atoms)):
-        atom, users = atoms[j], range(starts[j], starts[j + 1])
-        for _ in range(n_rounds):
-            for f in range(width):
-                pull[f] = inertia[j] * atom[f]
-            for user in users:
-                residual, weight = residuals[rows[user]], weights[user]
-                for f in range(width):
-                    residual[f] += weight * atom[f]
-                    pull[f] += weight * residual[f]
-            squared = 0.0
-            for f in range(width):
-                squared += pull[f] * pull[f]
-            if squared > 1e-280:
-                shrink = 1 / np.sqrt(squared)
-                for f in range(width):
-                    atom[f] = pull[f] * shrink
-            energies[j] = 0.0
-            for user in users:
-                residual, weight = residuals[rows[user]], weights[user]
-                if refit:
-                    weight = 0.0
-                    for f in range(width):
-                        weight += residual[f] * atom[f]
-                    weights[user] = weight = max(weight, least)
-                for f in range(width):
-                    residual[f] -= weight * atom[f]
-                energies[j] += weight * weight
