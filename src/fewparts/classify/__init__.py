@@ -8,7 +8,7 @@ from fewparts.classify._calibration import Calibration, least_known, softened_ta
 from fewparts.classify._classifier import SparseClassifier
 from fewparts.classify._classifier_cv import MAX_SEARCHED, SparseClassifierCV
 from fewparts.classify._coder import Coder
-from fewparts.classify._dictionary import Dictionary, natural_gamma
+from fewparts.classify._dictionary import KERNELS, Dictionary, natural_gamma
 from fewparts.classify._duplicates import first_duplicates
 from fewparts.classify._oddity import Spread
 from fewparts.classify._repair import Repairer
@@ -17,6 +17,7 @@ from fewparts.classify._sampling import subsample
 from fewparts.classify._scaling import SCALINGS, Scaling, distinct_scalings, feature_means, filled
 
 __all__ = [
+    "KERNELS",
     "MAX_SEARCHED",
     "SCALINGS",
     "Calibration",

@@ -11,7 +11,7 @@ from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
-from fewparts.sparse import Solver, unit_rows
+from fewparts.sparse import PENALISED_SOLVERS, Solver, unit_rows
 
 
 class SparseClassifier(SampleClassifier):
@@ -111,7 +111,7 @@ class SparseClassifier(SampleClassifier):
             self.solver,
             None if is_ridge and not self.positive else self.n_nonzero,
             None if is_ridge else self.tol,
-            self.alpha if self.solver in ("lasso", "ridge") else None,
+            self.alpha if self.solver in PENALISED_SOLVERS else None,
             self.positive,
         )
         scaling = Scaling.learn(self.scaling, X)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.classify._compiled.oddities import oddity_sums
-from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.checks import Matrix, as_dense, read_only
 from fewparts.core.threads import split
 from fewparts.sparse import reciprocal, unit_rows
 
@@ -58,8 +58,7 @@ class Spread:
         sums, n = np.empty((len(X), 3)), X.shape[1]
         centre = self.mean if self.offset is None else self.mean + self.offset
         for part in _blocks(X, len(X)):
-            rows = np.ascontiguousarray(X[part]).view()
-            rows.flags.writeable = False  # so that one compiled signature serves every input
+            rows = read_only(X[part])
             oddity_sums(rows, centre, self.precision, self.offset is None, sums[part])
         roughness = _halved_ratio(sums[:, 2] / max(n - 1, 1), sums[:, 1], n)
         result = np.column_stack([sums[:, 0] / n, roughness])

@@ -47,6 +47,13 @@ def as_dense(matrix: Matrix) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """In C order and unwritable, as a mapped file is, so that one compiled form serves all."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
 def canonical(X: Matrix) -> Matrix:
     if sparse.issparse(X):
         X = sparse.csr_array(X, copy=not X.has_canonical_format)

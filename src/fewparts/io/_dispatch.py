@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from fewparts.io._arrays import load_variable, parse_arrays
 from fewparts.io._bags._assemble import Bags
 from fewparts.io._bags._bag_file import is_one_bag, read_one_bag
-from fewparts.io._bags._cells import find_stack, read_cells
+from fewparts.io._bags._cells import find_stack, read_bag_list
 from fewparts.io._bags._gather import to_bags
 from fewparts.io._bags._listing import holds_bags
 from fewparts.io._bags._matlab import read_container
@@ -62,7 +62,7 @@ def _read_variables(variables: list[Variable], kind: str, request: Request) -> R
     if kind == ".mat" and (found := read_container(variables, request)):
         return found
     if kind != ".mat" and (stack := find_stack(variables, request)):  # MATLAB's axes could be any
-        return read_cells(stack, load_variable(stack, request), variables, request)
+        return read_bag_list(stack, load_variable(stack, request), variables, request)
     if is_one_bag(variables, request):
         return read_one_bag(variables, request)
     return parse_arrays(variables, request, is_matlab=kind == ".mat")

@@ -16,6 +16,7 @@ from fewparts.io._labels import is_text, to_labels
 from fewparts.io._messages import decoding, listing, summarize
 from fewparts.io._pixels import brightness, find_pages, open_image
 from fewparts.io._samples import Layout, Request, Samples
+from fewparts.io._walk import list_files, natural_order
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 _SIGNATURE = re.compile(
@@ -76,45 +77,11 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
     return Samples(X, y, np.array(ids), None, layout, summary)
 
 
-def _natural_order(path: Path) -> list[tuple[list[str | int], str]]:
-    """Put s2 before s10."""
-    return [
-        ([int(t) if t.isdecimal() else t for t in re.split(r"(\d+)", part.casefold())], part)
-        for part in path.parts
-    ]
-
-
-def list_files(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[str]]:
-    """The images and the other files under a folder, relative to it."""
-
-    def stop(error: OSError) -> None:
-        raise error
-
-    images: list[Path] = []
-    strays: list[Path] = []
-    for folder, subfolders, names in os.walk(root, onerror=stop, followlinks=True):
-        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
-        subfolders[:] = [name for name in subfolders if not _leads_back(Path(folder, name), root)]
-        for name in names:
-            file = Path(folder, name).relative_to(root)
-            is_image = file.suffix.lower() in suffixes and not name.startswith(".")
-            (images if is_image else strays).append(file)
-    return sorted(images, key=_natural_order), sorted(file.as_posix() for file in strays)
-
-
-def _leads_back(folder: Path, root: Path) -> bool:
-    """Whether it is a link to a folder on the way to it, round which a walk would circle."""
-    if not folder.is_symlink():
-        return False
-    way = ((root / step).resolve() for step in folder.relative_to(root).parents)
-    return any(step.is_relative_to(folder.resolve()) for step in way)
-
-
 def _list_images(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[str]]:
     """Also those that only their first bytes give away, such as Yale's subject01.happy."""
     files, others = list_files(root, suffixes)
     unmarked = {name for name in others if _is_unmarked_image(root / name, suffixes)}
-    files = sorted([*files, *map(Path, unmarked)], key=_natural_order) if unmarked else files
+    files = sorted([*files, *map(Path, unmarked)], key=natural_order) if unmarked else files
     return files, [name for name in others if name not in unmarked]
 
 

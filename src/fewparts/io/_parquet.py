@@ -131,16 +131,14 @@ def _spread(name: str, column: Any, request: Request) -> list[tuple[str, Any]]:
         return [part for f, own in fields for part in _spread(f"{name}.{f.name}", own, request)]
     if not hasattr(column, "value_lengths") or not _is_numeric(column.values.type):
         return [(name, column)]
+    if name in request.drop:
+        return [(name, pa.nulls(len(column)))]
     lengths = column.value_lengths().unique().to_pylist()
     if len(lengths) > 1 or not lengths[0]:
-        if name in request.drop:
-            return [(name, pa.nulls(len(column)))]
         raise request.error(
             f"the lists in column {quoted(name)} are missing or differ in length; "
             f"give them one length, or give --drop {name}"
         )
-    if name in request.drop:
-        return [(name, pa.nulls(len(column)))]
     places = column.flatten().to_numpy(zero_copy_only=False).reshape(len(column), -1).T
     return [(f"{name}_{j}", pa.array(values)) for j, values in enumerate(places, 1)]
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fewparts.core.errors import InputError
+from fewparts.io._walk import list_files
 
 StrPath = str | os.PathLike[str]
 
@@ -145,8 +146,6 @@ def _is_within(file: Path, inputs: list[Path]) -> bool:
     for folder in filter(Path.is_dir, inputs):
         if folder.resolve() in file.resolve().parents:
             return True
-        from fewparts.io._images import list_files
-
         with suppress(OSError):  # the reader will say what is wrong with the folder
             held = (folder / name for name in list_files(folder, frozenset())[1])
             if any(path.exists() and file.samefile(path) for path in held):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fewparts.core.checks import read_only
 from fewparts.core.genotypes import COPIES, MISSING_CODE, Genotypes
 from fewparts.core.progress import tracked
 from fewparts.core.simd import empty_tiles
@@ -22,7 +23,7 @@ _NOTHING = np.empty(0, np.float32)
 def code_counts(genotypes: Genotypes, n_threads: int) -> np.ndarray:
     """For each variant, the samples that have each of the four codes."""
     genotypes.check()
-    (n_samples, n_variants), calls = genotypes.shape, _read_only(genotypes.calls)
+    (n_samples, n_variants), calls = genotypes.shape, read_only(genotypes.calls)
     counts, rows = np.empty((n_variants, 4), np.int64), np.array(genotypes.rows, np.int64)
 
     def work(block: slice) -> None:
@@ -50,7 +51,7 @@ class ScaledGenotypes:
     ) -> None:
         genotypes.check()
         self.shape, self._n_threads = (len(genotypes.ids), len(rows)), n_threads
-        self._calls = _read_only(genotypes.calls)
+        self._calls = read_only(genotypes.calls)
         values = scaling.apply(np.where(flipped, 2 - COPIES[:, None], COPIES[:, None])).T
         observed = (rows >= 0)[:, None] & (np.arange(4) != MISSING_CODE)
         self._rows = _padded(np.maximum(rows, 0), np.int64)
@@ -151,10 +152,3 @@ def _lines(matrix: np.ndarray, n_rows: int) -> np.ndarray:
     lines[:] = 0
     lines[: len(matrix), : matrix.shape[1]] = matrix
     return lines
-
-
-def _read_only(calls: np.ndarray) -> np.ndarray:
-    """As mapped files are, so that one compiled form serves all."""
-    view = np.ascontiguousarray(calls).view()
-    view.flags.writeable = False
-    return view

@@ -14,6 +14,9 @@ from fewparts.core.errors import InputError
 
 #: Has a `shape`, a NumPy `dtype` and NumPy's slicing: an array, a memory map, an HDF5 dataset.
 Sliceable: TypeAlias = Any
+#: A part of such an array.
+Where: TypeAlias = tuple[slice, ...]
+SUPPORT_KINDS = ("averaged", "constant", "rmad", "optimized")
 
 
 def as_sliceable(X: Any, name: str = "X") -> Sliceable:

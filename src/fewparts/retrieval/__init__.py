@@ -1,6 +1,6 @@
 """Finding images that look like a given one."""
 
-from fewparts.retrieval._images import grey_stack
+from fewparts.retrieval._images import grey_stack, thumbnails
 from fewparts.retrieval._index import BASES, ImageIndex
 
-__all__ = ["BASES", "ImageIndex", "grey_stack"]
+__all__ = ["BASES", "ImageIndex", "grey_stack", "thumbnails"]

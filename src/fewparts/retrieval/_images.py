@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.errors import InputError
-from fewparts.multiway._checks import as_array
+from fewparts.multiway import as_array
 
 _LUMA = np.array([0.299, 0.587, 0.114])
 _THUMBNAIL_SIDE = 64

@@ -17,9 +17,10 @@ from fewparts.sparse._kernels import (
 )
 from fewparts.sparse._pursuit import Codes, pursue
 from fewparts.sparse._ridge import Ridge
-from fewparts.sparse._solver import SOLVERS, Solver
+from fewparts.sparse._solver import PENALISED_SOLVERS, SOLVERS, Solver
 
 __all__ = [
+    "PENALISED_SOLVERS",
     "SOLVERS",
     "Atoms",
     "Codes",

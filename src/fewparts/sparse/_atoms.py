@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense
+from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense, read_only
 from fewparts.core.errors import InputError
 from fewparts.core.simd import empty_tiles, padded
 from fewparts.core.threads import map_blocks, split
@@ -31,9 +31,8 @@ def unit_rows(matrix: Matrix, dtype: DTypeLike = np.float64) -> tuple[Matrix, np
 
 def write_unit_rows(matrix: np.ndarray, unit: np.ndarray) -> np.ndarray:
     """`unit_rows` into the first columns of `unit`. Returns the lengths."""
-    rows, lengths = np.ascontiguousarray(matrix).view(), np.empty(len(matrix))
-    rows.flags.writeable = False  # so that one compiled signature serves every input
-    to_unit_length(rows, unit, lengths)
+    lengths = np.empty(len(matrix))
+    to_unit_length(read_only(matrix), unit, lengths)
     return lengths
 
 

@@ -10,9 +10,7 @@ from scipy import linalg
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
 from fewparts.core.threads import split
-from fewparts.sparse._atoms import (
-    products,
-)
+from fewparts.sparse._atoms import products
 
 
 @dataclass(frozen=True)

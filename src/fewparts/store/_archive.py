@@ -1,13 +1,12 @@
 """The container: ``manifest.json`` and one ``.npy`` member for each array."""
 
 import json
-import os
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,11 +15,9 @@ from fewparts import __version__
 from fewparts.core.checks import Matrix, check_count
 from fewparts.core.errors import InputError
 from fewparts.core.limits import check_memory, check_unpacked
-from fewparts.io import atomic_write
-from fewparts.io._numpy import open_member, read_header
+from fewparts.io import StrPath, atomic_write, open_member, read_header
 
 FORMAT_VERSION = 1
-StrPath: TypeAlias = str | os.PathLike[str]
 _MANIFEST = "manifest.json"
 _ZIP_START, _ZIP_END, _ZIP_END_BYTES = b"PK\x03\x04", b"PK\x05\x06", 22
 _JSON_GROWTH = 32  # from a text's bytes to those of Python's objects

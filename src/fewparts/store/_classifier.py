@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.classify import (
+    KERNELS,
     Coder,
     Dictionary,
     Repairer,
@@ -65,7 +66,7 @@ def pack_cv(model: SparseClassifierCV, contents: Contents) -> None:
 def unpack_cv(estimator: type[SparseClassifierCV], contents: Contents) -> Any:
     model = unpack(estimator, contents)
     model.best_params_ = dict(contents.values["best_params"])
-    check_choice(model.best_params_["kernel"], "kernel", ("linear", "rbf", "poly", "precomputed"))
+    check_choice(model.best_params_["kernel"], "kernel", KERNELS)
     model.cv_results_ = list(contents.values["cv_results"])
     return model
 

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.checks import check_choice, check_number
-from fewparts.multiway._checks import check_axes
+from fewparts.multiway import check_axes
 from fewparts.multiway.products import (
     SUPPORT_KINDS,
     EMPRDecomposition,
     RMADDecomposition,
     SmallScaleDecomposition,
+    check_block,
+    constant_block_supports,
+    gridded_shape,
+    subsets,
 )
-from fewparts.multiway.products._grid import check_block, gridded_shape
-from fewparts.multiway.products._marginals import subsets
-from fewparts.multiway.products._small_scale import constant_block_supports
 from fewparts.store._archive import Contents, Kind
 
 

@@ -8,8 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewparts.core.checks import check_choice
 from fewparts.io import Layout
-from fewparts.retrieval import BASES, ImageIndex
-from fewparts.retrieval._images import thumbnails
+from fewparts.retrieval import BASES, ImageIndex, thumbnails
 from fewparts.store._archive import Contents, Kind
 
 

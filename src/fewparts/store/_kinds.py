@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import Any
 
 from fewparts.core.errors import InputError
+from fewparts.io import StrPath
 from fewparts.store import _archive
-from fewparts.store._archive import Contents, Kind, StrPath
+from fewparts.store._archive import Contents, Kind
 
 #: Each kind's class, and the module here that packs it, which is imported only when needed.
 REGISTRY = {

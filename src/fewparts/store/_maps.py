@@ -8,8 +8,16 @@ import numpy as np
 from fewparts.core.checks import check_choice, check_count, check_number
 from fewparts.core.genotypes import Variants
 from fewparts.io import Layout, MapSource
-from fewparts.maps import Alignment, Axes, ColumnScaling, Kernel, KernelAxes, PCAMap, Sketch
-from fewparts.maps._scaling import SCALINGS
+from fewparts.maps import (
+    SCALINGS,
+    Alignment,
+    Axes,
+    ColumnScaling,
+    Kernel,
+    KernelAxes,
+    PCAMap,
+    Sketch,
+)
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._estimator import pack_estimator, unpack_estimator
 

@@ -32,7 +32,7 @@ def find_stack(variables: list[Variable], request: Request) -> Variable | None:
     return found if request.allows_bags and found.is_numeric and len(found.shape) == 3 else None
 
 
-def read_cells(data: Variable, value: Any, variables: list[Variable], request: Request) -> Bags:
+def read_bag_list(data: Variable, value: Any, variables: list[Variable], request: Request) -> Bags:
     request.refuse_options("a list of bags", "id", "positive_if_any", "encoding")
     cells, beside = (value, None) if data.is_numeric else _separate(data, value, request)
     if not len(cells):

@@ -7,6 +7,7 @@ from pathlib import Path
 from fewparts.io._formats import IMAGE_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from fewparts.io._messages import decoding, listing, quoted
 from fewparts.io._samples import Request
+from fewparts.io._walk import list_files
 
 _ARRAYS = frozenset([".npy", ".npz", ".h5", ".hdf5", ".mat"])
 _TABLES = frozenset([".csv", ".tsv", ".gz"]) | WORKBOOK_SUFFIXES | PARQUET_SUFFIXES
@@ -27,8 +28,6 @@ def holds_bags(request: Request) -> bool:
 
 def list_folder(request: Request) -> tuple[list[str], list[str]]:
     """The files that could be bags and the others, as paths within the folder."""
-    from fewparts.io._images import list_files
-
     with decoding(request.given, "folder"):
         files, others = list_files(request.path, _ARRAYS | _TABLES)
     # Excel keeps a lock file beside a workbook that is open.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fewparts.io._arrays import load_variable
 from fewparts.io._bags._assemble import Bags
-from fewparts.io._bags._cells import holds_bags, read_cells
+from fewparts.io._bags._cells import holds_bags, read_bag_list
 from fewparts.io._bags._prtools import is_dataset, parse_dataset
 from fewparts.io._messages import EXPORT_BAGS
 from fewparts.io._rows import Rows
@@ -48,4 +48,4 @@ def read_container(variables: list[Variable], request: Request) -> Rows | Bags |
         return parse_dataset(variable, value, request)
     if not request.allows_bags:
         raise request.error(f"{variable} holds bags, where plain samples are needed; give a matrix")
-    return read_cells(variable, value, variables, request)
+    return read_bag_list(variable, value, variables, request)

@@ -11,7 +11,7 @@ from fewparts.core.checks import check_choice, check_number
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.core.threads import serial_blas
-from fewparts.multiway._checks import Sliceable, as_sliceable, refuse_infinity
+from fewparts.multiway._checks import Sliceable, Where, as_sliceable, refuse_infinity
 from fewparts.multiway.compression._compressed import Compressed, overhead
 from fewparts.multiway.compression._encoder import Encoded, encode, smallest_size
 from fewparts.multiway.compression._format.header import DTYPES, METHODS, tile_places
@@ -24,7 +24,6 @@ from fewparts.multiway.compression._tile import Moments, Tile
 TILE_VALUES = 5_000_000
 #: This share of the squared error stays unspent, so that a check in float32 passes too.
 _UNSPENT = 1e-4
-Place = tuple[slice, ...]
 
 
 class Survey(NamedTuple):
@@ -117,7 +116,7 @@ def _tile_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(sides)
 
 
-def _read(X: Sliceable, place: Place) -> Tile:
+def _read(X: Sliceable, place: Where) -> Tile:
     values = np.asarray(X[place])
     refuse_infinity(values, corner=[part.start for part in place])
     return Tile(values)
@@ -153,7 +152,7 @@ def _byte_limit(array_bytes: int, ratio: float, fixed: int, surveys: Sequence[Su
 
 def _encode_all(
     X: Sliceable,
-    places: Sequence[Place],
+    places: Sequence[Where],
     surveys: Sequence[Survey],
     method: str,
     limit: Limit,

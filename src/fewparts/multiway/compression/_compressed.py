@@ -12,10 +12,10 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
-from fewparts.multiway._checks import check_fits
+from fewparts.multiway._checks import Where, check_fits
 from fewparts.multiway.compression._format import header
 from fewparts.multiway.compression._format.tiles import read_tile
-from fewparts.multiway.products._source import Where, slice_for_each
+from fewparts.multiway.products._source import slice_for_each
 
 #: A saved file adds no more than this to `Compressed.to_bytes`.
 CONTAINER_BYTES = 512

@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fewparts.multiway._checks import Sliceable
+from fewparts.multiway._checks import Sliceable, Where
 
 Result = TypeVar("Result")
-Where = tuple[slice, ...]
 
 _BLOCK_ENTRIES = 2**22
 _CHUNKS_AT_ONCE = 256  # whose results are held together

@@ -9,8 +9,8 @@ import numpy as np
 
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
-from fewparts.multiway._checks import check_axes, check_fits
-from fewparts.multiway.products._source import Axes, Model, Where, along, slabs, slice_for_each
+from fewparts.multiway._checks import Where, check_axes, check_fits
+from fewparts.multiway.products._source import Axes, Model, along, slabs, slice_for_each
 
 #: Below this share of the energy, a variance is the rounding of a constant array.
 _NO_VARIANCE = 1e-28

@@ -6,7 +6,8 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from fewparts.multiway.products._source import Source, Where
+from fewparts.multiway._checks import Where
+from fewparts.multiway.products._source import Source
 
 MOST_FILLS = 200
 #: Filling ends when a round takes less than this part off the error. Slower gains come from

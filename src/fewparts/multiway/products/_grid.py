@@ -13,7 +13,8 @@ import numpy as np
 
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
-from fewparts.multiway.products._source import Axes, Where, along
+from fewparts.multiway._checks import Where
+from fewparts.multiway.products._source import Axes, along
 
 
 def check_block(block: Any, shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -11,16 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fewparts.core.threads import serial_blas
+from fewparts.multiway._checks import Where
 from fewparts.multiway.products._chunks import is_dask
-from fewparts.multiway.products._source import (
-    Axes,
-    Source,
-    Vectors,
-    Where,
-    along,
-    contract,
-    energy_of,
-)
+from fewparts.multiway.products._source import Axes, Source, Vectors, along, contract, energy_of
 
 
 class Marginals(NamedTuple):

@@ -10,9 +10,9 @@ from scipy.sparse.linalg import svds
 
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
-from fewparts.multiway._checks import as_sliceable, check_axes, check_fits, check_weights
+from fewparts.multiway._checks import Where, as_sliceable, check_axes, check_fits, check_weights
 from fewparts.multiway.products._gaps import fit_around_gaps
-from fewparts.multiway.products._source import Axes, Source, Where, along, slice_for_each
+from fewparts.multiway.products._source import Axes, Source, along, slice_for_each
 from fewparts.multiway.products._spectral import signs_of
 
 #: A rank this many times below the shorter side is found faster by iteration.

@@ -10,12 +10,12 @@ import numpy as np
 
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
-from fewparts.multiway._checks import as_sliceable, check_fits, check_weights
+from fewparts.multiway._checks import Where, as_sliceable, check_fits, check_weights
 from fewparts.multiway.products._batch import Batch, BatchMethod, spread
 from fewparts.multiway.products._decomposition import Expansion, assemble
 from fewparts.multiway.products._grid import Region, check_block, gridded_shape, regions
 from fewparts.multiway.products._marginals import subsets
-from fewparts.multiway.products._source import Axes, Source, Vectors, Where
+from fewparts.multiway.products._source import Axes, Source, Vectors
 from fewparts.multiway.products._supports import fixed_supports, rounding_level
 
 

@@ -12,12 +12,11 @@ import numpy as np
 from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
-from fewparts.multiway._checks import Sliceable, refuse_infinity
+from fewparts.multiway._checks import Sliceable, Where, refuse_infinity
 from fewparts.multiway.products._chunks import Buffered, is_dask, on_each_chunk, shifted
 
 Result = TypeVar("Result")
 Axes: TypeAlias = tuple[int, ...]
-Where: TypeAlias = tuple[slice, ...]
 Vectors: TypeAlias = Sequence[np.ndarray]
 #: Gives an approximation's values in one slab.
 Model: TypeAlias = Callable[[Where], np.ndarray]

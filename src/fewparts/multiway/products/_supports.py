@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewparts.core.checks import check_choice
-from fewparts.multiway._checks import check_supports
+from fewparts.multiway._checks import SUPPORT_KINDS, check_supports
 from fewparts.multiway.products._marginals import (
     Marginals,
     covectors_of,
@@ -18,7 +18,6 @@ from fewparts.multiway.products._marginals import (
 from fewparts.multiway.products._source import Axes, Source, Vectors
 from fewparts.multiway.products._spectral import gram, leading_eigenvector, leading_support
 
-SUPPORT_KINDS = ("averaged", "constant", "rmad", "optimized")
 MOST_SWEEPS = 100
 #: Optimising ends when a sweep takes less than this part off the squared error.
 _SETTLED = 1e-9

@@ -7,10 +7,10 @@ import numpy as np
 
 from fewparts.core.checks import Matrix, check_choice
 from fewparts.core.errors import InputError
+from fewparts.multiway._checks import SUPPORT_KINDS
 from fewparts.multiway.tridiagonal._recurrence import PROBE_SEED, Recurrence
 from fewparts.multiway.tridiagonal._unfolding import column_axes, matrix_shape
 
-SUPPORT_KINDS = ("averaged", "constant", "rmad", "optimized")
 Pair = tuple[np.ndarray, np.ndarray]
 _STRIDE, _MOST_STEPS = 8, 200
 
