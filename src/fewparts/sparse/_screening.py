@@ -88,7 +88,7 @@ class _Screen:
             least_squares=name == "ols",
             rounding=2.0**-23 * math.sqrt(atoms.shape[1]) if is_exact else 2.0**-23,
             max_growth=1e5 if is_exact else 1e2,
-            least_weight=1e-13 if is_exact else 1e-6,
+            least_weight=1e-11 if is_exact else 1e-6,
         )
 
     def code(self, rows: slice) -> int:
