@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import fewparts
+from fewparts.cli.pages._blocks import Form
+from fewparts.io import Layout
 
 
 def page(run, line):
@@ -39,7 +42,7 @@ def test_a_wrong_label_is_the_worst_mistake(run, options):
     found, text = page(run, f"evaluate train.csv --test test.csv {options}")
     accuracy = found["results"][0]["accuracy"]
     assert f"right on {accuracy:.1%} of 40 held-out samples" in text
-    assert f"of {round(40 * (1 - accuracy))} mistake" in text
+    assert f"The {round(40 * (1 - accuracy))} mistakes" in text
     assert "test0 is “" in text
     assert "held out" in page(run, f"fit train.csv -o m {options}")[1]
     assert "test0 is “" in page(run, "predict m test.csv")[1]
@@ -52,6 +55,38 @@ def test_a_report_changes_no_result(run):
         return [each | {"seconds": 0} for each in found["results"]]
 
     assert results() == results("--report", "page.html")
+
+
+@pytest.mark.usefixtures("tables")
+def test_one_answer_has_one_probability(run):
+    assert run("fit train.csv --method src -o m").status == 0
+    pd.read_csv("train.csv")[:1].drop(columns="id").to_csv("one.csv", index=False)
+    found, text = page(run, "predict m one.csv")
+    said, probability = (found["predictions"][0][key] for key in ("prediction", "probability"))
+    sure = "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
+    assert f"No. 1 is “{said}”, with a probability of {sure}." in text
+    assert f"“{said}” ({sure})" in text
+
+
+@pytest.mark.usefixtures("tables")
+def test_a_map_opens_with_the_components_that_it_draws(run):
+    found, text = page(run, "map test.csv --components 4 --axes 3 4")
+    assert f"Components 3 and 4 hold {sum(found['explained_variance_ratio'][2:]):.1%}" in text
+
+
+def test_spectra_with_gaps_are_drawn_as_curves():
+    X = 100 + np.random.default_rng(0).normal(size=(20, 83)).cumsum(axis=1)
+    X[3] = X[:, ::9] = np.nan
+    assert Form.of(X, Layout(83, None)).shape == (83,)
+    assert Form.of(np.random.default_rng(0).permuted(X, axis=1), Layout(83, None)).shape is None
+
+
+def test_a_report_in_an_input_folder_replaces_only_a_report(run):
+    Path("images").mkdir()
+    Image.new("L", (4, 4)).save("images/a.png")
+    assert [run("info images --report images/page.html").status for _ in range(2)] == [0, 0]
+    Path("images/page.html").write_text("mine")
+    assert "in an input folder" in run("info images --report images/page.html").err
 
 
 @pytest.mark.parametrize("shape", [(40,), (1, 9), (4, 3, 5, 6)])

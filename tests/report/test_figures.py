@@ -1,9 +1,11 @@
 """Each figure shows the right numbers, in the axes that it is given."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_sample_image
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
@@ -120,6 +122,54 @@ def test_the_difference_is_of_the_middle_plane_in_the_arrays_units():
     panels = report.draw_restored(original, np.zeros_like(original)).axes[0].child_axes
     assert panels[2].get_title() == "Difference, up to ±7"
     assert panels[2].images[0].get_array()[2, 2] == -1
+
+
+def test_long_names_that_differ_look_different():
+    names = [f"a long label of the {word} tissue, and so on to its end" for word in ("old", "new")]
+    ax = report.draw_confusion(names, names).axes[0]
+    assert [x.get_text()[:4] for x in ax.get_yticklabels()] == ["…new", "…old"]
+    for figure in (
+        report.draw_map([[0, 1], [1, 0]], names),
+        report.draw_pictures([report.Picture(IMAGES[0], name=name) for name in names]),
+    ):
+        assert {"…new", "…old"} <= {x.get_text()[:4] for x in figure.axes[0].texts}
+
+
+def test_confusion_keeps_numbered_names_in_order_and_mistakes_off_the_diagonal():
+    y = np.array([f"s{i}" for i in range(20)])
+    ax = report.draw_confusion(np.r_[y, y], np.r_[y, np.roll(y, 1)]).axes[0]
+    assert [x.get_text() for x in ax.get_yticklabels()] == [*y[:14], "6 others"]
+    assert ax.texts[-1].get_text() == "6"
+    assert ax.get_title("right") == "Also 5 mistakes among the 6 others"
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_query_without_values_is_drawn():
+    assert len(report.draw_explanation(explanation(), ROWS[4] * np.nan, ROWS).axes[0].lines) > 1
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, sparse.coo_array, sparse.csr_matrix])
+def test_an_explanation_takes_samples_as_the_classifier_does(kind):
+    names = pd.Series(list("abcdefghijkl"), index=range(12, 0, -1))
+    ax = report.draw_explanation(explanation(), kind(ROWS[4:5]), kind(ROWS), names).axes[0]
+    assert_allclose(ax.lines[1].get_ydata(), ax.lines[0].get_ydata())
+    assert ax.get_legend().get_texts()[1].get_text() == "+1.00  class 1, e"
+
+
+def test_names_may_be_an_array():
+    figure = report.draw_matches(
+        fewparts.ImageIndex(3).fit(IMAGES), IMAGES[:2], np.array(["a", "b"])
+    )
+    assert {"a", "b"} <= {text.get_text() for text in figure.axes[0].texts}
+
+
+def test_rounding_is_no_difference():
+    panels = report.draw_restored(IMAGES[0], IMAGES[0] + 2e-16).axes[0].child_axes
+    assert np.abs(panels[2].images[0].get_array()).max() < 0.01
+
+
+def test_every_method_gets_a_curve():
+    assert len(report.draw_errors({f"m{i}": [(9, 0.1)] for i in range(10)}).axes[0].lines) == 10
 
 
 def test_flat_images_are_told_from_tables_and_spectra(digits):

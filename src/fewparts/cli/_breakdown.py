@@ -63,7 +63,8 @@ def svd_note(trials: Sequence["Trial"], row_axes: Sequence[int]) -> str | None:
     if not any(trial.method == "svd" for trial in trials):
         return None
     return (
-        f"SVD and TMEMPR take {part_name(row_axes)} for the rows. SVD's error is at no more values."
+        f"SVD and TMEMPR take {part_name(row_axes)} for the rows. SVD's error is that of its "
+        "highest rank that stores no more values."
     )
 
 

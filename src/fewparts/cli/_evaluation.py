@@ -119,4 +119,4 @@ def remarks(evaluation: dict[str, Any]) -> list[str]:
 def _usual_choice(chosen: list[dict[str, Any]]) -> str:
     brief = ({k: v for k, v in settings.items() if k != "gamma"} for settings in chosen)
     text, count = Counter(map(settings_text, brief)).most_common(1)[0]
-    return text if count == len(chosen) else f"{text} ({count} of {len(chosen)})"
+    return text if count == len(chosen) else f"{text} (in {count} of {len(chosen)} folds)"

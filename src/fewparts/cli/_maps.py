@@ -64,18 +64,23 @@ class MapPlot:
         if self.plot is None and run.report is None and (self.axes or self.ellipses):
             raise InputError("--axes and --ellipses are for a picture; add --plot or --report.")
 
+    @property
+    def components(self) -> list[int]:
+        """The two that are drawn, from 0."""
+        return [k - 1 for k in self.axes or (1, 2)]
+
     def placed(self, model: "PCAMap", scores: "np.ndarray") -> "np.ndarray":
         """Where `draw` puts these scores."""
         if alignment := not self.axes and model.source_ and model.source_.alignment:
             return alignment.transform(scores)
-        return scores[:, [k - 1 for k in self.axes or (1, 2)]]
+        return scores[:, self.components]
 
     def draw(
         self, model: "PCAMap", title: str, new: Any = None, names: Any = (), ax: Any = None
     ) -> "Figure":
         from fewparts.report import component_name, draw_map
 
-        chosen, source = [k - 1 for k in self.axes or (1, 2)], model.source_
+        chosen, source = self.components, model.source_
         if not all(0 <= k < model.n_components_ for k in chosen):
             raise InputError(
                 f"the picture needs components {chosen[0] + 1} and {chosen[1] + 1}, but the map "
@@ -207,9 +212,11 @@ def say_map(model: "PCAMap") -> None:
 def map_line(model: "PCAMap") -> str:
     facts, noun = describe_map(model), "variant" if model.variants_ else "feature"
     n_constant = facts["n_constant"]
-    line = f"Map of {facts['n_samples']:,} samples and {facts['n_features'] - n_constant:,} {noun}s"
+    n_used = facts["n_features"] - n_constant
+    line = f"Map of {facts['n_samples']:,} samples and {n_used:,} {noun}{'s' * (n_used != 1)}"
     line += f", {_SCALED[model.scaling]}" + f", {model.kernel} kernel" * (model.kernel != "linear")
-    return line + f"; set aside {n_constant:,} that do not vary" * bool(n_constant)
+    verb = "does" if n_constant == 1 else "do"
+    return line + f"; set aside {n_constant:,} that {verb} not vary" * bool(n_constant)
 
 
 def components_table(model: "PCAMap") -> TextTable:

@@ -78,7 +78,13 @@ class Run:
         """Refuse, before the work starts, what could not or must not be written."""
         from fewparts.io import check_outputs
 
-        check_outputs([*outputs, *pictures, self.report], inputs=filter(None, inputs))
+        if (report := self.report) is not None:
+            from fewparts.report import is_saved_page
+
+            if is_saved_page(report):  # an earlier report is no data, even in an input folder
+                check_outputs([*outputs, *pictures, report])
+                report = None
+        check_outputs([*outputs, *pictures, report], inputs=filter(None, inputs))
         for path in pictures:
             if path is not None:
                 from fewparts.report import check_image

@@ -1,6 +1,7 @@
 """What carries an array, what each method's size buys, and what is lost."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from fewparts.multiway.products import EMPRDecomposition
 
 _ROUNDING = 1e-9
+_ROUNDING_OF_VALUES = 1e-13
 _LONGEST_SIDE = 2048
 
 
@@ -38,15 +40,17 @@ def draw_errors(
     """For each method, its stored values and relative errors. The first is the baseline."""
     from matplotlib.ticker import FormatStrFormatter, LogLocator
 
-    figure, ax = canvas(ax, 7, 4.2)
-    looks = zip((*COLOURS, "#777777"), f"{MARKERS}*", strict=True)
+    found = [error for points in errors.values() for _, error in points]
+    if not found:
+        raise InputError("There is no error to draw.")
+    figure, ax = canvas(ax, 6, 4.4)
+    looks = cycle(zip((*COLOURS, "#777777"), f"{MARKERS}*", strict=True))
     for points, (colour, marker) in zip(errors.values(), looks, strict=False):
         sizes, heights = [size for size, _ in points], [100 * error for _, error in points]
         (line,) = ax.plot(sizes, heights, color=colour, marker=marker, ms=4.5, lw=1.2)
         if len(ax.lines) == 1:  # wide, or a method that matches it would hide it
             line.set(linewidth=4, markersize=7, alpha=0.45)
     ax.set_xscale("log")
-    found = [error for points in errors.values() for _, error in points]
     if min(found) > _ROUNDING and max(found) > 10 * min(found):
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -56,17 +60,19 @@ def draw_errors(
         ax.set_ylim(0, max(105 * max(found), 1e-6))
     ax.set(xlabel="Stored values", ylabel="Relative error, %")
     ax.grid(alpha=0.25)
+    lines = dict(zip(errors, ax.lines, strict=False))
     legend(
-        ax, dict(zip(errors, ax.lines, strict=False)), loc="center left", bbox_to_anchor=(1, 0.5)
-    )
+        ax, lines, loc="lower left", bbox_to_anchor=(0, 1), ncols=4
+    )  # a phone has no room beside
     return figure
 
 
 def draw_component(
-    decomposition: "EMPRDecomposition", axes: Sequence[int], *, ax: "Axes | None" = None
+    decomposition: "EMPRDecomposition", axes: int | Sequence[int], *, ax: "Axes | None" = None
 ) -> "Figure":
     """The component of one axis as a curve, or that of two as a picture."""
-    values = decomposition.components.get(axes := tuple(sorted(axes)))
+    axes = tuple(sorted(np.atleast_1d(axes).tolist()))
+    values = decomposition.components.get(axes)
     if values is None or len(axes) not in (1, 2):
         raise InputError(f"axes must name one or two of the axes that a component has, not {axes}.")
     figure, ax = canvas(ax, 5.2, 2.8 if len(axes) == 1 else 3.6)
@@ -132,7 +138,8 @@ def draw_restored(original: Any, restored: Any, *, ax: "Axes | None" = None) -> 
         if change.ndim == 3:  # of the colour that changed most
             change = np.take_along_axis(change, np.abs(change).argmax(2)[..., None], 2)[..., 0]
         reach = value_range(np.abs(np.nan_to_num(change)))[1]
-        _draw_plane(panels[2], change / (reach or 1), cmap="RdBu_r", vmin=-1, vmax=1)
+        rounding = _ROUNDING_OF_VALUES * max(abs(low), abs(high))  # which stays white
+        _draw_plane(panels[2], change / (max(reach, rounding) or 1), cmap="RdBu_r", vmin=-1, vmax=1)
         panels[2].set_title(f"Difference, up to ±{reach:.3g}", size="medium")
     for panel in panels:
         panel.set(xticks=[], yticks=[])

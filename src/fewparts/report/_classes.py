@@ -1,5 +1,6 @@
 """How well a classifier answered: beside others, class by class, and for its confidence."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
@@ -7,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewparts.core.errors import InputError
-from fewparts.report._style import COLOURS, LITERAL, canvas, legend, shortened
+from fewparts.core.text import count
+from fewparts.report._style import COLOURS, LITERAL, canvas, legend, shortened, told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,18 +48,21 @@ def draw_confusion(y: Any, predictions: Any, *, ax: "Axes | None" = None) -> "Fi
     if (y.dtype.kind in "UO") != (predictions.dtype.kind in "UO"):
         y, predictions = y.astype(str), predictions.astype(str)
     classes, numbers = np.unique(np.concatenate([y, predictions]), return_inverse=True)
-    names, pairs = [shortened(str(name), 16) for name in classes], numbers.reshape(2, -1)
+    if classes.dtype.kind in "UO":
+        order = sorted(range(len(classes)), key=lambda k: _natural_order(str(classes[k])))
+        classes, numbers = classes[order], np.argsort(order)[numbers]
+    names, pairs = told_apart(classes, 16), numbers.reshape(2, -1)
     is_wrong = pairs[0] != pairs[1]
-    if is_cut := len(classes) > _MOST_CLASSES:
+    if len(classes) > _MOST_CLASSES:
         troubles = np.bincount(pairs[:, is_wrong].ravel(), minlength=len(classes))
         kept = np.sort(np.argsort(-troubles, kind="stable")[: _MOST_CLASSES - 1])
         places = np.full(len(classes), len(kept))
         places[kept] = np.arange(len(kept))
         pairs, names = places[pairs], [names[k] for k in kept]
         names.append(f"{len(classes) - len(kept)} others")
-    counts, mistakes = np.zeros((2, len(names), len(names)), int)
-    np.add.at(counts, tuple(pairs), 1)
-    np.add.at(mistakes, tuple(pairs[:, is_wrong]), 1)
+    counts = np.zeros((len(names), len(names)), int)
+    is_hidden = is_wrong & (pairs[0] == pairs[1])  # one of the others was called another
+    np.add.at(counts, tuple(pairs[:, ~is_hidden]), 1)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     is_right = np.eye(len(names), dtype=bool)
     depths = np.where(is_right, 0.85 * shares, (counts > 0) * (0.2 + 0.7 * shares))
@@ -66,11 +71,8 @@ def draw_confusion(y: Any, predictions: Any, *, ax: "Axes | None" = None) -> "Fi
     edges = np.arange(len(names) + 1) - 0.5
     ax.pcolormesh(edges, edges, 1 - depths[..., None] * (1 - hues), ec="#E4E4E4", lw=0.5)
     for i, j in zip(*np.nonzero(counts), strict=True):
-        text = str(counts[i, j])
-        if is_cut and i == j == len(names) - 1 and mistakes[i, j]:  # others confuse each other too
-            text = f"{counts[i, j] - mistakes[i, j]}\n+{mistakes[i, j]}×"
         colour, size = "white" if depths[i, j] > 0.6 else "black", min(11, 90 / len(names) + 1)
-        ax.text(j, i, text, ha="center", va="center", color=colour, size=size)
+        ax.text(j, i, str(counts[i, j]), ha="center", va="center", color=colour, size=size)
     is_long = max(map(len, names)) * len(names) > 36
     slant: dict[str, Any] = (
         {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
@@ -78,9 +80,17 @@ def draw_confusion(y: Any, predictions: Any, *, ax: "Axes | None" = None) -> "Fi
     ax.set_xticks(range(len(names)), names, size="small", **slant, **LITERAL)
     ax.set_yticks(range(len(names)), names, size="small", **LITERAL)
     ax.set(xlabel="Predicted class", ylabel="True class", ylim=edges[[-1, 0]], aspect="equal")
+    if n_hidden := int(is_hidden.sum()):
+        note = f"Also {count(n_hidden, 'mistake')} among the {names[-1]}"
+        ax.set_title(note, size="small", loc="right", color=COLOURS[2])
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     return figure
+
+
+def _natural_order(name: str) -> list[str | int]:
+    """Puts s2 before s10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,18})", name))]
 
 
 def draw_reliability(probabilities: Any, is_right: Any, *, ax: "Axes | None" = None) -> "Figure":

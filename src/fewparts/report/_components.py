@@ -8,7 +8,7 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.report._pictures import Picture, draw_pictures
-from fewparts.report._style import COLOURS, LITERAL, canvas, shortened
+from fewparts.report._style import COLOURS, LITERAL, canvas, shortened, told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -165,7 +165,7 @@ def _draw_bars(
 ) -> None:
     lengths, places = loadings[features], np.arange(len(features))
     ax.barh(places, lengths, color=np.where(lengths < 0, COLOURS[2], COLOURS[1]))
-    texts = [f"column {j + 1}" if names is None else shortened(str(names[j]), 30) for j in features]
+    texts = told_apart((f"column {j + 1}" if names is None else names[j] for j in features), 30)
     ax.set_yticks(places, texts, fontsize="small", **LITERAL)
     ax.set_ylim(len(places) - 0.4, -0.6)
     ax.axvline(0, color="black", lw=0.6)

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.core.errors import InputError
 from fewparts.core.text import printable
 from fewparts.report._pictures import Picture, draw_pictures
-from fewparts.report._style import COLOURS, LITERAL, canvas, legend, shortened
+from fewparts.report._style import COLOURS, LITERAL, canvas, legend, told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +42,8 @@ def draw_explanation(
     samples, names
         The training samples, and what to call them. Only ``why.indices`` are looked up.
     """
-    query = np.asarray(query, float)
+    query, samples, names = _as_array(query), _by_place(samples), _by_place(names)
+    query = query[0] if query.shape == (1, query.size) else query  # as `explain` was given it
     found = zip(why.indices[:n_parts], why.labels, why.weights, strict=False)
     pictures = [Picture(query, "Query", is_framed=True)]
     if why.repaired is not None and why.repaired.size == query.size:
@@ -49,23 +51,37 @@ def draw_explanation(
     for index, label, weight in found:
         name = f"sample {index + 1}" if names is None else names[index]
         caption = f"{printable(f'class {label}')}\n{printable(str(name))}"
-        pictures.append(Picture(np.reshape(samples[index], query.shape), f"{weight:+.2f}", caption))
+        pixels = _as_array(samples[index]).reshape(query.shape)
+        pictures.append(Picture(pixels, f"{weight:+.2f}", caption))
     if query.ndim > 1:
         return draw_pictures([*pictures, *[None] * (1 + n_parts - len(pictures))], ax=ax)
     return _draw_profiles(pictures, ax)
 
 
+def _as_array(values: Any) -> np.ndarray:
+    return np.asarray(as_dense(values), float)
+
+
+def _by_place(values: Any) -> Any:
+    """pandas would look a number up among its labels, and some sparse formats have no rows."""
+    return values.tocsr() if hasattr(values, "tocsr") else getattr(values, "iloc", values)
+
+
 def _draw_profiles(curves: Sequence[Picture], ax: "Axes | None") -> "Figure":
     """Each at one length and mean, since the classifier too compares their shapes."""
     figure, ax = canvas(ax, 5.2, 2.9)
-    lines = {}
+    texts = [text for curve in curves for text in curve.name.splitlines()]
+    short, lines = dict(zip(texts, told_apart(texts, 24), strict=True)), {}
     for place, curve in enumerate(curves):
-        values = curve.pixels - np.nanmean(curve.pixels)
-        values = values / (np.nanmax(np.abs(values)) or 1)
-        label = " ".join([curve.title, *(shortened(x, 24) for x in curve.name.splitlines())])
-        (lines[label],) = ax.plot(
+        values = np.array(curve.pixels, float)
+        if (is_known := np.isfinite(values)).any():
+            values -= values[is_known].mean()
+            values /= np.abs(values[is_known]).max() or 1
+            values /= values[is_known].std() or 1
+        name = ", ".join(short[text] for text in curve.name.splitlines())
+        (lines[f"{curve.title}  {name}".strip()],) = ax.plot(
             np.arange(len(values)) + 1,
-            values / (np.nanstd(values) or 1),
+            values,
             color=COLOURS[place % len(COLOURS)],
             lw=1 if place else 2,
         )
@@ -78,7 +94,7 @@ def _draw_profiles(curves: Sequence[Picture], ax: "Axes | None") -> "Figure":
 def draw_matches(
     index: "ImageIndex",
     images: Any,
-    names: Sequence[str] | None = None,
+    names: Any = None,
     *,
     k: int = 5,
     ax: "Axes | None" = None,
@@ -93,9 +109,10 @@ def draw_matches(
     n_lines = -(-indices.shape[1] // _MOST_ACROSS)
     across, rows = -(-indices.shape[1] // n_lines), []
     for place, image in enumerate(images):
-        query = Picture(image, "Query", printable(str(names[place])) if names else "", True)
+        name = "" if names is None else printable(str(_by_place(names)[place]))
+        query = Picture(image, "Query", name, is_framed=True)
         matches = [
-            Picture(index.thumbnails_[i], f"{distance:.4g} away", printable(str(index.names_[i])))
+            Picture(index.thumbnails_[i], _away(distance), printable(str(index.names_[i])))
             for i, distance in zip(indices[place], distances[place], strict=True)
         ]
         for start in range(0, len(matches), across):
@@ -103,11 +120,15 @@ def draw_matches(
     return draw_pictures(*rows, ax=ax)
 
 
+def _away(distance: float) -> str:
+    return f"{distance:{',.0f' if 1e3 <= distance < 1e9 else '.4g'}} away"
+
+
 def draw_instances(
     scores: Any, names: Any = None, images: Any = None, *, ax: "Axes | None" = None
 ) -> "Figure":
     """The instances of one bag that score highest for a class: as bars, or as their `images`."""
-    scores = np.asarray(scores, float)
+    scores, names = np.asarray(scores, float), _by_place(names)
     if scores.ndim != 1:
         raise InputError("scores needs one number for each instance; take one class's column.")
     order = np.argsort(-scores, kind="stable")[: _MOST_BARS if images is None else 4]
@@ -120,7 +141,7 @@ def draw_instances(
         return draw_pictures([*pictures, *[None] * (4 - len(order))], ax=ax)
     figure, ax = canvas(ax, 5.2, 0.8 + 0.22 * len(order))
     ax.barh(range(len(order)), scores[order], color=[COLOURS[2], *[COLOURS[6]] * (len(order) - 1)])
-    ax.set_yticks(range(len(order)), [shortened(x, 28) for x in texts], size="small", **LITERAL)
+    ax.set_yticks(range(len(order)), told_apart(texts, 28), size="small", **LITERAL)
     ax.invert_yaxis()
     ax.axvline(0, color="black", lw=0.6)
     some = f", the highest {len(order)} of {len(scores):,}" * (len(order) < len(scores))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fewparts.report._style import COLOURS, LITERAL, MARKERS, shortened
+from fewparts.report._style import COLOURS, LITERAL, MARKERS, told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,9 +57,10 @@ def label_centres(
     assert figure is not None
     size = 10 if len(names) <= 12 else 8.5 if max(map(len, names)) <= 4 else 7.5
     labels = []
-    for name, centre, (colour, _) in list(zip(names, centres, looks, strict=True))[:_MOST_LABELS]:
+    shown = told_apart(names[:_MOST_LABELS], _MOST_LETTERS)
+    for name, centre, (colour, _) in zip(shown, centres, looks, strict=False):
         label = ax.annotate(
-            shortened(name, _MOST_LETTERS),
+            name,
             centre,
             (0, 0),
             textcoords="offset points",

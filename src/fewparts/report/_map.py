@@ -7,7 +7,14 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.report._groups import Look, choose_looks, label_centres
-from fewparts.report._style import COLOURS, LITERAL, canvas, shortened, without_glyph_warnings
+from fewparts.report._style import (
+    COLOURS,
+    LITERAL,
+    canvas,
+    shortened,
+    told_apart,
+    without_glyph_warnings,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -221,7 +228,7 @@ def _draw_new(ax: "Axes", points: np.ndarray, names: Sequence[str], size: float)
     )
     style = {"textcoords": "offset points", "fontsize": 8, "zorder": 7, **LITERAL}
     return [
-        ax.annotate(shortened(str(name), 24), point, (7, 5), **style)
-        for name, point in zip(names if is_few else (), points, strict=False)
+        ax.annotate(name, point, (7, 5), **style)
+        for name, point in zip(told_apart(names if is_few else (), 24), points, strict=False)
         if np.isfinite(point).all()
     ]

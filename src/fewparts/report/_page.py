@@ -4,6 +4,7 @@ import base64
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 _PIXELS_PER_INCH = 110
+_SIGNATURE = b'<meta name="generator" content="fewparts">'
 
 
 class Table(NamedTuple):
@@ -89,6 +91,15 @@ def save_page(page: Page, path: str | os.PathLike[str]) -> None:
     )
     with atomic_write(path) as file:
         file.write(text.encode(errors="backslashreplace"))
+
+
+def is_saved_page(path: str | os.PathLike[str]) -> bool:
+    """Whether `save_page` wrote this file."""
+    with suppress(OSError):
+        if Path(path).is_file():  # a pipe must not be read
+            with Path(path).open("rb") as file:
+                return _SIGNATURE in file.read(256)
+    return False
 
 
 def _embed(chart: Chart, as_text: bool = True) -> dict[str, Any]:

@@ -7,8 +7,7 @@ import numpy as np
 
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
-from fewparts.core.text import printable
-from fewparts.report._style import COLOURS, LITERAL, canvas
+from fewparts.report._style import COLOURS, LITERAL, canvas, told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,6 +45,8 @@ def draw_pictures(*rows: Sequence[Picture | None], ax: "Axes | None" = None) -> 
     ax.set(xlim=(-0.06, across - 0.06), ylim=(pitch * len(rows) - _TITLE - 0.08, -_TITLE))
     room = np.divide(ax.bbox.size, (across, pitch * len(rows))) / figure.dpi
     size = 8.5 * np.clip(room.min() / (0.78 * _CELL_INCHES), 0.6, 1)
+    texts = [text for *_, each in cells for text in (each.title, *each.name.splitlines())]
+    short = dict(zip(texts, told_apart(texts, _MOST_LETTERS, _tail), strict=True))
     for (i, j, each), ratio in zip(cells, ratios, strict=True):
         wide, high = min(1, height / ratio), min(height, ratio)
         left, top, middle = _PITCH * j + (1 - wide) / 2, pitch * i, _PITCH * j + 0.5
@@ -56,12 +57,12 @@ def draw_pictures(*rows: Sequence[Picture | None], ax: "Axes | None" = None) -> 
             vmax=1,
             extent=(left, left + wide, top + high, top),
         )
-        colour, line = (COLOURS[2], 2.5) if each.is_framed else ("#BBBBBB", 0.5)
-        ax.add_patch(Rectangle((left, top), wide, high, fill=False, ec=colour, lw=line))
+        colour, stroke = (COLOURS[2], 2.5) if each.is_framed else ("#BBBBBB", 0.5)
+        ax.add_patch(Rectangle((left, top), wide, high, fill=False, ec=colour, lw=stroke))
         style = {"ha": "center", "in_layout": False, **LITERAL}
         weight = "bold" if each.is_framed else "normal"
-        ax.text(middle, top - 0.07, _tail(each.title), size=size, weight=weight, **style)
-        name = "\n".join(map(_tail, each.name.splitlines()))
+        ax.text(middle, top - 0.07, short[each.title], size=size, weight=weight, **style)
+        name = "\n".join(short[line] for line in each.name.splitlines())
         ax.text(middle, top + high + 0.05, name, va="top", size=0.9 * size, color="#444", **style)
     ax.set_anchor("NW")
     ax.set_axis_off()
@@ -81,8 +82,8 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
     return (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
 
 
-def _tail(text: str) -> str:
-    return printable(text if len(text) <= _MOST_LETTERS else "…" + text[1 - _MOST_LETTERS :])
+def _tail(text: str, most: int) -> str:
+    return text if len(text) <= most else "…" + text[1 - most :]
 
 
 def guess_image_shape(X: Matrix) -> tuple[int, int] | None:

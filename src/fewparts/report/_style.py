@@ -1,7 +1,9 @@
 """What all figures share."""
 
+import os
+import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -48,3 +50,20 @@ def shortened(text: str, most: int) -> str:
     """Printable, and with its middle cut if it is long."""
     text = printable(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
+def told_apart(
+    names: Iterable[object], most: int, cut: Callable[[str, int], str] = shortened
+) -> list[str]:
+    """Each name `cut` to `most` letters. Any that would look alike show where they differ."""
+    texts, alike = [printable(str(name)) for name in names], dict[str, set[str]]()
+    for text in texts:
+        alike.setdefault(cut(text, most), set()).add(text)
+    shown = {text: short for short, group in alike.items() for text in group}
+    for group in (sorted(group) for group in alike.values() if len(group) > 1):
+        shared = os.path.commonprefix(group)  # noqa: RUF071 (they are no paths)
+        start = max(len(re.sub(r"[^\W_]*$", "", shared)), len(shared) - most // 2)  # of the word
+        for text in group:
+            rest = f"…{text[start:]}" if start else text
+            shown[text] = rest if len(rest) <= most else f"{rest[: most - 1]}…"
+    return [shown[text] for text in texts]

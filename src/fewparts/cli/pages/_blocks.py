@@ -9,7 +9,15 @@ import numpy as np
 from fewparts.cli._output import TextTable
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.io import Layout
-from fewparts.report import Block, Chart, Picture, Table, draw_pictures, guess_image_shape
+from fewparts.report import (
+    Block,
+    Chart,
+    Picture,
+    Table,
+    draw_confusion,
+    draw_pictures,
+    guess_image_shape,
+)
 
 MOST_ROWS = 100
 _ACROSS = 6
@@ -45,10 +53,12 @@ class Form(NamedTuple):
             return cls(shape[::-1], "F") if layout.matlab_rows else cls(shape)
         if not isinstance(X, np.ndarray) or X.shape[1] < 32:
             return cls(None)
-        rows = np.nan_to_num(X[:: len(X) // 64 + 1].astype(float))
-        rows /= np.abs(rows).max() or 1
-        is_smooth = np.square(np.diff(rows)).mean() < 0.3 * rows.var(axis=1).mean()
-        return cls((X.shape[1],) if is_smooth else None)
+        rows = X[:: len(X) // 64 + 1].astype(float)
+        rows /= np.abs(np.nan_to_num(rows)).max() or 1
+        known = [row[np.isfinite(row)] for row in rows]  # a gap is no jump
+        steps = sum(np.square(np.diff(row)).sum() for row in known)
+        spread = sum(row.var() * row.size for row in known if row.size)
+        return cls((X.shape[1],) if steps < 0.3 * spread else None)
 
     @property
     def is_image(self) -> bool:
@@ -62,6 +72,11 @@ class Form(NamedTuple):
 def gallery(pictures: Sequence[Picture], caption: str) -> Chart:
     rows = [pictures[i : i + _ACROSS] for i in range(0, len(pictures), _ACROSS)]
     return Chart(draw_pictures(*rows), caption, is_wide=True)
+
+
+def confusion_chart(y: Any, predictions: Any) -> Chart:
+    caption = "Answers that match the label are blue, and the others orange."
+    return Chart(draw_confusion(y, predictions), caption, "Confusion")
 
 
 def some_of_each(labels: np.ndarray | None, n_samples: int, most: int = 3 * _ACROSS) -> np.ndarray:

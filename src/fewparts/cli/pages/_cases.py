@@ -23,9 +23,17 @@ class Verdict:
     is_known: bool = True
     truth: Any = None
 
+    @property
+    def subject(self) -> str:
+        return f"No. {self.name}" if self.name.isdecimal() else self.name
+
+    @property
+    def sureness(self) -> str:
+        """Rounding must not claim certainty."""
+        return "over 99.9%" if self.probability > 0.999 else f"{self.probability:.1%}"
+
     def __str__(self) -> str:
-        name = f"No. {self.name}" if self.name.isdecimal() else self.name
-        said = f"“{self.prediction}” ({min(self.probability, 0.999):.1%})"
+        name, said = self.subject, f"“{self.prediction}” ({self.sureness})"
         if not self.is_known:
             said = f"unknown, and nearest to “{self.prediction}”"
         if self.truth is not None and self.truth not in (self.prediction, str(self.prediction)):
@@ -54,13 +62,12 @@ def sample_blocks(cases: Sequence[SampleCase], form: Form) -> list[Block]:
     if not cases:
         return []
     if form.shape is None or any(case.parts is None for case in cases):
-        return [
-            Table(
-                ("answer", "explanation"), [(x.verdict, _in_words(x)) for x in cases], is_wide=True
-            )
-        ]
+        header = "answer", "explanation: part (its class) weight"
+        return [Table(header, [(x.verdict, _in_words(x)) for x in cases], is_wide=True)]
     n_parts = max(len(case.part_names) for case in cases)
-    return [Chart(_figure(case, form, n_parts), "", str(case.verdict)) for case in cases]
+    charts = [Chart(_figure(case, form, n_parts), "", str(case.verdict)) for case in cases]
+    scale = "" if form.is_image else " Curves are brought to one mean and one spread."
+    return [f"A signed number is the weight of a part in the query.{scale}", *charts]
 
 
 def _in_words(case: SampleCase) -> str:

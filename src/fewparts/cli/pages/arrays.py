@@ -53,8 +53,8 @@ def decomposition_page(
         best = min(small, key=lambda x: x.error) if small else min(own, key=lambda x: x.n_values)
         how = f"{_NAMES.get(best.method, best.method.upper())} at {best.setting}"
         answer += (
-            f"; {how} keeps the array to {percent(best.error)} error "
-            f"with {best.n_values / X.size:.1%} of its values"
+            f"; {how} stores {best.n_values / X.size:.2%} as many values as the array, "
+            f"with an error of {percent(best.error)}"
         )
         restored = _restored_chart(X, repeat(best, X, row_axes), f"By {how}.")
     drawn = [part for part in parts if len(part.axes) <= 2][:_MOST_COMPONENTS]
@@ -66,10 +66,9 @@ def decomposition_page(
         )
         for x in sorted(drawn, key=lambda part: len(part.axes))
     ]
-    about = (
-        "How far each axis moves the values from their mean, by HDMR, and what a pair adds to its "
-        "two axes. Red is above, and blue below."
-    )
+    about = "A curve shows how far an axis moves the values from their mean, by HDMR."
+    if any(len(part.axes) == 2 for part in drawn):
+        about += " A picture shows what a pair adds to its two axes: red is more, and blue less."
     shares = Chart(draw_shares(variance_shares(breakdown)), "")
     sizes: list[Block] = [
         *filter(None, [svd_note(trials, row_axes)]),
@@ -78,9 +77,7 @@ def decomposition_page(
     if trials:
         sizes.insert(
             0,
-            Chart(
-                draw_errors(error_curves(trials)), "Lower and further left is better.", is_wide=True
-            ),
+            Chart(draw_errors(error_curves(trials)), "Lower and further left is better."),
         )
     sections: dict[str, Sequence[Block]] = {
         "Shares by axis and interaction": [shares, Table(*shares_table(breakdown))],
@@ -99,14 +96,14 @@ def decomposition_page(
 def saved_array_page(path: str, saved: Any, facts: dict[str, Any], original: Any = None) -> Page:
     """Of a compressed array or a decomposition, with the `original` if that is at hand."""
     error, array = percent(facts["relative_error"]), f"The {dimensions(saved.shape)} array"
-    rows = [("Error, over the array's norm", error)]
+    rows = [("Method", facts["method"]), ("Error, over the array's norm", error)]
     verb = "takes" if original is not None else "comes back from"
     if "ratio" in facts:
-        loss = "exactly" if facts["is_lossless"] else f"at {error} error"
+        loss = "without loss" if facts["is_lossless"] else f"at {error} error"
         size = f"{facts['n_bytes']:,} bytes"
-        answer = f"{array} {verb} {size} {loss}, a ratio of {facts['ratio']:,.1f}."
+        answer = f"{array} {verb} {size} {loss}, a ratio of {facts['ratio']:,.2f}."
         rows += [
-            ("The same, less the array's mean", percent(facts["centred_error"])),
+            ("Error, over the centred array's norm", percent(facts["centred_error"])),
             ("Largest error of one entry", f"{facts['max_error']:.4g}"),
             ("Bytes in memory", f"{facts['array_bytes']:,}"),
             ("Bytes in the file", f"{facts['n_bytes']:,}"),
@@ -121,7 +118,7 @@ def saved_array_page(path: str, saved: Any, facts: dict[str, Any], original: Any
         answer=answer,
         sections={
             "The restored array" if original is None else "Original beside restored": [chart],
-            "Size and error": [Table(("method", facts["method"]), rows, range(1, 2))],
+            "Size and error": [Table((), rows, range(1, 2))],
         },
         lead=chart,
     )
@@ -135,6 +132,6 @@ def _restored_chart(original: Any, saved: Any, caption: str) -> Chart:
             ":" if n == side else str(x.start) if n == 1 else f"{x.start}:{x.stop}"
             for x, n, side in zip(window, restored.shape, saved.shape, strict=True)
         )
-        caption += f" This is the part [{', '.join(parts)}]."
+        caption += f" Only the slice [{','.join(parts)}] is drawn."
     figure = draw_restored(None if original is None else np.asarray(original[window]), restored)
     return Chart(figure, caption.strip(), is_wide=True)

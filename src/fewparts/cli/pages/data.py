@@ -24,11 +24,17 @@ def data_page(path: str, lines: Sequence[str], variables: TextTable, samples: An
             for i in some_of_each(y, len(ids))
         ]
         chart = gallery(pictures, "")
+
+    answer, details = lines[0], list(lines[1:])
+    if samples is not None:  # its summary goes on to how the file was read
+        counts, _, reading = answer.removeprefix(f"{path}: ").partition("; ")
+        answer = f"{name_of(path)} holds {counts}"
+        details[:0] = [f"Read as: {reading}"] * bool(reading)
     return Page(
         title=f"What {name_of(path)} holds",
-        answer=sentence(lines[0]),
+        answer=sentence(answer),
         sections={
-            "Contents": [*map(sentence, lines[1:]), *listed(variables)],
+            "Contents": [*map(sentence, details), *listed(variables)],
             "Some of its samples": [chart] if chart else [],
         },
         lead=chart,

@@ -10,7 +10,7 @@ from fewparts.cli._bags import is_bag_model, support_for
 from fewparts.cli._evaluation import heading, remarks, results_table
 from fewparts.cli._sweep import sweep_curves, sweep_table
 from fewparts.cli._training import core_of
-from fewparts.cli.pages._blocks import Form, name_of, sentence
+from fewparts.cli.pages._blocks import Form, confusion_chart, name_of, sentence
 from fewparts.cli.pages._cases import (
     MOST_CASES,
     BagCase,
@@ -29,7 +29,6 @@ from fewparts.report import (
     Page,
     Table,
     draw_accuracies,
-    draw_confusion,
     draw_curves,
     draw_reliability,
     draw_roc,
@@ -116,22 +115,19 @@ def evaluation_page(
         if tested[i] in reasons
     }
     wrong = [row for row, each in verdicts.items() if each.prediction != each.truth][:MOST_CASES]
-    confusion = Chart(
-        draw_confusion(truth, predictions),
-        "Right answers are blue, and mistakes orange.",
-        "Confusion",
-    )
+    confusion = confusion_chart(truth, predictions)
     reliability = Chart(
         draw_reliability(claims, predictions == truth),
         "Honest probabilities lie on the dashed line. Each point has its 95% interval and its "
         "number of answers.",
         "Reliability",
     )
+    folds = ", and each tick is a fold" * (len(plan.splits) > 1)
     sections: dict[str, Sequence[Block]] = {
         "Beside the baselines": [
             sentence(heading(evaluation)),
             Table(*results_table(evaluation)),
-            Chart(draw_accuracies(results), ""),
+            Chart(draw_accuracies(results), f"A line spans the ± of the table{folds}."),
             *_remarks(evaluation),
         ],
         "Its answers": [confusion, reliability],
@@ -162,9 +158,15 @@ def evaluation_page(
         about = "the parts that weighed most in it"
     if mistakes:
         n_wrong = int(np.sum(predictions != truth))
+        which = f"The {len(wrong)} surest of {n_wrong:,} mistakes, each"
+        if len(wrong) == n_wrong:
+            which = (
+                f"The {n_wrong} mistakes, the surest first, each"
+                if n_wrong > 1
+                else "The only mistake,"
+            )
         sections["The worst mistakes"] = [
-            f"{len(wrong)} of {count(n_wrong, 'mistake')}, the surest first, each with {about}. "
-            "A sure mistake can be a wrong label.",
+            f"{which} with {about}. A sure mistake can be a wrong label.",
             *mistakes,
         ]
     ours, noun = results[0], "bag" if isinstance(samples, Bags) else "sample"

@@ -15,7 +15,6 @@ from fewparts.cli._maps import (
     scores_table,
 )
 from fewparts.cli.pages._blocks import MOST_ROWS, listed, name_of, sentence
-from fewparts.core.text import count
 from fewparts.maps import PCAMap
 from fewparts.report import Block, Chart, Page, Table, draw_scree
 
@@ -24,16 +23,18 @@ _INCHES = 6.8, 5.8  # small, so that a phone can show its letters
 
 
 def map_page(path: str, model: PCAMap, plot: MapPlot) -> Page:
-    share, source = model.explained_variance_ratio_[:2].sum(), model.source_
-    leading = "The first two components hold" if model.n_components_ > 1 else "One component holds"
-    answer = f"{leading} {share:.1%} of the variance among {count(len(model.scores_), 'sample')}"
-    if alignment := source and source.alignment:
+    chart, source = _map_chart(model, plot), model.source_
+    drawn = "The first two components hold" if chart else "One component holds"
+    if plot.axes:
+        drawn = "Components {} and {} hold".format(*plot.axes)
+    share = model.explained_variance_ratio_[plot.components if chart else 0].sum()
+    answer = f"{drawn} {share:.1%} of the variance among {len(model.scores_):,} samples"
+    if alignment := not plot.axes and source and source.alignment:
         target = "geography" if alignment.geographic else " and ".join(source.coordinate_names)
         answer += (
-            f", and mirror {target} with similarity {alignment.similarity:.2f} and a median error "
+            f"; their similarity to {target} is {alignment.similarity:.3f}, with a median error "
             f"of {median_error(alignment)}"
         )
-    chart = _map_chart(model, plot)
     loadings: list[Block] = []
     if model.kernel == "linear":
         loadings = [
@@ -59,14 +60,14 @@ def projection_page(
     path: str, model: PCAMap, plot: MapPlot, scores: np.ndarray, columns: dict[str, list[Any]]
 ) -> Page:
     n_placed = int(np.isfinite(scores[:, 0]).sum())
-    have = "has its place" if n_placed == 1 else "have their places"
-    answer = f"{count(n_placed, 'new sample')} {have} on the map of {len(model.scores_)}"
+    placed = "1 new sample is" if n_placed == 1 else f"{n_placed:,} new samples are"
+    answer = f"{placed} placed on a map of {len(model.scores_):,} samples"
     if alignment := model.source_ and model.source_.alignment:
         answer += f", whose median error is {median_error(alignment)}"
     if n_placed < len(scores):
         answer += f"; {len(scores) - n_placed:,} had no values"
     chart = _map_chart(model, plot, scores, columns["id"])
-    later = {f"PC{k + 1}" for k in range(4, model.n_components_)}
+    later = {f"PC{k + 1}" for k in range(4, model.n_components_) if k not in plot.components}
     first = {name: values[:MOST_ROWS] for name, values in columns.items() if name not in later}
     return Page(
         title=f"{name_of(path)} on a saved map",
@@ -91,8 +92,6 @@ def _map_chart(model: PCAMap, plot: MapPlot, new: Any = None, new_ids: Any = ())
         ]
     if new is not None:
         scores, names = np.vstack([scores, new]), [*names, *(f"{x} (new)" for x in new_ids)]
-    caption = "Point at a sample, or tap it, to see its id."
-    if len(names) > _MOST_NAMED:
-        caption += f" Only the last {_MOST_NAMED:,} have one here."
+    caption = f"Only the last {_MOST_NAMED:,} samples show an id." * (len(names) > _MOST_NAMED)
     points = plot.placed(model, scores[-_MOST_NAMED:])
     return Chart(figure, caption, is_wide=True, points=points, names=names[-_MOST_NAMED:])

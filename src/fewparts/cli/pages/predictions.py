@@ -8,7 +8,7 @@ import numpy as np
 
 from fewparts.cli._answers import Answer, Tally, as_table, atom_name, is_right
 from fewparts.cli._bags import support_for
-from fewparts.cli.pages._blocks import MOST_ROWS, Form, listed, name_of
+from fewparts.cli.pages._blocks import MOST_ROWS, Form, confusion_chart, listed, name_of
 from fewparts.cli.pages._cases import (
     MOST_CASES,
     BagCase,
@@ -19,7 +19,7 @@ from fewparts.cli.pages._cases import (
     sample_blocks,
 )
 from fewparts.io import Layout
-from fewparts.report import Block, Chart, Page, draw_confusion
+from fewparts.report import Block, Chart, Page
 
 _MOST_PARTS = 5
 
@@ -74,7 +74,7 @@ class Digest:
         assert self.form
         is_bags, cases = self.layout.is_bags, [case for _, case in self.doubtful]
         explained = (bag_blocks if is_bags else sample_blocks)(cases, self.form)
-        which = "Each answer"
+        which = "Each answer," if tally.n_samples > 1 else "The answer,"
         if tally.n_samples > len(cases):
             order = "sure mistakes, then " * bool(self.pairs) + "unknown ones, then the least sure"
             which = f"The {len(cases)} answers that most need a look ({order}), each"
@@ -85,13 +85,11 @@ class Digest:
         ]
         counts: list[Block] = listed((("prediction", "known", "unknown"), rows, range(1, 3)))
         if self.pairs:
-            labels, predictions = zip(*self.pairs.elements(), strict=True)
-            caption = "Answers that match the file's label are blue, and the others orange."
-            counts.append(Chart(draw_confusion(labels, predictions), caption))
+            counts.append(confusion_chart(*zip(*self.pairs.elements(), strict=True)))
         return Page(
             title=f"Predictions for {name_of(paths[0])}"
             + f" and {len(paths) - 1} more" * (len(paths) > 1),
-            answer=self._answer(tally),
+            answer=self._answer(paths, tally),
             sections={
                 "Why": [f"{which} with the {what}.", *explained],
                 "By class": counts if tally.n_samples > 1 else [],
@@ -100,17 +98,20 @@ class Digest:
             lead=next((block for block in explained if isinstance(block, Chart)), None),
         )
 
-    def _answer(self, tally: Tally) -> str:
+    def _answer(self, paths: Sequence[str], tally: Tally) -> str:
         noun, n_unknown = (
             "bag" if self.layout.is_bags else "sample",
             tally.n_samples - tally.n_known,
         )
         if tally.n_samples == 1:
-            text = "{id} is “{prediction}”, with probability {probability:.3f}."
+            only = self.doubtful[0][1].verdict
+            name = name_of(only.subject) if only.name in paths else only.subject
+            said = f"“{only.prediction}”"
             if n_unknown:
-                text = f"{{id}} is like no training {noun}; the nearest class is “{{prediction}}”."
-            return text.format(**self.first[0])
-        text = f"All {tally.n_samples} {noun}s are like the training {noun}s"
+                return f"{name} is like no training {noun}; the nearest class is {said}."
+            return f"{name} is {said}, with a probability of {only.sureness}."
+        every = "Both" if tally.n_samples == 2 else f"All {tally.n_samples}"
+        text = f"{every} {noun}s are like the training {noun}s"
         if n_unknown:
             text = f"Of {tally.n_samples} {noun}s, {_are(tally.n_known)} like the training {noun}s"
             text += f" and {_are(n_unknown)} unknown"

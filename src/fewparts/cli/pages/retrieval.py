@@ -33,10 +33,9 @@ def search_page(
     path: str, index: ImageIndex, queries: Images, matches: np.ndarray, table: TextTable
 ) -> Page:
     names, k = queries.names.tolist(), min(matches.shape[1], MOST_MATCHES_DRAWN)
-    first = f"is {index.names_[matches[0, 0]]}"
-    answer = f"Of {count(len(index.names_), 'indexed image')}, the most like {names[0]} {first}"
-    if len(names) > 1:
-        answer += f" (the first of {len(names)} queries)"
+    query = "the query" if len(names) == 1 else f"the first of {len(names)} queries, {names[0]},"
+    nearest = index.names_[matches[0, 0]]
+    answer = f"Of {count(len(index.names_), 'indexed image')}, the most like {query} is {nearest}"
     charts = [
         Chart(draw_matches(index, image, [name], k=k), "", is_wide=True)
         for image, name in zip(queries.stack[:MOST_QUERIES_DRAWN], names, strict=False)
