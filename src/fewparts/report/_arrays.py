@@ -54,10 +54,10 @@ def draw_errors(
     if min(found) > _ROUNDING and max(found) > 10 * min(found):
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        ax.yaxis.set_major_formatter(FormatStrFormatter("%g"))
         ax.tick_params(axis="y", which="minor", labelleft=False)
     else:
         ax.set_ylim(0, max(105 * max(found), 1e-6))
+    ax.yaxis.set_major_formatter(FormatStrFormatter("%g"))
     ax.set(xlabel="Stored values", ylabel="Relative error, %")
     ax.grid(alpha=0.25)
     lines = dict(zip(errors, ax.lines, strict=False))

@@ -70,15 +70,10 @@ def decomposition_page(
     if any(len(part.axes) == 2 for part in drawn):
         about += " A picture shows what a pair adds to its two axes: red is more, and blue less."
     shares = Chart(draw_shares(variance_shares(breakdown)), "")
-    sizes: list[Block] = [
-        *filter(None, [svd_note(trials, row_axes)]),
-        Table(*trials_table(trials, X.size)),
-    ]
-    if trials:
-        sizes.insert(
-            0,
-            Chart(draw_errors(error_curves(trials)), "Lower and further left is better."),
-        )
+    sizes: list[Block] = []
+    if curves := error_curves(trials):
+        sizes.append(Chart(draw_errors(curves), "Lower and further left is better.", is_wide=True))
+    sizes += [*filter(None, [svd_note(trials, row_axes)]), Table(*trials_table(trials, X.size))]
     sections: dict[str, Sequence[Block]] = {
         "Shares by axis and interaction": [shares, Table(*shares_table(breakdown))],
         "Components": [about, *components] if components else [],

@@ -22,7 +22,7 @@ def index_page(path: str, index: ImageIndex, precisions: Mapping[int, float]) ->
         some = some_of_each(index.labels_, len(index.names_))
         chart = gallery([Picture(thumbnails[i], "", str(index.names_[i])) for i in some], "")
     return Page(
-        title=f"The index {name_of(path)}",
+        title=f"The images in {name_of(path)}",
         answer=f"{answer}.",
         sections={"Some of its images": [chart] if chart else []},
         lead=chart,
