@@ -22,7 +22,7 @@ def index_page(path: str, index: ImageIndex, precisions: Mapping[int, float]) ->
         some = some_of_each(index.labels_, len(index.names_))
         chart = gallery([Picture(thumbnails[i], "", str(index.names_[i])) for i in some], "")
     return Page(
-        title=f"The index {name_of(path)}",
+        title=f"The images in {name_of(path)}",
         answer=f"{answer}.",
         sections={"Some of its images": [chart] if chart else []},
         lead=chart,
@@ -33,10 +33,9 @@ def search_page(
     path: str, index: ImageIndex, queries: Images, matches: np.ndarray, table: TextTable
 ) -> Page:
     names, k = queries.names.tolist(), min(matches.shape[1], MOST_MATCHES_DRAWN)
-    first = f"is {index.names_[matches[0, 0]]}"
-    answer = f"Of {count(len(index.names_), 'indexed image')}, the most like {names[0]} {first}"
-    if len(names) > 1:
-        answer += f" (the first of {len(names)} queries)"
+    query = "the query" if len(names) == 1 else f"the first of {len(names)} queries, {names[0]},"
+    nearest = index.names_[matches[0, 0]]
+    answer = f"Of {count(len(index.names_), 'indexed image')}, the most like {query} is {nearest}"
     charts = [
         Chart(draw_matches(index, image, [name], k=k), "", is_wide=True)
         for image, name in zip(queries.stack[:MOST_QUERIES_DRAWN], names, strict=False)
