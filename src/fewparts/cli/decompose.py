@@ -108,7 +108,7 @@ def decompose(
 
 
 def _row_axes(given: list[int] | None, shape: tuple[int, ...]) -> tuple[int, ...]:
-    from fewparts.multiway._checks import check_axes
+    from fewparts.multiway import check_axes
 
     rows = check_axes(given or shape.index(max(shape)), len(shape), "--row-axis")
     if len(rows) == len(shape) > 1:

@@ -55,7 +55,7 @@ def plan_folds(
         notes.append(f"Duplicates, which stay in one fold with their original: {n_copies}.")
     if n_untrained:
         notes.append(
-            f"Tested {samples} whose class was not trained on, so are wrong: {n_untrained}."
+            f"Tested {samples} whose class was not trained on, counted as wrong: {n_untrained}."
         )
     description = f"{len(splits)} stratified folds"
     if groups is not None or are_bags(X):
@@ -90,7 +90,7 @@ def plan_test(
         notes.append(f"Test {samples} that are also training {samples}, which flatters: {n_seen}.")
     if n_untrained:
         notes.append(
-            f"Tested {samples} whose class was not trained on, so are wrong: {n_untrained}."
+            f"Tested {samples} whose class was not trained on, counted as wrong: {n_untrained}."
         )
     if groups is not None and test_groups is not None:
         n_shared = len(np.intersect1d(groups.astype(str), test_groups.astype(str)))

@@ -107,6 +107,8 @@ def draw_restored(original: Any, restored: Any, *, ax: "Axes | None" = None) -> 
 
     Of an array that is no image, the middle plane is drawn.
     """
+    if not np.ndim(restored):
+        raise InputError("restored must be an array; of a decomposition, pass to_array().")
     if original is not None and np.shape(original) != np.shape(restored):
         raise InputError(f"The shapes {np.shape(original)} and {np.shape(restored)} differ.")
     window = window_of(np.shape(restored))
