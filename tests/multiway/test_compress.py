@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import loadmat
 
 from fewparts import InputError, compress, save
+from fewparts.multiway._powers import times_power
 from fewparts.multiway.compression import METHODS, _compress
 from fewparts.multiway.compression._format.blocks import BlockModel
 
@@ -224,3 +225,10 @@ def test_fluorescence_with_missing_values(real_data):
     result = compress(X, error=0.02)
     assert relative_error(X, result) <= 0.02
     assert result.ratio > 300
+
+
+@pytest.mark.parametrize("exponent", [-1074, -1023, -1022, -3, 0, 1022, 1023, 1074])
+def test_a_change_of_scale_has_the_bits_of_ldexp(exponent):
+    values = np.random.default_rng(0).normal(size=601) * np.logspace(-320, 300, 601)
+    with np.errstate(over="ignore"):
+        assert times_power(values, exponent).tobytes() == np.ldexp(values, exponent).tobytes()

@@ -171,18 +171,18 @@ def _encode_all(
         if limit.on_bytes:
             own = Limit(survey.floor + math.floor(allowed), on_bytes=True)
         else:
-            own = Limit(_times_power(allowed, 2 * (exponent - tile.exponent)), on_bytes=False)
+            own = Limit(_rescaled(allowed, 2 * (exponent - tile.exponent)), on_bytes=False)
         encoded = encode(tile, method, own, common_step([survey.profile], own))
         loss, largest = tile.errors(read_tile(encoded.data, tile.values.shape, tile.values.dtype))
-        loss = _times_power(loss, 2 * (tile.exponent - exponent))
-        results.append(Result(encoded, loss, _times_power(largest, tile.exponent)))
+        loss = _rescaled(loss, 2 * (tile.exponent - exponent))
+        results.append(Result(encoded, loss, _rescaled(largest, tile.exponent)))
         if limit.on_bytes:
             left -= len(encoded.data) - survey.floor
         else:
-            left -= _times_power(encoded.worst_loss, 2 * (tile.exponent - exponent))
+            left -= _rescaled(encoded.worst_loss, 2 * (tile.exponent - exponent))
     return results
 
 
-def _times_power(value: float, exponent: int) -> float:
+def _rescaled(value: float, exponent: int) -> float:
     with np.errstate(over="ignore"):
         return min(float(np.ldexp(value, exponent)), sys.float_info.max)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewparts.multiway._powers import times_power
 from fewparts.multiway.compression._format.tiles import Model, Rounding, model_tile, squeezed
 
 #: Another machine's sums may differ by this share of the largest value: 512 rounding errors.
@@ -82,7 +83,7 @@ class Tile:
         return model_tile(model, self.rounding, self.gaps)
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
-        return np.ldexp(values, -self.exponent, dtype=np.float64)
+        return times_power(values, -self.exponent)
 
     def _distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         if first.dtype.kind in "iu":  # the difference may wrap around, but not as unsigned

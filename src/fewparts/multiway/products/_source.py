@@ -13,6 +13,7 @@ from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
 from fewparts.multiway._checks import Sliceable, Where, refuse_infinity
+from fewparts.multiway._powers import times_power
 from fewparts.multiway.products._chunks import Buffered, is_dask, on_each_chunk, shifted
 
 Result = TypeVar("Result")
@@ -139,7 +140,7 @@ class Source:
     def observed(self, where: Where) -> np.ndarray:
         """A slab that still holds its NaN. It may be a view of `X`."""
         slab = np.ascontiguousarray(self._reader[where], dtype=np.float64)
-        return np.ldexp(slab, -self.exponent) if self.exponent else slab
+        return times_power(slab, -self.exponent) if self.exponent else slab
 
     def read(self, where: Where) -> np.ndarray:
         slab = self.observed(where)

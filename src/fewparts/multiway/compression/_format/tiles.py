@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from fewparts.multiway._powers import times_power
 from fewparts.multiway.compression._format.blocks import BlockModel
 from fewparts.multiway.compression._format.exact import read_exact, write_exact
 from fewparts.multiway.compression._format.planes import Shape
@@ -44,7 +45,7 @@ class Rounding(NamedTuple):
     def __call__(self, estimate: np.ndarray) -> np.ndarray:
         dtype, (low, high) = self.bounds.dtype, self.bounds.astype(np.float64)
         with np.errstate(over="ignore"):
-            values = np.ldexp(estimate, self.exponent)
+            values = times_power(estimate, self.exponent)
         np.clip(values, low, high, out=values)
         if dtype.kind == "f":
             return values.astype(dtype, copy=False)
