@@ -77,8 +77,8 @@ def _as_row(answer: Answer) -> list[object]:
     ]
 
 
-def is_right(answer: Answer, label: Any) -> bool:
-    return label in (answer["prediction"], str(answer["prediction"]))
+def is_right(prediction: Any, label: Any) -> bool:
+    return label in (prediction, str(prediction))
 
 
 @dataclass
@@ -95,7 +95,7 @@ class Tally:
         self.n_known += sum(each["known"] for each in answers)
         self.n_repaired += sum(each.get("repaired", False) for each in answers)
         if y is not None:
-            self.n_right += sum(map(is_right, answers, y.tolist()))
+            self.n_right += sum(map(is_right, (each["prediction"] for each in answers), y.tolist()))
             self.n_labelled += len(y)
             if len(self.labels) < _MOST_LABELS:
                 self.labels |= dict.fromkeys(y.tolist())

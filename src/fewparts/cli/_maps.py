@@ -69,9 +69,13 @@ class MapPlot:
         """The two that are drawn, from 0."""
         return [k - 1 for k in self.axes or (1, 2)]
 
+    def alignment_of(self, model: "PCAMap") -> "Alignment | None":
+        """A picture of chosen axes is not aligned."""
+        return model.source_.alignment if model.source_ and not self.axes else None
+
     def placed(self, model: "PCAMap", scores: "np.ndarray") -> "np.ndarray":
         """Where `draw` puts these scores."""
-        if alignment := not self.axes and model.source_ and model.source_.alignment:
+        if alignment := self.alignment_of(model):
             return alignment.transform(scores)
         return scores[:, self.components]
 
@@ -86,7 +90,7 @@ class MapPlot:
                 f"the picture needs components {chosen[0] + 1} and {chosen[1] + 1}, but the map "
                 f"has {model.n_components_}; check --components and --axes."
             )
-        alignment = source.alignment if source and not self.axes else None
+        alignment = self.alignment_of(model)
         axis_names = [component_name(model, k) for k in chosen]
         if alignment:
             axis_names = [] if alignment.geographic else source.coordinate_names

@@ -113,7 +113,7 @@ def predict(
 def _write(
     batches: Generator[list[Answer], None, None], output: str | None, run: ClusterRun
 ) -> None:
-    from fewparts.io import atomic_write, csv_text
+    from fewparts.io import atomic_write
 
     is_table = output is None and not run.json and sys.stdout.isatty()
     # Standard output is held back, so that a mistake late in a long file prints no half result.
@@ -127,12 +127,9 @@ def _write(
         file, n_samples, waiting = None, 0, list[list[object]]()
         for answers in batches:
             header, rows = as_table(answers)
-            text = (
-                csv_text(header, rows).partition("\n")[2] if n_samples else csv_text(header, rows)
-            )
             if output is not None:
                 file = file or stack.enter_context(atomic_write(output))
-                file.write(text.encode(errors="backslashreplace"))
+                file.write(_csv(header, rows, n_samples).encode(errors="backslashreplace"))
             if run.json:
                 held.write(",\n" * bool(n_samples) + ",\n".join(map(json_text, answers)))
             elif is_table:
@@ -141,7 +138,7 @@ def _write(
                     waiting = []
                 waiting += rows
             elif output is None:
-                held.write(text)
+                held.write(_csv(header, rows, n_samples))
             n_samples += len(answers)
         if waiting:
             _show(header, waiting, held)
@@ -149,6 +146,13 @@ def _write(
         sys.stdout.write(f'{{"n_samples": {n_samples}, "predictions": [\n' * run.json)
         shutil.copyfileobj(held, sys.stdout)
         sys.stdout.write("\n]}\n" * run.json)
+
+
+def _csv(header: Sequence[str], rows: list[list[object]], n_before: int) -> str:
+    from fewparts.io import csv_text
+
+    text = csv_text(header, rows)
+    return text.partition("\n")[2] if n_before else text
 
 
 def _show(header: Sequence[str], rows: list[list[object]], file: Any) -> None:

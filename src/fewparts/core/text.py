@@ -16,6 +16,11 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
+def natural_key(name: str) -> list[str | int]:
+    """Sorts s2 before s10. No file's name has a longer number, and `int` refuses huge ones."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,255})", name))]
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

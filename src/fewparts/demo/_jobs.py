@@ -7,7 +7,10 @@ class Job(NamedTuple):
     topic: str
     name: str  # of its report
     line: str
-    outputs: tuple[str, ...] = ()
+
+    @property
+    def outputs(self) -> list[str]:
+        return self.line.partition(" -o ")[2].split()[:1]
 
     @property
     def report(self) -> str:
@@ -15,10 +18,7 @@ class Job(NamedTuple):
 
 
 def _jobs(topic: str, **lines: str) -> list[Job]:
-    return [
-        Job(topic, name.replace("_", "-"), line, tuple(line.partition(" -o ")[2].split()[:1]))
-        for name, line in lines.items()
-    ]
+    return [Job(topic, name.replace("_", "-"), line) for name, line in lines.items()]
 
 
 JOBS = [

@@ -1,16 +1,13 @@
 """List the files under a folder, in the order that people expect."""
 
 import os
-import re
 from pathlib import Path
+
+from fewparts.core.text import natural_key
 
 
 def natural_order(path: Path) -> list[tuple[list[str | int], str]]:
-    """Put s2 before s10."""
-    return [
-        ([int(t) if t.isdecimal() else t for t in re.split(r"(\d+)", part.casefold())], part)
-        for part in path.parts
-    ]
+    return [(natural_key(part.casefold()), part) for part in path.parts]
 
 
 def list_files(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[str]]:

@@ -1,6 +1,5 @@
 """How well a classifier answered: beside others, class by class, and for its confidence."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewparts.core.errors import InputError
-from fewparts.core.text import count
+from fewparts.core.text import count, natural_key
 from fewparts.report._style import COLOURS, LITERAL, canvas, legend, shortened, told_apart
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ def draw_confusion(y: Any, predictions: Any, *, ax: "Axes | None" = None) -> "Fi
         y, predictions = y.astype(str), predictions.astype(str)
     classes, numbers = np.unique(np.concatenate([y, predictions]), return_inverse=True)
     if classes.dtype.kind in "UO":
-        order = sorted(range(len(classes)), key=lambda k: _natural_order(str(classes[k])))
+        order = sorted(range(len(classes)), key=lambda k: natural_key(str(classes[k])))
         classes, numbers = classes[order], np.argsort(order)[numbers]
     names, pairs = told_apart(classes, 16), numbers.reshape(2, -1)
     is_wrong = pairs[0] != pairs[1]
@@ -86,11 +85,6 @@ def draw_confusion(y: Any, predictions: Any, *, ax: "Axes | None" = None) -> "Fi
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     return figure
-
-
-def _natural_order(name: str) -> list[str | int]:
-    """Puts s2 before s10."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,18})", name))]
 
 
 def draw_reliability(probabilities: Any, is_right: Any, *, ax: "Axes | None" = None) -> "Figure":

@@ -48,8 +48,10 @@ def _unit_sparse_rows(matrix: Matrix, dtype: DTypeLike) -> tuple[Matrix, np.ndar
     return unit.astype(dtype, copy=False), lengths * largest
 
 
-def gram_fits(n_atoms: int, dtype: DTypeLike) -> bool:
-    return n_atoms * padded(n_atoms, dtype) * np.dtype(dtype).itemsize <= MAX_GRAM_BYTES
+def is_gram_worth_storing(n_atoms: int, dtype: DTypeLike, n_queries: int, n_steps: int) -> bool:
+    """Whether it fits, and the queries would ask for enough of its rows."""
+    n_bytes = n_atoms * padded(n_atoms, dtype) * np.dtype(dtype).itemsize
+    return n_bytes <= MAX_GRAM_BYTES and 2 * n_queries * (n_steps - 1) > n_atoms
 
 
 def has_direction(unit: Matrix) -> np.ndarray:

@@ -12,7 +12,7 @@ from scipy import sparse
 from fewparts.core.progress import tracked
 from fewparts.core.simd import empty_tiles, padded
 from fewparts.core.threads import map_blocks, split
-from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, dense_atoms, gram_fits
+from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, dense_atoms, is_gram_worth_storing
 from fewparts.sparse._compiled import state
 from fewparts.sparse._compiled.active_set import row_start
 from fewparts.sparse._compiled.engine import advance
@@ -119,8 +119,7 @@ def _plan(
     """How a block gets its Gram rows, and how many queries it holds."""
     row_bytes = padded(atoms.n_atoms, atoms.dtype) * atoms.dtype.itemsize
     rows_per_query = capacity if rule.bounded else min(capacity, 64)
-    fits = gram_fits(atoms.n_atoms, atoms.dtype)
-    worth_storing = fits and 2 * n_queries * (rows_per_query - 1) > atoms.n_atoms
+    worth_storing = is_gram_worth_storing(atoms.n_atoms, atoms.dtype, n_queries, rows_per_query)
     if not incomplete and (atoms.gram is not None or worth_storing):
         stored = StoredGram(atoms.whole_gram(n_threads))
         return lambda _: stored, int(np.clip(_STORED_BLOCK_BYTES // row_bytes, 128, 2048))

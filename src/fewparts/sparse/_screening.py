@@ -9,7 +9,13 @@ from fewparts.core.checks import Matrix
 from fewparts.core.progress import tracked
 from fewparts.core.simd import TILE_BYTES, empty_tiles
 from fewparts.core.threads import map_blocks, serial_blas, split
-from fewparts.sparse._atoms import LinearAtoms, gram_fits, reciprocal, unit_rows, write_unit_rows
+from fewparts.sparse._atoms import (
+    LinearAtoms,
+    is_gram_worth_storing,
+    reciprocal,
+    unit_rows,
+    write_unit_rows,
+)
 from fewparts.sparse._compiled.refinement import Exact
 from fewparts.sparse._compiled.rows import pack_codes
 from fewparts.sparse._compiled.screening import GAUGES, LEFT, PEAK_SPAN, Limits, Team, screen
@@ -53,9 +59,8 @@ def _suits(X: Matrix, atoms: Matrix, solver: Solver) -> bool:
         and not (solver.positive or sparse.issparse(X) or sparse.issparse(atoms))
         and bound < min(*atoms.shape, _MOST_NONZERO + 1)
         and X.size * len(atoms) >= _LEAST_PRODUCT
-        and 2 * len(X) * (bound - 1) > len(atoms)
         and len(X) * bound < 2**31
-        and gram_fits(len(atoms), np.float32)
+        and is_gram_worth_storing(len(atoms), np.float32, len(X), bound)
     )
 
 

@@ -47,6 +47,8 @@ class Form(NamedTuple):
 
     @classmethod
     def of(cls, X: Matrix, layout: Layout) -> "Form":
+        if layout.is_bags:  # their instances are drawn, and one large bag tells how
+            X = max(X[:50], key=lambda bag: bag.shape[0])
         if layout.image_shape:
             return cls(layout.image_shape)
         if shape := guess_image_shape(X):  # MATLAB lists pixels down the columns

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.classify import Explanation
+from fewparts.cli._answers import is_right
 from fewparts.cli._training import core_of
 from fewparts.cli.pages._blocks import Form
 from fewparts.core.checks import Matrix, as_dense
@@ -36,7 +37,7 @@ class Verdict:
         name, said = self.subject, f"“{self.prediction}” ({self.sureness})"
         if not self.is_known:
             said = f"unknown, and nearest to “{self.prediction}”"
-        if self.truth is not None and self.truth not in (self.prediction, str(self.prediction)):
+        if self.truth is not None and not is_right(self.prediction, self.truth):
             return f"{name} is “{self.truth}”, but was called {said}"
         return f"{name}: {said}"
 

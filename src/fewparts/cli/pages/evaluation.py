@@ -132,13 +132,12 @@ def evaluation_page(
         ],
         "Its answers": [confusion, reliability],
     }
-    lead = confusion
+    lead, form = confusion, Form.of(samples.X, samples.layout)
     if isinstance(samples, Bags):
         names = samples.instance_ids + (new.instance_ids if isinstance(new, Bags) else [])
         cases = {
             row: BagCase(x, reasons[row], plan.X[row], names[row]) for row, x in verdicts.items()
         }
-        form = Form.of(max(samples.X[:50], key=lambda bag: bag.shape[0]), samples.layout)
         if len(present := np.flatnonzero(np.isin(classes, truth))) > 1:
             columns = {each.method: _probabilities(each)[:, present] for each in results}
             lead = Chart(draw_roc(truth, columns), "From all held-out bags together.", "ROC")
@@ -154,7 +153,7 @@ def evaluation_page(
         about = "the instances that spoke most for the wrong class"
     else:
         shown = [_sample_case(verdicts[row], reasons[row], row, plan, ids) for row in wrong]
-        mistakes = sample_blocks(shown, Form.of(samples.X, samples.layout))
+        mistakes = sample_blocks(shown, form)
         about = "the parts that weighed most in it"
     if mistakes:
         n_wrong = int(np.sum(predictions != truth))

@@ -29,7 +29,7 @@ def map_page(path: str, model: PCAMap, plot: MapPlot) -> Page:
         drawn = "Components {} and {} hold".format(*plot.axes)
     share = model.explained_variance_ratio_[plot.components if chart else 0].sum()
     answer = f"{drawn} {share:.1%} of the variance among {len(model.scores_):,} samples"
-    if alignment := not plot.axes and source and source.alignment:
+    if alignment := plot.alignment_of(model):
         target = "geography" if alignment.geographic else " and ".join(source.coordinate_names)
         answer += (
             f"; their similarity to {target} is {alignment.similarity:.3f}, with a median error "

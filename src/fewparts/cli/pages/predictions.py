@@ -51,7 +51,7 @@ class Digest:
 
     def _form(self, samples: Any) -> Form:
         if self.layout.is_bags:
-            return Form.of(max(samples.X[:50], key=lambda bag: bag.shape[0]), self.layout)
+            return Form.of(samples.X, self.layout)
         n_atoms = len(getattr(self.model, "atom_labels_", ()))
         atoms = atoms_of(self.model, np.arange(0, n_atoms, n_atoms // 64 + 1))
         return Form(None) if atoms is None else Form.of(atoms, self.layout)
@@ -128,6 +128,6 @@ def _are(number: int) -> str:
 
 def _doubt(answer: Answer, label: Any) -> tuple[int, float]:
     """Least for the answers that most need a look."""
-    if label is not None and answer["known"] and not is_right(answer, label):
+    if label is not None and answer["known"] and not is_right(answer["prediction"], label):
         return 0, -answer["probability"]
     return 1 if not answer["known"] else 2 if answer.get("repaired") else 3, answer["probability"]
