@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special
-from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, column_or_1d
 
@@ -14,14 +13,21 @@ from fewparts.bags._prototypes import METRICS
 from fewparts.bags._scaling import SCALINGS
 from fewparts.bags._training import METHODS, Settings, train
 from fewparts.bags.views import Sizes
-from fewparts.classify import class_numbers, group_numbers, least_known
+from fewparts.classify import (
+    REJECT_RATE,
+    GroupedClassifier,
+    Score,
+    Scored,
+    class_numbers,
+    group_numbers,
+)
 from fewparts.core.checks import check_choice, check_count, check_number
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
 
 
-class BagClassifier(ClassifierMixin, BagEstimator):
+class BagClassifier(Scored, GroupedClassifier, BagEstimator):
     """Classify bags of instances, of which only a few may bear on the label.
 
     A method tries a few views of a bag, and weighs them by how they do on training bags that
@@ -57,9 +63,9 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         The share in the answer of each view that was kept, the largest first.
     view_accuracies_ : dict
         The held-out accuracy of each view that was tried, on its own.
-    held_out_accuracy_ : float or None
-        Of the weighed views; a little high, as the same bags set the weights. None if no bag
-        can be held out, and then the probabilities are not calibrated.
+    held_out_, held_out_accuracy_, stranger_rate_
+        As for `SparseClassifier`. A bag is scored by views and weights that were learned without
+        it. If no bag can be held out, there is no score, and probabilities are not calibrated.
     scaling_ : str
 
     Examples
@@ -114,14 +120,15 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         settings, bags = self._settings(), self._training_bags(X)
         classes, truth = class_numbers(_bag_labels(y, len(bags)))
         random = check_random_state(self.random_state)
-        committee, kinds, weighing = train(
-            bags, truth, group_numbers(groups, len(bags)), settings, random
-        )
+        groups = group_numbers(groups, len(bags))
+        committee, kinds, shares, answers = train(bags, truth, groups, settings, random)
         names = [kind.name(classes) for kind in kinds]
-        order = np.argsort(-weighing.shares, kind="stable")
-        self.weights_ = {names[i]: float(weighing.shares[i]) for i in order if weighing.shares[i]}
-        self.view_accuracies_ = dict(zip(names, weighing.accuracies, strict=False))
-        self.held_out_accuracy_ = weighing.accuracy
+        order = np.argsort(-shares, kind="stable")
+        self.weights_ = {names[i]: float(shares[i]) for i in order if shares[i]}
+        *alone, self.held_out_ = (Score.of(truth, each, classes, groups) for each in answers.T)
+        self.view_accuracies_ = {
+            name: score.accuracy for name, score in zip(names, alone, strict=True) if score
+        }
         self.classes_, self.class_counts_ = classes, np.bincount(truth)
         self.source_: Any = None  # the commands note here how the training file was read
         self.committee_ = committee
@@ -162,10 +169,15 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         scores = familiarity(self.committee_.space, bags, thread_count(self.n_jobs))
         return np.where(np.isnan(bags.magnitudes()), -np.inf, scores)
 
-    def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
+    def is_known(self, X: Any, reject_rate: float = REJECT_RATE) -> np.ndarray:
         """Whether each bag is familiar. Bags like the training ones fail at about `reject_rate`."""
         check_number(reject_rate, "reject_rate", above=0, below=1)
-        return self.score_samples(X) >= least_known(self.committee_.held_out_scores, reject_rate)
+        scores = self.score_samples(X)
+        return self.committee_.thresholds.accept(scores, reject_rate, lambda: self.predict_proba(X))
+
+    @property
+    def stranger_rate_(self) -> float | None:
+        return self.committee_.thresholds.stranger_rate
 
     @property
     def scaling_(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._space import BagSpace, Vectors, joined
 from fewparts.bags.views import InstanceMap, View, Witness, gathered, score_bags, sources_of
+from fewparts.classify import Thresholds
 from fewparts.core.progress import silenced, stepper
 from fewparts.core.threads import serial_blas
 
@@ -21,7 +22,7 @@ class Committee:
     bias: np.ndarray
     typical: Vectors  # the mean training bag
     typical_size: float
-    held_out_scores: np.ndarray  # of familiarity, sorted
+    thresholds: Thresholds  # of familiarity
 
     def logits(self, bags: PackedBags, n_threads: int) -> np.ndarray:
         """For each bag and class."""

@@ -6,8 +6,10 @@ from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._prototypes import squared_lengths
 from fewparts.bags._space import BagSpace
 from fewparts.bags.views import InstanceMap
+from fewparts.classify import REJECT_RATE, Thresholds
 
 _MOST_MEASURED = 1000  # training bags
+_MOST_STRANGERS = 200
 
 
 def familiarity(
@@ -30,19 +32,28 @@ def familiarity(
     return -np.add.reduceat(distances, bags.offsets[:-1]) / bags.sizes / np.sqrt(centres.spread())
 
 
-def held_out_familiarity(
+def learn_thresholds(
     space: BagSpace,
     owners: np.ndarray,
     bags: PackedBags,
+    truth: np.ndarray,
     groups: np.ndarray | None,
     random: np.random.RandomState,
     n_threads: int,
-) -> np.ndarray:
-    """Of training bags, sorted, each without the prototypes of its own group."""
-    owners = owners[: len(InstanceMap(space).centres)]
+) -> Thresholds:
+    """From training bags without their own group's prototypes; as strangers, their class's."""
+    owners, order = owners[: len(InstanceMap(space).centres)], random.permutation(len(bags))
     if groups is None or np.ptp(groups[owners]) == 0:
         groups = np.arange(len(bags))
-    measured = np.sort(random.permutation(len(bags))[:_MOST_MEASURED])
-    barred = groups[measured, None] == groups[owners]
-    scores = familiarity(space, bags.subset(measured), n_threads, barred)
-    return np.sort(scores[np.isfinite(scores)])
+
+    def held_out(n_bags: int, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.sort(order[:n_bags])
+        scores = familiarity(space, bags.subset(rows), n_threads, sets[rows, None] == sets[owners])
+        return rows[np.isfinite(scores)], scores[np.isfinite(scores)]
+
+    rows, scores = held_out(_MOST_MEASURED, groups)
+    has_classmate = ((truth[rows, None] == truth) & (groups[rows, None] != groups)).any(axis=1)
+    thresholds = Thresholds.learn(scores, truth[rows], has_classmate)
+    rows, scores = held_out(_MOST_STRANGERS, truth)
+    others = 1 - np.eye(truth.max() + 1)[truth[rows]]  # a stranger might be taken for any of them
+    return thresholds.with_strangers(thresholds.accept(scores, REJECT_RATE, lambda: others))

@@ -1,25 +1,25 @@
 """Which views each method tries, and how they become a committee."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from fewparts.bags._committee import Committee
-from fewparts.bags._familiarity import held_out_familiarity
+from fewparts.bags._familiarity import learn_thresholds
 from fewparts.bags._packed import PackedBags
 from fewparts.bags._prototypes import METRICS
 from fewparts.bags._scaling import InstanceScaling
 from fewparts.bags._space import BagSpace
-from fewparts.bags._weighing import Weighing, weigh
-from fewparts.bags.views import Kind, Lesson, Sizes, Teacher, score_bags, sources_of
-from fewparts.classify import subsample
-from fewparts.classify.learned import make_folds
+from fewparts.bags._trials import Trials
+from fewparts.bags._weighing import weigh
+from fewparts.bags.views import Kind, Lesson, Sizes, Teacher, sources_of
 from fewparts.core.threads import serial_blas
 
 METHODS = ("auto", "dictionary", "subspace", "bagging", "drs")
 _COSTS = (20.0, 200.0)
 _TRIAL_MEMBERS = 3  # members differ little, so that a few show what all would do
-_MOST_TRIED = 2000  # bags
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,13 @@ class Settings:
     n_members: int
     sizes: Sizes
     n_threads: int
+
+
+class Training(NamedTuple):
+    committee: Committee
+    kinds: list[Kind]  # the views that were tried
+    shares: np.ndarray  # of each in the committee
+    answers: np.ndarray  # held out, or -1: per bag, each view's and then the committee's
 
 
 def kinds_of(method: str, metric: str, n_classes: int) -> list[Kind]:
@@ -58,8 +65,7 @@ def train(
     groups: np.ndarray | None,
     settings: Settings,
     random: np.random.RandomState,
-) -> tuple[Committee, list[Kind], Weighing]:
-    """The committee, the views that were tried, and how each of them did."""
+) -> Training:
     kinds, n_threads = (
         kinds_of(settings.method, settings.metric, truth.max() + 1),
         settings.n_threads,
@@ -72,13 +78,14 @@ def train(
         vectors = space.describe(bags, {"summary", *sources_of(kinds)}, n_threads)
         seed = random.randint(2**31 - 1)
         teacher = Teacher(space, bags.owners(drawn), bags, vectors, truth, seed, n_threads)
-        scores, judged = _held_out_scores(teacher, kinds, settings, groups, random)
-        # If groups leave nothing to compare, flattered views still beat unweighed ones.
-        if is_flattered := groups is not None and len(np.unique(truth[judged])) < 2:
-            scores, judged = _held_out_scores(teacher, kinds, settings, None, random)
-        weighing = weigh(scores, truth[judged], only_one=settings.method == "dictionary")
-        if is_flattered:
-            weighing = weighing._replace(accuracies=[], accuracy=None)
+        trials = Trials(teacher, kinds, settings.sizes, min(settings.n_members, _TRIAL_MEMBERS))
+        weigh_views = partial(weigh, only_one=settings.method == "dictionary")
+        judged, scores = trials.joined(folds := trials.in_folds(groups, random))
+        can_compare = len(np.unique(truth[judged])) > 1
+        answers = trials.answers(folds if can_compare else [], weigh_views)
+        if groups is not None and not can_compare:  # flattered views still beat unweighed ones
+            judged, scores = trials.joined(trials.in_folds(None, random))
+        weighing = weigh_views(scores, truth[judged])
         kept, everything = np.flatnonzero(weighing.shares), np.arange(len(bags))
         shares = weighing.shares[kept]
         if settings.method == "auto":  # its views are ensembles of their own, not parts of one
@@ -86,7 +93,7 @@ def train(
         n_members = np.maximum(np.round(settings.n_members * shares), 1).astype(int).tolist()
         lessons = [Lesson(kinds[i], everything, n) for i, n in zip(kept, n_members, strict=True)]
         views = teacher.teach(lessons, settings.sizes, "Learning views")
-        familiar = held_out_familiarity(space, teacher.owners, bags, groups, random, n_threads)
+        thresholds = learn_thresholds(space, teacher.owners, bags, truth, groups, random, n_threads)
     needed = sorted(sources_of(lesson.kind for lesson in lessons))
     typical = {source: vectors[source].mean(axis=0, dtype=np.float64) for source in needed}
     committee = Committee(
@@ -96,40 +103,6 @@ def train(
         weighing.bias,
         typical,
         float(bags.sizes.mean()),
-        familiar,
+        thresholds,
     )
-    return committee, kinds, weighing
-
-
-def _held_out_scores(
-    teacher: Teacher,
-    kinds: list[Kind],
-    settings: Settings,
-    groups: np.ndarray | None,
-    random: np.random.RandomState,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each view's scores for bags that it has not seen, and which bags those are."""
-    tried = subsample(teacher.truth, _MOST_TRIED, random)
-    truth, summaries = teacher.truth[tried], teacher.vectors["summary"][tried]
-    # With the ones, bags are duplicates only if equal, and not if multiples.
-    summaries = np.column_stack([summaries, np.ones(len(tried))])
-    folds = make_folds(summaries, truth, None if groups is None else groups[tried], random)
-    splits = [
-        (tried[np.sort(np.concatenate(fold.rows_of_class))], tried[fold.judged(truth)])
-        for fold in folds
-    ]
-    # Without a prototype of its own, a fold would have nothing to describe its bags by.
-    splits = [
-        split for split in splits if len(split[1]) and np.isin(teacher.owners, split[0]).any()
-    ]
-    n_members = min(settings.n_members, _TRIAL_MEMBERS)
-    lessons = [Lesson(kind, learned, n_members) for learned, _ in splits for kind in kinds]
-    views = teacher.teach(lessons, settings.sizes, "Trying views")
-    scores, judged = [np.empty((0, len(kinds), teacher.n_classes))], [np.empty(0, int)]
-    for i, (_, held) in enumerate(splits):
-        own = views[i * len(kinds) : (i + 1) * len(kinds)]
-        vectors = {source: rows[held] for source, rows in teacher.vectors.items()}
-        bags = teacher.bags.subset(held)
-        scores.append(score_bags(own, teacher.space, bags, vectors, teacher.n_threads))
-        judged.append(held)
-    return np.concatenate(scores), np.concatenate(judged)
+    return Training(committee, kinds, weighing.shares, answers)

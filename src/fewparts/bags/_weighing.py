@@ -24,8 +24,12 @@ class Weighing(NamedTuple):
     weights: np.ndarray  # of the views' scores as they are
     bias: np.ndarray
     shares: np.ndarray  # the weights of the standardised scores, with sum one
-    accuracies: list[float]  # of each view alone; none if nothing was held out
-    accuracy: float | None
+    alone: list[tuple[float, np.ndarray]]  # each view's weight and bias, were it the only one
+
+    def answers(self, scores: np.ndarray) -> np.ndarray:
+        """For each bag, the class that each view gives alone, and then the one that all give."""
+        logits = [scores[:, i] * weight + bias for i, (weight, bias) in enumerate(self.alone)]
+        return np.argmax([*logits, self.weights @ scores + self.bias], axis=2).T
 
 
 def weigh(scores: np.ndarray, truth: np.ndarray, *, only_one: bool) -> Weighing:
@@ -33,7 +37,7 @@ def weigh(scores: np.ndarray, truth: np.ndarray, *, only_one: bool) -> Weighing:
     n_bags, n_views, n_classes = scores.shape
     if len(np.unique(truth)) < 2:
         even = np.eye(n_views)[0] if only_one else np.full(n_views, 1 / n_views)
-        return Weighing(even, np.zeros(n_classes), even, [], None)
+        return Weighing(even, np.zeros(n_classes), even, [(1, np.zeros(n_classes))] * n_views)
     targets = softened_targets(truth, n_classes)
     standard, means, factors = _standardised(scores)
     alone = [_fit(standard[:, [view]], targets, _SLIGHT, 0) for view in range(n_views)]
@@ -46,8 +50,9 @@ def weigh(scores: np.ndarray, truth: np.ndarray, *, only_one: bool) -> Weighing:
     joint, _, factor = _standardised(np.einsum("ivk,v->ik", standard, shares)[:, None])
     final = _fit(joint, targets, _SLIGHT, 0)
     weights = shares * factors * factor * max(final.weights[0], _LEAST_SCALE)
-    accuracies = [float(np.mean(each.answers == truth)) for each in (*alone, final)]
-    return Weighing(weights, final.bias - weights @ means, shares, accuracies[:-1], accuracies[-1])
+    own = np.maximum([each.weights[0] for each in alone], _LEAST_SCALE) * factors
+    lone = [(own[view], each.bias - own[view] * means[view]) for view, each in enumerate(alone)]
+    return Weighing(weights, final.bias - weights @ means, shares, lone)
 
 
 def _standardised(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -64,7 +69,6 @@ class _Fit(NamedTuple):
     weights: np.ndarray
     bias: np.ndarray
     loss: float
-    answers: np.ndarray
 
 
 def _fit(scores: np.ndarray, targets: np.ndarray, on_squares: float, on_sum: float) -> _Fit:
@@ -90,4 +94,4 @@ def _fit(scores: np.ndarray, targets: np.ndarray, on_squares: float, on_sum: flo
         bounds=[(0, None)] * n_views + [(None, None)] * n_classes,
         options={"ftol": 1e-14, "gtol": 1e-8},
     )
-    return _Fit(best.x[:n_views], best.x[n_views:], best.fun, logits(best.x).argmax(axis=1))
+    return _Fit(best.x[:n_views], best.x[n_views:], best.fun)

@@ -2,22 +2,30 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._calibration import Calibration
 from fewparts.classify._evidence import Evidence
+from fewparts.classify._folds import nested_score
+from fewparts.classify._known import REJECT_RATE
 from fewparts.classify._oddity import Spread
 from fewparts.classify._repair import Repairs
+from fewparts.classify._replicates import replicate_sets
 from fewparts.classify._scaling import filled
+from fewparts.classify._score import Scored
 from fewparts.core.checks import Matrix, canonical, check_count, check_number, unmasked
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
+
+# Up to here, tuning flatters a held-out score by more than a point or two, and is quick to repeat.
+_MOST_NESTED = 300
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,22 @@ class Explanation:
         )
 
 
-class RowClassifier(ClassifierMixin, BaseEstimator):
+class Judgement(NamedTuple):
+    """Repair may mend a row's class. Whether the row is known is judged as it came."""
+
+    as_it_came: Evidence
+    oddities: np.ndarray
+    repaired: Evidence
+    repairs: list[Repairs]
+
+
+class GroupedClassifier(ClassifierMixin, BaseEstimator):
+    """Under scikit-learn's metadata routing, its `fit` gets `groups` without asking for them."""
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+
+class RowClassifier(Scored, GroupedClassifier):
     """A classifier of dense or sparse rows, in which a NaN is a missing value."""
 
     def __sklearn_tags__(self) -> Any:
@@ -78,7 +101,16 @@ class RowClassifier(ClassifierMixin, BaseEstimator):
         """Begin a fit. Gives complete rows, the classes, and each row's class and group number."""
         X, y = validate_data(self, unmasked(X), y, **self._accepted)
         classes, class_of_row = class_numbers(y)
-        return filled(canonical(X)), classes, class_of_row, group_numbers(groups, len(y))
+        X = filled(canonical(X))
+        if groups is None and not self._is_precomputed:
+            return X, classes, class_of_row, replicate_sets(X, class_of_row)
+        return X, classes, class_of_row, group_numbers(groups, len(y))
+
+    def _nest_score(self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None) -> None:
+        """End a fit that chose settings. Few samples are scored afresh, when first asked for."""
+        if len(class_of_row) <= _MOST_NESTED:
+            data = X.copy(), class_of_row, self.classes_, groups
+            self._score = partial(nested_score, clone(self), *data)
 
 
 class ResidualClassifier(RowClassifier, ABC):
@@ -119,27 +151,29 @@ class ResidualClassifier(RowClassifier, ABC):
 
     @in_blocks
     def score_samples(self, X: Any) -> np.ndarray:
-        """How familiar each row is: at most 1, and less the stranger it is."""
-        evidence, oddities, _ = self._judge(self._queries(X))
+        """How familiar each row is, as it came: at most 1, and less the stranger it is."""
+        evidence, oddities, *_ = self._judge(self._queries(X), repair=False)
         return self.calibration_.scores(evidence, oddities)
 
     @in_blocks
-    def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
-        """Whether each row is familiar. Rows of known classes fail at about `reject_rate`."""
+    def is_known(self, X: Any, reject_rate: float = REJECT_RATE) -> np.ndarray:
+        """Whether each row is familiar. Rows of each known class fail at about `reject_rate`."""
         check_number(reject_rate, "reject_rate", above=0, below=1)
-        evidence, oddities, _ = self._judge(self._queries(X))
+        evidence, oddities, *_ = self._judge(self._queries(X), repair=False)
         return self.calibration_.is_known(evidence, oddities, reject_rate)
 
     @in_blocks
-    def explain(self, X: Any, *, n_parts: int = 30, reject_rate: float = 0.05) -> list[Explanation]:
+    def explain(
+        self, X: Any, *, n_parts: int = 30, reject_rate: float = REJECT_RATE
+    ) -> list[Explanation]:
         """Each row's answer with the atoms, at most `n_parts`, that weigh most in it."""
         check_count(n_parts, "n_parts")
         check_number(reject_rate, "reject_rate", above=0, below=1)
-        evidence, oddities, repairs = self._judge(self._queries(X), n_parts)
+        as_it_came, oddities, evidence, repairs = self._judge(self._queries(X), n_parts)
         codes, best = evidence.codes, evidence.distances.argmin(axis=1)
         assert codes is not None
         probabilities = self.calibration_.probabilities(evidence).max(axis=1).tolist()
-        known = self.calibration_.is_known(evidence, oddities, reject_rate).tolist()
+        known = self.calibration_.is_known(as_it_came, oddities, reject_rate).tolist()
         residuals = self._as_residuals(evidence.distances.min(axis=1)).tolist()
         rows = np.repeat(np.arange(len(best)), np.diff(codes.indptr))
         order = np.lexsort((-np.abs(codes.data), rows))
@@ -161,6 +195,10 @@ class ResidualClassifier(RowClassifier, ABC):
                 explanations[row] = replace(explanations[row], distrusted=features, repaired=sample)
         return explanations
 
+    @property
+    def stranger_rate_(self) -> float | None:
+        return self.calibration_.thresholds.stranger_rate
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
 
@@ -171,24 +209,15 @@ class ResidualClassifier(RowClassifier, ABC):
         self.source_: Any = None  # the commands note here how the training file was read
         return super()._training_data(X, y, groups)
 
-    def _calibrate(
-        self, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray, usable: np.ndarray
-    ) -> None:
-        """End a fit, from held-out rows and a mask of those that had their class to choose."""
-        self.calibration_ = Calibration.learn(evidence, oddities, truth, usable)
-        right = (evidence.distances.argmin(axis=1) == truth)[usable]
-        self.held_out_accuracy_ = float(right.mean()) if len(right) else None
-
     def _weigh(self, X: Matrix) -> Evidence:
         return self._weigh_plainly(X, 0)
 
-    def _judge(self, X: Matrix, n_parts: int = 0) -> tuple[Evidence, np.ndarray, list[Repairs]]:
-        """The evidence and the oddities of each row, after any repairs."""
-        evidence = self._weigh_plainly(X, n_parts)
-        if self.spread_ is None:
-            return evidence, np.zeros((X.shape[0], 2)), []
-        with serial_blas():
-            return evidence, self.spread_.oddities(X), []
+    def _judge(self, X: Matrix, n_parts: int = 0, repair: bool = True) -> Judgement:
+        evidence, oddities = self._weigh_plainly(X, n_parts), np.zeros((X.shape[0], 2))
+        if self.spread_ is not None:
+            with serial_blas():
+                oddities = self.spread_.oddities(X)
+        return Judgement(evidence, oddities, evidence, [])
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         return np.sqrt(distances)
@@ -211,5 +240,12 @@ def group_numbers(groups: Any, n_samples: int) -> np.ndarray | None:
     groups = np.asarray(groups)
     if groups.shape != (n_samples,):
         raise InputError(f"groups has shape {groups.shape}, but there are {n_samples} samples.")
-    comparable = groups.astype(str) if groups.dtype == object else groups
-    return np.unique(comparable, return_inverse=True)[1]
+    if groups.dtype == object:
+        groups = groups.astype(float if all(isinstance(x, float) for x in groups) else str)
+    # Where other classifiers take weights, these take groups.
+    if groups.dtype.kind == "f" and ((groups != groups.round()).any() or np.ptp(groups) == 0):
+        raise InputError(
+            "groups must name each sample's group, by whole numbers or texts, but these are "
+            "fractions, NaN or all alike; fit takes no sample weights."
+        )
+    return np.unique(groups, return_inverse=True)[1]

@@ -1,11 +1,12 @@
 """From class residuals to probabilities and to "known", both fitted on held-out samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize, special
 
 from fewparts.classify._evidence import Evidence
+from fewparts.classify._known import REJECT_RATE, Thresholds, least_known
 
 # With nothing held out to learn from, a class that explains 0.1 more of a query is twice as likely.
 _DEFAULT_WEIGHTS = (1e-3, 7.0, 0.0)
@@ -23,19 +24,24 @@ class Calibration:
 
     weights: np.ndarray
     usual: np.ndarray  # the limits of ordinary outlyingness and roughness
-    held_out_scores: np.ndarray  # sorted
+    thresholds: Thresholds
 
     @classmethod
     def learn(
         cls, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray, has_classmate: np.ndarray
     ) -> "Calibration":
-        weights = np.array(_DEFAULT_WEIGHTS)
-        # Without classmates, held-out samples are strangers: their scores err towards "known".
+        weights, ordinary = np.array(_DEFAULT_WEIGHTS), oddities
         if has_classmate.any():
-            evidence, oddities = evidence.take(has_classmate), oddities[has_classmate]
-            weights, _ = fit_softmax(evidence.distances, truth[has_classmate])
-        usual = usual_oddities(oddities)
-        return cls(weights, usual, np.sort(_familiarity(evidence, oddities, usual)))
+            weights, _ = fit_softmax(evidence.distances[has_classmate], truth[has_classmate])
+            ordinary = oddities[has_classmate]
+        usual = usual_oddities(ordinary)
+        scores = _familiarity(evidence, oddities, usual)
+        return cls(weights, usual, Thresholds.learn(scores, truth, has_classmate))
+
+    def with_strangers(self, evidence: Evidence, oddities: np.ndarray) -> "Calibration":
+        """Given training samples that were coded without their class."""
+        passed = self.is_known(evidence, oddities, REJECT_RATE)
+        return replace(self, thresholds=self.thresholds.with_strangers(passed))
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
         """Missing features and disputed labels flatten them, but never change their order."""
@@ -52,20 +58,19 @@ class Calibration:
         return _familiarity(evidence, oddities, self.usual)
 
     def is_known(self, evidence: Evidence, oddities: np.ndarray, reject_rate: float) -> np.ndarray:
-        least = least_known(self.held_out_scores, reject_rate)
-        has_code = (evidence.distances != 1).any(axis=1) & (evidence.freedom > 0)
-        return has_code & (self.scores(evidence, oddities) >= least)
+        scores = self.scores(evidence, oddities)
+        passed = self.thresholds.accept(scores, reject_rate, lambda: self.probabilities(evidence))
+        return _has_code(evidence) & passed
 
     def is_suspect(self, evidence: Evidence, oddities: np.ndarray) -> np.ndarray:
         """Whether a query is among the worst fitted or the roughest, and so may be corrupted."""
         is_rough = oddities[:, 1] > self.usual[1] / _ROUGHNESS_MARGIN
-        return is_rough | ~self.is_known(evidence, oddities, _SUSPECT_SHARE)
+        least = least_known(self.thresholds.scores, _SUSPECT_SHARE)
+        return is_rough | ~_has_code(evidence) | (self.scores(evidence, oddities) < least)
 
 
-def least_known(held_out_scores: np.ndarray, reject_rate: float) -> float:
-    """A new sample falls below the k-th of n sorted scores with probability k / (n + 1)."""
-    rank = max(int(reject_rate * (len(held_out_scores) + 1)), 1)
-    return held_out_scores[rank - 1] - 1e-9  # so that rounding settles no tie
+def _has_code(evidence: Evidence) -> np.ndarray:
+    return (evidence.distances != 1).any(axis=1) & (evidence.freedom > 0)
 
 
 def usual_oddities(oddities: np.ndarray) -> np.ndarray:

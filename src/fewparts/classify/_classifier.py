@@ -1,7 +1,7 @@
 """`SparseClassifier`: sparse-representation classification, linear and kernel."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
 from fewparts.sparse import PENALISED_SOLVERS, Solver, unit_rows
 
+_USUAL_SPARSITY = 30
+
 
 class SparseClassifier(SampleClassifier):
     """Rebuild a sample from a few training samples, and take the class that does most of it.
@@ -23,8 +25,9 @@ class SparseClassifier(SampleClassifier):
     ----------
     solver : {"ols", "omp", "mp", "lasso", "bp", "ridge"}
         As in `sparse_code`.
-    n_nonzero : int or None
-        The most training samples in a code. Ridge uses them all, unless `positive`.
+    n_nonzero : int, "auto" or None
+        The most training samples in a code. ``"auto"`` is 30 and, with the linear kernel, at most
+        half the features. Ridge uses every sample, unless `positive`.
     tol : float, optional
         Stop coding at this relative residual. Ridge ignores it.
     alpha : float, optional
@@ -49,16 +52,20 @@ class SparseClassifier(SampleClassifier):
         Whether to look for corrupted features, and repair them before coding: in no query, in
         every one, or only in those that fit badly.
     random_state : int, RandomState or None
-        Draws subsamples, which only more than 2,000 training samples need.
+        Draws the samples that are held out, if there are many.
     n_jobs : int, optional
         Threads; by default, as many as BLAS may use.
 
     Attributes
     ----------
     classes_ : array of shape (n_classes,)
-    held_out_accuracy_ : float or None
+    held_out_ : Score or None
         Over training samples, each held out with its duplicates and its group. None if that
         leaves every one of them without a classmate.
+    held_out_accuracy_ : float or None
+        Its accuracy.
+    stranger_rate_ : float
+        The share of the training samples that are known when their whole class is held out.
 
     Examples
     --------
@@ -71,7 +78,7 @@ class SparseClassifier(SampleClassifier):
         self,
         *,
         solver: str = "ols",
-        n_nonzero: int | None = 30,
+        n_nonzero: int | Literal["auto"] | None = "auto",
         tol: float | None = None,
         alpha: float | None = None,
         positive: bool = False,
@@ -109,7 +116,7 @@ class SparseClassifier(SampleClassifier):
         is_ridge = self.solver == "ridge"
         solver = Solver(
             self.solver,
-            None if is_ridge and not self.positive else self.n_nonzero,
+            None if is_ridge and not self.positive else self._sparsity(X.shape[1]),
             None if is_ridge else self.tol,
             self.alpha if self.solver in PENALISED_SOLVERS else None,
             self.positive,
@@ -124,9 +131,20 @@ class SparseClassifier(SampleClassifier):
         dictionary = dictionary.made_codable(random, factorised=solver.is_plain_ridge)
         return Coder(scaling, dictionary, solver, class_of_row, n_classes)
 
+    def _sparsity(self, n_features: int) -> int | None:
+        if self.n_nonzero != "auto":
+            return self.n_nonzero
+        most = most_linear_atoms(n_features) if self.kernel == "linear" else _USUAL_SPARSITY
+        return min(most, _USUAL_SPARSITY)
+
     def _kernel_matrix(self, X: Matrix) -> np.ndarray:
         if X.shape[0] != X.shape[1]:
             raise InputError(f"A precomputed kernel must be a square matrix, not {X.shape}.")
         if self.scaling != "none":
             raise InputError("A precomputed kernel has no features to scale; use scaling='none'.")
         return np.array(as_dense(X), np.float64)
+
+
+def most_linear_atoms(n_features: int) -> int:
+    """With nearly as many atoms as features, a linear code fits anything, and erratically."""
+    return max(n_features // 2, 1)

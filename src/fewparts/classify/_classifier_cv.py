@@ -29,7 +29,7 @@ class SparseClassifierCV(SampleClassifier):
     robust : bool or "auto"
         As for `SparseClassifier`, but "auto" by default.
     random_state : int, RandomState or None
-        Draws subsamples, which only more than 2,000 training samples need.
+        Draws the samples that are held out, if there are many.
     n_jobs : int, optional
         Threads; by default, as many as BLAS may use.
 
@@ -40,8 +40,8 @@ class SparseClassifierCV(SampleClassifier):
         The chosen parameters of `SparseClassifier`.
     cv_results_ : list of dict
         The ``params``, held-out ``accuracy`` and ``log_loss`` of each candidate, chosen one first.
-    held_out_accuracy_ : float or None
-        As for `SparseClassifier`. Having been chosen on these samples, it runs a little high.
+    held_out_, held_out_accuracy_, stranger_rate_
+        As for `SparseClassifier`. A sample is scored by settings that were chosen without it.
     """
 
     def __init__(
@@ -69,5 +69,13 @@ class SparseClassifierCV(SampleClassifier):
         with serial_blas():
             trials = search.run(distinct_scalings(X))
         self.best_params_, self.cv_results_ = trials[0].params, [asdict(each) for each in trials]
+        self._answers = np.full(len(class_of_row), -1)
+        self._answers[rows] = search.answers()
         chosen = SparseClassifier(**self.best_params_)
         return chosen._make_coder(X, class_of_row, n_classes, groups, random)
+
+    def _keep_score(
+        self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, answers: np.ndarray
+    ) -> None:
+        super()._keep_score(X, class_of_row, groups, self.__dict__.pop("_answers"))
+        self._nest_score(X, class_of_row, groups)

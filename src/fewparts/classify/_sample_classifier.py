@@ -7,18 +7,21 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from fewparts.classify._base import ResidualClassifier
+from fewparts.classify._base import Judgement, ResidualClassifier
+from fewparts.classify._calibration import Calibration
 from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._oddity import Spread
-from fewparts.classify._repair import LEAST_FEATURES, Repairer, Repairs
+from fewparts.classify._repair import LEAST_FEATURES, Repairer
 from fewparts.classify._sampling import subsample
+from fewparts.classify._score import Score
 from fewparts.core.checks import Matrix, may_be_dense
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
 
 #: About this many training samples are held out in turn for calibration.
 MAX_HELD_OUT = 2000
+_MOST_STRANGERS = 200  # their share that passes is then known to within 3.5 points
 
 
 class SampleClassifier(ResidualClassifier):
@@ -50,6 +53,7 @@ class SampleClassifier(ResidualClassifier):
             Labels: whole numbers, texts or booleans.
         groups : array of shape (n_samples,), optional
             Samples that belong together, such as one patient's, and are held out together.
+            By default, any sets of near-identical samples are.
         """
         n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
         X, classes, class_of_row, group_of_row = self._training_data(X, y, groups)
@@ -58,14 +62,26 @@ class SampleClassifier(ResidualClassifier):
         coder = self._make_coder(X, class_of_row, len(classes), group_of_row, random)
         held = subsample(class_of_row, MAX_HELD_OUT, random)
         evidence, usable = coder.hold_out(held, group_of_row, n_threads)
+        some = np.sort(random.permutation(len(held))[:_MOST_STRANGERS])
+        strangers, _ = coder.hold_out(held[some], class_of_row, n_threads)
         coder.release_memory()
         self.classes_, self.coder_, self.repairer_ = classes, coder, self._make_repairer(coder, X)
         self.spread_, oddities = None, np.zeros((len(held), 2))
         with serial_blas():
             if not self._is_precomputed:
                 self.spread_, oddities = Spread.learn(X, coder.scaling.offset, held, group_of_row)
-            self._calibrate(evidence, oddities, class_of_row[held], usable)
+            calibration = Calibration.learn(evidence, oddities, class_of_row[held], usable)
+        predictions = np.full(len(class_of_row), -1)
+        predictions[held[usable]] = evidence.distances.argmin(axis=1)[usable]
+        self._keep_score(X, class_of_row, group_of_row, predictions)
+        self.calibration_ = calibration.with_strangers(strangers, oddities[some])
         return self
+
+    def _keep_score(
+        self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, answers: np.ndarray
+    ) -> None:
+        """`answers` are the final coder's, for the rows that were held out."""
+        self.held_out_ = Score.of(class_of_row, answers, self.classes_, groups)
 
     @property
     def atom_labels_(self) -> np.ndarray:
@@ -91,17 +107,17 @@ class SampleClassifier(ResidualClassifier):
         )
 
     def _weigh(self, X: Matrix) -> Evidence:
-        return self._weigh_plainly(X, 0) if self.repairer_ is None else self._judge(X)[0]
+        return self._weigh_plainly(X, 0) if self.repairer_ is None else self._judge(X).repaired
 
     def _weigh_plainly(self, X: Matrix, n_parts: int) -> Evidence:
         evidence = self.coder_.weigh(X, thread_count(self.n_jobs), n_parts)
         self.coder_.release_memory()
         return evidence
 
-    def _judge(self, X: Matrix, n_parts: int = 0) -> tuple[Evidence, np.ndarray, list[Repairs]]:
-        evidence, oddities, _ = super()._judge(X, n_parts)
-        if self.repairer_ is None:
-            return evidence, oddities, []
+    def _judge(self, X: Matrix, n_parts: int = 0, repair: bool = True) -> Judgement:
+        evidence, oddities, *_ = plain = super()._judge(X, n_parts)
+        if self.repairer_ is None or not repair:
+            return plain
         rows = np.arange(X.shape[0])
         suspects = (
             rows
@@ -110,11 +126,12 @@ class SampleClassifier(ResidualClassifier):
         )
         repairs = self.repairer_.repair(X, suspects, thread_count(self.n_jobs), n_parts)
         self.coder_.release_memory()
-        if repairs:
-            repaired = np.concatenate([batch.rows for batch in repairs])
-            rows[repaired], oddities[repaired] = len(rows) + np.arange(len(repaired)), 0
-            evidence = Evidence.join([evidence, *(batch.evidence for batch in repairs)]).take(rows)
-        return evidence, oddities, repairs
+        if not repairs:
+            return plain
+        repaired = np.concatenate([batch.rows for batch in repairs])
+        rows[repaired] = len(rows) + np.arange(len(repaired))
+        mended = Evidence.join([evidence, *(batch.evidence for batch in repairs)]).take(rows)
+        return Judgement(evidence, oddities, mended, repairs)
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         if self.coder_.solver.name == "ridge":

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.classify._calibration import fit_softmax
+from fewparts.classify._classifier import most_linear_atoms
 from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import Dictionary, natural_gamma
 from fewparts.classify._scaling import Scaling
@@ -17,6 +18,7 @@ from fewparts.sparse import Gaussian, KernelAtoms, Solver, unit_rows
 _SHARPNESSES = (0.0, 0.25, 1.0, 3.0)
 _SOLVERS = (Solver("ols", 30), Solver("omp", 30), Solver("ols", 30, positive=True))
 _OTHER_SPARSITIES = (5, 12, 60)
+_N_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,10 @@ class Search:
         self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, n_threads: int
     ) -> None:
         self.X, self.groups, self.n_threads = X, groups, n_threads
-        self.class_of_row = np.unique(class_of_row, return_inverse=True)[1]
+        self.classes, self.class_of_row = np.unique(class_of_row, return_inverse=True)
         self.trials: dict[Candidate, Trial] = {}
         self._losses: dict[Candidate, np.ndarray] = {}
+        self._answers: dict[Candidate, np.ndarray] = {}
         self._linear: tuple[Scaling, Dictionary] | None = None
         self._gaussian: tuple[Candidate, Dictionary] | None = None
 
@@ -73,6 +76,14 @@ class Search:
         ranked = sorted(self.trials, key=lambda each: (each != best, self._cost(each, None)))
         return [self.trials[candidate] for candidate in ranked]
 
+    def answers(self) -> np.ndarray:
+        """Each row's held-out answer, by the candidate that does best on the other folds' rows."""
+        losses, answers = (np.array(list(each.values())) for each in (self._losses, self._answers))
+        rows = np.arange(len(self.class_of_row))
+        fold_of_row = (rows if self.groups is None else self.groups) % _N_FOLDS
+        best = (losses @ (fold_of_row[:, None] != np.arange(_N_FOLDS))).argmin(axis=0)
+        return answers[best[fold_of_row], rows]
+
     def _cost(self, candidate: Candidate, holder: Candidate | None) -> float:
         """The mean loss. To unseat a `holder` takes a lead of one standard error."""
         losses = self._losses[candidate]
@@ -80,8 +91,7 @@ class Search:
         return round(float(losses.mean() + margin), 7)
 
     def _within_reason(self, candidate: Candidate) -> Candidate:
-        """With nearly as many atoms as features, a linear code fits anything, and erratically."""
-        most = max(self.X.shape[1] // 2, 1)
+        most = most_linear_atoms(self.X.shape[1])
         if candidate.sharpness or (candidate.solver.n_nonzero or 0) <= most:
             return candidate
         return candidate.with_sparsity(most)
@@ -104,6 +114,7 @@ class Search:
         evidence, usable = coder.hold_out(np.arange(len(truth)), self.groups, self.n_threads)
         # A sample without classmates counts as a guess, so that no scaling gains by losing it.
         losses = self._losses[candidate] = np.full(len(truth), np.log(coder.n_classes))
+        self._answers[candidate] = np.where(usable, self.classes[evidence.distances.argmin(1)], -1)
         self.trials[candidate] = Trial(params, None, None)
         if usable.any():
             distances, truth = evidence.distances[usable], truth[usable]

@@ -10,6 +10,7 @@ from fewparts.cli._bags import mean_weights
 from fewparts.cli._options import Reading
 from fewparts.cli._output import TextTable, say, say_table, settings_text
 from fewparts.cli._run import Run
+from fewparts.cli._scores import class_remarks, interval_text
 from fewparts.cli._sweep import sweep_table
 from fewparts.core.errors import InputError
 
@@ -89,8 +90,7 @@ def setting_of(evaluation: dict[str, Any]) -> str:
 
 
 def heading(evaluation: dict[str, Any]) -> str:
-    has_folds = len(evaluation["results"][0]["fold_accuracies"]) > 1
-    return f"{setting_of(evaluation)}; ± is the standard {'deviation' if has_folds else 'error'}"
+    return setting_of(evaluation) + "; in brackets, the 95% interval" * ("vary" in evaluation)
 
 
 def results_table(evaluation: dict[str, Any]) -> TextTable:
@@ -98,22 +98,28 @@ def results_table(evaluation: dict[str, Any]) -> TextTable:
     rows = [
         (
             each["method"],
-            f"{each['accuracy']:.1%} ± {100 * each['spread']:.1f}",
+            f"{each['accuracy']:.1%}",
+            interval_text(each),
             f"{each['balanced_accuracy']:.1%}",
             *(["-" if each["auc"] is None else f"{each['auc']:.3f}"] if is_bags else []),
             f"{each['seconds']:.1f} s",
         )
         for each in evaluation["results"]
     ]
-    header = ("method", "accuracy", "balanced", *(["AUC"] if is_bags else []), "time")
+    header = ("method", "accuracy", "95% interval", "balanced", *["AUC"] * is_bags, "time")
     return header, rows, range(1, len(header))
 
 
 def remarks(evaluation: dict[str, Any]) -> list[str]:
-    """What tuning chose, and whatever would make the result mislead."""
-    usual = mean_weights if "n_instances" in evaluation else _usual_choice
-    tuned = [] if "vary" in evaluation else [x for x in evaluation["results"] if any(x["chosen"])]
-    return [f"{x['method']} chose {usual(x['chosen'])}" for x in tuned] + evaluation["notes"]
+    """How each class fared, what tuning chose, and whatever would make the result mislead."""
+    if "vary" in evaluation:
+        return evaluation["notes"]
+    usual, results = (
+        mean_weights if "n_instances" in evaluation else _usual_choice,
+        evaluation["results"],
+    )
+    choices = [f"{x['method']} chose {usual(x['chosen'])}" for x in results if any(x["chosen"])]
+    return [*class_remarks(results[0]["method"], results[0]), *choices, *evaluation["notes"]]
 
 
 def _usual_choice(chosen: list[dict[str, Any]]) -> str:

@@ -108,7 +108,7 @@ class Method:
     solver
         How samples are coded; ols by default. This and the next options turn off auto.
     n_nonzero
-        The most training samples in one explanation; 30 by default, and 10 atoms for bags.
+        The most training samples in one explanation: up to 30 by default, and 10 atoms for bags.
     n_atoms
         The atoms in a class's dictionary; 64 by default, and 32 for bags.
     alpha
@@ -122,7 +122,7 @@ class Method:
     gamma
         Of the rbf or poly kernel.
     robust
-        Look for corrupted values in every sample, not only in those that fit badly.
+        Look for corrupted values in every sample, not only in those that fit badly; or in none.
     scaling
         What is done to the features first; none by default. Bags choose asinh or sqrt.
     metric
@@ -135,7 +135,7 @@ class Method:
     n_atoms: int | None = None
     alpha: float | None = None
     positive: bool | None = None
-    robust: bool | None = None
+    robust: Annotated[bool | None, Parameter(negative="--no-robust")] = None
     kernel: Literal["linear", "rbf", "poly"] | None = None
     degree: float | None = None
     gamma: float | None = None
@@ -164,8 +164,9 @@ class Method:
             return DictionaryClassifier(**settings, random_state=run.seed, n_jobs=run.jobs)
         if "n_atoms" in settings:
             raise InputError("--n-atoms would have no effect; add --method dictionary.")
-        common = {
-            "robust": settings.pop("robust", "auto"),
+        settings.pop("robust", None)
+        common: dict[str, Any] = {
+            "robust": "auto" if self.robust is None else self.robust,
             "random_state": run.seed,
             "n_jobs": run.jobs,
         }
@@ -208,6 +209,8 @@ class Method:
         from fewparts.core.checks import check_number
 
         settings = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
+        if self.robust is False:  # which suits the methods that never repair, too
+            del settings["robust"]
         for name in ("n_nonzero", "n_atoms", "alpha", "degree", "gamma"):
             if name in settings:
                 check_number(settings[name], _option(name), above=0)

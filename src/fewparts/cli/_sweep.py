@@ -1,12 +1,14 @@
 """``fewparts evaluate --vary``: its steps, its table and its picture."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from fewparts.cli._options import Method
 from fewparts.cli._output import TextTable
 from fewparts.cli._run import Run
+from fewparts.cli._scores import interval_text
 from fewparts.cli._training import method_name
 from fewparts.core.errors import InputError
 
@@ -145,13 +147,9 @@ def contenders(model: Any, features: "Features | None", run: Run) -> dict[str, A
 
 def sweep_table(evaluation: dict[str, Any]) -> TextTable:
     """A row per value and a column per method."""
-    accuracies, spreads = _by_method(evaluation, "accuracy"), _by_method(evaluation, "spread")
-    columns = [
-        [f"{a:.1%} ± {100 * s:.1f}" for a, s in zip(accuracies[name], spreads[name], strict=True)]
-        for name in accuracies
-    ]
-    rows = list(zip(_ticks(evaluation), *columns, strict=True))
-    return (evaluation["vary"], *accuracies), rows, range(len(columns) + 1)
+    columns = _by_method(evaluation, lambda x: f"{x['accuracy']:.1%} ({interval_text(x)})")
+    rows = list(zip(_ticks(evaluation), *columns.values(), strict=True))
+    return (evaluation["vary"], *columns), rows, range(len(columns) + 1)
 
 
 def sweep_curves(evaluation: dict[str, Any], title: str) -> "Curves":
@@ -163,16 +161,18 @@ def sweep_curves(evaluation: dict[str, Any], title: str) -> "Curves":
         axis=_AXES[evaluation["vary"]],
         values=values,
         ticks=_ticks(evaluation),
-        accuracies=_by_method(evaluation, "accuracy"),
-        spreads=_by_method(evaluation, "spread"),
+        accuracies=_by_method(evaluation, lambda x: x["accuracy"]),
+        spreads=_by_method(
+            evaluation, lambda x: [abs(end - x["accuracy"]) for end in x["interval"]]
+        ),
         logarithmic=not _in_shares(evaluation["vary"], values) and values[-1] > 10 * values[0],
     )
 
 
-def _by_method(evaluation: dict[str, Any], key: str) -> dict[str, list[float]]:
-    curves: dict[str, list[float]] = {}
+def _by_method(evaluation: dict[str, Any], pick: Callable[[Any], Any]) -> dict[str, list[Any]]:
+    curves: dict[str, list[Any]] = {}
     for result in evaluation["results"]:
-        curves.setdefault(result["method"], []).append(result[key])
+        curves.setdefault(result["method"], []).append(pick(result))
     return curves
 
 

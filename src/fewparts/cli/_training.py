@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from fewparts.cli._bags import is_bag_model, views_table
 from fewparts.cli._output import say, say_table, settings_text
+from fewparts.cli._scores import class_remarks, interval_text
 from fewparts.core.errors import InputError
 from fewparts.core.text import count
 
@@ -76,6 +77,8 @@ def describe_model(model: Any) -> dict[str, Any]:
         "n_classes": len(model.classes_),
         "settings": settings_of(model),
         "held_out_accuracy": model.held_out_accuracy_,
+        "held_out": model.held_out_ and vars(model.held_out_),
+        "stranger_rate": model.stranger_rate_,
     }
     if is_bag_model(model):
         facts |= {"weights": model.weights_, "view_accuracies": model.view_accuracies_}
@@ -88,13 +91,29 @@ def say_model(model: Any) -> None:
     sizes = f"{count(facts['n_features'], 'feature')}, {facts['n_classes']} classes"
     say(f"{facts['method']}: {facts['n_samples']} {noun}s, {sizes}")
     say(f"{'Chose' if tuned else 'Settings:'} {settings_text(facts['settings'])}")
-    if model.held_out_accuracy_ is None:
-        say(f"No {noun} could be held out and keep a classmate, so probabilities are uncalibrated.")
-        return
-    if is_bag_model(model):
+    if is_bag_model(model) and model.held_out_:
         say_table(*views_table(model))
-    caveat = " (a little high, as it guided the choice)" if tuned else ""
-    say(f"Held-out accuracy {model.held_out_accuracy_:.1%}{caveat}")
+    for line in held_out_remarks(facts, noun):
+        say(line)
+
+
+def held_out_remarks(facts: dict[str, Any], noun: str) -> list[str]:
+    """From `describe_model`. A saved file need not hold more than the accuracy."""
+    if (score := facts["held_out"]) is None:
+        lines = [
+            f"No {noun} could be held out and keep a classmate, so probabilities are uncalibrated."
+        ]
+    else:
+        lines = [f"Held-out accuracy {score['accuracy']:.1%}"]
+        if score["interval"]:
+            lines[0] += f" (95% interval {interval_text(score)})"
+            lines[0] += f", balanced {score['balanced_accuracy']:.1%}."
+            lines += class_remarks("It", score)
+    if (rate := facts["stranger_rate"]) is not None:
+        lines.append(
+            f"About {rate:.0%} of strangers would pass as known, judged by holding out each class."
+        )
+    return lines
 
 
 def load_classifier(path: str) -> Any:

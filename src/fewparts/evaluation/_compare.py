@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
+from fewparts.classify import Score
 from fewparts.core.checks import Matrix
 from fewparts.core.cluster import spread
 from fewparts.core.progress import tracked
@@ -20,7 +21,7 @@ from fewparts.evaluation._splits import are_bags
 class _Run(NamedTuple):
     """One method on one split."""
 
-    hits: np.ndarray
+    predictions: np.ndarray
     seconds: float
     chosen: dict[str, Any]
     probabilities: np.ndarray | None  # of bags, with a column for every class
@@ -32,22 +33,23 @@ class _Run(NamedTuple):
 Inspector = Callable[[str, Any, int], Any]
 
 
-@dataclass(frozen=True)
-class Result:
+@dataclass(frozen=True, kw_only=True)
+class Result(Score):
+    """Over all tested samples."""
+
     method: str
-    accuracy: float  # over all tested samples
     spread: float  # the folds' standard deviation or, for one split, the standard error
-    balanced_accuracy: float  # the mean over classes
     seconds: float  # to tune, fit and predict, over all splits
     fold_accuracies: list[float] = field(repr=False)
     chosen: list[dict[str, Any]] = field(repr=False)  # what tuning chose in each split
     findings: list[Any] = field(repr=False)  # of the inspector, in each split
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "findings"}
+        facts = {name: value for name, value in vars(self).items() if name != "findings"}
+        return {"method": self.method} | facts
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BagResult(Result):
     """`chosen` holds the weights of the views."""
 
@@ -90,7 +92,7 @@ def compare_on(
         finding = inspect and inspect(name, model if has_choice else None, place)
         for version in versions:
             queries, start = version(X[test], place), time.perf_counter()
-            predictions, probabilities = y[train[:1]], None
+            predictions, probabilities = np.full(len(test), y[train[0]]), None
             if are_bags(X):
                 probabilities = np.zeros((len(test), y.max() + 1))
                 probabilities[:, np.unique(y[train])] = (
@@ -100,32 +102,32 @@ def compare_on(
             elif has_choice:
                 predictions = model.predict(queries)
             seconds = fit_seconds + time.perf_counter() - start
-            done.append(_Run(predictions == y[test], seconds, chosen, probabilities, finding))
+            done.append(_Run(predictions, seconds, chosen, probabilities, finding))
         return done
 
     runs = dict(zip(tasks, tracked(spread(run, tasks), "Evaluating", len(tasks)), strict=True))
-    truth, places = np.concatenate([y[test] for _, test in plan.splits]), range(len(plan.splits))
+    places = range(len(plan.splits))
     return [
-        [_summary(name, truth, [runs[name, place][k] for place in places]) for name in methods]
+        [_summary(name, plan, [runs[name, place][k] for place in places]) for name in methods]
         for k in range(len(versions))
     ]
 
 
-def _summary(method: str, truth: np.ndarray, runs: Sequence[_Run]) -> Result:
-    hits, seconds, chosen, probabilities, findings = zip(*runs, strict=True)
+def _summary(method: str, plan: Plan, runs: Sequence[_Run]) -> Result:
+    predictions, seconds, chosen, probabilities, findings = zip(*runs, strict=True)
+    (classes, y), tests = np.unique(plan.y, return_inverse=True), [x.test for x in plan.splits]
+    hits = [answers == y[test] for answers, test in zip(predictions, tests, strict=True)]
     right, by_fold = np.concatenate(hits), [float(each.mean()) for each in hits]
     deviation = np.std(by_fold, ddof=1) if len(hits) > 1 else right.std() / np.sqrt(len(right))
-    tested = np.unique(truth, return_inverse=True)[1]
-    balanced = np.mean(np.bincount(tested, right) / np.bincount(tested))
+    truth = y[tested := np.concatenate(tests)]
     result = Result(
-        method,
-        float(right.mean()),
-        float(deviation),
-        float(balanced),
-        sum(seconds),
-        by_fold,
-        list(chosen),
-        list(findings),
+        **vars(Score.of(truth, np.concatenate(predictions), classes, plan.units[tested])),
+        method=method,
+        spread=float(deviation),
+        seconds=sum(seconds),
+        fold_accuracies=by_fold,
+        chosen=list(chosen),
+        findings=list(findings),
     )
     if probabilities[0] is None:
         return result

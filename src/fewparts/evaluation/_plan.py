@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from fewparts.classify import filled, replicate_sets
 from fewparts.core.checks import Matrix, check_count
 from fewparts.core.errors import InputError
 from fewparts.evaluation._splits import (
@@ -22,6 +23,7 @@ class Plan:
     X: Matrix
     y: np.ndarray
     groups: np.ndarray | None
+    units: np.ndarray  # the same for rows that are not independent, as intervals must know
     splits: list[Split]
     description: str
     notes: list[str]
@@ -30,11 +32,17 @@ class Plan:
 def plan_folds(
     X: Matrix, y: np.ndarray, groups: np.ndarray | None, n_folds: int, seed: int
 ) -> Plan:
-    """Stratified folds that divide no group and no set of duplicates."""
+    """Stratified folds that divide no group, and no set of duplicates or replicates."""
     check_count(n_folds, "The number of folds", least=2)
     X = as_rows(X)
     samples = _noun(X)
     units = originals = distinct_rows(X)
+    notes, are_grouped = [], groups is not None
+    if not are_grouped and (groups := _unmarked_replicates(X, y, originals)) is not None:
+        notes.append(
+            f"Near-identical samples are taken for replicates, and stay in one fold: {len(y)} "
+            f"samples are {groups.max() + 1} groups. --group names others."
+        )
     if groups is not None:
         units = joined(groups, originals)
         if units.max() + 1 < min(n_folds, len(np.unique(groups))):  # rows repeat everywhere
@@ -44,11 +52,10 @@ def plan_folds(
     if n_untrained == len(y):
         what = (
             f"two different {samples}; check --label"
-            if groups is None
+            if not are_grouped
             else "two groups; check --group, or --drop the group column"
         )
         raise InputError(f"nothing can be held out, as no class has {what}.")
-    notes = []
     if n_seen := sum(np.isin(originals[test], originals[train]).sum() for train, test in splits):
         notes.append(f"Tested {samples} that are also in another group, which flatters: {n_seen}.")
     elif n_copies := len(y) - len(np.unique(originals)):
@@ -60,7 +67,15 @@ def plan_folds(
     description = f"{len(splits)} stratified folds"
     if groups is not None or are_bags(X):
         description += f" of whole {'bags' if groups is None else 'groups'}"
-    return Plan(X, y, groups, splits, description, notes)
+    return Plan(X, y, groups, units, splits, description, notes)
+
+
+def _unmarked_replicates(X: Matrix, y: np.ndarray, originals: np.ndarray) -> np.ndarray | None:
+    """Sets of near-identical rows, unless they are no more than the duplicates."""
+    if are_bags(X):
+        return None
+    sets = replicate_sets(filled(X), np.unique(y, return_inverse=True)[1])
+    return None if sets is None or sets.max() + 1 >= len(np.unique(originals)) else sets
 
 
 def plan_test(
@@ -81,7 +96,12 @@ def plan_test(
         both = sparse.vstack([sparse.csr_array(X), sparse.csr_array(X_test)], format="csr")
     else:
         both = np.concatenate([X, X_test])
-    n_seen = int(np.sum(distinct_rows(both)[n_train:] < n_train))
+    units = distinct_rows(both)
+    n_seen = int(np.sum(units[n_train:] < n_train))
+    if (sets := test_groups) is None:
+        sets = _unmarked_replicates(X_test, y_test, units[n_train:])
+    if sets is not None:
+        units[n_train:] = np.unique(sets, return_inverse=True)[1]
     n_untrained = int(np.isin(y_test, y, invert=True).sum())
     if n_untrained == n_test:
         raise InputError("none of its labels occurs in the training data; spell them alike.")
@@ -98,7 +118,7 @@ def plan_test(
             notes.append(f"Groups on both sides, which flatters: {n_shared}.")
     split = Split(np.arange(n_train), n_train + np.arange(n_test))
     description = f"{n_train} training and {n_test} test {samples}"
-    return Plan(both, np.concatenate([y, y_test]), groups, [split], description, notes)
+    return Plan(both, np.concatenate([y, y_test]), groups, units, [split], description, notes)
 
 
 def _noun(X: Matrix) -> str:

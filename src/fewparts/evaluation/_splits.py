@@ -7,11 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from fewparts.classify import first_duplicates
+from fewparts.classify import MANY_FEATURES, first_duplicates
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.sparse import unit_rows
-
-_MANY_FEATURES = 8
 
 
 class Split(NamedTuple):
@@ -47,7 +45,7 @@ def distinct_rows(X: Matrix) -> np.ndarray:
             [_digest(bag) for bag in X], return_index=True, return_inverse=True
         )
         return first[same]
-    if X.shape[1] < _MANY_FEATURES:
+    if X.shape[1] < MANY_FEATURES:
         X = np.nan_to_num(as_dense(X))
         X = np.column_stack([X, np.full(len(X), np.abs(X).max())])
     return first_duplicates(unit_rows(X)[0])

@@ -23,13 +23,12 @@ _Z = 1.96
 
 
 def draw_accuracies(results: "Sequence[Result]", *, ax: "Axes | None" = None) -> "Figure":
-    """Each method's accuracy with its spread, and a tick for each fold. The first stands out."""
+    """Each method's accuracy with its interval, and a tick for each fold. The first stands out."""
     figure, ax = canvas(ax, 5.2, 0.8 + 0.42 * len(results))
     for place, each in enumerate(results):
         colour = "#666666" if place else COLOURS[1]
-        accuracy, spread = 100 * each.accuracy, 100 * each.spread
-        reach = [[min(spread, accuracy)], [min(spread, 100 - accuracy)]]
-        ax.errorbar(accuracy, place, xerr=reach, fmt="o", color=colour, ms=7, lw=2)
+        ax.plot(100 * np.array(each.interval), [place, place], color=colour, lw=2)
+        ax.plot(100 * each.accuracy, place, "o", color=colour, ms=7)
         if len(folds := 100 * np.array(each.fold_accuracies)) > 1:
             ax.plot(folds, np.full(len(folds), place), "|", color=colour, ms=11, alpha=0.5)
     ax.set_yticks(range(len(results)), [shortened(r.method, 28) for r in results], **LITERAL)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,13 +20,16 @@ _LEAST_TICK_GAP = 0.07  # of the axis
 
 @dataclass(frozen=True, kw_only=True)
 class Curves:
-    """One panel. Accuracies, and the spreads that are shaded around them, run from 0 to 1."""
+    """One panel. Accuracies run from 0 to 1, and are shaded by their `spreads` to either side.
+
+    A spread is a number for each value, or a pair: how far it reaches down and up.
+    """
 
     title: str
     axis: str
     values: Sequence[float]
     accuracies: Mapping[str, Sequence[float]]
-    spreads: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    spreads: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     ticks: Sequence[str] | None = None  # a text for each value
     logarithmic: bool = False
 
@@ -52,8 +55,8 @@ def draw_curves(*panels: Curves, ax: "Axes | None" = None) -> "Figure":
             (colour, marker), heights = looks[name], 100 * np.asarray(accuracies)
             (lines[name],) = axes.plot(panel.values, heights, color=colour, marker=marker, ms=4.5)
             if name in panel.spreads:
-                reach = 100 * np.asarray(panel.spreads[name])
-                band = np.clip([heights - reach, heights + reach], 0, 100)
+                reach = np.array([[-100], [100]]) * np.transpose(panel.spreads[name])
+                band = np.clip(heights + reach, 0, 100)
                 axes.fill_between(panel.values, *band, color=colour, alpha=0.12, linewidth=0)
         _label(axes, panel)
     if ax:

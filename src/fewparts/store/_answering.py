@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.classify import SCALINGS, Calibration, Scaling, Spread
+from fewparts.classify import SCALINGS, Calibration, Scaling, Spread, Thresholds
 from fewparts.core.checks import check_choice, check_number
 from fewparts.store._archive import Contents
 from fewparts.store._estimator import pack_classes, unpack_classes, unpack_layout
@@ -28,15 +28,35 @@ def unpack_scaling(contents: Contents, n_features: int) -> Scaling:
     )
 
 
+def pack_thresholds(thresholds: Thresholds, contents: Contents) -> None:
+    contents.put(held_out_scores=thresholds.scores, held_out_classes=thresholds.classes)
+    contents.values |= {
+        "held_out_are_strangers": thresholds.are_strangers,
+        "stranger_rate": thresholds.stranger_rate,
+    }
+
+
+def unpack_thresholds(contents: Contents, n_classes: int, had_no_classmates: bool) -> Thresholds:
+    """Only the scores are required. Without their classes, one threshold serves all."""
+    scores, rate = contents.floats("held_out_scores", None), contents.values.get("stranger_rate")
+    classes: np.ndarray = np.zeros(len(scores), int)
+    if "held_out_classes" in contents.arrays:
+        classes = contents.indices("held_out_classes", below=n_classes).reshape(scores.shape)
+    if rate is not None:
+        check_number(rate, "stranger_rate", least=0, below=2)
+    are_strangers = bool(contents.values.get("held_out_are_strangers", had_no_classmates))
+    return Thresholds(scores, classes, are_strangers, rate)
+
+
 def pack_answering(model: Any, scaling: Scaling, contents: Contents) -> None:
     """A residual classifier's labels, scaling and calibration."""
     pack_classes(model, contents)
     pack_scaling(scaling, contents)
+    pack_thresholds(model.calibration_.thresholds, contents)
     contents.values["layout"] = model.source_ and model.source_.layout.to_dict()
     contents.put(
         softmax_weights=model.calibration_.weights,
         usual=model.calibration_.usual,
-        held_out_scores=model.calibration_.held_out_scores,
         spread=model.spread_ and np.stack([model.spread_.mean, model.spread_.precision]),
     )
 
@@ -49,7 +69,7 @@ def unpack_answering(model: Any, contents: Contents, n_ids: int | None) -> Scali
     model.calibration_ = Calibration(
         contents.floats("softmax_weights", 3),
         contents.floats("usual", 2),
-        contents.floats("held_out_scores", None),
+        unpack_thresholds(contents, len(model.classes_), model.held_out_ is None),
     )
     model.spread_ = None if spread is None else Spread(scaling.offset, *spread)
     model.source_ = None

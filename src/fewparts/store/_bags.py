@@ -15,6 +15,7 @@ from fewparts.bags import (
     views,
 )
 from fewparts.core.checks import check_choice, check_count, check_number
+from fewparts.store._answering import pack_thresholds, unpack_thresholds
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._dictionaries import pack_members, unpack_members
 from fewparts.store._estimator import (
@@ -45,6 +46,7 @@ def pack_classifier(model: BagClassifier, contents: Contents) -> None:
     pack_classes(model, contents)
     committee = model.committee_
     _pack_space(committee.space, contents)
+    pack_thresholds(committee.thresholds, contents)
     contents.values |= {
         "views": [view.kind._asdict() for view in committee.views],
         "weights": model.weights_,
@@ -56,7 +58,6 @@ def pack_classifier(model: BagClassifier, contents: Contents) -> None:
         class_counts=model.class_counts_,
         view_weights=committee.weights,
         bias=committee.bias,
-        held_out_scores=committee.held_out_scores,
         **{f"typical.{source}": vector for source, vector in committee.typical.items()},
     )
     for place, view in enumerate(committee.views):
@@ -70,6 +71,7 @@ def unpack_classifier(estimator: type[BagClassifier], contents: Contents) -> Any
     kinds = [views.Kind(**fields) for fields in values["views"]]
     check_count(len(kinds), "views")
     check_number(values["typical_size"], "typical_size", least=1)
+    model.class_counts_ = contents.counts("class_counts", n_classes)
     model.committee_ = Committee(
         space,
         tuple(
@@ -83,9 +85,8 @@ def unpack_classifier(estimator: type[BagClassifier], contents: Contents) -> Any
             for source in sorted(views.sources_of(kinds))
         },
         values["typical_size"],
-        contents.floats("held_out_scores", None),
+        unpack_thresholds(contents, n_classes, model.class_counts_.max() == 1),
     )
-    model.class_counts_ = contents.counts("class_counts", n_classes)
     model.weights_, model.view_accuracies_ = (
         {name: float(value) for name, value in values[key].items()}
         for key in ("weights", "view_accuracies")

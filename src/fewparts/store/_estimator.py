@@ -1,11 +1,13 @@
 """What every saved estimator holds. These names are the format."""
 
 import json
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from fewparts.classify import Score
 from fewparts.core.checks import check_count, check_n_jobs, check_number
 from fewparts.io import Layout
 from fewparts.store._archive import Contents
@@ -45,9 +47,11 @@ def unpack_inputs(model: Any, contents: Contents) -> None:
 
 def pack_classes(model: Any, contents: Contents) -> None:
     are_objects = model.classes_.dtype.hasobject
+    details = asdict(model.held_out_) if model.held_out_ else {}
     contents.values |= {
         "labels_are_objects": are_objects,
-        "held_out_accuracy": model.held_out_accuracy_,
+        "held_out_accuracy": details.pop("accuracy", None),
+        "held_out": details,
     }
     contents.put(classes=np.array(model.classes_.tolist()) if are_objects else model.classes_)
 
@@ -57,9 +61,21 @@ def unpack_classes(model: Any, contents: Contents) -> None:
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         raise ValueError("a class is no number")
     model.classes_ = classes.astype(object) if contents.values["labels_are_objects"] else classes
-    model.held_out_accuracy_ = contents.values["held_out_accuracy"]
-    if model.held_out_accuracy_ is not None:
-        check_number(model.held_out_accuracy_, "held_out_accuracy", least=0, below=2)
+    accuracy, details = contents.values["held_out_accuracy"], contents.values.get("held_out", {})
+    model.held_out_ = None if accuracy is None else _checked(Score(accuracy=accuracy, **details))
+
+
+def _checked(score: Score) -> Score:
+    shares: list[Any] = [score.accuracy, *score.recalls.values()]
+    if score.interval is not None:
+        low, high = score.interval
+        score = replace(score, interval=(low, high))
+        shares += [low, high, score.balanced_accuracy, score.largest_class_share]
+    for share in shares:
+        check_number(share, "A held-out score", least=0, below=2)
+    if not set(score.never_predicted) <= score.recalls.keys():
+        raise ValueError("a class that is never predicted has no recall")
+    return score
 
 
 def check_tolerance(tol: Any) -> None:

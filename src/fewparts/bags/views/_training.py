@@ -14,8 +14,8 @@ from fewparts.bags.views._ridge import KernelRidge
 from fewparts.bags.views._view import Dictionaries, Kind, View
 from fewparts.bags.views._witness import Witness
 from fewparts.bags.views._witness_training import Task, train_witnesses
-from fewparts.classify import softened_targets, subsample
-from fewparts.classify.learned import Recipe, make_ensemble, rows_by_class
+from fewparts.classify import rows_by_class, softened_targets, subsample
+from fewparts.classify.learned import Recipe, make_ensemble
 from fewparts.core.progress import silenced, tracked
 
 _SUBSPACE = 200  # prototypes, or half of them if that is fewer

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.classify._base import ResidualClassifier, group_numbers
+from fewparts.classify._base import Judgement, ResidualClassifier, group_numbers
 from fewparts.classify._calibration import usual_oddities
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._missing import residual_freedom
 from fewparts.classify._oddity import Spread
-from fewparts.classify._repair import Repairs
 from fewparts.classify._scaling import filled
 from fewparts.classify.features._features import Features
 from fewparts.core.checks import Matrix
@@ -45,22 +44,25 @@ class View(ResidualClassifier):
         return X
 
     def _weigh_plainly(self, X: Matrix, n_parts: int) -> Evidence:
-        return self._judge(X, n_parts)[0]
+        return self._judge(X, n_parts).repaired
 
-    def _judge(self, X: Matrix, n_parts: int = 0) -> tuple[Evidence, np.ndarray, list[Repairs]]:
-        evidence, oddities, repairs = self.classifier._judge(
-            np.asarray(self.features.transform(X)), n_parts
+    def _judge(self, X: Matrix, n_parts: int = 0, repair: bool = True) -> Judgement:
+        as_it_came, oddities, repaired, repairs = self.classifier._judge(
+            np.asarray(self.features.transform(X)), n_parts, repair
         )
         n_observed = X.shape[1] - (X != X).sum(axis=1)
         share = n_observed / X.shape[1]
         freedom = np.where(share < 1, residual_freedom(n_observed, X.shape[1]) * share, 1)
-        evidence = replace(
-            evidence,
-            observed=np.minimum(evidence.observed, share),
-            freedom=np.minimum(evidence.freedom, freedom),
+        as_it_came, repaired = (
+            replace(
+                evidence,
+                observed=np.minimum(evidence.observed, share),
+                freedom=np.minimum(evidence.freedom, freedom),
+            )
+            for evidence in (as_it_came, repaired)
         )
         raw = self.raw.spread.oddities(X) / self.raw.usual * self.calibration_.usual
-        return evidence, np.maximum(oddities, raw), repairs
+        return Judgement(as_it_came, np.maximum(oddities, raw), repaired, repairs)
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         return self.classifier._as_residuals(distances)

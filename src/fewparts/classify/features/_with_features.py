@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-from fewparts.classify._base import ResidualClassifier
+from fewparts.classify._base import GroupedClassifier, ResidualClassifier
+from fewparts.classify._score import Score
 from fewparts.classify.features._features import Features
 from fewparts.classify.features._view import RawRows, View
 from fewparts.core.checks import as_matrix, unmasked
@@ -19,7 +20,7 @@ def _classifier_has(name: str) -> Callable[[Any], bool]:
     return lambda model: hasattr(getattr(model, "classifier_", model.classifier), name)
 
 
-class WithFeatures(ClassifierMixin, BaseEstimator):
+class WithFeatures(GroupedClassifier):
     """Classify rows by their `Features`.
 
     Unlike a pipeline, it passes on groups, explanations and "unknown", and it can be saved.
@@ -34,7 +35,7 @@ class WithFeatures(ClassifierMixin, BaseEstimator):
     ----------
     features_, classifier_
         The fitted parts.
-    classes_, best_params_, held_out_accuracy_
+    classes_, best_params_, held_out_, held_out_accuracy_, stranger_rate_
         The classifier's. The features were fitted on all training rows, without their labels.
     """
 
@@ -96,6 +97,14 @@ class WithFeatures(ClassifierMixin, BaseEstimator):
     @property
     def held_out_accuracy_(self) -> float | None:
         return self.classifier_.held_out_accuracy_
+
+    @property
+    def held_out_(self) -> Score | None:
+        return self.classifier_.held_out_
+
+    @property
+    def stranger_rate_(self) -> float | None:
+        return self.classifier_.stranger_rate_
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classifier_")

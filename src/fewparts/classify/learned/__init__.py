@@ -7,17 +7,14 @@ from fewparts.classify.learned._classifier import DictionaryClassifier
 from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.classify.learned._ensemble import DictionaryEnsemble
 from fewparts.classify.learned._members import Ensemble, Member, make_ensemble
-from fewparts.classify.learned._training import Fold, Recipe, make_folds, rows_by_class
+from fewparts.classify.learned._training import Recipe
 
 __all__ = [
     "ClassDictionaries",
     "DictionaryClassifier",
     "DictionaryEnsemble",
     "Ensemble",
-    "Fold",
     "Member",
     "Recipe",
     "make_ensemble",
-    "make_folds",
-    "rows_by_class",
 ]

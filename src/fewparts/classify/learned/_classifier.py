@@ -1,21 +1,19 @@
 """`DictionaryClassifier`: the class whose learned atoms rebuild a sample best."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from fewparts.classify._base import ResidualClassifier
+from fewparts.classify._calibration import Calibration
 from fewparts.classify._evidence import Evidence
+from fewparts.classify._folds import make_folds, rows_by_class
 from fewparts.classify._oddity import Spread
 from fewparts.classify._scaling import SCALINGS, Scaling
-from fewparts.classify.learned._training import (
-    Recipe,
-    choose_scaling,
-    hold_out,
-    make_folds,
-    rows_by_class,
-)
+from fewparts.classify._score import Score
+from fewparts.classify.learned._training import Recipe, choose_scaling, hold_out
 from fewparts.core.checks import Matrix, check_choice, check_count
 from fewparts.core.threads import serial_blas, thread_count
 from fewparts.sparse.learning import METHODS
@@ -32,7 +30,7 @@ class DictionaryClassifier(ResidualClassifier):
     n_atoms : int
         The most atoms of a class. One with no more distinct samples keeps those as its atoms.
     n_nonzero : int
-        The most atoms in a code. It is held to half the features, or every class would fit.
+        The most atoms in a code. It is held to a third of the features, or all classes would fit.
     solver : {"ols", "omp", "mp"}
         As in `sparse_code`.
     method : {"online", "ksvd"}
@@ -54,9 +52,8 @@ class DictionaryClassifier(ResidualClassifier):
         The atoms, among the scaled samples; centring adds one column.
     atom_labels_ : array of shape (all atoms,)
     scaling_ : str
-    held_out_accuracy_ : float or None
-        Of dictionaries learned without the samples judged, their duplicates and their groups.
-        None if that leaves every one of them without a classmate.
+    held_out_, held_out_accuracy_, stranger_rate_
+        As for `SparseClassifier`, of dictionaries learned without the samples judged.
 
     Examples
     --------
@@ -97,6 +94,7 @@ class DictionaryClassifier(ResidualClassifier):
             Labels: whole numbers, texts or booleans.
         groups : array of shape (n_samples,), optional
             Samples that belong together, such as one patient's, and are held out together.
+            By default, any sets of near-identical samples are.
         """
         random = check_random_state(self.random_state)
         recipe = self._recipe(random)
@@ -112,8 +110,16 @@ class DictionaryClassifier(ResidualClassifier):
             everything = rows_by_class(np.arange(X.shape[0]), class_of_row, len(classes))
             self.dictionaries_ = recipe.make(X, scaling, everything)
             self.spread_, oddities = Spread.learn(X, scaling.offset, held, group_of_row)
-            self._calibrate(evidence, oddities, class_of_row[held], usable)
+            calibration = Calibration.learn(evidence, oddities, class_of_row[held], usable)
         self.classes_, self.class_counts_ = classes, np.bincount(class_of_row)
+        answers = np.full(len(class_of_row), -1)
+        answers[held[usable]] = evidence.distances.argmin(axis=1)[usable]
+        self.held_out_ = Score.of(class_of_row, answers, classes, group_of_row)
+        if self.scaling == "auto":
+            self._nest_score(X, class_of_row, group_of_row)
+        is_own = class_of_row[held, None] == np.arange(len(classes))
+        strangers = replace(evidence, distances=np.where(is_own, 1, evidence.distances))
+        self.calibration_ = calibration.with_strangers(strangers, oddities)
         return self
 
     @property

@@ -10,9 +10,11 @@ from sklearn.utils import check_random_state
 
 from fewparts.classify._base import RowClassifier
 from fewparts.classify._calibration import softened_targets
+from fewparts.classify._folds import make_folds, rows_by_class
 from fewparts.classify._scaling import SCALINGS
+from fewparts.classify._score import Score
 from fewparts.classify.learned._members import SAMPLINGS, Ensemble, make_ensemble, mean_posteriors
-from fewparts.classify.learned._training import Recipe, choose_scaling, make_folds, rows_by_class
+from fewparts.classify.learned._training import Recipe, choose_scaling
 from fewparts.core.checks import check_choice, check_count
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
@@ -41,7 +43,7 @@ class DictionaryEnsemble(RowClassifier):
     n_atoms : int
         The most atoms of a class. One with no more distinct samples keeps those as its atoms.
     n_nonzero : int
-        The most atoms in a code. It is held to half of a member's features.
+        The most atoms in a code. It is held to a third of a member's features.
     n_iter : int
         Passes of K-SVD for each dictionary.
     scaling : {"auto", "none", "sqrt", "shift", "shift-sqrt", "center", "standard"}
@@ -56,9 +58,8 @@ class DictionaryEnsemble(RowClassifier):
     classes_, class_counts_ : arrays of shape (n_classes,)
         The labels, and how many training samples have each.
     scaling_ : str
-    held_out_accuracy_ : float or None
-        Of ensembles of at most eight members, learned without the samples judged, their
-        duplicates and their groups. None if that leaves every one of them without a classmate.
+    held_out_, held_out_accuracy_
+        As for `SparseClassifier`, of ensembles that were learned without the samples judged.
 
     Examples
     --------
@@ -105,18 +106,22 @@ class DictionaryEnsemble(RowClassifier):
             if scaling == "auto":
                 scaling = choose_scaling(recipe, X, class_of_row, folds).name
         make = partial(make_ensemble, scaling=scaling, n_features=n_features, resample=resample)
-        costs, truth, n_tried = [], [], min(self.n_estimators, _MEMBERS_PER_FOLD)
+        costs, judged, n_tried = [], [], min(self.n_estimators, _MEMBERS_PER_FOLD)
         for fold in folds:
             if len(held := fold.judged(class_of_row)):
                 trial = make(X, fold.rows_of_class, recipe, n_members=n_tried)
                 costs.append(trial.costs(X[held], recipe.n_threads))
-                truth.append(class_of_row[held])
-        powers, self.held_out_accuracy_ = [1.0, 1.0], None
+                judged.append(held)
+        powers, answers = [1.0, 1.0], np.full(len(class_of_row), -1)
         if costs:
-            powers, self.held_out_accuracy_ = _calibrate(np.hstack(costs), np.hstack(truth))
+            held = np.hstack(judged)
+            powers, answers[held] = _calibrate(np.hstack(costs), class_of_row[held])
         everything = rows_by_class(np.arange(X.shape[0]), class_of_row, len(classes))
         ensemble = make(X, everything, recipe, n_members=self.n_estimators)
         self.classes_, self.class_counts_ = classes, np.bincount(class_of_row)
+        self.held_out_ = Score.of(class_of_row, answers, classes, group_of_row)
+        if self.scaling == "auto":
+            self._nest_score(X, class_of_row, group_of_row)
         self.ensemble_ = Ensemble(ensemble.members, *powers)
         return self
 
@@ -161,13 +166,12 @@ class DictionaryEnsemble(RowClassifier):
         return max(round(wanted * n_features), 1)
 
 
-def _calibrate(costs: np.ndarray, truth: np.ndarray) -> tuple[list[float], float]:
-    """The sharpness and boldness of least cross-entropy, and the accuracy under them."""
+def _calibrate(costs: np.ndarray, truth: np.ndarray) -> tuple[list[float], np.ndarray]:
+    """The sharpness and boldness of least cross-entropy, and the answers under them."""
     targets = softened_targets(truth, costs.shape[2])
 
     def loss(logs: np.ndarray) -> float:
         return -np.vdot(targets, np.log(mean_posteriors(costs, *np.exp(logs)) + 1e-300))
 
     powers = np.exp(optimize.minimize(loss, [0.0, 0.5], bounds=np.log(_POWER_RANGES), tol=1e-6).x)
-    accuracy = np.mean(mean_posteriors(costs, *powers).argmax(axis=1) == truth)
-    return powers.tolist(), float(accuracy)
+    return powers.tolist(), mean_posteriors(costs, *powers).argmax(axis=1)

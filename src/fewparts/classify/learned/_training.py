@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewparts.classify._duplicates import first_duplicates
 from fewparts.classify._evidence import Evidence
-from fewparts.classify._sampling import subsample
+from fewparts.classify._folds import Fold
 from fewparts.classify._scaling import Scaling, distinct_scalings
 from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.core.checks import Matrix
@@ -15,8 +14,6 @@ from fewparts.core.threads import map_blocks, serial_blas
 from fewparts.sparse import Solver, unit_rows
 from fewparts.sparse.learning import distinct_directions, learn
 
-_N_FOLDS = 5
-_ENOUGH_HELD_OUT, _MOST_HELD_OUT = 1000, 2000
 _BATCH_SIZE = 256
 
 
@@ -36,8 +33,8 @@ class Recipe:
         self, X: Matrix, scaling: Scaling, rows_of_class: list[np.ndarray]
     ) -> ClassDictionaries:
         width = X.shape[1] + (scaling.anchor is not None)
-        # Codes that could span the whole space would fit every class alike.
-        solver = Solver(self.solver, min(self.n_nonzero, max(X.shape[1] // 2, 1)))
+        # Each class codes alone, so codes that span much of the space would fit every class alike.
+        solver = Solver(self.solver, min(self.n_nonzero, max(X.shape[1] // 3, 1)))
 
         def work(rows: np.ndarray) -> np.ndarray:
             if not len(rows):
@@ -68,48 +65,6 @@ class Recipe:
             n_threads=1,
         )
         return training.atoms
-
-
-@dataclass(frozen=True)
-class Fold:
-    held: np.ndarray
-    rows_of_class: list[np.ndarray]  # to learn from
-
-    def judged(self, class_of_row: np.ndarray) -> np.ndarray:
-        """The held rows that have their own class and another to choose from."""
-        learned = np.array([len(rows) > 0 for rows in self.rows_of_class])
-        return self.held[learned[class_of_row[self.held]] & (learned.sum() > 1)]
-
-
-def rows_by_class(rows: np.ndarray, class_of_row: np.ndarray, n_classes: int) -> list[np.ndarray]:
-    classes = class_of_row[rows]
-    ends = np.cumsum(np.bincount(classes, minlength=n_classes))
-    return np.split(rows[np.argsort(classes, kind="stable")], ends[:-1])
-
-
-def make_folds(
-    X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, random: np.random.RandomState
-) -> list[Fold]:
-    """Of five folds, as many as calibration needs. None learns from a held row's group or copy."""
-    copies, n_classes = first_duplicates(unit_rows(X)[0]), class_of_row.max() + 1
-    _, first, set_of_row = np.unique(
-        copies if groups is None else groups, return_index=True, return_inverse=True
-    )
-    # Dealing the sets out class by class gives each fold its share of every class.
-    dealt = np.lexsort((random.random_sample(len(first)), class_of_row[first]))
-    fold_of_row = (np.argsort(dealt) % _N_FOLDS)[set_of_row]
-    folds: list[Fold] = []
-    for fold in np.unique(fold_of_row):
-        inside = fold_of_row == fold
-        held = np.flatnonzero(inside)
-        held = held[subsample(class_of_row[held], _MOST_HELD_OUT, random)]
-        rest = np.flatnonzero(~inside & ~np.isin(copies, copies[held]))
-        folds.append(Fold(held, rows_by_class(rest, class_of_row, n_classes)))
-        # With few groups, a fold may hold only some classes, or all there is of one.
-        seen = class_of_row[np.concatenate([each.held for each in folds])]
-        if len(seen) >= _ENOUGH_HELD_OUT and (groups is None or len(set(seen)) == n_classes):
-            break
-    return folds
 
 
 def hold_out(

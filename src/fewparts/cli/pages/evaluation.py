@@ -8,6 +8,7 @@ import numpy as np
 
 from fewparts.cli._bags import is_bag_model, support_for
 from fewparts.cli._evaluation import heading, remarks, results_table
+from fewparts.cli._scores import interval_text, missed_classes
 from fewparts.cli._sweep import sweep_curves, sweep_table
 from fewparts.cli._training import core_of
 from fewparts.cli.pages._blocks import Form, confusion_chart, name_of, sentence
@@ -127,7 +128,7 @@ def evaluation_page(
         "Beside the baselines": [
             sentence(heading(evaluation)),
             Table(*results_table(evaluation)),
-            Chart(draw_accuracies(results), f"A line spans the ± of the table{folds}."),
+            Chart(draw_accuracies(results), f"A line spans the 95% interval{folds}."),
             *_remarks(evaluation),
         ],
         "Its answers": [confusion, reliability],
@@ -172,10 +173,12 @@ def evaluation_page(
     others = " and ".join(f"{each.accuracy:.1%} for {each.method}" for each in results[1:])
     answer = (
         f"{ours.method} is right on {ours.accuracy:.1%} of {count(len(tested), f'held-out {noun}')}"
+        f" (95% interval {interval_text(vars(ours))})"
     )
+    answer += f", against {others}." if others else "."
     return Page(
         title=f"Accuracy on {name_of(path)}",
-        answer=f"{answer}, against {others}." if others else f"{answer}.",
+        answer=" ".join([answer, *missed_classes("It", vars(ours))]),
         sections=sections,
         lead=lead,
     )

@@ -4,7 +4,8 @@ from typing import Any
 
 from fewparts.cli._bags import is_bag_model, views_table
 from fewparts.cli._output import settings_text
-from fewparts.cli._training import core_of, describe_model
+from fewparts.cli._scores import missed_classes
+from fewparts.cli._training import core_of, describe_model, held_out_remarks
 from fewparts.cli.pages._blocks import Form, gallery, listed, name_of, some_of_each
 from fewparts.cli.pages._cases import atoms_of
 from fewparts.core.text import count
@@ -21,6 +22,7 @@ def model_page(path: str, model: Any) -> Page:
         answer += ", too few to hold any out, so its probabilities are uncalibrated."
     else:
         answer += f", and is right on {accuracy:.1%} of those it held out."
+        answer = " ".join([answer, *missed_classes("It", facts["held_out"])])
     if accuracy is not None and is_bag_model(model):
         settings.append(Table(*views_table(model)))
     if trials := getattr(core, "cv_results_", None):
@@ -30,12 +32,7 @@ def model_page(path: str, model: Any) -> Page:
             if accuracy is not None
         ]
         settings += listed(
-            (("chosen, and others tried", "accuracy", "log loss"), rows, range(1, 3))
-        )
-    if accuracy is not None and (trials or is_bag_model(model)):
-        settings.append(
-            f"These {noun}s also guided the choice, so the accuracy is a little high; "
-            "fewparts evaluate gives an unbiased one."
+            (("chosen, and others tried", "accuracy in tuning", "log loss"), rows, range(1, 3))
         )
     sizes = list(zip(model.classes_.tolist(), core.class_counts_.tolist(), strict=True))
     atoms = None if is_bag_model(model) else _atoms_chart(model)
@@ -43,6 +40,7 @@ def model_page(path: str, model: Any) -> Page:
         title=f"The model {name_of(path)}",
         answer=answer,
         sections={
+            "How well it does": [" ".join(held_out_remarks(facts, noun))],
             "How it classifies": settings,
             "What it knows": [
                 *filter(None, [atoms]),

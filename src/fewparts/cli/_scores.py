@@ -1,0 +1,34 @@
+"""What evaluate and fit say of a held-out score."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_MOST_NAMED = 8
+
+
+def interval_text(score: Mapping[str, Any]) -> str:
+    low, high = score["interval"]
+    digits = int(high - low < 0.1)
+    return f"{100 * low:.{digits}f} to {high:.{digits}%}"
+
+
+def missed_classes(subject: str, score: Mapping[str, Any]) -> list[str]:
+    """One sentence, or none."""
+    missed = score["never_predicted"]
+    names = ", ".join(f"'{name}'" for name in missed[:_MOST_NAMED])
+    names += ", ..." * (len(missed) > _MOST_NAMED)
+    return [f"{subject} never predicted the class{'es' * (len(missed) > 1)} {names}."] * bool(
+        missed
+    )
+
+
+def class_remarks(subject: str, score: Mapping[str, Any]) -> list[str]:
+    """What one accuracy hides: the classes that are missed, and what no skill would score."""
+    recalls = score["recalls"]
+    lowest = sorted(recalls, key=recalls.get)[:_MOST_NAMED]
+    which = "by class" if len(lowest) == len(recalls) else f"in the worst of {len(recalls)} classes"
+    return [
+        *missed_classes(subject, score),
+        f"Recall {which}: " + ", ".join(f"{name} {recalls[name]:.0%}" for name in lowest) + ".",
+        f"Always answering with the largest class would score {score['largest_class_share']:.1%}.",
+    ]
