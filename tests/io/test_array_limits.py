@@ -20,7 +20,7 @@ from PIL.PngImagePlugin import putchunk
 
 from fewparts import InputError, compress, load, save
 from fewparts.core import limits
-from fewparts.io import _pixels, read_array, read_samples, write_array
+from fewparts.io import _pages, read_array, read_samples, write_array
 from fewparts.multiway.compression import Compressed
 from fewparts.multiway.compression._format import header, tiles
 from fewparts.multiway.compression._format.products import Factor, ProductModel
@@ -190,7 +190,7 @@ def test_a_refusal_is_quick_and_small(outcomes, line):
 def test_what_fewparts_wrote_opens_however_far_it_expands(tmp_path, monkeypatch):
     zeros = np.zeros((40, 300, 300), np.uint8)
     monkeypatch.setattr(limits, "FREELY_UNPACKED", 1000)
-    for module in (limits, _pixels):  # first imported under the patch, it would keep the value
+    for module in (limits, _pages):  # first imported under the patch, it would keep the value
         monkeypatch.setattr(module, "MOST_PIXELS", 10**5)
     save(compress(zeros, error=0.1), tmp_path / "a")
     assert (tmp_path / "a").stat().st_size * limits.MOST_EXPANSION < zeros.size

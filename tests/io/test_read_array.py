@@ -162,12 +162,12 @@ def test_16_bit_colour_keeps_both_bytes_or_is_refused(tmp_path):
     for data in (deep_png(rgb), deep_tiff(rgb, False), deep_tiff(rgb, True)):
         path.write_bytes(data)
         assert_reads_as(path, rgb)
-    path.write_bytes(deep_png(pixels))
-    assert_reads_as(path, pixels)
-    for data in (deep_png(pixels[..., :2]), b"P6 5 4 65535\n" + rgb.tobytes()):
-        path.write_bytes(data)
-        with pytest.raises(InputError, match="full depth"):
-            read_array(path)
+    for channels in (pixels, pixels[..., :2]):
+        path.write_bytes(deep_png(channels))
+        assert_reads_as(path, channels)
+    path.write_bytes(b"P6 5 4 65535\n" + rgb.tobytes())
+    with pytest.raises(InputError, match="full depth"):
+        read_array(path)
 
 
 def test_unlike_pages_are_refused(tmp_path):
@@ -184,7 +184,9 @@ def test_unlike_pages_are_refused(tmp_path):
         *[("a.png", (5, 6), dtype) for dtype in ("bool", "uint8", "uint16")],
         *[("a.png", (5, 6, n_channels), "uint8") for n_channels in (2, 3, 4)],
         *[("a.tif", (3, 5, 6), dtype) for dtype in ("uint8", "uint16", "int32", "float32")],
-        ("a.tif", (2, 5, 6, 3), "uint8"),
+        *[("a.tif", (5, 6), dtype) for dtype in ("bool", "int8", "int64", "float16", "float64")],
+        *[("a.tif", shape, "uint8") for shape in ((2, 5, 6, 3), (2, 2, 5, 6), (5, 6, 2))],
+        *[("a.tif", shape, "float32") for shape in ((5, 6, 3), (3, 1, 6), (5, 1))],
         ("a.tif", (5, 6, 3), "uint16"),
         ("a.pgm", (5, 6), "uint16"),
         ("a.BMP", (5, 6, 3), "uint8"),
@@ -204,8 +206,7 @@ def test_what_is_written_is_read_back(name, shape, dtype, tmp_path):
         *[("a.png", (5, 6), dtype) for dtype in ("int16", "int64", "float32")],
         *[("a.png", shape, "uint8") for shape in ((7,), (5, 6, 7))],
         ("a.ppm", (5, 6, 4), "uint8"),
-        ("a.tif", (5, 6), "float64"),
-        ("a.tif", (2, 2, 5, 6), "uint8"),
+        ("a.tif", (7,), "uint8"),
     ],
 )
 def test_a_format_that_would_lose_something_leaves_the_old_file(name, shape, dtype, tmp_path):

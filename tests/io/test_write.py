@@ -1,13 +1,15 @@
 import errno
 import os
+import signal
 import stat
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from fewparts.core.errors import InputError
-from fewparts.io import atomic_write, check_output, csv_text
+from fewparts.io import atomic_write, check_output, csv_text, write_array_in_parts
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 
@@ -84,3 +86,36 @@ def test_bad_outputs_are_found_early(tmp_path, monkeypatch):
 def test_text_stays_text_in_a_spreadsheet():
     rows = [["=1+1", "-1"], ["-1+A1", -0.5], ["a,b", "-"], ["a\r=1", None]]
     assert csv_text(["@x", "y"], rows) == '\'@x,y\n\'=1+1,-1\n\'-1+A1,-0.5\n"a,b",-\n"a\n=1",\n'
+
+
+@pytest.mark.parametrize("has_call", [False, True])
+def test_npy_is_written_in_parts_where_room_cannot_be_reserved(has_call, tmp_path, monkeypatch):
+    def unsupported(*_):
+        raise OSError(errno.EOPNOTSUPP, "not on this file system")
+
+    monkeypatch.setattr(os, "posix_fallocate", unsupported, raising=False)
+    if not has_call:
+        monkeypatch.delattr(os, "posix_fallocate")
+    X = np.arange(300_000.0).reshape(-1, 3)
+    parts = [(np.s_[:, j : j + 1], X[:, j : j + 1]) for j in range(3)]
+    write_array_in_parts(X.shape, X.dtype, parts, tmp_path / "a.npy")
+    np.save(tmp_path / "b.npy", X)
+    assert (tmp_path / "a.npy").read_bytes() == (tmp_path / "b.npy").read_bytes()
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_while_zarr_is_writing_leaves_no_folder(name, tmp_path):
+    script = f"""
+import os, signal, sys, numpy, zarr, fewparts.io
+signal.signal(signal.SIGINT, signal.default_int_handler)
+put = zarr.storage.LocalStore.set
+async def interrupted(store, key, *others):
+    if key.startswith("c"):
+        os.kill(os.getpid(), signal.{name})
+    await put(store, key, *others)
+zarr.storage.LocalStore.set = interrupted
+fewparts.io.write_array(numpy.ones((9, 9)), sys.argv[1])
+"""
+    done = subprocess.run([sys.executable, "-c", script, tmp_path / "a.zarr"], capture_output=True)
+    assert (done.returncode, list(tmp_path.iterdir())) == (-getattr(signal, name), [])

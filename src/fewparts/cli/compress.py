@@ -28,7 +28,7 @@ def compress(
     Parameters
     ----------
     array
-        A .npy, .npz, .mat, HDF5 or ENVI file, an image, or a TIFF of several pages.
+        A .npy, .npz, .mat, HDF5, netCDF or ENVI file, a Zarr folder, a TIFF or another image.
     output
         The compressed file, which fewparts restore reads.
     error
@@ -38,7 +38,7 @@ def compress(
     method
         blocks gives the smallest files. The others are the plain decompositions.
     variable
-        Which array of a .mat, .npz or HDF5 file.
+        Which array of a file that holds several.
     """
     from fewparts.io import read_array
     from fewparts.multiway import compression
@@ -51,7 +51,9 @@ def compress(
     run.note(source.summary)
     try:
         with run.working():
-            result = compression.compress(source.values, error=error, ratio=ratio, method=method)
+            result = compression.compress(
+                source.values, error=error, ratio=ratio, method=method, attributes=source.attributes
+            )
     except InputError as problem:
         raise InputError(f"{array}: {problem}") from problem
     save(result, output)

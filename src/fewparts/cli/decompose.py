@@ -43,7 +43,7 @@ def decompose(
     Parameters
     ----------
     array
-        A .npy, .npz, .mat, HDF5 or ENVI file, an image, or a TIFF of several pages.
+        A .npy, .npz, .mat, HDF5, netCDF or ENVI file, a Zarr folder, a TIFF or another image.
     order
         The most axes in one interaction.
     method
@@ -52,7 +52,7 @@ def decompose(
         An axis, counted from 0, that indexes the rows for SVD and TMEMPR; may be repeated. By
         default the longest.
     variable
-        Which array of a .mat, .npz or HDF5 file.
+        Which array of a file that holds several.
     plot
         Draw the result in this .png, .svg or .pdf file.
     """

@@ -118,8 +118,6 @@ def _genotype_facts(path: str, reading: Reading) -> _Found:
 
 
 def _data_facts(path: str, reading: Reading) -> _Found:
-    import numpy as np
-
     from fewparts.io import describe_variables
 
     listed = describe_variables(path) or []
@@ -135,19 +133,14 @@ def _data_facts(path: str, reading: Reading) -> _Found:
         # The list of variables is how a user finds what to ask for.
         return {"summary": str(error), "variables": variables}, [str(error)], None
     is_tiff = path.lower().endswith((".tif", ".tiff")) and Path(path).is_file()
-    if is_tiff and len(samples.ids) > 1 and reading == Reading():  # pages are more often one array
-        with suppress(InputError):
-            return _array_facts(path)
+    if is_tiff and reading == Reading():
+        has_bands = (samples.layout.image_shape or ())[2:] not in ((), (3,))
+        if has_bands or len(samples.ids) > 1:  # these are more often one array
+            with suppress(InputError):
+                return _array_facts(path)
     parts: list[Any] = samples.X if samples.layout.is_bags else [samples.X]
-    missing, ends = 0, list[float]()
-    for X in parts:
-        missing += (n_gaps := int((X != X).sum()))
-        if n_gaps < X.shape[0] * X.shape[1]:
-            is_dense = isinstance(X, np.ndarray)
-            ends += (np.nanmin(X), np.nanmax(X)) if is_dense else (X.nanmin(), X.nanmax())
-    extremes = [float(min(ends)), float(max(ends))] if ends else None
+    missing, extremes, span = _values(parts)
     n_rows = sum(X.shape[0] for X in parts)
-    span = "from {:g} to {:g}".format(*extremes) if extremes else "all missing"
     classes = [] if samples.y is None else _class_counts(Counter(samples.y.tolist()).items())
     facts = {
         "summary": samples.summary,
@@ -162,7 +155,22 @@ def _data_facts(path: str, reading: Reading) -> _Found:
         "image_shape": samples.layout.image_shape,
         "variables": variables,
     }
-    return facts, [samples.summary, f"Values: {span}"], samples
+    return facts, [samples.summary, span], samples
+
+
+def _values(parts: list[Any]) -> tuple[int, list[float] | None, str]:
+    """How many are missing, the least and the greatest, and a line on those two."""
+    import numpy as np
+
+    missing, ends = 0, list[float]()
+    for X in parts:
+        missing += (n_gaps := int((X != X).sum()))
+        if n_gaps < np.prod(X.shape):
+            is_dense = isinstance(X, np.ndarray)
+            ends += (np.nanmin(X), np.nanmax(X)) if is_dense else (X.nanmin(), X.nanmax())
+    extremes = [float(min(ends)), float(max(ends))] if ends else None
+    span = "from {:g} to {:g}".format(*extremes) if extremes else "all missing"
+    return missing, extremes, f"Values: {span}"
 
 
 def _array_facts(path: str) -> _Found:
@@ -175,7 +183,10 @@ def _array_facts(path: str) -> _Found:
         "shape": array.values.shape,
         "dtype": array.values.dtype.name,
     }
-    return facts, [array.summary], None
+    if not hasattr(array.values, "strides"):  # it stays on disk
+        return facts, [array.summary], None
+    missing, extremes, span = _values([array.values])
+    return facts | {"n_missing": missing, "range": extremes}, [array.summary, span], None
 
 
 def _class_counts(counts: Iterable[tuple[Any, int]]) -> list[dict[str, Any]]:

@@ -38,8 +38,9 @@ def restore(
     run.check_outputs(output, inputs=[file])
     saved = load_made_by("compress", file, "to_array")
     shape, dtype = saved.shape, getattr(saved, "dtype", np.dtype(np.float64))
+    attributes = getattr(saved, "attributes", None)
     with run.working():
-        write_array_in_parts(shape, dtype, _parts(saved, file), output)
+        write_array_in_parts(shape, dtype, _parts(saved, file), output, attributes=attributes)
     if run.json:
         say_json({"shape": shape, "dtype": dtype.name, "output": output})
     else:

@@ -4,45 +4,61 @@ import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewparts.core.checks import as_dense, may_be_dense
-from fewparts.core.limits import check_memory
 from fewparts.core.text import count, dimensions
+from fewparts.io._datasets import Dataset
+from fewparts.io._encoding import Encoding
+from fewparts.io._envi import find_header, read_envi
 from fewparts.io._formats import find_format, list_variables
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import decoding, quoted
-from fewparts.io._on_disk import OnDisk, hdf5_on_disk, npy_on_disk
+from fewparts.io._on_disk import OnDisk, npy_on_disk
 from fewparts.io._samples import Request
 from fewparts.io._variables import Variable, find_named, offer
-from fewparts.io._zarr import is_zarr, list_zarr
 
 
 @dataclass(frozen=True, eq=False)
 class Array:
-    """A file's `values`, a `summary` of one line on how they were read, and the `files` read."""
+    """A file's `values`, a `summary` of one line on how they were read, and the `files` read.
+
+    `attributes` is what `write_array` needs to write the values as that file had them: its
+    ``fill_value``, and ``has_bands`` if the last axis is that of an image's bands.
+    """
 
     values: Any = field(repr=False)
     summary: str
     files: tuple[Path, ...]
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+class _Found(NamedTuple):
+    values: Any
+    encoding: Encoding | None
+    notes: list[str]
+    files: tuple[Path, ...]
+    has_bands: bool = False
 
 
 def read_array(
     path: str | os.PathLike[str], *, variable: str | None = None, most_bytes: float = math.inf
 ) -> Array:
-    """Read a .npy, .npz, .mat, HDF5 or ENVI file, a Zarr folder, an image, or a TIFF's pages.
+    """Read a .npy, .npz, .mat, HDF5, netCDF or ENVI file, a Zarr folder, or an image.
+
+    Fill values become NaN, and any scale and offset are applied.
 
     Parameters
     ----------
     path
         The file. For ENVI, the header or the data beside it.
     variable
-        Which array of a .npz, .mat or HDF5 file, if several could be meant.
+        Which array of a file, if several could be meant.
     most_bytes
-        A larger array of a .npy, HDF5 or Zarr file stays on disk. Its `values` can then only be
-        sliced, which is all that `empr` and `compress` need.
+        A larger array of a .npy, HDF5, netCDF or Zarr file stays on disk. Its `values` can then
+        only be sliced, which is all that `empr` and `compress` need.
 
     Raises
     ------
@@ -50,11 +66,10 @@ def read_array(
         For anything wrong with the file, infinity included. NaN is a missing value.
     """
     request = Request(os.fspath(path), variable=variable)
-    values, notes, files = _read(request, most_bytes)
-    if isinstance(values, OnDisk):
-        notes.append("read in parts")
-    else:
+    values, encoding, notes, files, has_bands = _read(request, most_bytes)
+    if isinstance(values, np.ndarray):
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    n_missing = 0
     if values.dtype.kind == "f" and isinstance(values, np.ndarray):
         if (infinite := np.isinf(values)).any():
             place = ", ".join(map(str, np.unravel_index(infinite.argmax(), values.shape)))
@@ -62,40 +77,50 @@ def read_array(
                 f"the value at [{place}] is infinite; correct it, or make it NaN to mark it as "
                 "missing"
             )
-        if n_missing := int(np.isnan(values).sum()):
-            notes.append(count(n_missing, "missing value"))
+        n_missing = int(np.isnan(values).sum())
+    attributes: dict[str, Any] = {"has_bands": True} if has_bands else {}
+    if encoding:
+        notes += encoding.notes(has_gaps=n_missing > 0)
+        if n_missing == values.size and encoding.marks_gaps:
+            raise request.error(
+                f"every value is missing ({'; '.join(notes)}); correct what the file declares"
+            )
+        if values.dtype.kind == "f" and encoding.fill_value is not None:
+            attributes["fill_value"] = encoding.fill_value
+    notes += ["read in parts"] if isinstance(values, OnDisk) else []
+    notes += [count(n_missing, "missing value")] if n_missing else []
     parts = [f"{dimensions(values.shape)} {values.dtype.name}", *notes]
-    return Array(values, f"{request.given}: {'; '.join(parts)}", files)
+    return Array(values, f"{request.given}: {'; '.join(parts)}", files, attributes)
 
 
-def _read(request: Request, most_bytes: float) -> tuple[Any, list[str], tuple[Path, ...]]:
-    from fewparts.io._envi import find_header, read_envi
-
+def _read(request: Request, most_bytes: float) -> _Found:
     kind = find_format(request)
-    variables: list[Variable] | None
-    if is_zarr(request.path):
-        with decoding(request.given, "Zarr folder"):
-            kind, variables = "Zarr", list_zarr(request.path)
-    elif not request.path.is_dir():
-        variables = list_variables(kind, request)
-    else:
+    if kind == "folder":
         raise request.error("it is a folder; give a file that holds one array")
     if kind == "images":
         from fewparts.io._pixels import read_pixels
 
         request.refuse_options("images", "variable")
         with decoding(request.given, "image"):
-            return *read_pixels(request.path, request.given), (request.path,)
-    if variables is not None:
+            values, note, page = read_pixels(request.path, request.given)
+        # Without being told, `write_array` takes only the channels of an ordinary picture for such.
+        is_ordinary = values.dtype in (np.uint8, np.uint16) and not page.has_bands
+        has_bands = (
+            values.shape[-3:] == page.values.shape[-3:]
+            and page.values.ndim == 3
+            and not is_ordinary
+        )
+        return _Found(values, page.encoding, [note], (request.path,), has_bands)
+    if (variables := list_variables(kind, request)) is not None:
         chosen = _choose(variables, request)
         notes = [] if chosen.name == "array" else [f"variable {quoted(chosen.name)}"]
-        return _load(chosen, kind, request, most_bytes), notes, (request.path,)
+        return _Found(*_load(chosen, kind, request, most_bytes), notes, (request.path,))
     if header := find_header(request.path):
         request.refuse_options("ENVI files", "variable")
-        return read_envi(header, request)
+        return _Found(*read_envi(header, request), has_bands=True)
     raise request.error(
-        "it is no array that fewparts can read; give a .npy, .npz, .mat, HDF5 or ENVI file, "
-        "or an image"
+        "it is no array that fewparts can read; give a .npy, .npz, .mat, HDF5, netCDF or ENVI "
+        "file, or an image"
     )
 
 
@@ -108,9 +133,8 @@ def _choose(variables: list[Variable], request: Request) -> Variable:
             f"give --variable one of {offer(variables)}"
         )
     numeric = [v for v in variables if v.is_numeric and v.shape and 0 not in v.shape]
-    # Vectors beside an array are its axes' scales, and labels describe it.
-    arrays = [v for v in numeric if not v.is_vector]
-    candidates = [v for v in arrays if v.stem not in LABEL_NAMES or len(v.shape) > 2]
+    arrays = [v for v in numeric if not v.is_vector]  # vectors beside one are its axes' scales
+    candidates = [v for v in arrays if not any(_labels(v, other) for other in arrays)]
     candidates = candidates or arrays or numeric
     if not candidates:
         raise request.error(
@@ -124,22 +148,30 @@ def _choose(variables: list[Variable], request: Request) -> Variable:
     return candidates[0]
 
 
-def _load(variable: Variable, kind: str, request: Request, most_bytes: float) -> Any:
+def _labels(matrix: Variable, array: Variable) -> bool:
+    """Whether `matrix` describes `array`. Beside other matrices, Y is as often the data itself."""
+    if matrix.stem not in LABEL_NAMES or len(matrix.shape) > 2 or matrix is array:
+        return False
+    is_larger = math.prod(array.shape) >= math.prod(matrix.shape)
+    return is_larger and (matrix.stem != "y" or len(array.shape) > 2)
+
+
+def _load(
+    variable: Variable, kind: str, request: Request, most_bytes: float
+) -> tuple[Any, Encoding | None]:
     if not variable.is_numeric or not variable.shape or 0 in variable.shape:
         raise request.error(f"{variable} is no array of real numbers; give another --variable")
     with decoding(request.given, "file of arrays"):
-        n_bytes = math.prod(variable.shape) * np.dtype(variable.dtype.split()[-1]).itemsize
-        if n_bytes > most_bytes and kind in (".npy", "HDF5"):
-            path = request.path
-            return npy_on_disk(path) if kind == ".npy" else hdf5_on_disk(path, variable.name)
+        encoding = variable.encoding() if isinstance(variable, Dataset) else None
+        dtype = encoding.floats if encoding and encoding.is_packed else variable.dtype.split()[-1]
+        if math.prod(variable.shape) * np.dtype(dtype).itemsize > most_bytes:
+            if isinstance(variable, Dataset):
+                return variable.on_disk(), encoding
+            if kind == ".npy":
+                return npy_on_disk(request.path), None
         values = variable.load()
-        if isinstance(values, OnDisk):
-            if n_bytes > most_bytes:
-                return values
-            check_memory(n_bytes, request.given)
-            values = values[(slice(None),)]
         if not may_be_dense(values):
             raise request.error(f"{variable} is too large to fill in; save a part of it")
         values = as_dense(values)
     # MATLAB's logical arrays are stored as bytes.
-    return values.astype(bool, copy=False) if variable.dtype == "bool" else values
+    return values.astype(bool, copy=False) if variable.dtype == "bool" else values, encoding

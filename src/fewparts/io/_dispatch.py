@@ -7,7 +7,7 @@ from fewparts.io._bags._assemble import Bags
 from fewparts.io._bags._bag_file import is_one_bag, read_one_bag
 from fewparts.io._bags._cells import find_stack, read_bag_list
 from fewparts.io._bags._gather import to_bags
-from fewparts.io._bags._listing import holds_bags
+from fewparts.io._bags._listing import holds_bags, refuse_unread_folder
 from fewparts.io._bags._matlab import read_container
 from fewparts.io._formats import IMAGE_SUFFIXES, find_format, list_variables
 from fewparts.io._genotypes._read import holds_genotypes
@@ -26,8 +26,11 @@ def read(request: Request) -> Samples | Bags:
     if holds_genotypes(request.given):
         raise request.error("it holds genotypes, which are for fewparts map and project")
     kind = find_format(request)
-    if kind == "unsupported":
-        raise request.error(f"{request.path.suffix} files cannot be read; save the data as CSV")
+    if kind == "ENVI":
+        raise request.error(
+            "it is an ENVI cube, which is one array for fewparts decompose and compress; "
+            "to classify its pixels, save them as the rows of a table or a .npy file"
+        )
     if kind not in ("workbook", "folder") and request.sheet is not None:
         raise request.error("--sheet applies only to a workbook; leave it out")
     if kind in ("folder", "images"):
@@ -47,6 +50,8 @@ def read(request: Request) -> Samples | Bags:
 def _read_files(request: Request) -> Samples | Bags:
     from fewparts.io._images import read_images
 
+    if request.path.is_dir():
+        refuse_unread_folder(request)
     if request.path.is_dir() and request.allows_bags and holds_bags(request):
         from fewparts.io._bags._folder import read_folder
 

@@ -1,14 +1,17 @@
 """Read an ENVI cube as lines × samples × bands, whatever its interleave."""
 
-import math
+import gzip
 import tempfile
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.core.text import count
+from fewparts.io._encoding import Encoding
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
 
@@ -16,6 +19,7 @@ from fewparts.io._samples import Request
 _INTERLEAVES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}
 _DATA_SUFFIXES = ("", ".img", ".dat", ".sli", ".hyspex", ".raw", ".bin", ".bsq", ".bil", ".bip")
 _REQUIRED = ("lines", "samples", "bands", "data type", "interleave", "byte order")
+_MOST_SURPLUS = 2**26
 
 
 def find_header(path: Path) -> Path | None:
@@ -26,8 +30,24 @@ def find_header(path: Path) -> Path | None:
     return next((header for header in map(path.with_name, names) if header.is_file()), None)
 
 
-def read_envi(header: Path, request: Request) -> tuple[np.ndarray, list[str], tuple[Path, Path]]:
-    """The cube, notes, and both files. A scale factor or an ignored value makes it floating."""
+def is_envi(path: Path) -> bool:
+    """Whether it is an ENVI header, or is named as the data of one that lies beside it."""
+    if (header := find_header(path)) and (header == path or _is_named_as_data(path, header)):
+        with suppress(OSError), header.open("rb") as file:
+            return b"ENVI" in file.read(16)
+    return False
+
+
+def _is_named_as_data(data: Path, header: Path) -> bool:
+    """Notes, previews and tables often share the cube's name, and so seem to share its header."""
+    suffix = Path(data.name.lower().removesuffix(".gz")).suffix
+    return data.name == header.stem or suffix in _DATA_SUFFIXES
+
+
+def read_envi(
+    header: Path, request: Request
+) -> tuple[np.ndarray, Encoding, list[str], tuple[Path, Path]]:
+    """The decoded cube, how it was stored, notes, and both files."""
     with decoding(request.given, "ENVI image"):
         fields, layout = _read_header(header, request)
         interleave = fields["interleave"].lower()
@@ -36,24 +56,39 @@ def read_envi(header: Path, request: Request) -> tuple[np.ndarray, list[str], tu
                 f"its interleave is {quoted(interleave)}; put bsq, bil or bip in {header.name}"
             )
         data = _data_file(header, interleave, request)
-        values, notes = _read_cube(header, data, layout, _INTERLEAVES[interleave], request)
-        ignored = _number(fields.get("data ignore value", "nan"))
-        scale = _number(fields.get("reflectance scale factor", "1"))
-    if values.dtype.kind == "c":
-        raise request.error("its values are complex; save their magnitude or their real part")
-    if not 0 < scale < np.inf:
+        if np.dtype(layout.dtype).kind == "c":
+            raise request.error("its values are complex; save their magnitude or their real part")
+        encoding = _encoding(fields, layout, request)
+        stored, notes = _read_cube(header, data, layout, fields, request)
+        order = _INTERLEAVES[interleave]
+        shape = np.take([layout.nrows, layout.ncols, layout.nbands], order)
+        cube = np.array(stored.reshape(shape).transpose(np.argsort(order)), order="C")
+        values = encoding.decode(cube, request.given)
+    return values, encoding, ["ENVI lines × samples × bands", *notes], (header, data)
+
+
+def _encoding(fields: dict[str, Any], layout: Any, request: Request) -> Encoding:
+    def numbers(name: str, default: float, length: int = layout.nbands) -> np.ndarray:
+        with suppress(ValueError):
+            found = np.array([cell for cell in np.ravel(fields.get(name, default)) if cell != ""])
+            if found.size in (1, length):
+                return np.broadcast_to(found.astype(float), length)
+        raise request.error(
+            f"its {quoted(name)} does not hold {count(length, 'number')}; correct the header"
+        )
+
+    [factor] = numbers("reflectance scale factor", 1, 1)
+    if not 0 < factor < np.inf:
         raise request.error("its reflectance scale factor is not positive; correct the header")
-    with np.errstate(over="ignore"):  # headers round the lowest float32 to beyond its range
-        missing = values == ignored
-    if missing.any() or scale != 1:
-        values = values.astype(np.result_type(values, np.float32), copy=False)
-        values[missing] = np.nan
-        values /= scale
-    if missing.any():
-        notes.append(f"{ignored:g} read as missing")
-    if scale != 1:
-        notes.append(f"divided by the scale factor {scale:g}")
-    return values, ["ENVI lines × samples × bands", *notes], (header, data)
+    kind = (
+        "data" if {"data gain values", "data offset values"} & set(fields) else "data reflectance"
+    )
+    gain, offset = numbers(f"{kind} gain values", 1), numbers(f"{kind} offset values", 0)
+    if np.allclose(gain * factor, 1):  # the header says the same in two ways
+        factor = 1
+    fills = tuple(numbers("data ignore value", np.nan, 1).tolist())
+    is_bad = numbers("bbl", 1) == 0
+    return Encoding(np.dtype(layout.dtype), fills, gain / factor, offset / factor, is_bad=is_bad)
 
 
 def _read_header(header: Path, request: Request) -> tuple[dict[str, Any], Any]:
@@ -76,7 +111,9 @@ def _read_header(header: Path, request: Request) -> tuple[dict[str, Any], Any]:
 def _data_file(header: Path, interleave: str, request: Request) -> Path:
     if header != request.path:
         return request.path
-    suffixes = (each for s in (f".{interleave}", *_DATA_SUFFIXES) for each in (s, s.upper()))
+    suffixes = (
+        each for s in (f".{interleave}", *_DATA_SUFFIXES) for each in (s, s.upper(), f"{s}.gz")
+    )
     paths = (header.with_name(header.stem + suffix) for suffix in ("", *suffixes))
     if found := next(filter(Path.is_file, paths), None):
         return found
@@ -84,22 +121,26 @@ def _data_file(header: Path, interleave: str, request: Request) -> Path:
 
 
 def _read_cube(
-    header: Path, data: Path, layout: Any, order: tuple[int, ...], request: Request
+    header: Path, data: Path, layout: Any, fields: dict[str, Any], request: Request
 ) -> tuple[np.ndarray, list[str]]:
-    shape, size = (layout.nrows, layout.ncols, layout.nbands), data.stat().st_size
-    expected = layout.offset + math.prod(shape) * np.dtype(layout.dtype).itemsize
-    # Notes, previews and tables often share the cube's name, and so seem to share its header.
-    is_named_as_data = data.name == header.stem or data.suffix.lower() in _DATA_SUFFIXES
-    if size < expected or (size > expected and not is_named_as_data):
+    """The values in the file's order."""
+    n_values, size = layout.nrows * layout.ncols * layout.nbands, data.stat().st_size
+    expected = layout.offset + n_values * np.dtype(layout.dtype).itemsize
+    with data.open("rb") as file:
+        # A header often outlives the unpacking of its data.
+        is_gzip = file.read(3) == b"\x1f\x8b\x08"
+    if is_gzip := is_gzip and (fields.get("file compression") == "1" or data.suffix == ".gz"):
+        check_unpacked(expected, size, request.given)
+        check_memory(expected, request.given)
+        with gzip.open(data) as unpacking:
+            unpacked = unpacking.read(expected)
+            size = len(unpacked) + len(unpacking.read(_MOST_SURPLUS))  # and so to its checksum
+    if size < expected or (size > expected and not _is_named_as_data(data, header)):
         raise request.error(
             f"{header.name} describes {expected:,} bytes but {data.name} has {size:,}, so one is "
             "damaged or they do not belong together; give the cube's own files"
         )
-    stored = np.memmap(data, layout.dtype, "r", layout.offset, tuple(shape[i] for i in order))
     notes = [f"{count(size - expected, 'byte')} at the end left out"] if size > expected else []
-    return np.array(stored.transpose(np.argsort(order)), order="C"), notes
-
-
-def _number(field: str | list[str]) -> float:
-    """A header may put a single number in braces."""
-    return float(np.asarray(field).item())
+    if is_gzip:
+        return np.frombuffer(unpacked, layout.dtype, n_values, layout.offset), notes
+    return np.memmap(data, layout.dtype, "r", layout.offset, (n_values,)), notes

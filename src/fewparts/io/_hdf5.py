@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +12,58 @@ import h5py
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.core.limits import check_unpacked
+from fewparts.io._anndata import GROUP_ATTRIBUTES, join_parts
+from fewparts.io._datasets import ATTRIBUTES, Attributes, Dataset, dataset
+from fewparts.io._encoding import as_words
 from fewparts.io._messages import quoted
+from fewparts.io._on_disk import OnDisk, Where, contiguous_chunks
 from fewparts.io._variables import Variable, check_size
 
 #: What the library spends on each chunk, written or not, and Python on each text.
 _CHUNK_BYTES, _TEXT_BYTES = 2048, 64
+_KEPT = frozenset([*ATTRIBUTES, *GROUP_ATTRIBUTES, "NAME"])
+_NO_VARIABLE = "This is a netCDF dimension but not a netCDF variable"
+_NETCDF_MARKS = ("_NCProperties", "_nc3_strict", "_Netcdf4Dimid", "_Netcdf4Coordinates")
+#: By their registered numbers.
+_FILTERS = {307: "bzip2", 32001: "Blosc", 32004: "LZ4", 32008: "Bitshuffle", 32013: "ZFP"}
+_FILTERS |= {32015: "Zstandard", 32026: "Blosc2"}
 
 
 def list_hdf5(path: Path) -> list[Variable]:
-    variables = []
+    variables: list[Variable] = []
+    groups = {}
 
     def visit(name: str, item: h5py.HLObject) -> None:
         if "pandas_type" in item.attrs:  # its blocks regroup the columns by type
             raise InputError(f"{path}: it holds a pandas table; save that with to_csv instead.")
-        if isinstance(item, h5py.Dataset):
-            refuse_outside_values(item, path)
-            dtype = "text" if h5py.check_string_dtype(item.dtype) else item.dtype.name
-            variables.append(Variable(name, item.shape or (), dtype, partial(_load, path, name)))
+        if not isinstance(item, h5py.Dataset):
+            groups[name] = _attributes(item)
+        elif _NO_VARIABLE not in as_words((found := _describe(path, item)).attributes.get("NAME")):
+            variables.append(found)
 
     with open_without_links(path) as file:
         file.visititems(visit)
-    return variables
+    return join_parts(variables, groups, path)
+
+
+def open_on_disk(path: Path, name: str) -> OnDisk:
+    with h5py.File(path, "r") as file:
+        found = _describe(path, file[name])
+    return found.on_disk()
+
+
+def _describe(path: Path, item: h5py.Dataset) -> Dataset:
+    refuse_outside_values(item, path)
+    name, kind = item.name[1:], "text" if h5py.check_string_dtype(item.dtype) else item.dtype.name
+    stored = Variable(name, item.shape or (), kind, partial(_load, path, name))
+    is_netcdf = any(mark in each.attrs for each in (item.file, item) for mark in _NETCDF_MARKS)
+    on_disk = partial(_on_disk, path, name)
+    return dataset(stored, item.dtype, _attributes(item), on_disk, path, is_netcdf=is_netcdf)
+
+
+def _attributes(item: h5py.HLObject) -> Attributes:
+    return {key: item.attrs[key] for key in item.attrs if key in _KEPT}
 
 
 @contextmanager
@@ -47,11 +79,11 @@ def open_without_links(path: Path) -> Iterator[h5py.File]:
         yield file
 
 
-def refuse_outside_values(dataset: h5py.Dataset, path: Path) -> None:
+def refuse_outside_values(item: h5py.Dataset, path: Path) -> None:
     """This comes first: even asking a virtual dataset for its shape may open its sources."""
-    storage = dataset.id.get_create_plist()
+    storage = item.id.get_create_plist()
     if storage.get_layout() == h5py.h5d.VIRTUAL or storage.get_external_count():
-        raise in_another_file(dataset.name or "", path)
+        raise in_another_file(item.name or "", path)
 
 
 def in_another_file(name: str, path: Path) -> InputError:
@@ -61,21 +93,48 @@ def in_another_file(name: str, path: Path) -> InputError:
     )
 
 
-def unpacked_bytes(dataset: h5py.Dataset) -> int:
+def unpacked_bytes(item: h5py.Dataset) -> int:
     """What reading takes. Cells that were never written are filled in, and take no room on disk."""
-    shape, width = dataset.shape or (), dataset.dtype.itemsize
-    if dataset.dtype.hasobject:
-        is_text = h5py.check_string_dtype(dataset.dtype)
-        width = _TEXT_BYTES + (len(dataset.fillvalue or b"") if is_text else 0)
-    if dataset.chunks is None:
+    shape, width = item.shape or (), item.dtype.itemsize
+    if item.dtype.hasobject:
+        is_text = h5py.check_string_dtype(item.dtype)
+        width = _TEXT_BYTES + (len(item.fillvalue or b"") if is_text else 0)
+    if item.chunks is None:
         return math.prod(shape) * width
-    n_chunks = math.prod(-(-n // side) for n, side in zip(shape, dataset.chunks, strict=True))
-    return max(max(math.prod(shape), math.prod(dataset.chunks)) * width, n_chunks * _CHUNK_BYTES)
+    n_chunks = math.prod(-(-n // side) for n, side in zip(shape, item.chunks, strict=True))
+    return max(max(math.prod(shape), math.prod(item.chunks)) * width, n_chunks * _CHUNK_BYTES)
+
+
+def _check_filters(item: h5py.Dataset, path: Path) -> None:
+    storage = item.id.get_create_plist()
+    for number, *_ in map(storage.get_filter, range(storage.get_nfilters())):
+        if not h5py.h5z.filter_avail(number):
+            with suppress(ImportError):
+                import_module("hdf5plugin")  # which registers its filters
+        if not h5py.h5z.filter_avail(number):
+            raise InputError(
+                f"{path}: it is compressed with {_FILTERS.get(number, f'the filter {number}')}, "
+                "which needs a plugin; run pip install hdf5plugin, or save it with gzip."
+            )
+
+
+def _on_disk(path: Path, name: str) -> OnDisk:
+    def read(where: Where) -> np.ndarray:
+        with h5py.File(path, "r") as file:
+            return np.asarray(file[name][where])
+
+    with h5py.File(path, "r") as file:
+        found = file[name]
+        check_unpacked(unpacked_bytes(found), path.stat().st_size, path)
+        _check_filters(found, path)
+        chunks = found.chunks or contiguous_chunks(found.shape, found.ndim - 1)
+        return OnDisk(path, found.shape, found.dtype, chunks, read)
 
 
 def _load(path: Path, name: str) -> np.ndarray:
     with h5py.File(path, "r") as file:
         check_size(unpacked_bytes(file[name]), path)
+        _check_filters(file[name], path)
         values = np.asarray(file[name][()])
     if values.dtype != object:
         return values

@@ -14,7 +14,7 @@ from fewparts.core.limits import MOST_PIXELS, check_memory, most_pixels
 from fewparts.core.text import count
 from fewparts.io._labels import is_text, to_labels
 from fewparts.io._messages import decoding, listing, summarize
-from fewparts.io._pixels import brightness, find_pages, open_image
+from fewparts.io._pixels import TIFF_SIGNATURES, is_grey, open_image
 from fewparts.io._samples import Layout, Request, Samples
 from fewparts.io._walk import list_files, natural_order
 
@@ -22,10 +22,10 @@ _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 _SIGNATURE = re.compile(
     rb"GIF8[79]a|\x89PNG\r\n|\xff\xd8\xff|RIFF....WEBP|BM....\0\0\0\0|P[456]\s+[#\d]", re.DOTALL
 )
-_TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
 _SET_ASIDE = re.compile(r"(?i)(~|\.(bad|bak|old|orig|part|thm|thumb|tmp))$")
 #: Images that --size shrinks are held one at a time, so only the time to decode them counts.
 _MORE_IF_RESIZED = 10
+_PICTURES = ((), (3,))  # the channels of grey and of colour, either of which can become the other
 
 
 def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
@@ -45,13 +45,13 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
     size = request.size
     if size is None and trained and request.like and request.like.resized:
         size = (trained[1], trained[0])
-    pages = _pages_within_limits(paths, size, request)
-    images = [image for each in zip(paths, pages, strict=True) for image in _read_file(*each, size)]
+    _check_limits(paths, size, request)
+    images = [image for path in paths for image in _read_file(path, size)]
     if len(images) > len(paths):
         ids = list(map(str, range(1, len(images) + 1)))
     height, width = _common_size(images, ids, trained, request)
-    is_colour = len(trained) == 3 if trained else any(image.ndim == 3 for image in images)
-    shape = (height, width, 3) if is_colour else (height, width)
+    channels = _common_channels(images, ids, trained, request)
+    shape = (height, width, *channels)
     check_memory(4 * len(images) * math.prod(shape), request.given)
     with decoding(request.given, "folder"):
         stack = np.empty((len(images), *shape), dtype=np.float32)
@@ -59,10 +59,10 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
         if image.ndim == len(shape):
             target[...] = image
         else:
-            target[...] = image[..., np.newaxis] if is_colour else image @ _LUMA
+            target[...] = image[..., np.newaxis] if channels else image @ _LUMA
     X = stack.reshape(len(images), -1)
 
-    kind = "colour" if is_colour else "grey"
+    kind = f"{channels[0]}-band" if channels not in _PICTURES else "colour" if channels else "grey"
     notes = [f"{kind} images {'resized to' if size else 'of'} {width}x{height} pixels"]
     if len(images) > len(paths):
         notes.append("a sample for each page")
@@ -97,7 +97,7 @@ def looks_like_image(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(16)
     # A camera's raw files start as TIFFs do.
-    return bool(_SIGNATURE.match(start)) or (start.startswith(_TIFF_SIGNATURES) and not path.suffix)
+    return bool(_SIGNATURE.match(start)) or (start.startswith(TIFF_SIGNATURES) and not path.suffix)
 
 
 def _class_folders(files: list[Path], request: Request) -> np.ndarray | None:
@@ -117,7 +117,7 @@ def _training_shape(request: Request) -> tuple[int, ...] | None:
     like = request.like
     if like is None:
         return None
-    if like.image_shape is None or like.image_shape[2:] not in ((), (3,)):
+    if like.image_shape is None or len(like.image_shape) > 3:
         problem = "were not images, so the order of their pixels is unknown"
     elif not like.byte_scale:
         problem = "did not run from 0 to 255 as the pixels of image files do"
@@ -126,25 +126,24 @@ def _training_shape(request: Request) -> tuple[int, ...] | None:
     raise request.error(f"the training samples {problem}; give new samples in the same form")
 
 
-def _pages_within_limits(
-    paths: list[Path], size: tuple[int, int] | None, request: Request
-) -> list[list[int]]:
-    """The numbers of each file's pages, from the headers alone."""
+def _check_limits(paths: list[Path], size: tuple[int, int] | None, request: Request) -> None:
+    """From the headers alone."""
     if size and size[0] * size[1] > MOST_PIXELS:
         raise request.error(
             f"--size {size[0]}x{size[1]} is over {MOST_PIXELS:,} pixels; give one such as 32x32"
         )
-    pages, n_stored, takes_pages = [], 0, not request.path.is_dir()
+    sizes, n_stored, n_bands, takes_pages = [], 0, 1, not request.path.is_dir()
     for path in paths:
         if not path.is_file():
             raise InputError(f"{path}: it is a broken link, or no ordinary file; remove it.")
         with decoding(path, "image"), open_image(path, path) as file:
-            n_stored += (n_bytes := path.stat().st_size)
-            pages.append(find_pages(file, path, n_bytes))
-            if len(pages[-1]) > 1 and not (takes_pages and file.format == "TIFF"):
+            n_stored += path.stat().st_size
+            sizes += file.sizes
+            n_bands = max(n_bands, file.n_channels if file.n_channels > 4 else 1)
+            if len(file.sizes) > 1 and not (takes_pages and file.is_stack):
                 raise InputError(f"{path}: it holds several frames; save each as its own image.")
-    n_decoded, most = sum(sum(each.values()) for each in pages), most_pixels(n_stored)
-    n_held = sum(map(len, pages)) * size[0] * size[1] if size else n_decoded
+    n_decoded, most = sum(sizes), most_pixels(n_stored)
+    n_held = len(sizes) * size[0] * size[1] if size else n_decoded
     if n_decoded > _MORE_IF_RESIZED * most:
         raise request.error(
             f"the images unpack to over {_MORE_IF_RESIZED * most:,} pixels; save smaller ones"
@@ -154,25 +153,19 @@ def _pages_within_limits(
             f"the images would have over {most:,} pixels in all; give a "
             f"{'smaller ' * bool(size)}--size, such as 32x32"
         )
-    check_memory(4 * n_held, request.given)
-    return [list(each) for each in pages]
+    check_memory(4 * n_held * n_bands, request.given)
 
 
-def _read_file(path: Path, pages: list[int], size: tuple[int, int] | None) -> list[np.ndarray]:
-    images = []
+def _read_file(path: Path, size: tuple[int, int] | None) -> list[np.ndarray]:
     with decoding(path, "image"), open_image(path, path) as file:
-        for number in pages:
-            if number:
-                file.seek(number)
-            images.append(_as_sample(brightness(file, path), path, size))
-    return images
+        return [_as_sample(page.brightness(), path, size) for page in file.read()]
 
 
 def _as_sample(pixels: np.ndarray, path: Path, size: tuple[int, int] | None) -> np.ndarray:
-    """Resized, and with a third axis only if the image is really coloured."""
-    if np.isinf(pixels).any():
+    """Resized, and with a third axis only if the image is really coloured or has bands."""
+    if pixels.dtype.kind == "f" and (np.abs(pixels) > np.finfo(np.float32).max).any():
         raise InputError(f"{path}: a pixel is infinite; correct it or remove the image.")
-    if pixels.ndim == 3 and (pixels == pixels[..., :1]).all():
+    if is_grey(pixels):
         pixels = pixels[..., 0]
     if size is None:
         return pixels
@@ -182,6 +175,22 @@ def _as_sample(pixels: np.ndarray, path: Path, size: tuple[int, int] | None) -> 
         np.asarray(Image.fromarray(p).resize(size, Image.Resampling.BILINEAR)) for p in planes
     ]
     return np.dstack(resized) if pixels.ndim == 3 else resized[0]
+
+
+def _common_channels(
+    images: list[np.ndarray], ids: list[str], trained: tuple[int, ...] | None, request: Request
+) -> tuple[int, ...]:
+    """The axis of colours or bands, or none."""
+    found = Counter(image.shape[2:] for image in images)
+    usual = trained[2:] if trained else found.most_common(1)[0][0]
+    for name, image in zip(ids, images, strict=True):
+        if (own := image.shape[2:]) != usual and not (own in _PICTURES and usual in _PICTURES):
+            raise request.error(
+                f"{'the training' if trained else 'most'} images have "
+                f"{count(math.prod(usual), 'band')} but {name} has {math.prod(own)}; "
+                "save them all with the same bands"
+            )
+    return usual if trained else max(found)
 
 
 def _common_size(

@@ -4,13 +4,15 @@ import io
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from fewparts.core.limits import check_unpacked
+from fewparts.io._encoding import with_fill
 from fewparts.io._messages import decoding
 
 Where = tuple[slice, ...]
@@ -40,6 +42,13 @@ class OnDisk:
         with decoding(self.path, "file of arrays"):
             return np.asarray(self.read(np.index_exp[where]))
 
+    def blocks(self) -> Iterator[Where]:
+        """Places that cover it, each of whole chunks and of about 32 MB."""
+        grid = tuple(-(-n // side) for n, side in zip(self.shape, self.chunks, strict=True))
+        steps = np.multiply(self.chunks, contiguous_chunks(grid, -1, math.prod(self.chunks)))
+        pairs = zip(self.shape, steps.tolist(), strict=True)
+        return product(*([slice(at, at + step) for at in range(0, n, step)] for n, step in pairs))
+
 
 def npy_on_disk(path: Path) -> OnDisk:
     def read(where: Where) -> np.ndarray:
@@ -50,61 +59,63 @@ def npy_on_disk(path: Path) -> OnDisk:
 
     whole = np.load(path, "r")
     fibre = 0 if np.isfortran(whole) else whole.ndim - 1
-    return OnDisk(path, whole.shape, whole.dtype, _run(whole.shape, fibre), read)
+    return OnDisk(path, whole.shape, whole.dtype, contiguous_chunks(whole.shape, fibre), read)
 
 
 def hdf5_on_disk(path: Path, name: str) -> OnDisk:
     """Of a file that `list_hdf5` has passed."""
-    import h5py
+    from fewparts.io._hdf5 import open_on_disk
 
-    from fewparts.io._hdf5 import unpacked_bytes
-
-    def read(where: Where) -> np.ndarray:
-        with h5py.File(path, "r") as file:
-            return np.asarray(file[name][where])
-
-    with h5py.File(path, "r") as file:
-        found = file[name]
-        check_unpacked(unpacked_bytes(found), path.stat().st_size, path)
-        chunks = found.chunks or _run(found.shape, found.ndim - 1)
-        return OnDisk(path, found.shape, found.dtype, chunks, read)
+    return open_on_disk(path, name)
 
 
 def write_npy(shape: tuple[int, ...], dtype: np.dtype, parts: Parts, file: BinaryIO) -> None:
     header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file, header)
     n_bytes = math.prod(shape) * dtype.itemsize
-    if isinstance(file, io.BytesIO) or not hasattr(os, "posix_fallocate"):
-        start = file.tell()
+    start = file.tell()
+    _take_room(file, n_bytes)
+    if isinstance(file, io.BytesIO):
+        held = np.frombuffer(file.getbuffer(), dtype, offset=start).reshape(shape)
         for where, values in parts:
-            for index in np.ndindex(values.shape[:-1]):
-                first = [each.start + k for each, k in zip(where, (*index, 0), strict=True)]
-                file.seek(start + int(np.ravel_multi_index(first, shape)) * dtype.itemsize)
-                file.write(values[index].tobytes())
+            held[where] = values
         return
-    file.flush()
-    # With the room taken first, a full disk is an error here and not a signal in the mapping.
-    os.posix_fallocate(file.fileno(), file.tell(), n_bytes)
     for where, values in parts:
         for piece, mapped in _pieces(lambda at=where: np.load(file.name, "r+")[at]):  # type: ignore[misc]
             mapped[...] = values[piece]
 
 
-def write_hdf5(shape: tuple[int, ...], dtype: np.dtype, parts: Parts, file: BinaryIO) -> None:
+def _take_room(file: BinaryIO, n_bytes: int) -> None:
+    """With that done first, a full disk is an error here and not a signal in the mapping."""
+    file.flush()
+    with suppress(AttributeError, OSError):  # macOS, Windows and some file systems lack it
+        os.posix_fallocate(file.fileno(), file.tell(), n_bytes)
+        return
+    zeros = memoryview(bytes(2**20))
+    for start in range(0, n_bytes, len(zeros)):
+        file.write(zeros[: n_bytes - start])
+    file.flush()
+
+
+def write_hdf5(
+    shape: tuple[int, ...], dtype: np.dtype, parts: Parts, file: BinaryIO, fill: Any
+) -> None:
     import h5py
 
     with h5py.File(file, "w") as written:
-        array = written.create_dataset("X", shape, dtype)
+        array = written.create_dataset("X", shape, dtype, fillvalue=fill)
+        if fill is not None:
+            array.attrs["_FillValue"] = fill
         for where, values in parts:
-            array[where] = values
+            array[where] = with_fill(values, fill)
 
 
-def _run(shape: tuple[int, ...], axis: int) -> tuple[int, ...]:
-    """A stretch of about 32 MB of an array whose values lie next to each other along `axis`."""
-    sides, room = list(shape), _MAPPED_BYTES // 8
+def contiguous_chunks(shape: tuple[int, ...], axis: int, unit: int = 1) -> tuple[int, ...]:
+    """About 32 MB of an array whose cells, of `unit` values each, are neighbours along `axis`."""
+    sides, room = list(shape), _MAPPED_BYTES // (8 * unit)
     for each in range(len(shape)) if axis == 0 else reversed(range(len(shape))):
         sides[each] = min(max(room, 1), shape[each])
-        room //= shape[each]
+        room //= shape[each] or 1
     return tuple(sides)
 
 

@@ -8,7 +8,7 @@ import secrets
 import shutil
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -31,7 +31,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
     Write through its methods: NumPy and Pillow, given its descriptor, can overlook a full disk.
     """
-    with _writing(path):
+    with writing(path):
         if is_stream(Path(path)):
             # Held back, so that a failure sends nothing and writers such as zipfile can seek.
             buffer = io.BytesIO()
@@ -41,7 +41,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
             return
         check_output(path)
         target = Path(os.path.realpath(path))
-        with _temporary_beside(target) as temporary:
+        with temporary_beside(target) as temporary:
             with temporary.open("x+b") as file:
                 if target.exists():
                     shutil.copymode(target, temporary)
@@ -52,32 +52,56 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _temporary_beside(target: Path) -> Iterator[Path]:
-    """A free name, under which nothing is left behind, even by a kill that can be caught."""
+def temporary_beside(target: Path) -> Iterator[Path]:
+    """A free name, under which no file or folder is left, even by a kill that can be caught."""
     temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
 
+    def remove() -> None:
+        if temporary.is_dir():
+            shutil.rmtree(temporary, ignore_errors=True)
+        else:
+            temporary.unlink(missing_ok=True)
+
     def stop(number: int, _: object) -> None:
-        temporary.unlink(missing_ok=True)
+        remove()
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
-    is_main = threading.current_thread() is threading.main_thread()
-    caught = [
-        each for each in _STOP_SIGNALS if is_main and signal.getsignal(each) is signal.SIG_DFL
-    ]
+    fatal = [each for each in _STOP_SIGNALS if signal.getsignal(each) is signal.SIG_DFL]
+    with _handling(fatal, stop):
+        try:
+            yield temporary
+        finally:
+            remove()
+
+
+@contextmanager
+def signals_held() -> Iterator[None]:
+    """Ctrl-C or a kill that can be caught takes effect only when the block ends."""
+    received: list[int] = []
+    handled = [each for each in (signal.SIGINT, *_STOP_SIGNALS) if callable(signal.getsignal(each))]
     try:
-        for number in caught:
-            signal.signal(number, stop)
-        yield temporary
+        with _handling(handled, lambda number, _: received.append(number)):
+            yield
     finally:
-        for number in caught:
-            signal.signal(number, signal.SIG_DFL)
-        temporary.unlink(missing_ok=True)
+        for number in received:
+            signal.raise_signal(number)
+
+
+@contextmanager
+def _handling(numbers: Sequence[int], handler: Callable[[int, object], None]) -> Iterator[None]:
+    is_main = threading.current_thread() is threading.main_thread()  # which alone gets signals
+    earlier = {number: signal.signal(number, handler) for number in numbers if is_main}
+    try:
+        yield
+    finally:
+        for number, its_handler in earlier.items():
+            signal.signal(number, its_handler)
 
 
 def check_output(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     """Refuse, before the work starts, an output that cannot or must not be written."""
-    with _writing(path):
+    with writing(path):
         output, target = Path(path), Path(os.path.realpath(path))
         folder, streams, read = target.parent, is_stream(output), _with_companions(inputs)
         if output.is_dir() or os.fspath(path).endswith(("/", os.sep)):
@@ -94,7 +118,7 @@ def check_output(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
             problem = f"the folder {folder} is read-only; choose another"
         else:
             if not streams:  # permissions say nothing of quotas, nor of what root cannot do
-                with _temporary_beside(target) as probe:
+                with temporary_beside(target) as probe:
                     probe.touch(exist_ok=False)
             return
     raise InputError(f"{path}: {problem}.")
@@ -161,7 +185,7 @@ def is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def _writing(path: StrPath) -> Iterator[None]:
+def writing(path: StrPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -3,8 +3,7 @@
 import io
 import math
 import os
-import struct
-import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from shutil import disk_usage
@@ -17,6 +16,7 @@ from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
 from fewparts.core.limits import FREELY_UNPACKED, MOST_PAGES, MOST_PIXELS, check_memory
 from fewparts.core.text import dimensions
+from fewparts.io._encoding import beside, fill_for
 from fewparts.io._on_disk import Parts, write_hdf5, write_npy
 from fewparts.io._write import StrPath, atomic_write, is_stream
 from fewparts.io._zarr import check_new_folder, write_zarr
@@ -29,17 +29,18 @@ _IMAGE_FORMATS = {
     ".pgm": "PPM",
     ".ppm": "PPM",
 }
-#: A last axis of one of these lengths is taken for colour.
-_CHANNELS = {"uint8": (2, 3, 4), "uint16": (3, 4)}
 _MOST_MAT_BYTES = 2**31 - 2**10  # version 5 counts a variable's bytes, header included, in 31 bits
 
 
-def write_array(values: Any, path: StrPath) -> None:
+def write_array(values: Any, path: StrPath, *, attributes: Mapping[str, Any] | None = None) -> None:
     """Write `values` as .npy, .mat, .h5, .zarr or an image, by the end of `path`'s name.
 
     A .mat or .h5 file has the one variable ``X``. An image is height × width, with up to four
     channels last; a TIFF may have pages first. A format that would change a value, a NaN or the
     dtype is refused, and a failure leaves `path` as it was.
+
+    With the `attributes` of what `read_array` gave, HDF5, Zarr and TIFF have that file's fill
+    value in place of NaN, and declare it; and its bands are a TIFF's bands.
     """
     name, suffix = os.fspath(path), _suffix(path)
     array = np.asarray(unmasked(values))
@@ -49,7 +50,9 @@ def write_array(values: Any, path: StrPath) -> None:
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if suffix in (".h5", ".zarr"):
         whole = tuple(slice(0, side) for side in array.shape)
-        write_array_in_parts(array.shape, array.dtype, [(whole, array)], path)
+        write_array_in_parts(
+            array.shape, array.dtype, [(whole, array)], path, attributes=attributes
+        )
         return
     with atomic_write(path) as file:
         if suffix == ".npy":
@@ -58,14 +61,21 @@ def write_array(values: Any, path: StrPath) -> None:
             np.lib.format.write_array(writer, array, allow_pickle=False)
         elif suffix == ".mat":
             _write_mat(array, file, name)
-        elif (encoded := _encode_image(array, _IMAGE_FORMATS[suffix])) is not None:
+        elif (
+            encoded := _encode_image(array, _IMAGE_FORMATS[suffix], attributes or {})
+        ) is not None:
             file.write(encoded)
         else:
             raise _cannot_hold(array, name)
 
 
 def write_array_in_parts(
-    shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: StrPath
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    parts: Parts,
+    path: StrPath,
+    *,
+    attributes: Mapping[str, Any] | None = None,
 ) -> None:
     """`parts` gives a slice for each axis, and the values there, until the array is full.
 
@@ -84,17 +94,21 @@ def write_array_in_parts(
             f"{path}: it would take {n_bytes / 1e9:,.1f} GB, and its disk has {free / 1e9:,.1f} GB "
             "free; choose another place."
         )
-    if (suffix := _suffix(path)) == ".zarr":
-        write_zarr(shape, dtype, parts, Path(path))
-    elif suffix in (".npy", ".h5"):
+    suffix, fill = _suffix(path), fill_for(dtype, attributes or {})
+    if suffix == ".zarr":
+        write_zarr(shape, dtype, parts, Path(path), fill)
+    elif suffix == ".h5":
         with atomic_write(path) as file:
-            (write_npy if suffix == ".npy" else write_hdf5)(shape, dtype, parts, file)
+            write_hdf5(shape, dtype, parts, file, fill)
+    elif suffix == ".npy":
+        with atomic_write(path) as file:
+            write_npy(shape, dtype, parts, file)
     else:
         check_memory(n_bytes, path)
         array = np.empty(shape, dtype)
         for where, values in parts:
             array[where] = values
-        write_array(array, path)
+        write_array(array, path, attributes=attributes)
 
 
 def check_array_name(path: StrPath) -> None:
@@ -132,68 +146,49 @@ def _write_mat(array: np.ndarray, file: BinaryIO, name: str) -> None:
     savemat(file, {"X": array}, oned_as="column")
 
 
-def _encode_image(array: np.ndarray, kind: str) -> bytes | None:
+def _encode_image(array: np.ndarray, kind: str, attributes: Mapping[str, Any]) -> bytes | None:
     """The file's bytes, or None if reading them would not give `array` back."""
     from fewparts.io._pixels import read_pixels
 
+    has_bands = bool(attributes.get("has_bands")) and array.ndim > 2 and array.shape[-1] > 1
     if array.ndim > 2 and array.shape[-1] == 1:
         array = array[..., 0]
-    is_colour = array.ndim == 3 and array.shape[2] in _CHANNELS.get(array.dtype.name, ())
-    pages = array[np.newaxis] if array.ndim == 2 or is_colour else array
-    if pages.ndim not in (3, 4) or (len(pages) > 1 and kind != "TIFF"):
+    is_colour = array.ndim > 2 and array.shape[-1] <= 4 and array.dtype in (np.uint8, np.uint16)
+    has_channels = is_colour or has_bands
+    axes, sides = np.split(np.array(array.shape), [array.ndim - 2 - has_channels])
+    n_pages = math.prod(axes)
+    if array.ndim < 2 or n_pages > (MOST_PAGES if kind == "TIFF" else 1):
         return None
-    if len(pages) > MOST_PAGES or pages.shape[1] * pages.shape[2] > MOST_PIXELS:
+    if sides[0] * sides[1] > MOST_PIXELS:
         return None
     buffer = io.BytesIO()
-    if is_colour and array.dtype == np.uint16 and kind in _DEEP_WRITERS:
-        _DEEP_WRITERS[kind](array, buffer)
-    elif not _saved_by_pillow(pages, kind, buffer):
+    try:
+        if kind == "TIFF":
+            from fewparts.io._tiff import write_tiff
+
+            fill = fill_for(array.dtype, attributes)
+            has_alpha = is_colour and not has_bands and array.shape[-1] != 3
+            write_tiff(array, buffer, fill, has_channels=has_channels, has_alpha=has_alpha)
+            array = array if fill is None else np.where(array == fill, beside(fill), array)
+        else:
+            _write_picture(array.reshape(sides), buffer, kind)
+    except (TypeError, ValueError, KeyError, OSError):  # how the libraries refuse a type
         return None
-    back, _ = read_pixels(buffer, kind)
-    expected = pages if len(pages) > 1 else pages[0]
-    is_same = back.dtype == array.dtype and np.array_equal(back, expected, equal_nan=True)
-    return buffer.getvalue() if is_same else None
+    back = read_pixels(buffer, kind).values
+    is_same = np.array_equal(back.squeeze(), array.squeeze(), equal_nan=True)
+    return buffer.getvalue() if is_same and back.dtype == array.dtype else None
 
 
-def _saved_by_pillow(pages: np.ndarray, kind: str, file: BinaryIO) -> bool:
+def _write_picture(pixels: np.ndarray, file: BinaryIO, kind: str) -> None:
     from PIL import Image
 
-    try:
-        first, *others = map(Image.fromarray, pages)
-        if kind == "PNG" and first.mode == "I":
-            return False
-        first.save(file, kind, **({"save_all": True, "append_images": others} if others else {}))
-    except (TypeError, ValueError, OSError):  # how Pillow refuses a type
-        return False
-    return True
+    if (
+        kind == "PNG" and pixels.ndim == 3 and pixels.dtype == np.uint16
+    ):  # which Pillow cannot write
+        from imagecodecs import png_encode
 
-
-def _write_deep_png(pixels: np.ndarray, file: BinaryIO) -> None:
-    from PIL.PngImagePlugin import putchunk
-
-    height, width, n_channels = pixels.shape
-    colour_type = 2 if n_channels == 3 else 6
-    unfiltered_rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
-    file.write(b"\x89PNG\r\n\x1a\n")
-    putchunk(file, b"IHDR", struct.pack(">IIBB3x", width, height, 16, colour_type))
-    putchunk(file, b"IDAT", zlib.compress(unfiltered_rows))
-    putchunk(file, b"IEND")
-
-
-def _write_deep_tiff(pixels: np.ndarray, file: BinaryIO) -> None:
-    from PIL import TiffImagePlugin as tiff
-
-    tags, n_channels = tiff.ImageFileDirectory_v2(), pixels.shape[2]
-    tags[tiff.IMAGEWIDTH] = pixels.shape[1]
-    tags[tiff.IMAGELENGTH] = tags[tiff.ROWSPERSTRIP] = len(pixels)
-    tags[tiff.SAMPLESPERPIXEL], tags[tiff.BITSPERSAMPLE] = n_channels, (16,) * n_channels
-    tags[tiff.COMPRESSION], tags[tiff.PHOTOMETRIC_INTERPRETATION] = 1, 2  # none, and RGB
-    tags[tiff.STRIPOFFSETS], tags[tiff.STRIPBYTECOUNTS] = 0, pixels.nbytes  # after the tags
-    if n_channels == 4:
-        tags[tiff.EXTRASAMPLES] = 2  # alpha
-    tags.save(file)
-    file.write(pixels.astype("<u2").tobytes())
-
-
-#: Pillow cannot write 16-bit colour.
-_DEEP_WRITERS = {"PNG": _write_deep_png, "TIFF": _write_deep_tiff}
+        file.write(png_encode(np.ascontiguousarray(pixels)))
+    elif (image := Image.fromarray(pixels)).mode == "I" and kind == "PNG":
+        raise TypeError("PNG has no 32 bits")
+    else:
+        image.save(file, kind)

@@ -1,8 +1,10 @@
 """Zarr folders."""
 
+import base64
 import math
-import shutil
-import tempfile
+import warnings
+from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,9 +13,13 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.core.limits import check_memory, check_unpacked
+from fewparts.io._anndata import join_parts
+from fewparts.io._datasets import Attributes, dataset
+from fewparts.io._encoding import with_fill
 from fewparts.io._messages import quoted
 from fewparts.io._on_disk import OnDisk, Parts
 from fewparts.io._variables import Variable
+from fewparts.io._write import signals_held, temporary_beside, writing
 
 #: Zarr runs whichever codec a folder names, and one of them unpickles.
 _CODECS = frozenset(
@@ -31,26 +37,43 @@ _CODECS = frozenset(
         "sharding_indexed",
         "shuffle",
         "transpose",
+        "vlen-utf8",
         "zlib",
         "zstd",
     ]
 )
 
 
-def is_zarr(path: Path) -> bool:
-    return any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup"))
-
-
 def list_zarr(path: Path) -> list[Variable]:
-    """Each variable loads as an `OnDisk`."""
     zarr = _library(path)
-    root = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
-    members = [("array", root)] if isinstance(root, zarr.Array) else root.members(max_depth=None)
-    return [
-        Variable(name, each.shape, each.dtype.name, lambda array=each: _on_disk(array, path))  # type: ignore[misc]
-        for name, each in sorted(members, key=lambda member: member[0])
-        if isinstance(each, zarr.Array)
-    ]
+    with warnings.catch_warnings(action="ignore"):  # of stray files, and of types it may change
+        root = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
+        members = dict([("array", root)] if isinstance(root, zarr.Array) else root.members(None))
+    groups = {name: each.attrs for name, each in members.items() if isinstance(each, zarr.Group)}
+    arrays = [_describe(name, members[name], path) for name in sorted(members.keys() - groups)]
+    return join_parts(arrays, groups, path)
+
+
+def _describe(name: str, array: Any, path: Path) -> Variable:
+    def load() -> np.ndarray:
+        stored = _on_disk(array, path)
+        check_memory(array.nbytes, path)
+        return stored[()]
+
+    kind = "text" if array.dtype.kind in "OSTU" else array.dtype.name
+    stored = Variable(name, array.shape, kind, load)
+    return dataset(stored, array.dtype, _attributes(array), partial(_on_disk, array, path), path)
+
+
+def _attributes(array: Any) -> Attributes:
+    """xarray keeps _FillValue as the array's own in format 2, and a float's in base64 in 3."""
+    attributes = dict(array.attrs)
+    if "_ARRAY_DIMENSIONS" in attributes and array.metadata.zarr_format == 2:
+        attributes.setdefault("_FillValue", array.metadata.fill_value)
+    elif isinstance(fill := attributes.get("_FillValue"), str) and fill.endswith("="):
+        with suppress(ValueError):
+            attributes["_FillValue"] = np.frombuffer(base64.b64decode(fill), "<f8")
+    return attributes
 
 
 def check_new_folder(path: Path) -> None:
@@ -59,29 +82,33 @@ def check_new_folder(path: Path) -> None:
         raise InputError(f"{path}: it exists, and a folder is never replaced; choose a new name.")
 
 
-def write_zarr(shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: Path) -> None:
+def write_zarr(
+    shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: Path, fill: Any
+) -> None:
     """In chunks of the first part's shape."""
     check_new_folder(path)
     parts = iter(parts)
     first = next(parts)
     chunks = first[1].shape if first[1].nbytes < 2**27 else "auto"
-    try:
-        beside = Path(tempfile.mkdtemp(".tmp", f".{path.name[:40]}.", path.parent))
-        try:
+    declared = (
+        {} if fill is None else {"fill_value": fill, "attributes": {"_FillValue": float(fill)}}
+    )
+    # Zarr writes from other threads, which would make the folder anew while it is being removed.
+    with writing(path), temporary_beside(path) as beside:
+        with signals_held():
             array = _library(path).create_array(
-                beside / "new", shape=shape, dtype=dtype, chunks=chunks
+                beside, shape=shape, dtype=dtype, chunks=chunks, **declared
             )
-            for where, values in chain([first], parts):
-                array[where] = values
-            (beside / "new").rename(path)
-        finally:
-            shutil.rmtree(beside, ignore_errors=True)
-    except OSError as error:
-        raise InputError(f"{path}: it cannot be written ({error.strerror or error}).") from error
+        for where, values in chain([first], parts):
+            with signals_held():
+                array[where] = with_fill(values, fill)
+        beside.rename(path)
 
 
 def _on_disk(array: Any, path: Path) -> OnDisk:
-    if unknown := _codecs(array.metadata.to_dict()) - _CODECS:
+    with warnings.catch_warnings(action="ignore"):
+        settings = array.metadata.to_dict()
+    if unknown := _codecs(settings) - _CODECS:
         raise InputError(
             f"{path}: its codec {quoted(min(unknown))} is not read; save it with zstd."
         )

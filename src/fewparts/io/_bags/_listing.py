@@ -4,12 +4,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from fewparts.io._envi import is_envi
+from fewparts.io._foreign import commonest_foreign
 from fewparts.io._formats import IMAGE_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from fewparts.io._messages import decoding, listing, quoted
 from fewparts.io._samples import Request
+from fewparts.io._spectra_folder import holds_spectra
 from fewparts.io._walk import list_files
 
-_ARRAYS = frozenset([".npy", ".npz", ".h5", ".hdf5", ".mat"])
+_ARRAYS = frozenset([".npy", ".npz", ".h5", ".hdf5", ".mat", ".nc"])
 _TABLES = frozenset([".csv", ".tsv", ".gz"]) | WORKBOOK_SUFFIXES | PARQUET_SUFFIXES
 _LABEL_FILE = re.compile(
     r"(?i)((.*[ _.-])?labels?|classes|targets|metadata|manifest)"
@@ -24,6 +27,29 @@ def holds_bags(request: Request) -> bool:
     files, others = list_folder(request)
     n_images = sum(Path(name).suffix.lower() in IMAGE_SUFFIXES for name in others)
     return len(files) > (min(n_images, 1) if request.label else n_images)
+
+
+def refuse_unread_folder(request: Request) -> None:
+    """Name what a folder holds, if that is mostly neither bags nor images."""
+    bags, others = list_folder(request)
+    paths = (request.path / name for name in sorted([*bags, *others]))
+    files = [p for p in paths if not (p.name.startswith(".") or _LABEL_FILE.fullmatch(p.name))]
+    n_images = sum(file.suffix.lower() in IMAGE_SUFFIXES for file in files)
+    files = [file for file in files if file.suffix.lower() not in IMAGE_SUFFIXES]
+    if len(files) <= 2 * n_images:
+        return
+    files = list(filter(Path.is_file, files))
+    if 3 * len(bags) <= len(files) + 3 and (foreign := commonest_foreign(files)):
+        raise request.error(foreign.problem())
+    if not (bags[1:] or n_images) and any(map(is_envi, files[:9])):
+        raise request.error("it holds ENVI cubes; give one to fewparts decompose or compress")
+    if request.wants != "bags" and not (request.keep or n_images) and holds_spectra(files):
+        raise request.error(
+            "each file holds one spectrum in two columns, and a folder of spectra cannot be read; "
+            "join them into one table with a row for each"
+            + ", or give --keep 1 if they are bags of two features"
+            * request.allows_bags
+        )
 
 
 def list_folder(request: Request) -> tuple[list[str], list[str]]:

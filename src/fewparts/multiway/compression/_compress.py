@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.core.threads import serial_blas
 from fewparts.multiway._checks import Sliceable, Where, as_sliceable, refuse_infinity
-from fewparts.multiway.compression._compressed import Compressed, overhead
+from fewparts.multiway.compression._compressed import Compressed, check_attributes, overhead
 from fewparts.multiway.compression._encoder import Encoded, encode, smallest_size
 from fewparts.multiway.compression._format.header import DTYPES, METHODS, tile_places
 from fewparts.multiway.compression._format.tiles import read_tile
@@ -39,7 +39,12 @@ class Result(NamedTuple):
 
 
 def compress(
-    X: Any, *, error: float | None = None, ratio: float | None = None, method: str = "blocks"
+    X: Any,
+    *,
+    error: float | None = None,
+    ratio: float | None = None,
+    method: str = "blocks",
+    attributes: Mapping[str, Any] | None = None,
 ) -> Compressed:
     """The smallest file that this method finds for an error, or the least error for a size.
 
@@ -56,6 +61,9 @@ def compress(
     method : {"blocks", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr"}
         Blocks of TMEMPR terms over shared supports, or one of the plain methods, whose order,
         rank or block size is searched for.
+    attributes : dict, optional
+        Those of what `read_array` gave, such as its fill value. They are saved with the result,
+        and ``fewparts restore`` writes the array with them.
 
     Examples
     --------
@@ -66,7 +74,7 @@ def compress(
     """
     _check_goal(error, ratio)
     check_choice(method, "method", METHODS)
-    X = as_sliceable(X)
+    X, attributes = as_sliceable(X), check_attributes(attributes or {})
     shape, dtype = tuple(map(int, X.shape)), X.dtype.newbyteorder("=")
     if dtype not in DTYPES:
         raise InputError(f"X holds {dtype} values, which differ between machines; use float64.")
@@ -78,7 +86,7 @@ def compress(
     if ratio is None:
         limit = Limit(float(error or 0) ** 2 * whole.energy * (1 - _UNSPENT), on_bytes=False)
     else:
-        fixed = overhead(len(shape), len(places))
+        fixed = overhead(len(shape), len(places), attributes)
         limit = _byte_limit(math.prod(shape) * dtype.itemsize, float(ratio), fixed, surveys)
     with serial_blas():
         results = _encode_all(X, places, surveys, method, limit, whole.exponent)
@@ -94,6 +102,7 @@ def compress(
         centred_error=math.sqrt(loss / (whole.spread or 1)),
         max_error=max(result.max_error for result in results),
         tiles=tuple(result.encoded.data for result in results),
+        attributes=attributes,
     )
 
 

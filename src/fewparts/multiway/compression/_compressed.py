@@ -1,11 +1,12 @@
 """The result of `compress`."""
 
+import json
 import lzma
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,8 @@ class Compressed:
         The stored integers that are not zero, and every entry of a tile that is stored exactly.
     tile_shape, tiles, n_exact_tiles
         The grid, each tile's bytes, and how many of those hold their values bit for bit.
+    attributes : dict
+        What was given to `compress` about the array's file, for `write_array`.
     """
 
     method: str
@@ -52,11 +55,13 @@ class Compressed:
     centred_error: float
     max_error: float
     tiles: tuple[bytes, ...]
+    attributes: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def n_bytes(self) -> int:
         """The size of the saved file, which is never larger and at most 50 bytes smaller."""
-        return overhead(len(self.shape), len(self.tiles)) + sum(map(len, self.tiles))
+        fixed = overhead(len(self.shape), len(self.tiles), self.attributes)
+        return fixed + sum(map(len, self.tiles))
 
     @property
     def array_bytes(self) -> int:
@@ -132,7 +137,7 @@ class Compressed:
             return read_tile(data, tuple(p.stop - p.start for p in place), self.dtype)
 
     def to_bytes(self) -> bytes:
-        """All of it, without the checksum that a saved file adds."""
+        """All of it, without the `attributes` and the checksum that a saved file adds."""
         fields = (getattr(self, name) for name in header.Header._fields)
         return header.pack(header.Header(*fields), self.tiles)
 
@@ -155,9 +160,18 @@ class Damaged(InputError):
     """Bytes that `compress` cannot have written."""
 
 
-def overhead(n_ways: int, n_tiles: int) -> int:
+def overhead(n_ways: int, n_tiles: int, attributes: Mapping[str, Any]) -> int:
     """The bytes of a file that belong to no tile."""
-    return CONTAINER_BYTES + header.header_size(n_ways, n_tiles)
+    in_manifest = len(json.dumps(attributes, indent=2)) - 1 if attributes else 0
+    return CONTAINER_BYTES + in_manifest + header.header_size(n_ways, n_tiles)
+
+
+def check_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """As Python's own numbers, which is all that a saved file holds of them."""
+    plain = {str(k): v.item() if isinstance(v, np.generic) else v for k, v in attributes.items()}
+    if not all(isinstance(value, int | float) and math.isfinite(value) for value in plain.values()):
+        raise InputError("attributes must hold finite numbers, as those from read_array do.")
+    return plain
 
 
 @contextmanager
