@@ -105,11 +105,8 @@ def _read(request: Request, most_bytes: float) -> _Found:
             values, note, page = read_pixels(request.path, request.given)
         # Without being told, `write_array` takes only the channels of an ordinary picture for such.
         is_ordinary = values.dtype in (np.uint8, np.uint16) and not page.has_bands
-        has_bands = (
-            values.shape[-3:] == page.values.shape[-3:]
-            and page.values.ndim == 3
-            and not is_ordinary
-        )
+        has_bands = page.values.ndim == 3 and values.shape[-3:] == page.values.shape
+        has_bands &= not is_ordinary
         return _Found(values, page.encoding, [note], (request.path,), has_bands)
     if (variables := list_variables(kind, request)) is not None:
         chosen = _choose(variables, request)

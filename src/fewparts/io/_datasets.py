@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ _BOUNDS = re.compile(r".*_(bnds|bounds)")
 class Dataset(Variable):
     """`load` and `on_disk` give decoded values."""
 
-    attributes: Attributes
+    attributes: Attributes = field(compare=False)  # so that it can be hashed, as any variable
     encoding: Callable[[], Encoding]
     on_disk: Callable[[], OnDisk]
 

@@ -117,7 +117,7 @@ def _training_shape(request: Request) -> tuple[int, ...] | None:
     like = request.like
     if like is None:
         return None
-    if like.image_shape is None or len(like.image_shape) > 3:
+    if like.image_shape is None or len(like.image_shape) > 3 or like.image_shape[2:] == (1,):
         problem = "were not images, so the order of their pixels is unknown"
     elif not like.byte_scale:
         problem = "did not run from 0 to 255 as the pixels of image files do"

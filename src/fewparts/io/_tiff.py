@@ -20,8 +20,8 @@ from fewparts.io._pages import Page, Pages, check_pixels, upright
 
 _ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113
 _JPEG = (6, 7, 33007, 34892)  # kinds of compression
-#: tifffile only logs these, and goes on with the pages or strips that it has.
-_DAMAGE = ("invalid page offset", "invalid offset to page", "corrupted tag list", "incorrect Strip")
+#: tifffile only logs these, and goes on with the pages that it has.
+_DAMAGE = ("invalid page offset", "invalid offset to page", "corrupted tag list")
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def open_tiff(stream: IO[bytes], name: object, n_stored: int) -> Iterator[Pages]
         first = found[0]
         kept = [first, *(p for p in found[1:] if not (p.is_reduced or p.is_mask))]
         n_planes = sum(page.imagedepth for page in kept)
-        check_pixels([_area(page) for page in kept], len(found), name, n_stored)
+        check_pixels([_area(page) for page in kept], max(len(found), n_planes), name, n_stored)
         axes = _leading_axes(file, first, n_stored) if len(kept) == len(found) else ()
         # ImageJ and others describe only the first page, and store the rest behind it.
         is_run = len(found) == 1 and math.prod(axes) > n_planes
@@ -99,8 +99,8 @@ def _check_readable(pages: list[Any], name: object, n_stored: int) -> None:
             kind = f"compression ({getattr(page.compression, 'name', page.compression)})"
         elif page.dtype is None or page.dtype.kind == "c":
             kind = "type of number"
-        elif page.compression != 1 and max(map(sum, _segments(page))) > n_stored:
-            raise ValueError("it is cut short")  # which not every decoder notices
+        elif _is_cut_short(page, n_stored):
+            raise ValueError("it is cut short")
         else:
             continue
         raise InputError(
@@ -112,8 +112,10 @@ def _check_readable(pages: list[Any], name: object, n_stored: int) -> None:
     check_unpacked(max(wide, tile), n_stored, name)
 
 
-def _segments(page: Any) -> Iterator[tuple[int, int]]:
-    return zip(page.dataoffsets, page.databytecounts, strict=False)
+def _is_cut_short(page: Any, n_stored: int) -> bool:
+    """tifffile takes absent strips for zeros, and not every decoder notices half of one."""
+    ends = [sum(strip) for strip in zip(page.dataoffsets, page.databytecounts, strict=False)]
+    return len(ends) < math.prod(page.chunked) or (page.compression != 1 and max(ends) > n_stored)
 
 
 def _planes(page: Any, source: Any, stream: IO[bytes]) -> Iterator[np.ndarray]:
