@@ -8,6 +8,7 @@ import hashlib
 import inspect
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -15,6 +16,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.extending import register_jitable
+
+from fewparts.core._cache import CheckedCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,10 +45,10 @@ def kernel(function: Function) -> Function:
     # Numba watches only the file that defines a kernel, and names its cache after the function.
     # With this suffix, a change to any file that the kernel can call into gives a new cache.
     function.__qualname__ += "_" + _compiled_source_digest()
-    try:
-        return cast(Function, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
-    except RuntimeError:  # no folder is writable
-        return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled._cache = CheckedCache(function)  # where cache=True would put Numba's own
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
