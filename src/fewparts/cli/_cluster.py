@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from fewparts import __version__
@@ -16,8 +16,10 @@ def joined(address: str, n_workers: int) -> Iterator[Any]:
     """Send joblib's work to the Dask cluster at `address`, or to a new one if that is "local"."""
     import joblib
 
+    from fewparts.core.cluster import watched
+
     try:
-        from distributed import Client, KilledWorker, LocalCluster
+        from distributed import Client, LocalCluster
     except ImportError:
         raise InputError("--scheduler needs an extra; run pip install 'fewparts[dask]'.") from None
     for name in ("distributed", "distributed.client"):
@@ -37,20 +39,21 @@ def joined(address: str, n_workers: int) -> Iterator[Any]:
             )
             target = stack.enter_context(local)
         try:
-            client = stack.enter_context(Client(target, timeout=_PATIENCE))
+            client = Client(target, timeout=_PATIENCE)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"no Dask scheduler answers at {address}; give its address as tcp://HOST:PORT, or "
                 "give --scheduler local."
             ) from error
-        _check_workers(client, address)
-        try:
-            with joblib.parallel_config(backend="dask"):
-                yield client
-        except KilledWorker as error:
-            raise InputError(
-                f"one task keeps killing the workers at {address}; give them more memory."
-            ) from error
+        stack.callback(_leave, client)
+        watched(lambda: _check_workers(client, address), client)
+        with joblib.parallel_config(backend="dask", client=client):
+            yield client
+
+
+def _leave(client: Any) -> None:
+    with suppress(OSError):  # a scheduler that is lost says no goodbye
+        client.close(timeout=2)
 
 
 def _check_workers(client: Any, address: str) -> None:

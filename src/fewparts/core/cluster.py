@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
-from functools import wraps
+from functools import partial, wraps
 from itertools import chain, islice
 from typing import Any, TypeVar, cast
 
@@ -23,7 +23,10 @@ def cluster_client() -> Any:
     """The client behind ``joblib.parallel_config(backend="dask")``, or None."""
     if "distributed" not in sys.modules:
         return None
-    return getattr(joblib.parallel.get_active_backend()[0], "client", None)
+    from fewparts.core._workers import is_in_task
+
+    # A task that waited for tasks of its own could leave no worker free to run them.
+    return None if is_in_task() else getattr(_backend(), "client", None)
 
 
 def spread(
@@ -37,23 +40,31 @@ def spread(
     if (client := cluster_client()) is None:
         yield from map(work, tasks) if n_threads is None else map_blocks(work, [*tasks], n_threads)
         return
-    from fewparts.core._workers import do_held, holding
+    from fewparts.core._workers import holding, results
 
     size = len(tasks) if isinstance(tasks, Sized) else _TASKS_A_WORKER * _n_workers(client)
-    remaining = iter(tasks)
+    remaining, options = iter(tasks), _backend().submit_kwargs
     with holding(client, work) as name:
         while wave := list(islice(remaining, size)):
-            calls = (joblib.delayed(do_held)(name, _Sealed(task)) for task in wave)
-            yield from joblib.Parallel(-1, batch_size=1, pre_dispatch="all", return_as="generator")(
-                calls
-            )
+            yield from results(client, name, wave, options)
 
 
-class _Sealed:
-    """Hides a task's size. The backend would scatter a large one, which dies with its worker."""
+def watched(call: Callable[[], Result], client: Any = None) -> Result:
+    """``call()``, which waits for a cluster, or an InputError if the cluster is lost meanwhile.
 
-    def __init__(self, task: object) -> None:
-        self.task = task
+    The `client` is by default the one that computes Dask arrays, if any does.
+    """
+    if "distributed" not in sys.modules:
+        return call()
+    from fewparts.core._watch import default_client, wait_for
+
+    client = client or default_client()
+    return call() if client is None else wait_for(call, client)
+
+
+def computed(array: Any) -> np.ndarray:
+    """``np.asarray(array)``, `watched` if it is a Dask array."""
+    return watched(partial(np.asarray, array)) if hasattr(array, "dask") else np.asarray(array)
 
 
 def in_blocks(method: Method) -> Method:
@@ -74,5 +85,9 @@ def in_blocks(method: Method) -> Method:
     return cast(Method, answer)
 
 
+def _backend() -> Any:
+    return joblib.parallel.get_active_backend()[0]
+
+
 def _n_workers(client: Any) -> int:
-    return max(sum(client.nthreads().values()), 1)
+    return max(sum(watched(client.nthreads, client).values()), 1)
