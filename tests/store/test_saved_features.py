@@ -1,5 +1,6 @@
 """Saving feature steps, and classifiers behind them."""
 
+import errno
 import sys
 
 import numpy as np
@@ -7,11 +8,12 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.svm import SVC
 
+import fewparts as fp
 from fewparts import Features, InputError, SparseClassifier, WithFeatures, load, save
 from fewparts.classify.features import FEATURE_KINDS
 from fewparts.io import Layout
 from fewparts.sparse.fixed._dictionary import _built
-from fewparts.store import Source, _archive
+from fewparts.store import Source, _archive, _features
 
 
 def saved(kind, digits, path):
@@ -61,6 +63,54 @@ def test_a_missing_extra_is_not_taken_for_damage(digits, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pywt", None)
     with pytest.raises(InputError, match="pip install"):
         load(tmp_path / "a").predict(digits[2])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [Features(kind="pca"), fp.TMEMPR(5), fp.PCAMap(5), fp.DictionaryLearner(n_atoms=5)],
+    ids=lambda step: type(step).__name__,
+)
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        SparseClassifier(),
+        fp.DictionaryClassifier(n_atoms=3),
+        fp.DictionaryEnsemble(n_estimators=2, n_atoms=3),
+        WithFeatures(Features(kind="random"), SparseClassifier()),
+    ],
+    ids=lambda classifier: type(classifier).__name__,
+)
+def test_every_step_goes_with_every_classifier(step, classifier, digits, tmp_path):
+    model = WithFeatures(step, classifier).fit(digits[0][:20], digits[1][:20] % 2)
+    save(model, tmp_path / "a")
+    found, expected = (each.predict_proba(digits[2][:5]) for each in (load(tmp_path / "a"), model))
+    np.testing.assert_allclose(found, expected, atol=1e-10)
+
+
+def test_what_would_not_load_is_not_saved(digits, tmp_path):
+    model = saved("pca", digits, tmp_path / "a")
+    before, model.raw_rows_ = (tmp_path / "a").read_bytes(), None
+    with pytest.raises(InputError, match="would not load again"):
+        save(model, tmp_path / "a")
+    assert (tmp_path / "a").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (AttributeError("usual"), "fewparts failed to load it"),
+        (ImportError("pywt"), "fewparts failed to load it"),
+        (OSError(errno.EIO, "Input/output error"), "cannot be read"),
+    ],
+)
+def test_other_failures_are_not_taken_for_damage(error, message, digits, tmp_path, monkeypatch):
+    def fail(*_):
+        raise error
+
+    saved("pca", digits, tmp_path / "a")
+    monkeypatch.setattr(_features, "RawRows", fail)
+    with pytest.raises(InputError, match=message):
+        load(tmp_path / "a")
 
 
 def test_another_librarys_classifier_is_refused(digits, tmp_path):

@@ -1,9 +1,10 @@
 """The container: ``manifest.json`` and one ``.npy`` member for each array."""
 
+import errno
 import json
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ _MANIFEST = "manifest.json"
 _ZIP_START, _ZIP_END, _ZIP_END_BYTES = b"PK\x03\x04", b"PK\x05\x06", 22
 _JSON_GROWTH = 32  # from a text's bytes to those of Python's objects
 _MOST_AXES = 64  # NumPy's
+#: What the checks of shapes, types and values raise.
+_MISFITS = (ValueError, TypeError, LookupError, ArithmeticError)
 
 
 @dataclass
@@ -44,6 +47,11 @@ class Contents:
     def put_part(self, prefix: str, part: "Contents") -> None:
         self.values[prefix] = {"kind": part.kind, "values": part.values}
         self.arrays |= {f"{prefix}.{name}": array for name, array in part.arrays.items()}
+
+    def as_read(self) -> "Contents":
+        """As `read` would give it back after `write`."""
+        values = json.loads(json.dumps(self.values, default=_as_json))
+        return Contents(self.kind, values, self.arrays)
 
     def part(self, prefix: str) -> "Contents":
         part, start = self.values[prefix], f"{prefix}."
@@ -147,14 +155,13 @@ def write(contents: Contents, path: StrPath) -> None:
 
 
 def read(path: StrPath) -> Contents:
-    with reading(path):
+    with reading(path, Exception):  # zipfile, json and NumPy have many ways to say "damaged"
         if not Path(path).is_file():
             raise _Refusal(f"{path}: there is no such file; check the path.")
         _check_ends(Path(path), path)
         with zipfile.ZipFile(path) as archive:
             _check_sizes(archive, path)
-            with open_member(archive, _MANIFEST) as member:
-                manifest = json.loads(member.read(archive.getinfo(_MANIFEST).file_size))
+            manifest = _read_manifest(archive)
             if manifest["format"] != "fewparts":
                 raise _not_saved(path)
             check_count(manifest["version"], "version")
@@ -168,12 +175,28 @@ def read(path: StrPath) -> Contents:
             return Contents(manifest["kind"], manifest["values"], arrays)
 
 
+def kind_of(path: StrPath) -> str | None:
+    """The kind that a file says it holds, unless it is no saved file or cannot be opened."""
+    with suppress(InputError), reading(path, Exception):
+        if looks_saved(path):
+            with zipfile.ZipFile(path) as archive:
+                _check_sizes(archive, path)
+                return str(_read_manifest(archive)["kind"])
+    return None
+
+
+def _read_manifest(archive: zipfile.ZipFile) -> Any:
+    with open_member(archive, _MANIFEST) as member:
+        return json.loads(member.read(archive.getinfo(_MANIFEST).file_size))
+
+
 class _Refusal(InputError):
     """One that already names the file and its own remedy."""
 
 
 @contextmanager
-def reading(path: StrPath) -> Iterator[None]:
+def reading(path: StrPath, damage: Any = _MISFITS) -> Iterator[None]:
+    """Only errors of the types `damage` are blamed on the file."""
     try:
         yield
     except _Refusal as error:
@@ -182,11 +205,21 @@ def reading(path: StrPath) -> Iterator[None]:
         raise InputError(f"{path}: it cannot be read; check its permissions.") from error
     except MemoryError as error:
         raise InputError(f"{path}: it does not fit in memory; close other programs.") from error
-    except Exception as error:  # zipfile, json and NumPy have many ways to say "damaged"
-        raise InputError(
-            f"{path}: the file is damaged, as it was altered after it was saved; copy it again, "
-            "or make it anew."
-        ) from error
+    except Exception as error:
+        # A damaged offset makes a seek invalid; any other errno is the system's trouble.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            problem = f"it cannot be read ({error.strerror}); try again, or from another place"
+        elif isinstance(error, damage):
+            problem = (
+                "the file is damaged, as it was altered after it was saved; copy it again, "
+                "or make it anew"
+            )
+        else:
+            problem = (
+                f"its checksums hold, but fewparts failed to load it ({error!r}); unless it was "
+                "edited, keep it and report this fault"
+            )
+        raise InputError(f"{path}: {problem}.") from error
 
 
 def _not_saved(path: StrPath) -> InputError:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from fewparts.classify import SparseClassifier, SparseClassifierCV, Spread
+from fewparts.classify import ResidualClassifier, SparseClassifier, SparseClassifierCV, Spread
 from fewparts.classify.features import FEATURE_KINDS, Features, RawRows, WithFeatures
 from fewparts.core.checks import check_choice, check_count
 from fewparts.core.errors import InputError
@@ -62,20 +62,28 @@ def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFea
     features, classifier = _unpack_part("features", contents), _unpack_part("classifier", contents)
     model = estimator(clone(features), clone(classifier))
     unpack_inputs(model, contents)
-    widths = features.n_features_in_, features.n_components_
-    if widths != (model.n_features_in_, classifier.n_features_in_):
+    if (features.n_features_in_, _n_outputs(features)) != (
+        model.n_features_in_,
+        classifier.n_features_in_,
+    ):
         raise ValueError("the features do not suit the classifier")
     if not hasattr(classifier, "classes_"):
         raise ValueError("the second part is no classifier")
     model.features_, model.classifier_, model.source_ = features, classifier, None
-    spread = Spread(None, *contents.floats("spread", 2, model.n_features_in_))
-    model.raw_rows_ = RawRows(spread, contents.floats("usual", 2))
+    model.raw_rows_ = None
+    if isinstance(classifier, ResidualClassifier):
+        spread = Spread(None, *contents.floats("spread", 2, model.n_features_in_))
+        model.raw_rows_ = RawRows(spread, contents.floats("usual", 2))
     if contents.values["layout"] is not None:
         layout = unpack_layout(contents.values["layout"], model.n_features_in_)
         # Explanations look up an id for each training row that the classifier keeps.
         n_rows = len(classifier.coder_.class_of_atom) if _keeps_rows(classifier) else None
         model.source_ = Source(layout, contents.labels("ids", n_rows))
     return model
+
+
+def _n_outputs(step: Any) -> int:
+    return step.n_components_ if hasattr(step, "n_components_") else len(step.components_)
 
 
 def _keeps_rows(classifier: Any) -> bool:

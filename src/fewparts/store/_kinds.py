@@ -54,6 +54,7 @@ def save(obj: Any, path: StrPath) -> None:
             f"A {type(obj).__name__} cannot be saved; save takes a fewparts estimator, then a path."
         )
     find_kind(name).pack(obj, contents := Contents(name))
+    _check_loadable(contents.as_read(), path)
     _archive.write(contents, path)
 
 
@@ -65,3 +66,17 @@ def load(path: StrPath) -> Any:
     kind = find_kind(contents.kind)
     with _archive.reading(path):
         return kind.unpack(kind.type, contents)
+
+
+def _check_loadable(contents: Contents, path: StrPath) -> None:
+    """So a file that `load` finds wrong was changed afterwards, and the object is not yet lost."""
+    kind = find_kind(contents.kind)
+    try:
+        kind.unpack(kind.type, contents)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path}: this {kind.type.__name__} cannot be saved, as it would not load again "
+            f"({error!r}); check its parameters and data, or keep it with pickle."
+        ) from error

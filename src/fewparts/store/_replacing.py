@@ -1,0 +1,63 @@
+"""Writing where a saved file may already be, without losing what it holds."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from fewparts.core.errors import InputError
+from fewparts.io import StrPath
+from fewparts.store._archive import kind_of
+from fewparts.store._kinds import REGISTRY
+
+#: The command that makes each kind, and so may make it again.
+_MADE_BY = {
+    "bag_classifier": "fit",
+    "compressed": "compress",
+    "dictionary_classifier": "fit",
+    "image_index": "index",
+    "pca_map": "map",
+    "sparse_classifier": "fit",
+    "sparse_classifier_cv": "fit",
+    "with_features": "fit",
+}
+
+
+def check_replaceable(path: StrPath, command: str | None) -> None:
+    """Refuse a saved file of a kind that `command` does not make; for None, of any kind."""
+    kind = kind_of(path)
+    if kind is not None and _MADE_BY.get(kind, "") != command:
+        name = REGISTRY[kind][0] if kind in REGISTRY else "from a newer fewparts"
+        raise InputError(
+            f"{path}: this is another kind of saved file ({name}), which would be lost; "
+            "delete it, or choose another name."
+        )
+
+
+@contextmanager
+def locked(path: StrPath) -> Iterator[None]:
+    """Take turns with other processes to load, change and save `path`.
+
+    The system frees the lock of a process that dies.
+    """
+    from filelock import FileLock
+
+    target = Path(os.path.realpath(path))
+    if Path(path).exists() and not target.is_file():  # a stream, which holds nothing
+        yield
+        return
+    lock = FileLock(target.with_name(f".{target.name[:40]}.lock"))
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise InputError(
+            f"{path}: it cannot be locked ({error.strerror}: {lock.lock_file}); "
+            "choose another place."
+        ) from error
+    try:
+        yield
+    finally:
+        # Removed while it is held: filelock makes whoever waits on it start again on a new file.
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+        lock.release()
