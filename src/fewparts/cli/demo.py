@@ -95,6 +95,9 @@ def _write_inputs(folder: Path, files: dict[str, bytes], results: Iterable[str])
             )
         folder.mkdir(parents=True, exist_ok=True)
         check_outputs(outputs)
+        for path in folder.glob("*.fewparts"):
+            if path in outputs:  # another seed's index would not be replaced
+                path.unlink()
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import randomized_svd, svd_flip
@@ -20,6 +21,8 @@ _MAX_EXACT_SIDE = 500
 _BLOCK_CELLS = 2**22
 #: Below this share of the largest coordinate, a distance is that of an image from itself.
 _ROUNDING = 1e-12
+#: The same, for an image that was read anew, perhaps in float32.
+_REREADING = 1e-6
 
 
 class ImageIndex(BaseEstimator):
@@ -99,6 +102,13 @@ class ImageIndex(BaseEstimator):
         """
         check_count(k, "k")
         return _nearest(self.transform(images), self.features_, k)
+
+    def is_among(self, images: Any) -> np.ndarray:
+        """For each indexed image, whether one of `images` has its coordinates."""
+        scale = np.abs(self.features_).max() or 1.0
+        tree = KDTree(self.transform(images))
+        distances = tree.query(self.features_, p=np.inf, distance_upper_bound=_REREADING * scale)[0]
+        return np.isfinite(distances)
 
     def precision_at_k(self, images: Any = None, y: Any = None, k: int = 1) -> float:
         """The share of the queries' `k` nearest images that have the query's label.
