@@ -2,18 +2,17 @@
 
 import atexit
 import gc
-import io
-import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from fewparts import __version__
-from fewparts.cli._output import is_standard_output, tell
-from fewparts.cli._run import Run
+from fewparts.cli._output import tell
+from fewparts.cli._streams import Tolerant, holding
 from fewparts.cli.compress import compress
 from fewparts.cli.decompose import decompose
 from fewparts.cli.demo import demo
@@ -52,12 +51,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Searching the libraries' objects for garbage takes a sixth of a short command's time.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    with redirect_stdout(Tolerant(sys.stdout)) as out, redirect_stderr(Tolerant(sys.stderr)):
+        status = _status_of(sys.argv[1:] if arguments is None else arguments)
+        out.flush()
+        if status or out.error is None:
+            return status
+        if isinstance(out.error, BrokenPipeError):  # the reader, such as head, has seen enough
+            return 141
+        tell(f"fewparts: input or output failed: {out.error}.")
+        return 1
+
+
+def _status_of(arguments: Sequence[str]) -> int:
     try:
-        execute(sys.argv[1:] if arguments is None else arguments)
-        sys.stdout.flush()
+        execute(arguments)
     except CycloptsError as error:
         tell(f"fewparts: {_usage_problem(error)}")
         return 2
@@ -67,12 +74,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         tell("fewparts: the data does not fit in memory; use fewer samples or features.")
         return 1
-    except BrokenPipeError:  # the reader, such as head, has seen enough
-        _discard_output()
-        return 141
     except OSError as error:  # readers and writers have their own messages
         tell(f"fewparts: input or output failed: {error}.")
-        _discard_output()
         return 1
     except KeyboardInterrupt:
         return 130
@@ -95,13 +98,18 @@ def execute(
     chosen, bound, _ = app.parse_args(
         [*arguments, *["--quiet"] * quiet], exit_on_error=False, print_error=False
     )
-    run = bound.kwargs.get("run", Run())
-    run.record.arguments, run.record.links = arguments, links or {}
-    # What a command prints must not end up inside a file that it sends to standard output.
-    is_taken = any(is_standard_output(bound.kwargs.get(name)) for name in ("output", "csv"))
-    with redirect_stdout(sys.stderr if is_taken else sys.stdout):
+    if "run" not in bound.signature.parameters:  # help, and the demo, which prints as it goes
         chosen(*bound.args, **bound.kwargs)
-    return run.record.page
+        return None
+    # A copy, since every call shares the default.
+    run = replace(bound.kwargs.get("run", bound.signature.parameters["run"].default))
+    record = run.record
+    record.command, record.arguments, record.links = chosen.__name__, arguments, links or {}
+    with holding(bound.kwargs.get(name) for name in ("output", "csv")):
+        chosen(*bound.args, **bound.kwargs | {"run": run})
+    if record.saved:
+        run.tell(f"Saved {', '.join(record.saved)}")
+    return record.page
 
 
 def _usage_problem(error: CycloptsError) -> str:
@@ -109,8 +117,3 @@ def _usage_problem(error: CycloptsError) -> str:
     if isinstance(error, MissingArgumentError) and "--output" in text:
         return "give the file to write with -o."
     return text if "?" in text else f"{text.rstrip('.')}; see --help."
-
-
-def _discard_output() -> None:
-    """Python would otherwise try again at exit, and print a traceback."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

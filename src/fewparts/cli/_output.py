@@ -2,12 +2,10 @@
 
 import json
 import logging
-import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 
 from fewparts.core.progress import reporting_to
@@ -15,16 +13,6 @@ from fewparts.core.text import inert
 
 #: The header, the rows, and which columns are numbers.
 TextTable = tuple[Sequence[str], Sequence[Sequence[object]], range]
-
-
-def is_standard_output(path: object) -> bool:
-    with suppress(OSError, ValueError):
-        return (
-            isinstance(path, str)
-            and path != os.devnull
-            and os.path.samestat(Path(path).stat(), os.fstat(sys.stdout.fileno()))
-        )
-    return False
 
 
 def say(*lines: str) -> None:

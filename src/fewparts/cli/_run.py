@@ -22,11 +22,13 @@ _RUNNING = Parameter(name="*", group=Group("Running", sort_key=3))
 
 @dataclass
 class Record:
-    """What a report needs to know of the run that makes it."""
+    """What a run was asked, and what it has said and written."""
 
+    command: str = ""
     arguments: Sequence[str] = ()
     links: Mapping[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    saved: list[str] = field(default_factory=list)
     page: "Page | None" = None
 
 
@@ -85,6 +87,12 @@ class Run:
                 check_outputs([*outputs, *pictures, report])
                 report = None
         check_outputs([*outputs, *pictures, report], inputs=filter(None, inputs))
+        for place, output in enumerate(outputs):
+            if output is not None and Path(output).is_file():
+                from fewparts.store import check_replaceable
+
+                # Only the first, which is -o, can be a saved file.
+                check_replaceable(output, None if place else self.record.command)
         for path in pictures:
             if path is not None:
                 from fewparts.report import check_image
@@ -102,8 +110,8 @@ class Run:
             self.record.notes.append(line)
 
     def note_saved(self, *paths: str | None) -> None:
-        if saved := [path for path in (*paths, self.report) if path is not None]:
-            self.tell(f"Saved {', '.join(saved)}")
+        """To be told last, under the result."""
+        self.record.saved = [path for path in (*paths, self.report) if path is not None]
 
     def publish(self, page: "Page") -> None:
         from fewparts.report import save_page

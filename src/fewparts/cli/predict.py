@@ -1,12 +1,10 @@
 """``fewparts predict``."""
 
-import shutil
 import sys
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, redirect_stdout
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain, pairwise
-from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -16,6 +14,7 @@ from fewparts.cli._bags import bag_answers, is_bag_model
 from fewparts.cli._options import Reading
 from fewparts.cli._output import json_text, say_table
 from fewparts.cli._run import ClusterRun
+from fewparts.cli._streams import all_or_nothing
 from fewparts.cli._training import core_of, load_classifier
 from fewparts.core.errors import InputError
 
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 _MOST_SUMMARIES = 3
 _SAMPLES_AT_ONCE, _BAGS_AT_ONCE = 8192, 256
 _ALIGNED_ROWS = 100_000  # in a terminal; further rows begin a new table
+_NUMERIC = range(2, 3)  # the probability
 
 
 def predict(
@@ -116,13 +116,8 @@ def _write(
     from fewparts.io import atomic_write
 
     is_table = output is None and not run.json and sys.stdout.isatty()
-    # Standard output is held back, so that a mistake late in a long file prints no half result.
-    with ExitStack() as stack:
-        held = stack.enter_context(
-            SpooledTemporaryFile(
-                2**22, "w+", encoding="utf-8", errors="backslashreplace", newline=""
-            )
-        )
+    with all_or_nothing(), ExitStack() as stack:
+        sys.stdout.write('{"predictions": [\n' * run.json)
         stack.enter_context(closing(batches))
         file, n_samples, waiting = None, 0, list[list[object]]()
         for answers in batches:
@@ -131,21 +126,18 @@ def _write(
                 file = file or stack.enter_context(atomic_write(output))
                 file.write(_csv(header, rows, n_samples).encode(errors="backslashreplace"))
             if run.json:
-                held.write(",\n" * bool(n_samples) + ",\n".join(map(json_text, answers)))
+                sys.stdout.write(",\n" * bool(n_samples) + ",\n".join(map(json_text, answers)))
             elif is_table:
                 if len(waiting) >= _ALIGNED_ROWS:
-                    _show(header, waiting, held)
+                    say_table(header, waiting, _NUMERIC)
                     waiting = []
                 waiting += rows
             elif output is None:
-                held.write(_csv(header, rows, n_samples))
+                sys.stdout.write(_csv(header, rows, n_samples))
             n_samples += len(answers)
         if waiting:
-            _show(header, waiting, held)
-        held.seek(0)
-        sys.stdout.write(f'{{"n_samples": {n_samples}, "predictions": [\n' * run.json)
-        shutil.copyfileobj(held, sys.stdout)
-        sys.stdout.write("\n]}\n" * run.json)
+            say_table(header, waiting, _NUMERIC)
+        sys.stdout.write(f'\n], "n_samples": {n_samples}}}\n' * run.json)
 
 
 def _csv(header: Sequence[str], rows: list[list[object]], n_before: int) -> str:
@@ -153,11 +145,6 @@ def _csv(header: Sequence[str], rows: list[list[object]], n_before: int) -> str:
 
     text = csv_text(header, rows)
     return text.partition("\n")[2] if n_before else text
-
-
-def _show(header: Sequence[str], rows: list[list[object]], file: Any) -> None:
-    with redirect_stdout(file):
-        say_table(header, rows, numeric=range(2, 3))
 
 
 def _tasks(
