@@ -10,7 +10,7 @@ from fewparts.core.errors import InputError
 
 #: The copies of the counted allele that each two-bit code stands for, as in PLINK.
 COPIES = np.array([2, np.nan, 1, 0], np.float32)
-MISSING_CODE = 1
+MISSING_CODE, REF_CODE = 1, 3  # a VCF counts ALT, so that no copies are 0/0
 _SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
 _CODES = np.arange(256, dtype=np.uint8)[:, None] >> _SHIFTS & 3
 _BLOCK_CALLS = 2**24
@@ -46,6 +46,20 @@ class Variants:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Blocks:
+    """The records of a VCF that are no variants, from `starts` to `ends` inclusive.
+
+    In a gVCF's reference block a call is 0/0 or missing. At a site that was left out, all are
+    missing, which is not the same as a site that the file does not list.
+    """
+
+    chromosomes: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    calls: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Genotypes:
     """Samples by variants. The calls may stay in their file, which is then read when needed.
 
@@ -59,6 +73,8 @@ class Genotypes:
         An id that several families use is written ``family:id``.
     summary : str
         One line on how the file was read.
+    blocks : Blocks or None
+        What else a VCF says about the samples.
     """
 
     calls: np.ndarray
@@ -67,6 +83,7 @@ class Genotypes:
     ids: np.ndarray
     families: np.ndarray
     summary: str = field(default="")
+    blocks: Blocks | None = None
 
     def __post_init__(self) -> None:
         self.check()
@@ -101,20 +118,23 @@ class Genotypes:
             part = replace(part, rows=part.rows[variants], variants=part.variants[variants])
         if samples is not None:
             samples = _chosen(samples, self.shape[0], "samples")
-            calls = np.concatenate([pack(codes[:, samples]) for codes in part._blocks_of_codes()])
+            calls, blocks = _of_samples(part.calls, part.rows, samples), part.blocks
+            if blocks is not None:
+                rows = np.arange(len(blocks.calls))
+                blocks = replace(blocks, calls=_of_samples(blocks.calls, rows, samples))
             names = {"ids": part.ids[samples], "families": part.families[samples]}
-            part = replace(part, calls=calls, rows=np.arange(len(calls)), **names)
+            part = replace(part, calls=calls, rows=np.arange(len(calls)), blocks=blocks, **names)
         return part
 
     def to_array(self) -> np.ndarray:
         """Copies of each variant's counted allele, a row a sample, with NaN for a missing call."""
-        return np.concatenate([COPIES[codes] for codes in self._blocks_of_codes()]).T
+        parts = unpack(self.calls, self.rows)
+        return np.concatenate([COPIES[codes[:, : self.shape[0]]] for codes in parts]).T
 
-    def _blocks_of_codes(self) -> Iterator[np.ndarray]:
-        n_samples, n_variants = self.shape
-        for rows in np.array_split(self.rows, n_samples * n_variants // _BLOCK_CALLS + 1):
-            codes = _CODES[self.calls[rows]].reshape(len(rows), 4 * self.calls.shape[1])
-            yield codes[:, :n_samples]
+
+def chromosome_key(name: str | int) -> str:
+    """The same for 1 and chr1."""
+    return str(name).strip().lower().removeprefix("chr")
 
 
 def as_genotypes(given: Any) -> Genotypes:
@@ -131,6 +151,17 @@ def _chosen(which: Any, n_items: int, name: str) -> np.ndarray:
             f"{name} must be a slice, a mask of {n_items:,}, or indices below that; "
             "numpy.isin makes a mask from ids."
         ) from None
+
+
+def _of_samples(calls: np.ndarray, rows: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    return np.concatenate([pack(codes[:, samples]) for codes in unpack(calls, rows)])
+
+
+def unpack(calls: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """The codes in those rows, some rows at a time, with the padding of the last byte."""
+    width = 4 * calls.shape[1]
+    for some in np.array_split(rows, width * len(rows) // _BLOCK_CALLS + 1):
+        yield _CODES[calls[some]].reshape(len(some), width)
 
 
 def pack(codes: np.ndarray) -> np.ndarray:

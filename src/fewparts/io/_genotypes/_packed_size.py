@@ -1,6 +1,8 @@
-"""How far a gzip file unpacks, found before htslib would hold an endless line in memory."""
+"""Files that may be gzipped, and how far they unpack: htslib would hold an endless line."""
 
 import gzip
+from io import BufferedIOBase
+from pathlib import Path
 from typing import BinaryIO
 
 from fewparts.core.limits import check_unpacked, most_unpacked
@@ -10,6 +12,13 @@ _MOST_EXPANSION = 400  # a cohort's rare variants are nearly all "0/0"
 _MOST_DEFLATED = 1032  # deflate cannot pack more tightly
 _BGZF_START, _BGZF_FIELD = b"\x1f\x8b\x08\x04", b"\x06\x00BC\x02\x00"
 _BGZF_HEADER, _MOST_IN_BLOCK = 18, 2**16
+
+
+def unpacked(path: Path) -> BufferedIOBase:
+    """Open it, by its contents and whatever its name."""
+    with path.open("rb") as file:
+        is_packed = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if is_packed else path.open("rb")
 
 
 def check_gzip(request: Request) -> None:

@@ -16,7 +16,7 @@ _UNKNOWN_ALLELES = ("0", ".")
 _MOST_INSPECTED = 1000  # variants
 
 
-def read_plink(paths: list[str], request: Request) -> Genotypes:
+def read_plink(paths: list[str], request: Request) -> tuple[Genotypes, list[str]]:
     bed, bim, fam = files = [replace(request, given=path) for path in paths]
     if not any(file.path.is_file() for file in files):
         raise request.error("there is no such file; check the path")
@@ -45,7 +45,12 @@ def read_plink(paths: list[str], request: Request) -> Genotypes:
             f"it lists {count(len(ids), 'sample')}, but the .bed has calls for more; restore the "
             "lost lines, and leave samples out with plink2 --remove"
         )
-    return Genotypes(calls, np.arange(len(variants)), variants, ids, families)
+    rows = np.flatnonzero(variants.positions >= 0)  # PLINK's way to mark a variant as unwanted
+    if not len(rows):
+        raise bim.error("every position is negative, which marks a variant as unwanted; mend them")
+    n_unwanted = len(variants) - len(rows)
+    notes = [f"left out {count(n_unwanted, 'variant')} with a negative position"] * bool(n_unwanted)
+    return Genotypes(calls, rows, variants[rows], ids, families), notes
 
 
 def _has_another_sample(calls: np.ndarray, n_samples: int) -> bool:
@@ -64,7 +69,7 @@ def _read_variants(bim: Request) -> Variants:
                 f"line {number} has {count(len(cells), 'field')}, not 6; write it again"
             )
         try:
-            positions.append(min(max(int(float(cells[-3])), 0), 2**62))  # R writes 1e+05
+            positions.append(min(max(int(float(cells[-3])), -1), 2**62))  # R writes 1e+05
         except (ValueError, OverflowError):
             raise bim.error(f"line {number} has {quoted(cells[-3])} for a position") from None
         chromosomes.append(cells[0])

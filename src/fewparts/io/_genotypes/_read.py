@@ -4,41 +4,66 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from fewparts.core.genotypes import Genotypes, Variants
+from fewparts.core.genotypes import Genotypes, chromosome_key
 from fewparts.core.text import count
+from fewparts.io._genotypes._chromosomes import not_autosomes
+from fewparts.io._genotypes._packed_size import unpacked
 from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
 
 _PLINK = re.compile(r"(?i)\.(bed|bim|fam)$")
 _VCF = re.compile(r"(?i)\.(vcf|vcf\.b?gz|bcf)$")
 _OTHER_FORMATS = re.compile(r"(?i)\.(pgen|pvar|psam|ped|bgen)$")
-_NOT_AUTOSOMES = frozenset(["x", "y", "xy", "z", "w", "m", "mt", "par1", "par2"])
-_HUMAN_CODES = frozenset(["23", "24", "25", "26"])
-_LONGEST_MITOCHONDRION = 20_000
+_EIGENSTRAT = re.compile(r"(?i)\.(snp|ind)$")
+# Packed, it has a header. As text it is a digit a sample, with 9 for a missing call.
+_PACKED_GENO, _TEXT_GENO = re.compile(rb"T?GENO +\d+ +\d+ "), re.compile(rb"[0129]+")
+_LEAST_GENO_DIGITS = 8  # in a line, if the file's name does not tell
 
 
 def holds_genotypes(path: str | os.PathLike[str]) -> bool:
-    """Whether the name is that of genotypes, or is what the names of a PLINK set begin with."""
+    """Whether it is a file of genotypes, or is what the names of a PLINK set begin with."""
     name = os.fspath(path)
-    if any(pattern.search(name) for pattern in (_PLINK, _VCF, _OTHER_FORMATS)):
-        return True
-    return not Path(name).exists() and Path(f"{name}.bed").is_file()
+    return _is_plink(name) or any(
+        check(name) for check in (_VCF.search, _OTHER_FORMATS.search, _is_eigenstrat)
+    )
 
 
 def genotype_files(path: str | os.PathLike[str]) -> list[str]:
     """All the files that reading `path` opens."""
     name = os.fspath(path)
-    if _VCF.search(name) or not holds_genotypes(name):
+    if not _is_plink(name):
         return [name]
     suffixes = (
         ("BED", "BIM", "FAM") if name.endswith((".BED", ".BIM", ".FAM")) else ("bed", "bim", "fam")
     )
     return [f"{_PLINK.sub('', name)}.{suffix}" for suffix in suffixes]
+
+
+def _is_plink(name: str) -> bool:
+    return bool(_PLINK.search(name)) or (not Path(name).exists() and Path(f"{name}.bed").is_file())
+
+
+def _is_eigenstrat(name: str) -> bool:
+    """By its contents, as a reader of tables would take each line for one long number."""
+    path, start = Path(_EIGENSTRAT.sub(".geno", name)), b""
+    with suppress(Exception):  # whatever is wrong with the file, its own reader will say
+        if path.is_file():  # a pipe can be read only once
+            with unpacked(path) as stream:
+                start = stream.read(2**14)
+    lines = start.split()
+    least = 1 if re.search(r"(?i)geno(\.gz)?$", path.name) else _LEAST_GENO_DIGITS
+    return bool(_PACKED_GENO.match(start)) or (
+        len(lines) == len(start.strip().splitlines()) > 0
+        and len(lines[0]) >= least
+        and all(len(line) == len(lines[0]) for line in lines[:-1])
+        and all(map(_TEXT_GENO.fullmatch, lines))
+    )
 
 
 def read_genotypes(
@@ -54,7 +79,8 @@ def read_genotypes(
     path
         The file; for PLINK, any of the three or what their names begin with.
     skip_chromosomes
-        The chromosomes to leave out. By default the sex chromosomes and mitochondria.
+        The chromosomes to leave out. By default the sex chromosomes and mitochondria, which are
+        known by their names or, if they are numbered, by their calls.
     encoding
         Of the .bim and .fam; detected by default.
 
@@ -68,10 +94,15 @@ def read_genotypes(
         from fewparts.io._genotypes._vcf import read_vcf
 
         genotypes, notes = read_vcf(request)
-    elif holds_genotypes(request.given) and not _OTHER_FORMATS.search(request.given):
+    elif _is_plink(request.given):
         from fewparts.io._genotypes._plink import read_plink
 
-        genotypes, notes = read_plink(genotype_files(request.given), request), []
+        genotypes, notes = read_plink(genotype_files(request.given), request)
+    elif _is_eigenstrat(request.given):
+        raise request.error(
+            "it holds EIGENSTRAT genotypes, which cannot be read; make a PLINK .bed of them with "
+            "EIGENSOFT's convertf and outputformat: PACKEDPED"
+        )
     else:
         raise request.error(
             "genotypes are read from .bed, .vcf, .vcf.gz or .bcf files; plink2 --make-bed converts "
@@ -100,12 +131,11 @@ def _without_chromosomes(
     genotypes: Genotypes, wanted: Iterable[str | int] | None, notes: list[str], request: Request
 ) -> Genotypes:
     chromosomes = genotypes.variants.chromosomes.tolist()
-    keys = {name: _key(name) for name in dict.fromkeys(chromosomes)}
+    keys = {name: chromosome_key(name) for name in dict.fromkeys(chromosomes)}
     if wanted is None:
-        is_human = _has_human_codes(genotypes.variants, keys)
-        skipped = _NOT_AUTOSOMES | (_HUMAN_CODES if is_human else set())
+        skipped = not_autosomes(genotypes, keys)
     else:
-        skipped = frozenset(map(_key, [wanted] if isinstance(wanted, str | int) else wanted))
+        skipped = set(map(chromosome_key, [wanted] if isinstance(wanted, str | int) else wanted))
         if absent := sorted(skipped - set(keys.values())):
             raise request.error(
                 f"it has no chromosome {quoted(absent[0])}; give --skip-chromosomes some of "
@@ -121,24 +151,3 @@ def _without_chromosomes(
     why = " (as sex chromosomes or mitochondria; see --skip-chromosomes)" * (wanted is None)
     notes.append(f"left out {count(int((~is_kept).sum()), 'variant')} on {listing(names)}{why}")
     return genotypes.select(variants=is_kept)
-
-
-def _key(name: str | int) -> str:
-    return str(name).strip().lower().removeprefix("chr")
-
-
-def _has_human_codes(variants: Variants, keys: dict[str, str]) -> bool:
-    """Whether 23 to 26 may stand for X, Y, XY and MT.
-
-    In doubt they do: a map loses little with a few autosomes, but gains an axis of sex with X.
-    """
-    names = set(keys.values())
-    if names.isdisjoint(_HUMAN_CODES) or not names.isdisjoint(_NOT_AUTOSOMES):
-        return False
-    if any(name.isdecimal() and len(name) < 4 and int(name) > 26 for name in names):
-        return False
-    if any(keys[name] in _HUMAN_CODES and not name.isdecimal() for name in keys):  # "chr23"
-        return not names & {"24", "25", "26"}
-    on_last = variants.positions[variants.chromosomes == "26"]
-    is_dbsnp = np.mean([name.startswith("rs") for name in variants.ids.tolist()]) > 0.5
-    return bool(is_dbsnp or on_last.max(initial=0) <= _LONGEST_MITOCHONDRION)
