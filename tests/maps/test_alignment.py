@@ -71,3 +71,29 @@ def test_bad_input(noisy):
         align(points, places[1:])
     with pytest.raises(InputError, match="order and unit"):
         align(points, places * 3, geographic=True)
+
+
+def sites_of_like_samples(sizes, seed, jitter=0.0):
+    random, sites = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    points = random.normal(size=(len(sizes), 2))[sites] + random.normal(0, 0.1, (len(sites), 2))
+    places = random.uniform([0, 30], [30, 60], (len(sizes), 2))[sites]
+    return points, places + random.normal(0, jitter, places.shape), sites
+
+
+@pytest.mark.parametrize(
+    ("sizes", "jitter"), [([10] * 6, 0), ([30, 1, 2, 9, 5, 14, 1, 3], 0), ([8] * 9, 1e-3)]
+)
+def test_samples_of_one_site_do_not_vouch_for_each_other(sizes, jitter):
+    draws = [sites_of_like_samples(sizes, seed, jitter)[:2] for seed in range(100)]
+    p_values = np.array([align(*each, n_permutations=19).p_value for each in draws])
+    assert np.mean(p_values <= 0.05) <= 0.11
+    assert 0.43 < p_values.mean() < 0.62
+
+
+def test_each_place_comes_from_an_alignment_without_that_site():
+    points, places, sites = sites_of_like_samples([7, 1, 3, 12, 2, 5], 0)
+    found = align(points, places)
+    for own in sites == np.arange(6)[:, None]:
+        others = align(points[~own], places[~own], n_permutations=1)
+        assert_allclose(found.places[own], others.predict(points[own]))
+    assert align(places + points, places).p_value < 0.01

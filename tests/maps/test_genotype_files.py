@@ -244,3 +244,98 @@ def test_an_edited_vcf_is_refused_with_the_cause(start, end, message, vcf):
 
 def test_a_blank_line_is_no_site(vcf):
     assert read_genotypes(vcf("1 5 . A G . . . GT 0/0 0/1 1/1", "")).summary.endswith("chromosome")
+
+
+def test_the_allele_that_was_seen_is_counted_wherever_it_is_listed(vcf):
+    genotypes = read_genotypes(
+        vcf("1 5 . A <*>,C . . . GT 0/2 2/2 0/1", "1 6 . A <NON_REF>,T . . . GT 0/0 2 1/2")
+    )
+    assert_array_equal(genotypes.to_array().T, [[1, 2, np.nan], [0, 2, np.nan]])
+    assert genotypes.variants.counted_alleles.tolist() == ["C", "T"]
+
+
+def test_a_variant_at_a_negative_position_is_left_out(write_bed):
+    genotypes = read_genotypes(write_bed(np.eye(3), bp_position=[7, -9, 0]))
+    assert_array_equal(genotypes.to_array(), np.eye(3)[:, [0, 2]])
+    assert "1 variant with a negative position" in genotypes.summary
+
+
+@pytest.mark.parametrize(
+    ("n_autosomes", "n_males", "others"),
+    [(38, 20, 1), (38, 5, 4), (22, 20, 4), (29, 40, 1), (7, 20, 1), (23, 0, 0), (25, 0, 0)],
+)
+def test_the_calls_show_a_numbered_sex_chromosome(
+    n_autosomes, n_males, others, populations, write_bed
+):
+    numbers = np.repeat(np.arange(1, n_autosomes + others + 1), 60)
+    copies, _ = populations(40, len(numbers), missing=0.02)
+    is_male, is_inbred = np.arange(40)[:, None] < n_males, np.arange(40)[:, None] % 5 == 0
+    x, y, mitochondrion = (numbers == n_autosomes + k for k in (1, 2, 4))
+    runs = np.random.default_rng(0).random((40, numbers.max() + 1))[:, numbers] < 0.2
+    once = (is_male & (x | y)) | mitochondrion | (is_inbred & runs)
+    copies[once & (copies == 1)] = 0
+    copies[~is_male & y] = np.nan
+    genotypes = read_genotypes(write_bed(copies, chromosome=numbers.astype(str)))
+    assert set(genotypes.variants.chromosomes) == set(map(str, range(1, n_autosomes + 1)))
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("set.geno", b"012\n291\n110\n"),
+        ("set.geno.gz", gzip.compress(b"012\r\n291\r\n")),
+        ("calls.txt", b"0129012210\n2210099101\n" * 999),
+        ("set.geno", b"GENO      10    2000 ab cd\0\0\x1b"),
+    ],
+    ids=["text", "gzip", "renamed", "packed"],
+)
+def test_eigenstrat_is_named(name, data, run, tmp_path):
+    (tmp_path / name).write_bytes(data)
+    outcome = run(f"map {name}")
+    assert outcome.status
+    assert "EIGENSTRAT" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("calls", "message"),
+    [
+        ("|0|1 /1/1 0/0", r"line 4 \(1:5\).*VCF 4\.4"),
+        ("0/1 0/0 1/", r"damaged in line 4 \(1:5\)"),
+        ("0/1 0/0 1/1 0/1", "names 3 samples, but its first record has 4"),
+    ],
+)
+def test_a_record_that_htslib_cannot_take_is_named(calls, message, vcf):
+    with pytest.raises(InputError, match=message):
+        read_genotypes(vcf(f"1 5 . A C . . . GT {calls}"))
+
+
+@pytest.mark.parametrize("name", ["calls.vcf", "calls.vcf.gz", "calls.bcf"])
+def test_mutated_records_give_genotypes_or_a_message(name, vcf):
+    from cyvcf2 import VCF, Writer
+
+    path = vcf(*(f"1 {j} . A C,<*> . . . GT 0/1 1|1 ./." for j in (5, 6)))
+    whole, start = path.read_bytes(), len(HEADER)
+    if name.endswith("bcf"):
+        reader = VCF(str(path))
+        reader.add_to_header("##contig=<ID=1>")
+        writer = Writer(str(path.with_name(name)), reader, mode="wb")
+        for record in reader:
+            writer.write_record(record)
+        writer.close()
+        whole = gzip.decompress(path.with_name(name).read_bytes())
+        start = 9 + int.from_bytes(whole[5:9], "little")
+    path, pack = path.with_name(name), bytes if name.endswith("vcf") else bgzip
+    path.write_bytes(pack(whole))
+    assert_array_equal(read_genotypes(path).to_array().T, [[1, 2, np.nan]] * 2)
+    random, n_refused = np.random.default_rng(len(name)), 0
+    pieces = [b"", b"/", b"|", b"\t", b":", b"\n", b"\0", b"\xff", b"-", b"9" * 12]
+    for _ in range(6):
+        data = bytearray(whole)
+        for at in random.integers(start, len(whole), 2):
+            data[at : at + 1] = pieces[random.integers(len(pieces))]
+        path.write_bytes(pack(data))
+        try:
+            assert read_genotypes(path).shape[0] == 3
+        except InputError:
+            n_refused += 1
+    assert n_refused

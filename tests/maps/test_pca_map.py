@@ -260,3 +260,30 @@ def test_project_matches_a_frames_columns_by_name():
     frame = pd.DataFrame(spiked(30, 4, [3])[0], columns=list("abcd"))
     model = PCAMap().fit(frame)
     assert_allclose(model.project(frame[list("dcba")].assign(note="x")), model.scores_)
+    assert_allclose(model.transform(frame[list("dcba")]), model.scores_)
+
+
+@pytest.mark.parametrize(
+    ("shape", "missing"),
+    [
+        ((60, 60), 0.1),
+        ((60, 60), 0.3),
+        ((20, 10), 0),
+        ((20, 10), 0.3),
+        ((30, 200), 0.4 * (np.arange(30) > 2)[:, None]),
+        ((200, 20), np.outer(np.arange(200) < 100, np.arange(20) < 10)),
+    ],
+)
+def test_gaps_make_no_component_of_noise(shape, missing):
+    def n_clear(random):
+        X = np.where(random.random(shape) < missing, np.nan, random.normal(size=shape))
+        return PCAMap(2).fit(X).n_clear_
+
+    assert sum(n_clear(np.random.default_rng(seed)) > 0 for seed in range(40)) <= 2
+
+
+@pytest.mark.parametrize("strengths", [[3], [8, 6], [9, 8, 7, 6, 5]])
+def test_real_components_are_counted_through_gaps(strengths):
+    X, _ = spiked(100, 100, strengths)
+    X[np.random.default_rng(1).random(X.shape) < 0.3] = np.nan
+    assert PCAMap(scaling="none").fit(X).n_clear_ == len(strengths)

@@ -3,6 +3,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fewparts import InputError, PCAMap, align, load, save
@@ -53,3 +54,32 @@ def test_an_array_that_lost_a_row_is_refused(file, tmp_path):
         _archive.write(contents, tmp_path / "model")
         with pytest.raises(InputError, match="damaged"):
             load(tmp_path / "model")
+
+
+def test_a_map_from_the_command_matches_a_frames_columns_by_name(run):
+    names = ["mass", "Wing span", "400", "402.5"]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4)), columns=names)
+    frame.to_csv("birds.csv", index=False)
+    assert run("map birds.csv -o birds.fewparts").status == 0
+    model = load("birds.fewparts")
+    respelled = frame.set_axis(["Mass", " wing span", 400.0, 402.5], axis=1)
+    for X in (
+        frame[names[::-1]],
+        frame.assign(note="x")[["note", *names[::-1]]],
+        respelled.iloc[:, ::-1],
+        frame.to_numpy(),
+        pd.DataFrame(frame.to_numpy()),
+    ):
+        for place in (model.project, model.transform):
+            np.testing.assert_allclose(place(X), model.scores_, atol=1e-6)
+    with pytest.raises(InputError, match="lacks 1 of the map's 4 columns, such as 'mass'"):
+        model.project(frame.rename(columns={"mass": "weight"}))
+    with pytest.raises(InputError, match="have one name"):
+        model.project(frame[[*names, "mass"]])
+
+
+def test_a_frame_of_genotypes_is_matched_by_the_variants_ids(populations, as_genotypes):
+    copies, _ = populations(20, 50)
+    model = PCAMap(2, scaling="genotype").fit(as_genotypes(copies[:, :40]))
+    frame = pd.DataFrame(copies, columns=[f"v{j}" for j in range(50)])
+    np.testing.assert_allclose(model.project(frame.iloc[:, ::-1]), model.scores_, atol=1e-4)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -32,6 +32,7 @@ def project(
     /,
     *,
     output: Annotated[str | None, Parameter(alias="-o")] = None,
+    absent: Literal["ref", "missing"] | None = None,
     picture: MapPlot = MapPlot(),
     reading: Reading = Reading(),
     run: Run = Run(),
@@ -51,6 +52,9 @@ def project(
         New samples of the kind that the map was made from.
     output
         Write the scores to this CSV file.
+    absent
+        What the map's variants are where a VCF does not list them: ref for 0/0, as when one whole
+        genome was called, or missing.
     """
     from fewparts.io import csv_text, genotype_files
     from fewparts.report import save_figure
@@ -59,7 +63,7 @@ def project(
     inputs = [model, *genotype_files(data), *reading.files()]
     run.check_outputs(output, pictures=[picture.plot], inputs=inputs)
     saved = load_made_by("map", model, "project").set_params(n_jobs=run.jobs)
-    ids, scores, matched = _place(saved, data, reading, run)
+    ids, scores, matched = _place(saved, data, absent, reading, run)
     note_unplaced(ids, scores, run)
     more = {}
     if alignment := saved.source_ and saved.source_.alignment:
@@ -85,7 +89,7 @@ def project(
 
 
 def _place(
-    model: Any, path: str, reading: Reading, run: Run
+    model: Any, path: str, absent: str | None, reading: Reading, run: Run
 ) -> tuple["np.ndarray", "np.ndarray", dict[str, int] | None]:
     from fewparts.io import Layout, holds_genotypes
 
@@ -97,15 +101,17 @@ def _place(
         X = read_genotype_file(path, reading, run, [])
         ids = X.ids
     else:
-        names = vars(model).pop("feature_names_in_", None)  # the reader matches the columns
+        if absent:
+            raise InputError(f"{path}: --absent is for genotypes only.")
+        names = getattr(model, "feature_names_in_", None)
         plain = Layout(model.n_features_in_, None if names is None else tuple(names))
         like = model.source_.layout if model.source_ else plain
         samples = reading.read_samples(path, run, labels="optional", like=like)
         X, ids = samples.X, samples.ids
     try:
         with run.working():
-            if matching := model.variants_ and model.match(X):
+            if matching := model.variants_ and model.match(X, absent=absent):
                 run.note(str(matching))
-            return ids, model.project(X), matching.counts if matching else None
+            return ids, model.project(X, absent=absent), matching.counts if matching else None
     except InputError as problem:
         raise InputError(f"{path}: {problem}") from problem

@@ -20,14 +20,14 @@ class Alignment:
     similarity
         sqrt(1 - disparity): 1 if the shapes are the same.
     p_value
-        The share of shuffles of the coordinates, and the true order, that are as similar.
+        The share of shuffles of the sites' coordinates, and the true order, that are as similar.
     angle, reflected
         The second axis is reversed if `reflected`, and the map then turned anticlockwise by
         `angle` degrees.
     geographic
         Whether the coordinates were taken as degrees of longitude and latitude.
     places : array of shape (n_samples, 2)
-        Each sample's predicted place, from an alignment without its own coordinates.
+        Each sample's predicted place, from an alignment without the samples of its site.
     errors : array of shape (n_samples,)
         From there to its coordinates, in km if `geographic`; NaN if it has none.
     """
@@ -80,7 +80,8 @@ def align(
     Parameters
     ----------
     points, coordinates : arrays with a row for each sample
-        The first two columns count. A sample with a NaN takes no part.
+        The first two columns count. A sample with a NaN takes no part. Samples that share their
+        coordinates are one site, and are shuffled and held out together.
     geographic
         Whether the coordinates are longitude and latitude; by default, if they are in their
         range. Then the globe is cut at the widest gap between samples, and errors are in km.
@@ -115,16 +116,14 @@ def align(
     rotation, agreement = _best_rotation(A.T @ B)
     scale = agreement / np.vdot(A, A)
     shift = target.mean(axis=0) - scale * source.mean(axis=0) @ rotation
-    random = check_random_state(random_state)
-    shuffled = [A.T @ B[random.permutation(len(B))] for _ in range(n_permutations)]
-    n_as_good = np.count_nonzero(_best_rotation(np.array(shuffled))[1] >= agreement * (1 - 1e-12))
+    sites = _sites(B)
     places, errors = scale * points @ rotation + shift, np.full(len(points), np.nan)
-    places[located] = _held_out_places(A, B) + target.mean(axis=0)
+    places[located] = _held_out_places(A, B, sites) + target.mean(axis=0)
     places = _on_globe(places) if geographic else places
     errors[located] = (_kilometres if geographic else _distances)(places[located], target)
     return Alignment(
         similarity=min(float(agreement / np.linalg.norm(A) / np.linalg.norm(B)), 1.0),
-        p_value=(int(n_as_good) + 1) / (n_permutations + 1),
+        p_value=_p_value(A, B, sites, n_permutations, check_random_state(random_state)),
         geographic=geographic,
         scale=float(scale),
         rotation=rotation,
@@ -164,14 +163,52 @@ def _best_rotation(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return left @ right, singular.sum(axis=-1)
 
 
-def _held_out_places(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """For centred A and B, each sample's sums are the whole ones less its own part."""
-    n = len(A)
-    weight = n / (n - 1)
-    rotations, agreements = _best_rotation(A.T @ B - weight * A[:, :, None] * B[:, None])
-    spreads = np.maximum(np.vdot(A, A) - weight * np.square(A).sum(axis=1), 1e-6 * np.vdot(A, A))
-    moved = np.einsum("ik,ikm->im", weight * A, rotations) * (agreements / spreads)[:, None]
-    return moved - B / (n - 1)
+def _sites(B: np.ndarray) -> np.ndarray:
+    """Each sample's site, numbered in order of appearance.
+
+    Places that lie far closer than chance would put any two are one site, whose samples each had
+    a GPS reading of their own.
+    """
+    from scipy.sparse import coo_array, csgraph
+    from scipy.spatial import KDTree
+
+    places, place_of = np.unique(B, axis=0, return_inverse=True)
+    radius = np.sqrt(np.vdot(B, B) / len(B)) / (10 * len(B))
+    near = KDTree(places).query_pairs(radius, output_type="ndarray")
+    links = coo_array((np.ones(len(near)), tuple(near.T)), shape=(len(places),) * 2)
+    labels = csgraph.connected_components(links, directed=False)[1][place_of.ravel()]
+    return np.argsort(np.argsort(np.unique(labels, return_index=True)[1]))[labels]
+
+
+def _sums(values: np.ndarray, sites: np.ndarray) -> np.ndarray:
+    sums = np.zeros((sites.max() + 1, *values.shape[1:]))
+    np.add.at(sums, sites, values)
+    return sums
+
+
+def _p_value(A: np.ndarray, B: np.ndarray, sites: np.ndarray, n: int, random: Any) -> float:
+    """For centred A and B. Sites differ in size, so each shuffle has a spread of its own."""
+    sizes, sums = np.bincount(sites), _sums(A, sites)
+    centres, products = _sums(B, sites) / sizes[:, None], []
+    for k in range(n + 1):
+        moved = centres[random.permutation(len(centres))] if k else centres
+        moved = moved - sizes @ moved / len(A)
+        products.append(sums.T @ moved / np.sqrt(sizes @ np.square(moved).sum(axis=1)))
+    similarities = _best_rotation(np.array(products))[1]
+    return float(np.mean(similarities >= similarities[0] * (1 - 1e-12)))
+
+
+def _held_out_places(A: np.ndarray, B: np.ndarray, sites: np.ndarray) -> np.ndarray:
+    """For centred A and B, the sums without a site are the whole ones less its own part."""
+    n_left = len(A) - np.bincount(sites)
+    mean_a, mean_b = (-_sums(each, sites) / n_left[:, None] for each in (A, B))
+    products = A.T @ B - _sums(A[:, :, None] * B[:, None], sites)
+    products -= n_left[:, None, None] * mean_a[:, :, None] * mean_b[:, None]
+    spreads = np.vdot(A, A) - _sums(np.square(A).sum(axis=1), sites)
+    spreads = np.maximum(spreads - n_left * np.square(mean_a).sum(axis=1), 1e-6 * np.vdot(A, A))
+    rotations, agreements = _best_rotation(products)
+    turns = (rotations * (agreements / spreads)[:, None, None])[sites]
+    return np.einsum("ik,ikm->im", A - mean_a[sites], turns) + mean_b[sites]
 
 
 def _on_globe(places: np.ndarray) -> np.ndarray:

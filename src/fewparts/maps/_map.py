@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from fewparts.core.checks import (
     as_dense,
@@ -19,10 +19,13 @@ from fewparts.core.checks import (
 from fewparts.core.errors import InputError
 from fewparts.core.genotypes import COPIES, Genotypes, as_genotypes
 from fewparts.core.threads import thread_count
+from fewparts.maps._absent import on_variants
+from fewparts.maps._columns import in_order
 from fewparts.maps._filling import fill_missing
 from fewparts.maps._kernel import KERNELS, Kernel, KernelAxes
 from fewparts.maps._linear import Axes
-from fewparts.maps._matching import Matching, match_variants
+from fewparts.maps._matching import Matching
+from fewparts.maps._noise import MANY_VALUES, is_noise
 from fewparts.maps._scaled import Scaled, ScaledTable
 from fewparts.maps._scaling import SCALINGS, ColumnScaling, check_copies
 from fewparts.maps._sketch import Sketch
@@ -117,18 +120,22 @@ class PCAMap(TransformerMixin, BaseEstimator):
         """Scores, by least squares where values are missing. A row with none gets zeros."""
         return np.nan_to_num(self._scores(self._scaled(X)))
 
-    def project(self, X: Any) -> np.ndarray:
+    def project(self, X: Any, *, absent: str | None = None) -> np.ndarray:
         """Scores of unseen samples, on the scale of the training samples'.
 
         With many features, `transform` puts them too near the origin; this divides by
         `shrinkage_`. A training sample is recognised, even with some values changed or missing,
-        and gets its own score. A row with no values gets NaN. A data frame's columns are matched
-        by name.
+        and gets its own score. A row with no values gets NaN.
+
+        Parameters
+        ----------
+        X : array, data frame or Genotypes
+            A frame's columns are matched by name, and variants as in `match`.
+        absent : {"ref", "missing"}, optional
+            What the map's variants are where `Genotypes` do not list them: 0/0, or unknown. By
+            default unknown, and an error if only sites with an ALT allele seem to be listed.
         """
-        names = list(getattr(self, "feature_names_in_", ()))
-        if names and set(names) <= set(getattr(X, "columns", ())):
-            X = X[names]
-        Z = self._scaled(X)
+        Z = self._scaled(X, absent)
         scores = self._scores(Z)
         if self.sketch_ is not None:
             scores[~self.sketch_.is_training(Z.columns)] /= self.shrinkage_
@@ -143,14 +150,9 @@ class PCAMap(TransformerMixin, BaseEstimator):
             )
         return self.scaling_.undo(scores @ axes[: scores.shape[1]])
 
-    def match(self, genotypes: Genotypes) -> Matching:
-        """How the variants of new genotypes are matched with the map's."""
-        check_is_fitted(self)
-        if self.variants_ is None:
-            raise InputError(
-                "The map was not made from a file of genotypes, and knows no variants."
-            )
-        return match_variants(self.variants_, as_genotypes(genotypes).variants)
+    def match(self, genotypes: Genotypes, *, absent: str | None = None) -> Matching:
+        """How the variants of new genotypes are matched with the map's; see `project`."""
+        return self._on_variants(genotypes, absent)[1]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -193,11 +195,16 @@ class PCAMap(TransformerMixin, BaseEstimator):
     def _fit_table(self, X: np.ndarray) -> None:
         self.scaling_ = scaling = ColumnScaling.of_table(self.scaling, X)
         seen = filled = ScaledTable(scaling.apply(X))
+        most_clear, total = min(X.shape), _usable(float(np.vdot(seen.values, seen.values)))
         # Like PLINK, leave a missing call at the mean: no few components could predict it.
         if self.scaling != "genotype" and seen.missing.any():
-            self.scaling_ = replace(scaling, mean=scaling.undo(fill_missing(filled)))
+            shift, most_clear = fill_missing(filled, self.scaling)
+            self.scaling_ = replace(scaling, mean=scaling.undo(shift))
             seen = ScaledTable(self.scaling_.apply(X))
-        self._fit_linear(filled, seen, float(np.vdot(filled.values, filled.values)))
+            total = float(np.vdot(filled.values, filled.values))
+        elif X.size < MANY_VALUES and is_noise(seen, self.scaling):
+            most_clear = 0
+        self._fit_linear(filled, seen, total, most_clear)
 
     def _fit_genotypes(self, genotypes: Genotypes) -> None:
         from fewparts.maps._scaled_genotypes import ScaledGenotypes, code_counts
@@ -206,9 +213,10 @@ class PCAMap(TransformerMixin, BaseEstimator):
         counts = code_counts(genotypes, n_threads)
         self.scaling_ = scaling = ColumnScaling.of_counts(self.scaling, counts)
         Z = ScaledGenotypes(genotypes, scaling, genotypes.rows, np.zeros(1, bool), n_threads)
-        self._fit_linear(Z, Z, float(np.nansum(counts.T * scaling.apply(COPIES[:, None]) ** 2)))
+        total = float(np.nansum(counts.T * scaling.apply(COPIES[:, None]) ** 2))
+        self._fit_linear(Z, Z, total, min(Z.shape))
 
-    def _fit_linear(self, filled: Scaled, seen: Scaled, total: float) -> None:
+    def _fit_linear(self, filled: Scaled, seen: Scaled, total: float, most_clear: int) -> None:
         spectrum, rows = leading_axes(filled, self.n_components, _usable(total))
         # Values with a large offset were rounded before they were centred.
         blur = np.square(np.finfo(np.float64).eps * self.mean_ * self.scaling_.factor)
@@ -220,7 +228,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
         left = max(total / (seen.shape[0] - 1) - self.explained_variance_.sum(), 0)
         noise = left / max(n_varying - len(rows), 1)
         self.axes_: Axes | KernelAxes = Axes(rows, self.explained_variance_, noise)
-        self._place(seen, spectrum.largest(n_varying), n_varying)
+        self._place(seen, spectrum.largest(n_varying), n_varying, most_clear)
 
     def _fit_kernel(self, X: np.ndarray) -> None:
         if self.kernel == "precomputed":
@@ -231,7 +239,8 @@ class PCAMap(TransformerMixin, BaseEstimator):
             self.scaling_ = ColumnScaling.of_table(self.scaling, X)
             filled = ScaledTable(self.scaling_.apply(X))
             if filled.missing.any():
-                filled.values += fill_missing(filled)
+                _usable(float(np.vdot(filled.values, filled.values)))
+                filled.values += fill_missing(filled, self.scaling)[0]
             rows = filled.values
             gamma = self.gamma or len(X) / _usable(float(np.vdot(rows, rows)))
         kernel = Kernel(self.kernel, gamma, self.degree, self.coef0, rows)
@@ -241,13 +250,13 @@ class PCAMap(TransformerMixin, BaseEstimator):
         )
         self._describe(spectrum.values[: axes.weights.shape[1]], total, len(X))
         self.axes_ = axes
-        self._place(Z, spectrum, X.shape[1])
+        self._place(Z, spectrum, X.shape[1], len(X))
 
     def _describe(self, values: np.ndarray, total: float, n_samples: int) -> None:
         self.explained_variance_ = values / (n_samples - 1)
         self.explained_variance_ratio_ = values / total
 
-    def _place(self, Z: Scaled, spectrum: Spectrum, n_varying: int) -> None:
+    def _place(self, Z: Scaled, spectrum: Spectrum, n_varying: int, most_clear: int) -> None:
         """Score the training samples, and learn how new ones will differ from them."""
         scores = self._scores(Z)
         n_samples, n_components = scores.shape
@@ -255,7 +264,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
         if 1 < (n_distinct := _n_distinct(scores)) < min(n_samples, n_varying + 1):
             n_samples, spectrum = n_distinct, spectrum.largest(n_distinct - 1)
         rounding = max(10 * float(np.finfo(Z.precision).eps), 1e-12)
-        self.n_clear_ = spectrum.n_clear(max(n_samples, n_varying), rounding)
+        self.n_clear_ = min(spectrum.n_clear(max(n_samples, n_varying), rounding), most_clear)
         self.shrinkage_ = spectrum.shrinkage(n_components, self.n_clear_, (n_samples, n_varying))
         self.sketch_ = None
         if self.shrinkage_.min() < 1:
@@ -268,33 +277,51 @@ class PCAMap(TransformerMixin, BaseEstimator):
         assert isinstance(Z, ScaledTable)
         return self.axes_.scores(np.where(Z.missing, np.nan, Z.values))
 
-    def _scaled(self, X: Any) -> Scaled:
+    def _scaled(self, X: Any, absent: str | None = None) -> Scaled:
         check_is_fitted(self)
         if not isinstance(X, Genotypes):
+            if absent is not None:
+                raise InputError("absent is for Genotypes; mark a table's missing values with NaN.")
             X = self._table(X, reset=False)
             if self.scaling == "genotype" and self.kernel != "precomputed":
                 check_copies(X)
             return ScaledTable(self.scaling_.apply(X))
         from fewparts.maps._scaled_genotypes import ScaledGenotypes
 
-        matching, n_threads = self.match(X), thread_count(self.n_jobs)
-        is_shared = matching.places >= 0
+        (X, matching), n_threads = self._on_variants(X, absent), thread_count(self.n_jobs)
         if isinstance(self.axes_, Axes):
-            rows = np.where(is_shared, X.rows[matching.places], -1)
+            rows = np.where(matching.used, X.rows, -1)
             return ScaledGenotypes(X, self.scaling_, rows, matching.flipped, n_threads)
-        copies = np.where(is_shared, X.select(variants=matching.places).to_array(), np.nan)
+        copies = np.where(matching.used, X.to_array(), np.nan)
         return ScaledTable(self.scaling_.apply(np.where(matching.flipped, 2 - copies, copies)))
 
+    def _on_variants(self, genotypes: Any, absent: str | None) -> tuple[Genotypes, Matching]:
+        check_is_fitted(self)
+        if self.variants_ is None:
+            raise InputError(
+                "The map was not made from a file of genotypes, and knows no variants."
+            )
+        return on_variants(self.variants_, self.mean_, as_genotypes(genotypes), absent)
+
     def _table(self, X: Any, *, reset: bool) -> np.ndarray:
-        X = validate_data(
-            self,
-            unmasked(X),
-            reset=reset,
-            accept_sparse="csr",
-            dtype=(np.float64, np.float32),
-            ensure_all_finite=True if self.kernel == "precomputed" else "allow-nan",
-            ensure_min_samples=2 if reset else 1,
-        )
+        checks: dict[str, Any] = {
+            "accept_sparse": "csr",
+            "dtype": (np.float64, np.float32),
+            "ensure_all_finite": True if self.kernel == "precomputed" else "allow-nan",
+        }
+        if reset:
+            X = validate_data(self, unmasked(X), ensure_min_samples=2, **checks)
+        else:
+            if hasattr(X, "columns") and self.variants_:
+                X = in_order(X, self.variants_.names())
+            elif hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+                X = in_order(X, self.feature_names_in_.tolist())
+            X = check_array(unmasked(X), input_name="X", **checks)
+            if X.shape[1] != self.n_features_in_:
+                raise InputError(
+                    f"X has {X.shape[1]} features, but PCAMap is expecting {self.n_features_in_} "
+                    "features as input."
+                )
         if not may_be_dense(X):
             raise InputError("X is too large to fill in, which centring does; use fewer columns.")
         return as_dense(X)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewparts.core.errors import InputError
-from fewparts.core.genotypes import Variants
+from fewparts.core.genotypes import Variants, chromosome_key
 
 _OTHER_STRAND = {"A": "T", "C": "G", "G": "C", "T": "A", "": ""}
 _ENOUGH = 1000  # variants, or half of a smaller map's
@@ -17,6 +17,8 @@ _USED = {
     "by_position": "by position",
     "swapped": "with swapped alleles",
     "other_strand": "on the other strand",
+    "in_blocks": "in reference blocks",
+    "as_ref": "absent and taken as 0/0",
 }
 _UNUSED = {
     "absent": "absent",
@@ -33,23 +35,34 @@ class Matching:
     ----------
     places
         Its place among the new variants, or -1.
+    used
+        Whether it counts: it has a place, or is 0/0 by a gVCF's block or by ``absent="ref"``.
+    unlisted
+        Whether no new variant has its id or its position.
     flipped
         Whether the new variant counts the other allele.
     counts
         How many were used (``by_id``, ``by_position``; of those, ``swapped`` and
-        ``other_strand``), and how many not (``absent``, ``other_alleles``, ``strand_ambiguous``).
+        ``other_strand``; ``in_blocks``, ``as_ref``), and how many not (``absent``,
+        ``other_alleles``, ``strand_ambiguous``).
     """
 
     places: np.ndarray
+    used: np.ndarray
+    unlisted: np.ndarray
     flipped: np.ndarray
     counts: dict[str, int]
+
+    @property
+    def is_recoded(self) -> bool:
+        return bool(self.counts["swapped"] or self.counts["other_strand"])
 
     def __str__(self) -> str:
         used, unused = (
             ", ".join(f"{self.counts[k]:,} {v}" for k, v in words.items() if self.counts[k])
             for words in (_USED, _UNUSED)
         )
-        line = f"{np.count_nonzero(self.places >= 0):,} of the map's {len(self.places):,} variants"
+        line = f"{np.count_nonzero(self.used):,} of the map's {len(self.places):,} variants"
         return f"{line} matched" + f" ({used})" * bool(used) + f"; left out {unused}" * bool(unused)
 
 
@@ -62,11 +75,13 @@ def match_variants(wanted: Variants, given: Variants) -> Matching:
     by_id, by_position = _index(given.ids.tolist()), _index(_positions(given))
     ids, offered, outcomes = given.ids.tolist(), _alleles(given), list[tuple[str, ...]]()
     places, flipped = np.full(len(wanted), -1), np.zeros(len(wanted), bool)
+    unlisted = np.zeros(len(wanted), bool)
     keys = zip(wanted.ids.tolist(), _positions(wanted), _alleles(wanted), strict=True)
     for j, (name, position, alleles) in enumerate(keys):
         how, found = "by_id", by_id.get(name)
         if not found:
             how, found = "by_position", by_position.get(position, [])
+            unlisted[j] = not found
             found = [k for k in found if not (_is_rs(name) and _is_rs(ids[k]))]
         elif len(found) > 1:  # some files give one id to every variant of a locus
             found = [k for k in found if k in by_position.get(position, ())] or _if_distinct(
@@ -79,17 +94,24 @@ def match_variants(wanted: Variants, given: Variants) -> Matching:
         (other_strand, flipped[j]), places[j] = min(fits)
         outcomes.append((how, *["swapped"] * int(flipped[j]), *["other_strand"] * other_strand))
     if any(len(outcome) > 1 for outcome in outcomes):
-        for j, (first, second) in enumerate(_alleles(wanted)):
-            if places[j] >= 0 and _OTHER_STRAND.get(first) == second:
-                places[j], flipped[j], outcomes[j] = -1, False, ("strand_ambiguous",)
+        for j in np.flatnonzero((places >= 0) & is_ambiguous(wanted)).tolist():
+            places[j], flipped[j], outcomes[j] = -1, False, ("strand_ambiguous",)
     counts = Counter(word for outcome in outcomes for word in outcome)
-    matching = Matching(places, flipped, {name: counts[name] for name in (*_USED, *_UNUSED)})
-    if np.count_nonzero(places >= 0) < min(_ENOUGH, len(wanted) / 2):
+    named = {name: counts[name] for name in (*_USED, *_UNUSED)}
+    return Matching(places, places >= 0, unlisted, flipped, named)
+
+
+def is_ambiguous(variants: Variants) -> np.ndarray:
+    """A/T or C/G."""
+    return np.array([_OTHER_STRAND.get(first) == second for first, second in _alleles(variants)])
+
+
+def check_enough(matching: Matching) -> None:
+    if np.count_nonzero(matching.used) < min(_ENOUGH, len(matching.used) / 2):
         raise InputError(
             f"Too few variants are shared: {matching}. Give both files the same ids, or positions "
             "on the same genome build, and the same letters for alleles."
         )
-    return matching
 
 
 def _index(keys: Iterable[Hashable]) -> dict[Hashable, list[int]]:
@@ -102,7 +124,7 @@ def _index(keys: Iterable[Hashable]) -> dict[Hashable, list[int]]:
 
 def _positions(variants: Variants) -> list[tuple[str, int] | None]:
     pairs = zip(variants.chromosomes.tolist(), variants.positions.tolist(), strict=True)
-    return [(name.lower().removeprefix("chr"), at) if at > 0 else None for name, at in pairs]
+    return [(chromosome_key(name), at) if at > 0 else None for name, at in pairs]
 
 
 def _alleles(variants: Variants) -> list[tuple[str, str]]:

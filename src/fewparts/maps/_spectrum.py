@@ -29,7 +29,7 @@ class Spectrum:
         counts = np.diff(np.minimum(np.cumsum(self.counts), n), prepend=0)
         return Spectrum(self.values[counts > 0], counts[counts > 0], min(self.n_exact, n))
 
-    def n_clear(self, longer_side: int, rounding: float) -> int:
+    def n_clear(self, longer_side: int, rounding: float = 1e-12) -> int:
         """How many eigenvalues stand clear of the bulk of noise.
 
         The mean and variance of those below a candidate fix a Marchenko-Pastur law, which allows

@@ -103,6 +103,8 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
         model.variants_ = Variants(positions=contents.counts("positions", width), **texts)
     if "source" in values:
         model.source_ = _unpack_source(contents, n_samples)
+        if (layout := model.source_.layout) and layout.feature_names:
+            model.feature_names_in_ = np.array(layout.feature_names, object).reshape(width)
     return model
 
 

@@ -39,8 +39,8 @@ def _by_ploidy(
     """The chromosomes that some samples have once, and those that all have twice.
 
     A sample with one copy has next to no heterozygous calls there, though it has elsewhere. So has
-    an inbred one on some chromosomes, which is why each is compared with the others. A chromosome
-    with too few calls to tell is in neither set.
+    an inbred one on some chromosomes, so only the less inbred half of the samples counts. A
+    chromosome with too few calls to tell is in neither set.
     """
     from scipy.special import pdtr
 
@@ -49,15 +49,20 @@ def _by_ploidy(
     seen_elsewhere, elsewhere = (each.sum(axis=0) - each for each in (seen, by_frequency))
     expected = by_frequency * seen_elsewhere / np.maximum(elsewhere, 1)
     tells = expected >= _TELLING
-    n_telling, n_haploid = tells.sum(axis=1), (tells & (seen <= _FEW * expected)).sum(axis=1)
-    shares = n_haploid / np.maximum(n_telling, 1)
-    by_chance = (tells * pdtr(np.floor(_FEW * expected), expected)).sum(axis=1)
-    is_haploid = np.zeros(len(names), bool)
-    for c in np.flatnonzero(n_haploid):
-        others = np.delete(shares, c)[np.delete(n_telling, c) > 0]
-        usual = max(by_chance[c], n_telling[c] * np.median(others) if len(others) else 0)
-        is_haploid[c] = n_haploid[c] >= max(2, 0.04 * n_telling[c]) + 2 * usual + 2 * usual**0.5
-    is_diploid = ~is_haploid & (n_telling >= max(tells.shape[1] / 2, 4)) & (shares < 0.2)
+    once = tells & (seen <= _FEW * expected)
+    chances = pdtr(np.floor(_FEW * expected), expected)
+    shares = once.sum(axis=1) / np.maximum(tells.sum(axis=1), 1)
+    is_haploid, last = np.zeros(len(names), bool), max(map(int, numbers))
+    for c in np.flatnonzero(shares):
+        others = (shares < 0.9) & (names != names[c])  # nobody has Y or MT twice
+        inbreeding = once[others].sum(axis=0) / np.maximum(tells[others].sum(axis=0), 1)
+        outbred = tells[c] & (inbreeding <= (usual := np.median(inbreeding[tells[c]])))
+        by_chance = np.maximum(chances[c], usual)[outbred].sum()
+        # X is mostly among the last, so that fewer samples will do there.
+        least = max(1.5 if int(names[c]) + 3 >= last else 3.5, 0.04 * outbred.sum())
+        is_haploid[c] = once[c, outbred].sum() >= least + 2 * (by_chance + by_chance**0.5)
+    n_enough = max(tells.shape[1] / 2, 4)
+    is_diploid = ~is_haploid & (tells.sum(axis=1) >= n_enough) & (shares < 0.2)
     return set(names[is_haploid].tolist()), set(names[is_diploid].tolist())
 
 

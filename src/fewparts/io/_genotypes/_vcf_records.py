@@ -46,11 +46,15 @@ def read_batches(request: Request) -> Generator[Batch, None, None]:
         raise request.error("VCF files need an extra; run pip install 'fewparts[vcf]'")
     is_text = _check_contents(request)
     # In full, so that htslib cannot take the name for an address.
-    command = [sys.executable, "-P", Path(__file__).with_name("_vcf_process.py")]
-    pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+    script, path = Path(__file__).with_name("_vcf_process.py"), request.path.resolve()
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen([*command, request.path.resolve()], stderr=log, **pipes) as child,
+        subprocess.Popen(
+            [sys.executable, "-P", script, path],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+        ) as child,
     ):
         assert child.stdout
         try:
