@@ -79,14 +79,9 @@ def on_variants(
     if given.blocks is not None:
         calls[is_covered] = given.blocks.calls[blocks[is_covered]]
     counts = {"in_blocks": int(is_covered.sum()), "as_ref": int(is_assumed.sum())}
-    matching = replace(
-        matching,
-        used=is_listed | is_filled,
-        flipped=matching.flipped | (is_filled & ref_is_counted),
-        counts=matching.counts
-        | counts
-        | {"absent": matching.counts["absent"] - sum(counts.values())},
-    )
+    counts["absent"] = matching.counts["absent"] - sum(counts.values())
+    used, flipped = is_listed | is_filled, matching.flipped | (is_filled & ref_is_counted)
+    matching = replace(matching, used=used, flipped=flipped, counts=matching.counts | counts)
     check_enough(matching)
     return replace(found, calls=calls, rows=np.arange(len(wanted))), matching
 
@@ -141,7 +136,7 @@ def _ref_is_counted(matching: Matching) -> bool:
     flipped = matching.flipped[matching.places >= 0]
     if matching.is_recoded and _NEXT_TO_NONE / 2 < flipped.mean() < 1 - _NEXT_TO_NONE / 2:
         raise InputError(
-            f"The map does not know its REF alleles, so it cannot tell what 0/0 is at a site "
+            "The map does not know its REF alleles, so it cannot tell what 0/0 is at a site "
             f"that is not listed ({matching}); make the map from a VCF on the same reference, or "
             "call the samples at all of the map's sites."
         )

@@ -35,7 +35,8 @@ def _fields(record: Any) -> list[Any]:
     end = str(record.INFO.get("END"))  # htslib ignores it if the header does not declare it
     last = min(int(end), 2**62) if end.isdecimal() else record.end
     ploidy = record.ploidy if "GT" in record.FORMAT else 0
-    return [record.ID or "", record.CHROM, record.POS, last, record.REF, record.ALT, ploidy]
+    first = max(record.POS, 0)  # 0 is unknown
+    return [record.ID or "", record.CHROM, first, last, record.REF, record.ALT, ploidy]
 
 
 def _send(value: Any, data: bytes = b"") -> None:

@@ -125,6 +125,8 @@ def _damage(request: Request, n_sound: int, is_text: bool) -> InputError:
             f"it is damaged or cut off at record {n_sound + 1:,}; copy or write it again"
         )
     (_, before), (number, cells) = lines
+    if cells == [b""]:
+        return request.error(f"line {number} is blank; delete it")
     where = f"line {number} ({_site(cells)})"
     if any(re.match(rb"[/|][\d.]", cell) for cell in cells[_N_FIXED:]):
         return request.error(
