@@ -42,7 +42,7 @@ def is_classifier(model: Any) -> bool:
 
 def core_of(model: Any) -> Any:
     """The classifier itself, behind any feature step."""
-    return getattr(model, "classifier_", model)
+    return core_of(model.classifier_) if hasattr(model, "classifier_") else model
 
 
 def method_name(model: Any) -> str:
@@ -55,7 +55,8 @@ def settings_of(model: Any) -> dict[str, Any]:
     from dataclasses import asdict
 
     if (core := core_of(model)) is not model:
-        return {"features": f"{model.features_.kind}:{core.n_features_in_}"} | settings_of(core)
+        kind = getattr(model.features_, "kind", type(model.features_).__name__)
+        return {"features": f"{kind}:{core.n_features_in_}"} | settings_of(core)
     if is_bag_model(model):
         return {"scaling": model.scaling_}
     if not hasattr(model, "coder_"):

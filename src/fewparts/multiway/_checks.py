@@ -10,6 +10,7 @@ import psutil
 from scipy import sparse
 
 from fewparts.core.checks import unmasked
+from fewparts.core.cluster import computed
 from fewparts.core.errors import InputError
 
 #: Has a `shape`, a NumPy `dtype` and NumPy's slicing: an array, a memory map, an HDF5 dataset.
@@ -37,7 +38,7 @@ def as_sliceable(X: Any, name: str = "X") -> Sliceable:
 
 def as_array(X: Any, name: str = "X") -> np.ndarray:
     """`X` in memory, in its own real dtype. NaN may remain; infinity is an error."""
-    array = np.asarray(as_sliceable(X, name))
+    array = computed(as_sliceable(X, name))
     refuse_infinity(array, name)
     return array
 

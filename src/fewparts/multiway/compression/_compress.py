@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewparts.core.checks import check_choice, check_number
+from fewparts.core.cluster import computed
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.core.threads import serial_blas
@@ -126,7 +127,7 @@ def _tile_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _read(X: Sliceable, place: Where) -> Tile:
-    values = np.asarray(X[place])
+    values = computed(X[place])
     refuse_infinity(values, corner=[part.start for part in place])
     return Tile(values)
 

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice, pairwise, product
 from typing import Any, TypeVar
 
 import numpy as np
 
+from fewparts.core.cluster import computed, watched
 from fewparts.multiway._checks import Sliceable, Where
 
 Result = TypeVar("Result")
@@ -43,8 +45,8 @@ class Buffered:
                 for s, side, n in zip(where, self.block, self.shape, strict=True)
             )
             if math.prod(s.stop - s.start for s in around) > 4 * math.prod(self.block):
-                return np.asarray(self.stored[where])
-            self._values = np.asarray(self.stored[around])
+                return computed(self.stored[where])
+            self._values = computed(self.stored[around])
             self._held = around
         return self._values[shifted(where, [-s.start for s in self._held])]
 
@@ -67,7 +69,7 @@ def on_each_chunk(
     )
     call = dask.delayed(work, traverse=False)
     while wave := list(islice(pairs, _CHUNKS_AT_ONCE)):
-        results = dask.compute(*(call(chunk, where) for chunk, where in wave))
+        results = watched(partial(dask.compute, *(call(chunk, where) for chunk, where in wave)))
         yield from zip((where for _, where in wave), results, strict=True)
 
 
