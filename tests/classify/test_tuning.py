@@ -11,14 +11,14 @@ from fewparts.classify import Scaling, distinct_scalings, subsample
 
 
 @pytest.mark.parametrize("model", [SparseClassifier(), SparseClassifierCV()], ids=str)
-@pytest.mark.parametrize("repeats", ["duplicates", "groups"])
+@pytest.mark.parametrize("repeats", ["duplicates", "groups", "unmarked"])
 def test_repeats_of_samples_with_random_labels_earn_no_confidence(model, repeats):
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(120), 3)
     X, y = random.normal(size=(120, 40))[groups], random.integers(2, size=120)[groups]
-    if repeats == "groups":
+    if repeats != "duplicates":
         X += 0.1 * random.normal(size=X.shape)
-        assert model.fit(X, y).held_out_accuracy_ == 1
+        assert model.fit(X, y, groups=np.arange(360)).held_out_accuracy_ == 1
     model.fit(X, y, groups=groups.astype(str) if repeats == "groups" else None)
     fresh = random.normal(size=(300, 40))
     assert model.held_out_accuracy_ < 0.68

@@ -110,7 +110,7 @@ def test_relatives_are_held_out_together(noise):
     model = DictionaryClassifier(scaling="none", n_iter=2)
     assert model.fit(X, groups % 2, groups if noise else None).held_out_accuracy_ < 0.65
     assert model.predict_proba(random.normal(size=(50, 30))).max(axis=1).mean() < 0.65
-    assert not noise or model.fit(X, groups % 2).held_out_accuracy_ > 0.9
+    assert not noise or model.fit(X, groups % 2, np.arange(400)).held_out_accuracy_ > 0.9
 
 
 @pytest.mark.parametrize("n_groups", [1, 10])

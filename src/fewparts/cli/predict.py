@@ -35,6 +35,7 @@ def predict(
     output: Annotated[str | None, Parameter(alias="-o")] = None,
     reject_rate: float = 0.05,
     parts: int = 3,
+    no_robust: bool = False,
     reading: Reading = Reading(),
     run: ClusterRun = ClusterRun(),
 ) -> None:
@@ -59,6 +60,8 @@ def predict(
         The share of samples from known classes that may be called unknown.
     parts
         How many training samples, or instances of a bag, each explanation lists.
+    no_robust
+        Repair no sample, whatever the model was fitted with.
     """
     from fewparts.core.checks import check_count, check_number
 
@@ -69,6 +72,8 @@ def predict(
     run.check_outputs(output, inputs=[model, *data, *reading.files()])
     classifier, tally, digest = load_classifier(model), Tally(), None
     core_of(classifier).set_params(n_jobs=None if run.scheduler else run.jobs)
+    if no_robust:
+        core_of(classifier).repairer_ = None
     like = _layout(classifier)
     vars(classifier).pop("feature_names_in_", None)  # the reader matches the columns
     if run.report:

@@ -1,13 +1,14 @@
-"""What every saved residual classifier holds. These names are the format."""
+"""What saved classifiers hold, and the residual ones besides. These names are the format."""
 
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from fewparts.classify import SCALINGS, Calibration, Scaling, Spread, Thresholds
+from fewparts.classify import SCALINGS, Calibration, Scaling, Score, Spread, Thresholds
 from fewparts.core.checks import check_choice, check_number
 from fewparts.store._archive import Contents
-from fewparts.store._estimator import pack_classes, unpack_classes, unpack_layout
+from fewparts.store._estimator import unpack_layout
 from fewparts.store._source import Source
 
 
@@ -26,6 +27,39 @@ def unpack_scaling(contents: Contents, n_features: int) -> Scaling:
         contents.optional_floats("factor", n_features),
         anchor,
     )
+
+
+def pack_classes(model: Any, contents: Contents) -> None:
+    are_objects = model.classes_.dtype.hasobject
+    details = asdict(model.held_out_) if model.held_out_ else {}
+    contents.values |= {
+        "labels_are_objects": are_objects,
+        "held_out_accuracy": details.pop("accuracy", None),
+        "held_out": details,
+    }
+    contents.put(classes=np.array(model.classes_.tolist()) if are_objects else model.classes_)
+
+
+def unpack_classes(model: Any, contents: Contents) -> None:
+    classes = contents.labels("classes", None)
+    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+        raise ValueError("a class is no number")
+    model.classes_ = classes.astype(object) if contents.values["labels_are_objects"] else classes
+    accuracy, details = contents.values["held_out_accuracy"], contents.values.get("held_out", {})
+    model.held_out_ = None if accuracy is None else _checked(Score(accuracy=accuracy, **details))
+
+
+def _checked(score: Score) -> Score:
+    shares: list[Any] = [score.accuracy, *score.recalls.values()]
+    if score.interval is not None:
+        low, high = score.interval
+        score = replace(score, interval=(low, high))
+        shares += [low, high, score.balanced_accuracy, score.largest_class_share]
+    for share in shares:
+        check_number(share, "A held-out score", least=0, below=2)
+    if not set(score.never_predicted) <= score.recalls.keys():
+        raise ValueError("a class that is never predicted has no recall")
+    return score
 
 
 def pack_thresholds(thresholds: Thresholds, contents: Contents) -> None:

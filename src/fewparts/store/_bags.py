@@ -15,13 +15,16 @@ from fewparts.bags import (
     views,
 )
 from fewparts.core.checks import check_choice, check_count, check_number
-from fewparts.store._answering import pack_thresholds, unpack_thresholds
+from fewparts.store._answering import (
+    pack_classes,
+    pack_thresholds,
+    unpack_classes,
+    unpack_thresholds,
+)
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._dictionaries import pack_members, unpack_members
 from fewparts.store._estimator import (
-    pack_classes,
     pack_estimator,
-    unpack_classes,
     unpack_estimator,
     unpack_layout,
 )

@@ -12,9 +12,16 @@ from fewparts.classify.learned import (
 )
 from fewparts.core.checks import check_count, check_number
 from fewparts.sparse import Solver
-from fewparts.store._answering import pack_answering, pack_scaling, unpack_answering, unpack_scaling
+from fewparts.store._answering import (
+    pack_answering,
+    pack_classes,
+    pack_scaling,
+    unpack_answering,
+    unpack_classes,
+    unpack_scaling,
+)
 from fewparts.store._archive import Contents, Kind
-from fewparts.store._estimator import pack_classes, pack_estimator, unpack_classes, unpack_estimator
+from fewparts.store._estimator import pack_estimator, unpack_estimator
 
 
 def pack_classifier(model: DictionaryClassifier, contents: Contents) -> None:
