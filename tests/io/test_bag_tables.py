@@ -78,7 +78,6 @@ def test_ids_and_patients_are_no_features(read):
         ("bag,a,label\nm,1,0\n,2,1\n", {}, "row 3 has no bag"),
         ("a,label\n1,0\n2,1\n", {"reader": read_bags}, "give --bag one of 'a'"),
         ("a,label\n1,0\n2,1\n", {"positive_if_any": True}, "--positive-if-any does not apply"),
-        ("a,label\n1,0\n2,1\n", {"keep": "a"}, "--keep does not apply"),
         (CLEAN, {"size": (2, 2)}, "--size does not apply"),
         (CLEAN, {"keep": "label"}, "is no feature"),
         (CLEAN, {"bag": "bag", "like": Layout(2)}, "--bag does not apply"),

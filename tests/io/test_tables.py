@@ -201,7 +201,7 @@ def test_measurements_are_labels_only_on_request(read):
     content = "x,y,kind\n" + "".join(f"{i % 5},{i / 4},{i % 2}\n" for i in range(12))
     with pytest.raises(InputError, match="column 'y' holds 12 different numbers"):
         read(content)
-    assert read(content, label="y").y[1] == "0.25"
+    assert read(content, task="classes").y[1] == "0.25"
 
 
 def test_a_new_feature_that_counts_the_rows_is_no_id(read):

@@ -33,7 +33,12 @@ class Reading:
     drop
         A column to leave out; may be repeated.
     keep
-        A column of bags to keep although it seems to give the labels away.
+        A column to use as a feature although it seems to be an id or bookkeeping, or to give the
+        labels away; may be repeated.
+    task
+        Take each number of the label for a class, although they look like amounts.
+    exact_names
+        Labels, groups and bags that differ by case or spaces are different, and NA is a class.
     positive_if_any
         The rows of a bag have labels of their own, and it is positive if any of them is.
     variable
@@ -52,6 +57,8 @@ class Reading:
     group: str | None = None
     drop: Annotated[list[str] | None, Parameter(consume_multiple=False)] = None
     keep: Annotated[list[str] | None, Parameter(consume_multiple=False)] = None
+    task: Literal["classes"] | None = None
+    exact_names: bool = False
     positive_if_any: bool = False
     variable: str | None = None
     sheet: str | None = None

@@ -14,18 +14,29 @@ from fewparts.io._labels import as_classes, as_text, is_text
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
-from fewparts.io._variables import Variable, choose_companion, choose_data, find_named, offer
+from fewparts.io._variables import (
+    Variable,
+    choose_companion,
+    choose_data,
+    find_keys,
+    find_named,
+    offer,
+    without_dropped,
+)
 
 
 def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool) -> Rows:
+    variables, request = without_dropped(variables, request)
     data = choose_data(variables, request)
     if not data.shape or 0 in data.shape:
         raise request.error(f"{data} holds no samples; save it again with its rows")
     texts, names, notes = _read_companions(data, variables, request)
     array, is_transposed = _samples_first(load_variable(data, request), texts, request, is_matlab)
     n_samples, sample_shape = array.shape[0], array.shape[1:]
+    keys = read_keys(data, variables, names, request)
     if len(texts.get("bag", ())) == n_samples:
-        notes += _spread_over_bags(texts, names, request)
+        notes += _spread_over_bags(texts, names, keys, request)
+    keys = {name: values for name, values in keys.items() if len(values) == n_samples}
     for role, values in texts.items():
         if len(values) != n_samples:
             raise request.error(_misfit(names[role], len(values), role, data))
@@ -42,6 +53,8 @@ def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool
         raise request.error(f"{data} has no columns to name by number; name variables instead")
     for role, j in columns.roles.items():
         texts.setdefault(role, as_text(dense(array[:, [j]]).ravel()))
+    if request.seeks_groups and "id" in texts:
+        keys[names.get("id", "")] = texts["id"]
     if request.needs_labels and "label" not in texts:
         raise request.error(_no_label(data, variables, is_stack))
     if isinstance(array, np.ndarray):
@@ -74,7 +87,7 @@ def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool
         if (other := find_named(wanted, variables)) and other.is_vector:
             values = as_text(np.ravel(dense(load_variable(other, request))))
             aside |= {wanted: values} if len(values) == n_samples else {}
-    return Rows(X, texts, columns, layout, numbers, notes, unit, labels_instances, aside)
+    return Rows(X, texts, columns, layout, numbers, notes, unit, labels_instances, aside, keys=keys)
 
 
 def find_companions(
@@ -86,6 +99,14 @@ def find_companions(
         if variable := choose_companion(role, data, variables, request, of_bags="bag" in found):
             found[role] = variable
     return found
+
+
+def read_keys(
+    data: Variable, variables: list[Variable], names: dict[str, str], request: Request
+) -> dict[str, np.ndarray]:
+    """The texts of the variables that may hold groups, and are not among the roles' `names`."""
+    keys = [v for v in find_keys(data, variables, request) if v.name not in names.values()]
+    return {v.name: read_vector(v, "group", request) for v in keys}
 
 
 def load_variable(variable: Variable, request: Request) -> Any:
@@ -125,23 +146,30 @@ def _read_companions(
 
 
 def _spread_over_bags(
-    texts: dict[str, np.ndarray], names: dict[str, str], request: Request
+    texts: dict[str, np.ndarray],
+    names: dict[str, str],
+    keys: dict[str, np.ndarray],
+    request: Request,
 ) -> list[str]:
-    """Repeat labels and groups that are given once a bag for its rows, and return notes."""
+    """Repeat what is given once a bag for its rows, and return notes."""
     bags = as_classes(texts["bag"])
     ids, first, codes = np.unique(bags, return_index=True, return_inverse=True)
     are_positions = not is_text(ids) and ids[0] in (0, 1) and ids[-1] - ids[0] == len(ids) - 1
-    notes = []
-    for role in ("label", "group"):
-        if role in texts and len(texts[role]) == len(ids) < len(bags):
-            if not are_positions and (np.diff(first) < 0).any():
-                raise request.error(
-                    f"{quoted(names[role])} has one value a bag, in an order that cannot be "
-                    "known; repeat each value for every instance of its bag"
-                )
-            texts[role] = texts[role][codes]
-            notes.append(f"one {role} a bag, in the order of the bags' ids")
-    return notes
+
+    def spread(values: np.ndarray, name: str) -> np.ndarray:
+        if not len(values) == len(ids) < len(bags):
+            return values
+        if not are_positions and (np.diff(first) < 0).any():
+            raise request.error(
+                f"{quoted(name)} has one value a bag, in an order that cannot be "
+                "known; repeat each value for every instance of its bag"
+            )
+        return values[codes]
+
+    short = [role for role in ("label", "group") if len(texts.get(role, bags)) < len(bags)]
+    texts |= {role: spread(texts[role], names[role]) for role in short}
+    keys |= {name: spread(values, name) for name, values in keys.items()}
+    return [f"one {role} a bag, in the order of the bags' ids" for role in short]
 
 
 def read_vector(variable: Variable, role: str, request: Request) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Read a long table or array a batch at a time. Each batch is parsed as a small file would be."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,68 +17,116 @@ from fewparts.io._columns import ROLES
 from fewparts.io._dispatch import read
 from fewparts.io._formats import find_format, list_variables
 from fewparts.io._genotypes._read import holds_genotypes
-from fewparts.io._labels import as_text, is_text, to_groups, to_labels
-from fewparts.io._messages import decoding, summarize
+from fewparts.io._labels import as_text, factorize, to_groups, to_labels, with_classes
+from fewparts.io._messages import decoding, spelling_notes, summarize
 from fewparts.io._on_disk import hdf5_on_disk, npy_on_disk
-from fewparts.io._rows import Rows, count_missing, to_samples
+from fewparts.io._rows import Rows, count_missing, refuse_bag_options
 from fewparts.io._samples import Request, Samples
-from fewparts.io._variables import Variable, choose_data
+from fewparts.io._spelling import name_keys
+from fewparts.io._variables import Variable, choose_data, find_keys
 
 BATCH_BYTES = 2**22
+_THINNING = 61  # a prime, so that classes which take turns are all met
 
 
-class _Spellings:
-    """All labels and groups of a file, since one text or one gap among them changes them all."""
+class _Survey:
+    """What a first pass learns of a file, since one text or one gap in it can change every row."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.seen: dict[str, set[str]] = {}
+        self.seen = defaultdict[str, Counter[str]](Counter)
+        self.keys = defaultdict[str, list[np.ndarray]](list)
+        self.thinned: list[Rows] = []
+        self.has_leaks = False
 
     def see(self, rows: Rows) -> None:
         for role in rows.texts.keys() - {"id"}:
-            self.seen.setdefault(role, set()).update(np.unique(rows.texts[role]).tolist())
+            spellings, codes = factorize(rows.texts[role])
+            self.seen[role].update(dict(zip(spellings.tolist(), np.bincount(codes), strict=True)))
         if self.request.group:  # a gap is then a mistake, which has a place
             to_groups(rows.texts.get("group"), self.request, rows.place)
+        if self.request.like:
+            return
+        for name, cells in rows.keys.items():
+            self.keys[name].append(
+                np.array(list(map(hash, filter(None, name_keys(cells.tolist())))))
+            )
+        if not self.thinned:
+            self.has_leaks = bool(rows.leaks(rows.texts.get("label"), self.request))
+        texts = {role: cells[::_THINNING].copy() for role, cells in rows.texts.items()}
+        self.thinned.append(
+            Rows(rows.X[::_THINNING].copy(), texts, rows.columns, rows.layout, (), [])
+        )
 
-    def reader(self, role: str, convert: Callable[..., Any]) -> Callable[[Rows], Any]:
-        spellings = np.array(sorted(self.seen.get(role, ())), str)
-        values = convert(spellings, self.request, str) if spellings.size else None
-        if values is None:
-            return lambda _: None
-        return lambda rows: values[np.searchsorted(spellings, rows.texts[role])]
+    def doubts_roles(self) -> bool:
+        """Whether a column may prove to be no feature, or the groups, once all rows are known."""
+        if not self.thinned:
+            return False
+        X = np.concatenate([rows.X for rows in self.thinned])
+        labels = [rows.texts["label"] for rows in self.thinned if "label" in rows.texts]
+        y = np.concatenate(labels) if labels else None
+        keys = map(np.concatenate, self.keys.values())
+        return (
+            self.has_leaks
+            or bool(replace(self.thinned[0], X=X).leaks(y, self.request))
+            or any(len(np.unique(hashes)) < len(hashes) for hashes in keys)
+            or self.seen.get("group", {}) == self.seen.get("label")
+        )
+
+    def convert(self, role: str, convert: Callable[..., Any]) -> "_Names":
+        seen = self.seen[role]
+        spellings = np.array(sorted(seen), str)
+        counts = np.array([seen[text] for text in spellings.tolist()])
+        return _Names(
+            role, spellings, convert(spellings, self.request, str, counts) if seen else None
+        )
+
+
+class _Names(NamedTuple):
+    role: str
+    spellings: np.ndarray
+    values: np.ndarray | None
+
+    def of(self, rows: Rows) -> np.ndarray | None:
+        if self.values is None:
+            return None
+        return self.values[np.searchsorted(self.spellings, rows.texts[self.role])]
 
 
 def batches(request: Request) -> Iterator[Samples | Bags]:
     """Each batch's summary covers the earlier ones too."""
-    parts, spellings = None, _Spellings(request)
+    parts, survey = None, _Survey(request)
     if request.wants == "samples" and request.sheet is None and not holds_genotypes(request.given):
         kind = find_format(request)
         if request.path.is_file() and request.path.stat().st_size > BATCH_BYTES:
             if kind == "text":
                 from fewparts.io._table_batches import table_batches
 
-                parts = table_batches(request, BATCH_BYTES, spellings.see)
+                parts = table_batches(request, BATCH_BYTES, survey.see)
             else:
-                parts = _of_array(kind, request, spellings.see)
-    if parts is None:
+                parts = _of_array(kind, request, survey.see)
+    if parts is None or survey.doubts_roles():
         yield read(request)
         return
-    labels_of = spellings.reader("label", to_labels)
-    groups_of = spellings.reader("group" if "group" in spellings.seen else "bag", to_groups)
-    n_samples, n_missing, labels = 0, 0, np.empty(0, str)
+    refuse_bag_options(request)
+    labels = survey.convert("label", to_labels)
+    groups = survey.convert("group" if "group" in survey.seen else "bag", to_groups)
+    notes = [n for each in (labels, groups) for n in spelling_notes(each.spellings, each.values)]
+    n_samples, n_missing, classes = 0, 0, np.empty(0, str)
     for rows in parts:
-        y, numbers = labels_of(rows), np.arange(len(rows.X)) + n_samples + 1
-        ids = rows.texts["id"] if "id" in rows.texts else as_text(numbers)
-        samples = to_samples(replace(rows, texts={"id": ids}), request)
+        y, numbers = labels.of(rows), np.arange(len(rows.X)) + n_samples + 1
         n_samples, n_missing = n_samples + len(rows.X), n_missing + count_missing(rows.X)
         if y is not None:
-            labels = np.union1d(labels, np.unique(y).astype(str))
-        yield replace(
-            samples,
+            classes = np.union1d(classes, np.unique(y).astype(str))
+        shape = n_samples, rows.X.shape[1]
+        yield Samples(
+            X=rows.X,
             y=y,
-            groups=groups_of(rows),
-            layout=replace(samples.layout, text_labels=is_text(y)),
-            summary=summarize(request, (n_samples, rows.X.shape[1]), labels, n_missing, rows.notes),
+            ids=rows.texts["id"] if "id" in rows.texts else as_text(numbers),
+            groups=groups.of(rows),
+            layout=with_classes(rows.layout, labels.values, request),
+            summary=summarize(request, shape, classes, n_missing, rows.notes + notes),
+            aside=rows.aside,
         )
 
 
@@ -86,7 +135,8 @@ def _of_array(kind: str, request: Request, see: Callable[[Rows], None]) -> Itera
     like = request.like
     if kind not in (".npy", "HDF5") or any(getattr(request, role) for role in ROLES):
         return None
-    if request.aside:  # these may be variables, which are not cut with the samples
+    if request.aside or not all(map(str.isdecimal, request.drop)):
+        # these may be variables, which are not cut with the samples
         return None
     variables = list_variables(kind, request) or []
     data = choose_data(variables, request)
@@ -96,7 +146,8 @@ def _of_array(kind: str, request: Request, see: Callable[[Rows], None]) -> Itera
     n_samples, longest = data.shape[0], max(data.shape[1:])
     if n_samples <= longest and (like is None or like.samples_in_columns):
         return None
-    companions = find_companions(data, variables, request).values()
+    keys = [v for v in find_keys(data, variables, request) if math.prod(v.shape) == n_samples]
+    companions = dict.fromkeys([*find_companions(data, variables, request).values(), *keys])
     if (
         not data.is_numeric
         or "sparse" in data.dtype
@@ -129,7 +180,7 @@ def _of_array(kind: str, request: Request, see: Callable[[Rows], None]) -> Itera
             yield replace(found, notes=[note.replace(str(own), str(data)) for note in found.notes])
 
     for found in parsed():
-        if not found.texts.keys() - {"id"}:
-            break
         see(found)
+        if not found.keys and not found.texts.keys() - {"id"}:
+            break
     return parsed()

@@ -7,24 +7,29 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fewparts.core.text import count
+from fewparts.io._column_names import (
+    names_bookkeeping,
+    source_named,
+    words_among_wavelengths,
+)
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Layout, Request
 
 ROLES = ("bag", "label", "id", "group")
 _ID_NAME = re.compile(
-    r"(?i:ids?|name|sample|path|(sample|file|image|subject|patient)[ _.-]?(id|name|no|number)"
+    r"(?i:ids?|name|sample|path|(sample|file|image|subject|patient)[ _.-]*(id|name|no\.?|number)"
     r"|file|.*[ _.-]id)|.*[a-z](ID|Id)"
 )
 # What pandas and R call row names, also after a round trip.
 _INDEX_NAME = re.compile(r"(?i)index|idx|row|row\.?names|#|level_0|unnamed: \d+(\.\d+)?|\.\.\.1")
-# Rows of one of these must not be split up. A "group" or "fold" may mean anything.
+# Rows of one of these must not be split up, whatever their values.
 _SOURCE_NAME = re.compile(r"(?i)(bag|subject|patient)([ _.-]?(id|name|no|number))?")
-_GROUP_NAME = re.compile(rf"{_SOURCE_NAME.pattern}|groups?|fold")
 _BAG_NAME = re.compile(r"(?i)bag([ _.-]?(id|name|no|number))?")
 _INSTANCE_NAME = re.compile(
     r"(?i)(inst|instance|tile|patch|conformation)([ _.-]?(id|name|no|number|index|idx))?"
 )
+_AN_ID, _BOOKKEEPING, _A_WORD = "an id or a group", "bookkeeping", "a word among wavelengths"
 
 
 def fold(name: str) -> str:
@@ -53,6 +58,11 @@ def names_a_person(name: str) -> bool:
     return bool(_SOURCE_NAME.fullmatch(name)) and not names_a_bag(name)
 
 
+def names_a_key(name: str) -> bool:
+    """Whether samples that share a value of this column may belong together."""
+    return source_named(name) is not None or bool(_ID_NAME.fullmatch(name))
+
+
 @dataclass
 class Columns:
     """The columns of a table and, once `assign` has run, their roles."""
@@ -65,6 +75,10 @@ class Columns:
     roles: dict[str, int] = field(default_factory=dict)
     features: list[int] = field(default_factory=list)
     aside: dict[str, int] = field(default_factory=dict)  # wanted as text, by the name asked for
+    kept: Collection[int] = ()  # features on request, whatever they seem
+    reasons: dict[int, str] = field(default_factory=dict)  # why columns were left out unasked
+    keys: dict[str, int] = field(default_factory=dict)  # by name, those that may hold groups
+    grouping: Collection[int] = ()  # those of them that do
 
     def title(self, column: int) -> str:
         name = self.names[column] if self.names else ""
@@ -78,8 +92,17 @@ class Columns:
 
     def notes(self) -> list[str]:
         notes = [f"{role} in {self.title(j)}" for role, j in self.roles.items()]
-        unused = [self.title(j) for j in self.others() if j not in self.roles.values()]
-        return [*notes, f"left out {listing(unused, 5)}"] if unused else notes
+        unused = defaultdict(list)
+        for j in self.others():
+            if j not in self.roles.values() and j not in self.grouping:
+                unused[self.reasons.get(j)].append(self.title(j))
+        if asked := unused.pop(None, None):
+            notes.append(f"left out {listing(asked, 5)}")
+        why = [f"{listing(titles, 20)} ({reason})" for reason, titles in unused.items()]
+        return [*notes, f"left out {', '.join(why)}, which --keep brings back"] if why else notes
+
+    def text_columns(self) -> list[int]:
+        return sorted({*self.roles.values(), *self.aside.values(), *self.keys.values()})
 
     def layout(self) -> Layout:
         return Layout(
@@ -104,6 +127,7 @@ class Columns:
         self._share_bag_column(request)
         dropped = {self.find(wanted, "drop", request) for wanted in request.drop}
         free = [j for j in range(self.width) if j not in dropped and j not in self.roles.values()]
+        self.kept = {self.find(wanted, "keep", request) for wanted in request.keep}
         for wanted in request.aside:
             if matches(wanted, self.names or ()) or wanted.isdecimal():
                 self.aside[wanted] = self.find(wanted, "color or --align", request)
@@ -116,8 +140,16 @@ class Columns:
                 self._match_positions(like, free, request)
         if request.needs_labels and "label" not in self.roles:
             raise request.error(self._no_label(free, like))
+        if idle := set(self.kept).difference(self.features):
+            whose = " of the training data" if like else ""
+            raise request.error(
+                f"{self.title(min(idle))} is no feature{whose}; leave out its --keep"
+            )
         if not self.features:
-            raise request.error("no column is left as a feature; check the delimiter and --drop")
+            remedy = "name the features with --keep" if self.reasons else "check the delimiter"
+            raise request.error(f"no column is left as a feature; {remedy}, and check --drop")
+        if request.seeks_groups:
+            self._find_keys(dropped)
 
     def find(self, wanted: str, option: str, request: Request) -> int:
         found = matches(wanted, self.names or ())
@@ -135,6 +167,13 @@ class Columns:
             f"there is no column {quoted(wanted)}{'' if self.names else ' (and no header)'}; "
             f"give --{option} {names}a number from 1 to {self.width}"
         )
+
+    def _find_keys(self, dropped: set[int]) -> None:
+        names = self.names or [""] * self.width
+        keys = [self.roles["id"]] if "id" in self.roles else []
+        keys += [j for j in self.reasons if names_a_key(names[j])]
+        taken = dropped | {j for role, j in self.roles.items() if role != "id"}
+        self.keys = {names[j]: j for j in keys if j not in taken}
 
     def _customary_labels(self, free: list[int]) -> list[int]:
         return [j for j in free if self.names and fold(self.names[j]) in LABEL_NAMES]
@@ -163,17 +202,36 @@ class Columns:
             labels = [j for j in labels if fold(names[j]) != "y"]
         if len(labels) == 1:
             self.roles.setdefault("label", labels[0])
-        sources = [j for j in free if j in bags or _SOURCE_NAME.fullmatch(names[j])]
+        spare = [j for j in free if j not in self.kept]
+        sources = [j for j in spare if j in bags or _SOURCE_NAME.fullmatch(names[j])]
         if groups := [j for j in sources if not (of_bags and j in bags)]:
             self.roles.setdefault("group", groups[0])
         ids = [declared["id"]] if "id" in declared else []
-        ids += [j for j in free if of_bags and _INSTANCE_NAME.fullmatch(names[j])]
-        ids += [j for j in free if _ID_NAME.fullmatch(names[j]) and not (of_bags and j in sources)]
-        ids += [j for j in free if j == self.index or _INDEX_NAME.fullmatch(names[j])]
+        ids += [j for j in spare if of_bags and _INSTANCE_NAME.fullmatch(names[j])]
+        ids += [j for j in spare if _ID_NAME.fullmatch(names[j]) and not (of_bags and j in sources)]
+        if not of_bags and "group" in self.roles and _ID_NAME.fullmatch(names[self.roles["group"]]):
+            ids.append(self.roles["group"])  # it still names the samples in predictions
+        ids += [j for j in spare if j == self.index or _INDEX_NAME.fullmatch(names[j])]
         if ids and ids[0] != self.roles.get("label"):
             self.roles.setdefault("id", ids[0])
-        taken = {*ids, *sources, *self.roles.values(), *self.aside.values(), *self.blank}
-        return [j for j in free if j not in taken and not _GROUP_NAME.fullmatch(names[j])]
+        taken = {*self.roles.values(), *self.aside.values(), *self.blank}
+        features = [j for j in free if j not in taken]
+        self._find_reasons([j for j in features if j not in self.kept], {*ids, *sources})
+        return [j for j in features if j not in self.reasons]
+
+    def _find_reasons(self, columns: list[int], ids: set[int]) -> None:
+        """Note the columns whose names show that they are no measurements."""
+        self.reasons = dict.fromkeys(sorted(ids.intersection(columns)), _AN_ID)
+        if not (names := self.names):
+            return
+        for j in columns:
+            if names_bookkeeping(names[j]):
+                self.reasons.setdefault(j, _BOOKKEEPING)
+            elif source_named(names[j]) is not None:
+                self.reasons.setdefault(j, _AN_ID)
+        rest = [j for j in columns if j not in self.reasons and names[j]]
+        words = words_among_wavelengths([names[j] for j in rest])
+        self.reasons |= {rest[k]: _A_WORD for k in words}
 
     def _match_names(self, like: Layout, free: list[int], request: Request) -> None:
         names, wanted = self.names or (), like.feature_names or ()
@@ -209,6 +267,11 @@ class Columns:
     def _match_positions(self, like: Layout, free: list[int], request: Request) -> None:
         if len(self.features) == like.n_features and (self.names or self.index is None):
             return
+        # Training data without names had nothing left out for its name.
+        doubted = [j for j, reason in self.reasons.items() if reason != _AN_ID]
+        if doubted and len(self.features) + len(doubted) == like.n_features:
+            self.features = sorted([*self.features, *doubted])
+            return
         if len(free) == like.n_features and not self.names:
             self.features = free
             if self.roles.get("id") in free:  # it only happened to count the rows
@@ -220,8 +283,11 @@ class Columns:
             return
         if self.width == like.n_columns:
             features = sorted(set(range(self.width)).difference(like.other_columns))
-            if set(features) <= set(self.features):
+            counter = None if self.names else self.index  # which may have been a feature
+            if set(features) <= {*self.features, counter}:
                 self.features = features
+                if self.roles.get("id") in features:
+                    del self.roles["id"]
                 for role in ROLES:
                     if (column := getattr(like, f"{role}_column")) in free:
                         self.roles.setdefault(role, column)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from fewparts.io._columns import fold, names_a_bag, names_an_id
-from fewparts.io._labels import LABEL_NAMES
+from fewparts.io._labels import FORMULA_ERROR, LABEL_NAMES
 from fewparts.io._samples import Request
 
 MISSING = frozenset(
@@ -13,6 +13,10 @@ MISSING = frozenset(
 ) | frozenset(["?", ".", "-", "--", "\u2013", "\u2014"])
 TRUTHS = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[+\-−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)", re.I)
+# What a laboratory writes where it has no number: <0.01, <LOD, n.d., trace.
+_CENSORED = re.compile(
+    r"(?i)[<>≤≥]=? ?(-?[\d.,]+(e[+-]?\d+)?|[a-z]{2,4})|n\.?[dq]\.?|b[dq]l|b?l?lo[dq]|trace"
+)
 _SURE_NAMES = ("label", "labels", "class", "id")
 
 Cells = Sequence[str]
@@ -40,17 +44,22 @@ def find_header(rows: list[Cells], width: int, request: Request) -> tuple[int | 
     """The positions, among a table's first rows, of its header and of its first sample."""
     numeric = _numeric_columns(rows[-8:], width)
     top = 0
-    while top < len(rows) - 1 and _is_preamble(rows[top], numeric, width):
+    while not (is_sample := _is_flawed_sample(rows, top, numeric, width, request)):
+        if top == len(rows) - 1 or not _is_preamble(rows[top], numeric, width):
+            break
         top += 1
     # Rows of another width, such as "Operator,7", are details of the export if a header follows.
     wide = next((i for i in range(top, len(rows)) if len(rows[i]) >= width - 1), top)
     if wide > top and not any(map(is_number, rows[wide])):
         return _shift(find_header(rows[wide:], width, request), wide)
 
-    if _is_header_with_numbers(rows[top], rows[top + 1 : top + 9], numeric, request):
+    if is_sample:
+        pass
+    elif _is_header_with_numbers(rows[top], rows[top + 1 : top + 9], numeric, request):
         has_units = top + 2 < len(rows) and _is_units(rows[top + 1], numeric)
-        return top, top + 1 + has_units
-    if not any(map(is_number, rows[top])) and _is_preamble(rows[top], numeric, width):
+        is_sample = has_units and _is_flawed_sample(rows, top + 1, numeric, width, request)
+        return top, top + 1 + (has_units and not is_sample)
+    elif not any(map(is_number, rows[top])) and _is_preamble(rows[top], numeric, width):
         top += 1  # a table without samples
     candidates = [
         i for i in range(top) if len(rows[i]) >= width - 1 and not _is_title(rows[i], width)
@@ -65,13 +74,43 @@ def find_header(rows: list[Cells], width: int, request: Request) -> tuple[int | 
     return header, start
 
 
-def count_units(rows: list[Cells], width: int) -> int:
-    """How many of the rows below a known header are units: one or none."""
-    if len(rows) < 2 or any(map(is_number, rows[0])):
+def count_units(rows: list[Cells], width: int, request: Request) -> int:
+    """How many of the rows below a known header, which is the first, are units: one or none."""
+    numeric = _numeric_columns(rows[1:][-8:], width)
+    if len(rows) < 3 or _is_flawed_sample(rows, 1, numeric, width, request):
         return 0
-    return int(
-        _is_units(rows[0], _numeric_columns(rows[-8:], width)) and _is_new(rows[0], rows[1:])
-    )
+    return int(_is_units(rows[1], numeric) and _is_new(rows[1], rows[2:]))
+
+
+def _is_flawed_sample(
+    rows: list[Cells], at: int, numeric: set[int], width: int, request: Request
+) -> bool:
+    """Whether a row with words among the numbers is a sample, and neither names nor units."""
+    row = rows[at]
+    strays = [row[j] for j in numeric if is_word(row[j])] if len(row) == width else []
+    if not strays or _has_known_name(row, request):
+        return False
+    if all(_CENSORED.fullmatch(cell) or FORMULA_ERROR.fullmatch(cell) for cell in strays):
+        return True
+    above = [other for other in rows[:at] if len(other) >= width - 1 and all(other[1:width])]
+    if not above:
+        return False
+    if any(map(is_number, row)) and any(_has_known_name(other, request) for other in above):
+        return True
+    below = [other for other in rows[at + 1 :] if other != row]
+    texts = [j for j, cell in enumerate(row) if j not in numeric and is_word(cell)]
+    return any(row[j] in other[j : j + 1] for j in texts for other in below)  # its class
+
+
+def _has_known_name(row: Cells, request: Request) -> bool:
+    names = [*_SURE_NAMES, *_option_names(request)]
+    names += filter(is_word, request.like.feature_names or ()) if request.like else ()
+    return not set(map(fold, row)).isdisjoint(map(fold, names))
+
+
+def _option_names(request: Request) -> list[str]:
+    options = [request.bag, request.label, request.id, request.group, *request.drop, *request.keep]
+    return [name for name in (*options, *request.aside) if name and not is_number(name)]
 
 
 def _is_new(row: Cells, below: list[Cells]) -> bool:
@@ -134,9 +173,7 @@ def _is_header_with_numbers(
         known = set(map(fold, request.like.feature_names))
         if known <= keys or (len(known & keys) > max(len(known) / 2, 3)):
             return True
-    options = [request.bag, request.label, request.id, request.group, *request.drop]
-    options += request.aside
-    if keys & {fold(option) for option in options if option and not is_number(option)}:
+    if not keys.isdisjoint(map(fold, _option_names(request))):
         return True
     if not keys.isdisjoint(_SURE_NAMES):  # joined files repeat their header
         below = [other for other in below if other != row]

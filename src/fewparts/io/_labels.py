@@ -3,19 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 
-from fewparts.io._samples import Request
+from fewparts.io._samples import Layout, Request
+from fewparts.io._spelling import doubtful_unknowns, respell
 
 LABEL_NAMES = frozenset(
     ["label", "labels", "class", "classes", "target", "targets", "y", "ys", "gnd", "gnds"]
 )
 # 6, 6.0000 and NumPy's 6.00e+00, but neither 007 nor the plate well 6E1.
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,]0+)?|[0-9]\.[0-9]+[eE][+-][0-9]{2})")
-_DECIMAL = re.compile(r"[+-]?(?:0|[1-9][0-9]*|[0-9]*[.,][0-9]+)(?:[eE][+-][0-9]+)?")
-_FORMULA_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
+# In any language, such as #DIV/0!, #NAME? and #WERT!, and as LibreOffice numbers them.
+FORMULA_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/]+[!?]|(?i:#n/[abd]|#n[av]|#yok|#н/д)|Err:\d{3}")
 _UNKNOWN = ("na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 
 
@@ -76,26 +78,61 @@ def as_classes(texts: np.ndarray) -> np.ndarray:
     return np.array([int(number) for number in numbers], dtype=np.int64)[codes]
 
 
+def are_errors(texts: np.ndarray) -> np.ndarray:
+    """A mask of what a spreadsheet shows for a formula that failed."""
+    spellings, codes = factorize(texts)
+    return np.array([bool(FORMULA_ERROR.fullmatch(s)) for s in spellings.tolist()], bool)[codes]
+
+
+def as_names(
+    texts: np.ndarray, role: str, request: Request, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The texts, with one spelling for each name."""
+    spellings, codes = factorize(texts)
+    return respell(composed(spellings), np.bincount(codes, weights), role, request).take(codes)
+
+
 def to_labels(
-    texts: np.ndarray | None, request: Request, place: Callable[[int], str]
+    texts: np.ndarray | None,
+    request: Request,
+    place: Callable[[int], str],
+    weights: np.ndarray | None = None,
 ) -> np.ndarray | None:
-    """The labels; where they are optional, None unless every sample has one."""
+    """The labels; where they are optional, None unless every sample has one.
+
+    `weights` say how many samples each text stands for.
+    """
     if texts is None:
         return None
     spellings, codes = factorize(texts)
-    spellings = composed(spellings)
-    if (failed := np.isin(spellings, _FORMULA_ERRORS)).any():
-        if not request.needs_labels:
-            return None
-        row = int(failed[codes].argmax())
-        raise request.error(f"{place(row)} has the error {texts[row]} for a label; correct it")
+    spellings, counts = composed(spellings), np.bincount(codes, weights)
+
     # "7" must stay text if it was trained beside "007" or "7b".
     stays_text = request.like is not None and request.like.text_labels
     if not stays_text:
         spellings = without_unknowns(spellings)
-    if "" in spellings and not _is_complete(spellings[codes], "label", request, place):
-        return None
+    for is_wrong, problem in (
+        (are_errors(spellings), "the error {} for a label; correct it"),
+        (spellings == "", "no label; fill it in or remove it"),
+        (
+            doubtful_unknowns(spellings, counts, request),
+            "the label {!r}, which may mean that it has none; fill it in or remove it, or give "
+            "--exact-names if it is a class",
+        ),
+    ):
+        if is_wrong.any():
+            if not request.needs_labels:
+                return None
+            row = int(is_wrong[codes].argmax())
+            raise request.error(f"{place(row)} has {problem.format(str(texts[row]))}")
+    spellings = respell(spellings, counts, "label", request)
     return (spellings if stays_text else as_classes(spellings)).take(codes)
+
+
+def with_classes(layout: Layout, y: np.ndarray | None, request: Request) -> Layout:
+    """The layout, with what it takes to read new labels as these were."""
+    classes = tuple(factorize(y)[0].tolist()) if y is not None and is_text(y) else ()
+    return replace(layout, text_labels=is_text(y), classes=classes, exact_names=request.keeps_names)
 
 
 def without_unknowns(texts: np.ndarray) -> np.ndarray:
@@ -107,36 +144,19 @@ def without_unknowns(texts: np.ndarray) -> np.ndarray:
     return texts
 
 
-def refuse_measurements(y: np.ndarray | None, title: str, request: Request) -> None:
-    """A column that was taken for its name alone, "y" say, may be a coordinate or a response."""
-    if y is None or not is_text(y) or request.label or request.like or not request.needs_labels:
-        return
-    if not _DECIMAL.fullmatch(y[0]):
-        return
-    spellings = np.unique(y)
-    if len(spellings) > max(len(y) / 2, 9) and all(map(_DECIMAL.fullmatch, spellings)):
-        raise request.error(
-            f"{title} holds {len(spellings)} different numbers, which look like measurements; "
-            "name the classes with --label, even if they are these"
-        )
-
-
 def to_groups(
-    texts: np.ndarray | None, request: Request, place: Callable[[int], str]
+    texts: np.ndarray | None,
+    request: Request,
+    place: Callable[[int], str],
+    weights: np.ndarray | None = None,
 ) -> np.ndarray | None:
-    if texts is None or not _is_complete(texts, "group", request, place):
+    if texts is None:
         return None
-    return as_classes(composed(texts))
-
-
-def _is_complete(
-    texts: np.ndarray, role: str, request: Request, place: Callable[[int], str]
-) -> bool:
-    empty = np.flatnonzero(texts == "")
-    trains = request.needs_labels and not request.like
-    if empty.size and (request.needs_labels if role == "label" else request.group or trains):
-        raise request.error(f"{place(int(empty[0]))} has no {role}; fill it in or remove it")
-    return not empty.size
+    if (empty := np.flatnonzero((texts == "") | are_errors(texts))).size:
+        if request.group or (request.needs_labels and not request.like):
+            raise request.error(f"{place(int(empty[0]))} has no group; fill it in or remove it")
+        return None
+    return as_classes(as_names(texts, "group", request, weights))
 
 
 def is_text(y: np.ndarray | None) -> bool:

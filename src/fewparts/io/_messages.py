@@ -7,7 +7,7 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.core.text import count
-from fewparts.io._labels import factorize, is_text
+from fewparts.io._labels import composed, factorize, is_text
 from fewparts.io._samples import Request
 
 EXPORT_BAGS = (
@@ -27,6 +27,15 @@ def listing(items: Iterable[str], limit: int = 8) -> str:
 def quoted(text: str) -> str:
     """A user's text, short and on one line."""
     return repr(str(text) if len(text) <= 60 else text[:57] + "...")
+
+
+def spelling_notes(texts: np.ndarray | None, names: np.ndarray | None) -> list[str]:
+    """On the texts that were taken for another spelling of theirs."""
+    if texts is None or names is None or not is_text(names) or not (odd := texts != names).any():
+        return []
+    pairs = dict(zip(composed(texts[odd]).tolist(), names[odd].tolist(), strict=True))
+    taken = [f"{quoted(text)} for {quoted(name)}" for text, name in pairs.items() if text != name]
+    return [f"took {listing(sorted(taken), 5)}"] if taken else []
 
 
 def summarize(

@@ -55,18 +55,11 @@ def _is_plain_csv(text: str, body: Text) -> bool:
     return body.delimiter == "," and '"' not in text
 
 
-def parse(
-    body: Text, columns: Columns, decimal: str, request: Request
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The features, and the text of each column that has a role."""
-    X, cells = parse_columns(body, columns, sorted(set(columns.roles.values())), decimal, request)
-    return X, {role: cells[j] for role, j in columns.roles.items()}
-
-
 def parse_columns(
-    body: Text, columns: Columns, texts: list[int], decimal: str, request: Request
+    body: Text, columns: Columns, decimal: str, request: Request
 ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
-    """The features and the columns `texts`, in blocks so that an untidy cell slows only its own."""
+    """The features and the columns of text, in blocks so that an untidy cell slows only its own."""
+    texts = columns.text_columns()
     X, parts = np.empty((len(body.rows), len(columns.features))), []
     step = max(_BLOCK_CELLS // columns.width, _LEAST_BLOCK_ROWS)
     for start in range(0, len(X), step):
@@ -81,7 +74,7 @@ def parse_columns(
 def _parse_into(
     X: np.ndarray, part: Text, columns: Columns, texts: list[int], decimal: str, request: Request
 ) -> list[np.ndarray]:
-    data = "\n".join(row.text for row in part.rows).encode(errors="replace")
+    data = "\n".join(row.text or '""' for row in part.rows).encode(errors="replace")
     block, features = Block(data, part.delimiter, request), columns.features
     # Rows may differ in their empty cells at the end, and pandas goes by the first.
     width, first = max(row.width for row in part.rows), part.rows[0]

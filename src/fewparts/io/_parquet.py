@@ -48,7 +48,6 @@ class Parquet:
                     ]
                     numbered = enumerate(zip(*values, strict=True), start + 2)
                     rows += (Row(number, *csv_row(row)) for number, row in numbered)
-        rows[1:] = [row for row in rows[1:] if row.filled]
         return Text(rows, ",", None, origin="Parquet", has_header=True, n_index=self.n_index)
 
 

@@ -21,6 +21,9 @@ def read_samples(
     id: str | int | None = None,
     group: str | int | None = None,
     drop: ColumnNames = (),
+    keep: ColumnNames = (),
+    task: Literal["classes"] | None = None,
+    exact_names: bool = False,
     variable: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -37,6 +40,13 @@ def read_samples(
     label, id, group, drop
         A column's name in any case or, where no name matches, its number from 1. For arrays,
         the first three may also name a variable, or a .npy or text file of one value a sample.
+    keep
+        Columns that stay features although they seem to be ids or bookkeeping, or to give the
+        labels away.
+    task
+        With "classes", each number of the label is a class although they look like amounts.
+    exact_names
+        Labels and groups that differ by case or spaces are different, and NA is a class.
     variable
         The variable that holds the samples, or its HDF5 group.
     sheet
@@ -55,9 +65,7 @@ def read_samples(
     InputError
         For anything wrong with the file or the options.
     """
-    columns = {"label": label, "id": id, "group": group, "sheet": sheet, "drop": drop}
-    options = {"variable": variable, "encoding": encoding, "size": size}
-    return cast(Samples, read(_request(path, "samples", like, labels, columns | options)))
+    return cast(Samples, read(_request("samples", **locals())))
 
 
 def read_bags(
@@ -69,6 +77,8 @@ def read_bags(
     group: str | int | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
+    task: Literal["classes"] | None = None,
+    exact_names: bool = False,
     positive_if_any: bool = False,
     variable: str | None = None,
     sheet: str | int | None = None,
@@ -91,11 +101,9 @@ def read_bags(
         The column or variable that names each instance.
     drop
         Columns to leave out.
-    keep
-        Columns that stay features although they seem to give the labels away.
     positive_if_any
         The rows' labels are those of instances, and a bag is positive if any of them is.
-    variable, sheet, encoding, like, labels
+    keep, task, exact_names, variable, sheet, encoding, like, labels
         As in `read_samples`.
 
     Raises
@@ -103,17 +111,7 @@ def read_bags(
     InputError
         For anything wrong with the files or the options.
     """
-    columns = {
-        "bag": bag,
-        "label": label,
-        "id": id,
-        "group": group,
-        "sheet": sheet,
-        "drop": drop,
-        "keep": keep,
-    }
-    options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
-    return cast(Bags, read(_request(path, "bags", like, labels, columns | options)))
+    return cast(Bags, read(_request("bags", **locals())))
 
 
 def read_data(
@@ -125,6 +123,8 @@ def read_data(
     group: str | int | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
+    task: Literal["classes"] | None = None,
+    exact_names: bool = False,
     positive_if_any: bool = False,
     variable: str | None = None,
     sheet: str | int | None = None,
@@ -144,18 +144,7 @@ def read_data(
     wants: Literal["samples", "bags", "either"] = "either" if bag is None else "bags"
     if like is not None:
         wants = "bags" if like.is_bags else "samples"
-    columns = {
-        "bag": bag,
-        "label": label,
-        "id": id,
-        "group": group,
-        "sheet": sheet,
-        "drop": drop,
-        "keep": keep,
-        "aside": aside,
-    }
-    options = {"positive_if_any": positive_if_any, "variable": variable, "encoding": encoding}
-    return read(_request(path, wants, like, labels, columns | options | {"size": size}))
+    return read(_request(**locals()))
 
 
 def read_batches(
@@ -169,7 +158,7 @@ def read_batches(
     from fewparts.io._batches import batches
 
     wants: Literal["samples", "bags"] = "bags" if like and like.is_bags else "samples"
-    return batches(_request(path, wants, like, "optional", options))
+    return batches(_request(wants, path, like, "optional", **options))
 
 
 def describe_variables(
@@ -183,14 +172,16 @@ def describe_variables(
 
 
 def _request(
-    path: str | os.PathLike[str],
     wants: Literal["samples", "bags", "either"],
+    path: str | os.PathLike[str],
     like: Layout | None,
     labels: str,
-    options: dict[str, Any],
+    **options: Any,
 ) -> Request:
     if labels not in ("required", "optional"):
         raise ValueError(f"labels must be 'required' or 'optional', not {labels!r}")
+    if options.get("task") not in (None, "classes"):
+        raise ValueError(f"task must be 'classes' or None, not {options['task']!r}")
     for name, value in options.items():
         if name in _SEVERAL_NAMES:
             options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
@@ -204,5 +195,5 @@ def _request(
         kind = "bags" if like.is_bags else "samples"
         raise request.error(f"the training data were {kind}; read this with read_{kind}")
     if wants == "samples":
-        request.refuse_options("a model of plain samples", "bag", "keep", "positive_if_any")
+        request.refuse_options("a model of plain samples", "bag", "positive_if_any")
     return request

@@ -1,14 +1,18 @@
 """The rows that a reader has parsed, before they become samples or are gathered into bags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from fewparts.io._amounts import refuse_amounts
 from fewparts.io._columns import Columns
-from fewparts.io._labels import is_text, refuse_measurements, row_numbers, to_groups, to_labels
-from fewparts.io._messages import quoted, summarize
+from fewparts.io._groups import is_the_label
+from fewparts.io._labels import row_numbers, to_groups, to_labels, with_classes
+from fewparts.io._leaks import find_leaks
+from fewparts.io._messages import spelling_notes, summarize
+from fewparts.io._roles import Roles
 from fewparts.io._samples import Layout, Request, Samples
 
 
@@ -25,17 +29,16 @@ class Rows:
     aside: dict[str, np.ndarray] = field(default_factory=dict)
     skipped: Sequence[int] = ()  # the numbers of a table's rows that are no samples
     set_aside: Sequence[int] = ()  # those of them that were parsed, and proved totals or captions
+    keys: dict[str, np.ndarray] = field(default_factory=dict)  # by name, what may hold groups
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.numbers[row]}"
 
-    def labels(self, request: Request) -> np.ndarray | None:
-        y = to_labels(self.texts.get("label"), request, self.place)
-        if "label" in self.columns.roles:
-            refuse_measurements(y, self.columns.title(self.columns.roles["label"]), request)
-        else:
-            refuse_measurements(y, quoted(self.layout.label_name or "label"), request)
-        return y
+    def leaks(self, y: np.ndarray | None, request: Request) -> dict[int, str]:
+        """New data has the training data's features, and an image has all its pixels."""
+        if request.like or self.layout.image_shape:
+            return {}
+        return find_leaks(self.X, y, self.layout.feature_names, self.layout.label_name)
 
 
 def count_missing(X: Any) -> int:
@@ -44,16 +47,29 @@ def count_missing(X: Any) -> int:
     return int(np.count_nonzero(np.isnan(values))) if has_any else 0
 
 
+def refuse_bag_options(request: Request) -> None:
+    request.refuse_options("plain samples (name the bags with --bag)", "positive_if_any")
+
+
 def to_samples(rows: Rows, request: Request) -> Samples:
-    request.refuse_options("plain samples (name the bags with --bag)", "keep", "positive_if_any")
-    X, texts = rows.X, rows.texts
-    y = rows.labels(request)
+    refuse_bag_options(request)
+    texts, roles = rows.texts, Roles(rows.columns, rows.layout, rows.notes)
+    y = to_labels(texts.get("label"), request, rows.place)
+    refuse_amounts(y, rows.layout, request)
+    named = texts.get("group", texts.get("bag"))
+    groups = to_groups(named, request, rows.place)
+    notes = spelling_notes(texts.get("label"), y) + spelling_notes(named, groups)
+    if request.seeks_groups and groups is not None and is_the_label(groups, y):
+        groups = None
+        roles.forget_group()
+    groups = roles.find_groups(groups, rows.keys, y, request)
+    (X,) = roles.leave_out(rows.leaks(y, request), [rows.X])
     return Samples(
         X=X,
         y=y,
         ids=texts["id"] if "id" in texts else row_numbers(X.shape[0]),
-        groups=to_groups(texts.get("group", texts.get("bag")), request, rows.place),
-        layout=replace(rows.layout, text_labels=is_text(y)),
-        summary=summarize(request, X.shape, y, count_missing(X), rows.notes),
+        groups=groups,
+        layout=with_classes(roles.layout, y, request),
+        summary=summarize(request, X.shape, y, count_missing(X), roles.notes + notes),
         aside=rows.aside,
     )

@@ -41,6 +41,9 @@ class Layout:
     positive_if_any: bool = False
     variable_name: str | None = None  # what held the instances in each bag's own file
     first_index: int | None = None  # 0 or 1, if the data was svmlight
+    classes: tuple[str, ...] = ()  # if they are text, so that new labels can be spelled alike
+    exact_names: bool = False
+    nominals: tuple[str, ...] = ()  # "attribute=value", in the order of each attribute's codes
 
     @property
     def n_columns(self) -> int:
@@ -125,11 +128,23 @@ class Request:
     bag: str | None = None
     keep: tuple[str, ...] = ()
     positive_if_any: bool = False
+    task: Literal["classes"] | None = None
+    exact_names: bool = False
     wants: Literal["samples", "bags", "either", "one bag"] = "samples"
 
     @property
     def allows_bags(self) -> bool:
         return self.wants in ("bags", "either")
+
+    @property
+    def keeps_names(self) -> bool:
+        return self.exact_names or bool(self.like and self.like.exact_names)
+
+    @property
+    def seeks_groups(self) -> bool:
+        """Data that is only to be answered has no use for them."""
+        has_use = self.like is None or self.needs_labels
+        return has_use and self.group is None and self.wants != "one bag"
 
     @property
     def path(self) -> Path:

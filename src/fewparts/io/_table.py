@@ -50,8 +50,7 @@ def parse_table(text: Text, request: Request) -> Rows:
     columns = _find_columns(header, body, request)
     _assign(columns, text, request)
     decimal = find_decimal_mark(body, columns, request)
-    wanted = sorted({*columns.roles.values(), *columns.aside.values()})
-    X, cells = parse_columns(body, columns, wanted, decimal, request)
+    X, cells = parse_columns(body, columns, decimal, request)
     numbers = np.array([row.number for row in body.rows])
     in_body = {header and header.number, *numbers.tolist()}
     passed_over = [row for row in text.rows if row.number not in in_body]
@@ -59,7 +58,9 @@ def parse_table(text: Text, request: Request) -> Rows:
         _check_middle(header, body, passed_over, columns)
         X, cells, numbers = _with_middle(X, cells, numbers, body, columns, decimal)
     texts = {role: cells[j] for role, j in columns.roles.items()}
-    is_sample = ~(find_totals(X, texts) | find_captions(body, numbers, X, texts))
+    is_sample = ~find_totals(X, texts)
+    if not text.has_header:  # a format of typed columns has no place for a caption
+        is_sample &= ~find_captions(body, numbers, X, texts)
     skipped, set_aside = [row.number for row in passed_over], numbers[~is_sample].tolist()
     if is_sample.any() and not is_sample.all():
         skipped = sorted([*skipped, *set_aside])
@@ -83,6 +84,7 @@ def parse_table(text: Text, request: Request) -> Rows:
         aside=aside,
         skipped=skipped,
         set_aside=set_aside,
+        keys={name: cells[j] for name, j in columns.keys.items()},
     )
 
 
@@ -166,7 +168,7 @@ def _with_middle(
     is_counter = _is_counter(columns, body)
     wanted = sorted({*cells, *empty, *[0] * is_counter})
     found = middle.read_into(between, columns.features, wanted, width, decimal)
-    if find_valueless(between).size:
+    if not body.has_header and find_valueless(between).size:
         raise Irregular
     if any((found[j] != "").any() for j in empty):
         raise Irregular
@@ -187,7 +189,7 @@ def _split(text: Text, request: Request) -> tuple[Row | None, Text]:
     cells: list[Any] = [text.head_cells(row) for row in head]
     at: int | None = 0
     if text.has_header:
-        start = 1 + count_units(cells[1:], width)
+        start = 1 + count_units(cells, width, request)
     else:
         at, start = find_header(cells, width, request)
     header, rows = None if at is None else head[at], kept[start:]

@@ -70,4 +70,5 @@ def _taken(rows: Rows, which: slice) -> Rows:
         numbers=rows.numbers[which],
         texts={role: cells[which] for role, cells in rows.texts.items()},
         aside={name: cells[which] for name, cells in rows.aside.items()},
+        keys={name: cells[which] for name, cells in rows.keys.items()},
     )

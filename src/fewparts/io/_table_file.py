@@ -1,6 +1,7 @@
 """Open a table as rows of cells, whether it is text, a workbook or Parquet."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from fewparts.io._formats import find_format
 from fewparts.io._samples import Request
@@ -21,7 +22,8 @@ def read_cells(
     if kind == "Parquet":
         from fewparts.io._parquet import read_parquet
 
-        return read_parquet(request).whole()
+        text = read_parquet(request).whole()
+        return replace(text, rows=[row for row in text.rows if row.filled or row.number == 1])
     if kind != "text":
         raise request.error("it is no table; give a text table, a workbook or a Parquet file")
     return to_text(read_lines(request), request)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.core.text import dimensions
-from fewparts.io._columns import fold, matches, names_a_bag, names_a_person
+from fewparts.io._columns import fold, matches, names_a_bag, names_a_key, names_a_person
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
@@ -53,7 +53,7 @@ class Variable:
 
     @property
     def stem(self) -> str:
-        return _stem(self.name)
+        return stem_of(self.name)
 
 
 def check_size(n_bytes: int, path: Path) -> None:
@@ -67,7 +67,7 @@ def sparse_bytes(shape: Iterable[int]) -> int:
     return 64 * sum(shape)
 
 
-def _stem(name: str) -> str:
+def stem_of(name: str) -> str:
     return _SPLIT.sub("", fold(name.rpartition("/")[2]))
 
 
@@ -127,8 +127,8 @@ def choose_companion(
         grouping = find_named(request.group or "", variables, data.folder)
         beside = [v for v in beside if v is not grouping]
     trained = getattr(request.like, f"{role}_name", None)
-    found = [v for v in beside if trained and v.stem == _stem(trained)]
-    if not found and (role == "bag" or trained is None or _stem(trained) in LABEL_NAMES):
+    found = [v for v in beside if trained and v.stem == stem_of(trained)]
+    if not found and (role == "bag" or trained is None or stem_of(trained) in LABEL_NAMES):
         found = [v for v in beside if _is_customary(v, role, request, of_bags)]
     if not (role == "label" and request.needs_labels):
         found = [v for v in found if v.is_vector]
@@ -141,6 +141,31 @@ def choose_companion(
             f"several variables could be the labels; give --label one of {offer(found)}"
         )
     return found[0] if len(found) == 1 else None
+
+
+def find_keys(data: Variable, variables: list[Variable], request: Request) -> list[Variable]:
+    """The vectors beside the data, such as `groups` or `donor`, that may tie samples together."""
+    named = [request.bag, request.label]
+    taken = [data, *(find_named(name, variables, data.folder) for name in named if name)]
+    return [
+        v
+        for v in variables
+        if request.seeks_groups
+        and (v.folder, v.split) == (data.folder, data.split)
+        and (v.is_numeric or v.dtype in ("text", "cell"))
+        and v.is_vector
+        and max(v.shape, default=1) <= max(data.shape)
+        and (names_a_key(v.stem) or names_a_key(v.stem.removesuffix("s")))
+        and not v.names_bags
+        and v not in taken
+    ]
+
+
+def without_dropped(variables: list[Variable], request: Request) -> tuple[list[Variable], Request]:
+    """--drop may name a variable, so that it is not taken for the groups."""
+    found = {name: find_named(name, variables) for name in request.drop if not name.isdecimal()}
+    drop = tuple(name for name in request.drop if not found.get(name))
+    return [v for v in variables if v not in found.values()], replace(request, drop=drop)
 
 
 def _is_customary(variable: Variable, role: str, request: Request, of_bags: bool) -> bool:

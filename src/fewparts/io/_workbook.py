@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fewparts.core.limits import check_unpacked, most_unpacked
+from fewparts.core.text import count
 from fewparts.io._messages import decoding, listing, quoted
 from fewparts.io._samples import Request
 from fewparts.io._text import Row, Text
@@ -24,7 +25,7 @@ def read_sheet(request: Request, is_telling: Callable[[str], object], option: st
             f"give --{option} one of {listing(map(quoted, found['names']))}"
         )
     sheets = {
-        name: Text([Row(*row) for row in rows], ",", None, origin=f"sheet {quoted(name)}")
+        name: Text([Row(*row) for row in rows], ",", None, origin=_origin(name, found))
         for name, rows in found["rows"].items()
         if rows
     }
@@ -43,6 +44,12 @@ def read_sheet(request: Request, is_telling: Callable[[str], object], option: st
             f"{listing(map(quoted, candidates))}"
         )
     return sheets[candidates[0]]
+
+
+def _origin(sheet: str, found: dict[str, Any]) -> str:
+    n_gaps = found["n_uncalculated"][sheet]
+    remark = f", with {count(n_gaps, 'formula')} empty until a spreadsheet program saves it"
+    return f"sheet {quoted(sheet)}{remark if n_gaps else ''}"
 
 
 def _unpack(request: Request) -> dict[str, Any]:

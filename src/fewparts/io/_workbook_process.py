@@ -30,13 +30,23 @@ def read_sheets(data: bytes, wanted: str | None, most_bytes: int) -> dict[str, A
             or [name for name in names if name.strip().casefold() == key]
             or [name for number, name in enumerate(chosen, 1) if str(number) == key]
         )
-    return {"names": names, "rows": {name: _rows(book, name, most_bytes) for name in chosen}}
+    gaps = {
+        name: _imported("_workbook_formulas", "uncalculated_cells")(data, name) for name in chosen
+    }
+    rows = {name: _rows(book, name, gaps[name], most_bytes) for name in chosen}
+    return {"names": names, "rows": rows, "n_uncalculated": {k: len(v) for k, v in gaps.items()}}
 
 
-def _rows(book: Any, name: str, most_bytes: int) -> list[tuple[Any, ...]]:
+def _imported(module: str, name: str) -> Any:
+    return runpy.run_path(str(Path(__file__).with_name(f"{module}.py")))[name]
+
+
+def _rows(
+    book: Any, name: str, gaps: list[tuple[int, int]], most_bytes: int
+) -> list[tuple[Any, ...]]:
     from python_calamine import CellError, MergedCellsNotSupported
 
-    csv_row = runpy.run_path(str(Path(__file__).with_name("_cell_text.py")))["csv_row"]
+    csv_row = _imported("_cell_text", "csv_row")
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges
@@ -47,6 +57,8 @@ def _rows(book: Any, name: str, most_bytes: int) -> list[tuple[Any, ...]]:
     if (sheet.end[0] + 1) * (sheet.end[1] + 1) * _BYTES_PER_CELL > most_bytes:
         raise MemoryError
     cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for row_number, column in gaps:
+        cells[row_number][column] = ""
     for (top, left), (bottom, right) in merged:
         if left == right <= sheet.end[1]:  # a label or a bag that spans rows belongs to each
             for row in cells[top + 1 : bottom + 1]:

@@ -6,6 +6,8 @@ SciPy's reader has no string attributes, which often name the bags, and its erro
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import takewhile
 
 from fewparts.core.text import count
 from fewparts.io._bags._assemble import empty_bag
@@ -20,6 +22,7 @@ from fewparts.io._samples import Request
 _QUOTED = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|\{{[^{{}}]*\}}|[^\s,'"%{{]+|\S""")
+_NOMINAL = re.compile(rf"{_QUOTED}|[^\s,}}]+|\}}")
 _WEIGHT = re.compile(r"\{\s*[0-9.eE+-]+\s*\}")
 _ESCAPES = {"n": "\n", "r": "", "t": "\t"}
 
@@ -32,6 +35,7 @@ class _Header:
     kinds: list[str] = field(default_factory=list)
     inner: list[str] = field(default_factory=list)  # the names inside the relational attribute
     relation: int | None = None  # its position among the outer ones
+    nominals: dict[str, list[str]] = field(default_factory=dict)  # the values of a name
 
 
 def is_arff(lines: list[str], request: Request) -> bool:
@@ -57,10 +61,11 @@ def parse_arff(source: Lines, request: Request) -> Rows:
         roles["label"] = customary[0]
     elif at != len(names) - 1 and header.kinds[-1].startswith("{"):  # Weka's own default
         roles["label"] = len(names) - 1
+    parse = partial(
+        parse_declared, notes=notes, code_page=source.code_page, nominals=header.nominals
+    )
     if at is None:
-        return parse_declared(
-            records, names, roles, request, notes=notes, code_page=source.code_page
-        )
+        return parse(records, names, roles, request)
 
     if not request.allows_bags:
         raise request.error("it holds bags, where plain samples are needed; give a flat table")
@@ -75,7 +80,7 @@ def parse_arff(source: Lines, request: Request) -> Rows:
     instances = _instances(records, header, at, roles["bag"], request)
     roles = {role: j + (len(header.inner) - 1) * (j > at) for role, j in roles.items()}
     names = [*names[:at], *header.inner, *names[at + 1 :]]
-    return parse_declared(instances, names, roles, request, notes=notes, code_page=source.code_page)
+    return parse(instances, names, roles, request)
 
 
 def _content(lines: list[str]) -> Numbered:
@@ -96,6 +101,9 @@ def _read_header(content: Numbered, request: Request) -> _Header:
             is_relation = kind.startswith("relational")
             if is_relation and header.relation is not None:
                 raise request.error(f"row {number} opens a second relational attribute; keep one")
+            if kind.startswith("{"):
+                tokens = takewhile(lambda token: token != "}", _NOMINAL.findall(found[2], 1))
+                header.nominals[name] = list(map(_unquoted, tokens))
             if is_inside:
                 header.inner.append(name)
                 continue

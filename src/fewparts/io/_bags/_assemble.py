@@ -1,16 +1,19 @@
 """The checks and the summary that bags of every format go through."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fewparts.core.text import count
+from fewparts.io._amounts import refuse_amounts
 from fewparts.io._arrays import dense
-from fewparts.io._bags._leak import refuse_leaks
+from fewparts.io._bags._leak import find_bag_leaks, refuse_instance_labels
 from fewparts.io._columns import Columns
-from fewparts.io._labels import is_text, row_numbers
+from fewparts.io._labels import row_numbers, with_classes
 from fewparts.io._messages import quoted, summarize
+from fewparts.io._roles import Roles
 from fewparts.io._rows import count_missing
 from fewparts.io._samples import Layout, Request
 
@@ -42,20 +45,32 @@ def assemble(
     columns: Columns,
     layout: Layout,
     notes: list[str],
+    keys: Mapping[str, np.ndarray] | None = None,
 ) -> Bags:
-    """Finish bags of one width. Without `instance_ids`, instances count from 1 in each bag."""
+    """Finish bags of one width. Without `instance_ids`, instances count from 1 in each bag.
+
+    The `keys`, which may hold groups, have a text for each bag.
+    """
     missing = [count_missing(bag) for bag in X]
     for name, bag, n_missing in zip(ids, X, missing, strict=True):
         if n_missing == bag.shape[0] * bag.shape[1]:
             raise request.error(empty_bag(name))
     _unify(X)
-    refuse_leaks(X, y, columns, request)
+    refuse_amounts(y, layout, request)
+    roles = Roles(columns, layout, notes)
+    groups = roles.find_groups(groups, keys or {}, y, request)
+    if request.like is None:
+        refuse_instance_labels(X, y, columns, request)
+        if leaks := find_bag_leaks(X, y, layout):
+            X = roles.leave_out(leaks, X)
+            missing = [count_missing(bag) for bag in X]
+    columns, notes = roles.columns, roles.notes
     sizes = [bag.shape[0] for bag in X]
     if instance_ids is None:
         numbers = row_numbers(max(sizes))
         instance_ids = [numbers[:size] for size in sizes]
     other_names = tuple(columns.names[j] for j in columns.others()) if columns.names else ()
-    layout = replace(layout, is_bags=True, text_labels=is_text(y), other_names=other_names)
+    layout = replace(with_classes(roles.layout, y, request), is_bags=True, other_names=other_names)
     span = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else sizes[0]
     counts = f"{count(len(X), 'bag')}, {count(sum(sizes), 'instance')} ({span} a bag)"
     summary = summarize(request, X[0].shape, y, sum(missing), notes, counts)

@@ -23,6 +23,7 @@ class Schema:
     names: list[str]
     kinds: list[str]  # "continuous", "ignore", "label", or a list of values
     label: int
+    nominals: dict[str, list[str]]
 
 
 def find_c45(request: Request) -> tuple[Schema, Request] | None:
@@ -75,6 +76,7 @@ def parse_c45(schema: Schema, request: Request) -> Rows:
         request,
         notes=[f"C4.5, with the columns of {quoted(schema.file.name)}"],
         code_page=source.code_page,
+        nominals=schema.nominals,
         ignored=[j for j, kind in enumerate(schema.kinds) if kind == "ignore"],
     )
 
@@ -92,9 +94,14 @@ def _read_schema(request: Request) -> Schema | None:
     kinds = [kind.strip().lower() for _, _, kind in attributes]
     if "continuous" not in kinds or not all(kinds) or ":" in entries[0]:
         return None
+    nominals = {
+        name.strip(): [value.strip() for value in kind.split(",")]
+        for name, _, kind in attributes
+        if "," in kind
+    }
     if entries[0] in names:  # C5.0 names the class among the attributes
-        return Schema(request.path, names, kinds, names.index(entries[0]))
-    return Schema(request.path, [*names, "class"], kinds, len(names))
+        return Schema(request.path, names, kinds, names.index(entries[0]), nominals)
+    return Schema(request.path, [*names, "class"], kinds, len(names), nominals)
 
 
 def _cells(line: str, number: int, request: Request) -> list[str]:

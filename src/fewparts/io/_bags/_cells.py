@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.text import count
-from fewparts.io._arrays import dense, read_vector
+from fewparts.io._arrays import dense, read_keys, read_vector
 from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
 from fewparts.io._bags._matrices import as_instances, bare_columns, features_of
 from fewparts.io._labels import as_text, row_numbers, to_groups, to_labels
-from fewparts.io._messages import EXPORT_BAGS, quoted
+from fewparts.io._messages import EXPORT_BAGS, quoted, spelling_notes
 from fewparts.io._samples import Request
-from fewparts.io._variables import Variable, choose_companion, find_named, offer
+from fewparts.io._variables import Variable, choose_companion, find_named, offer, without_dropped
 
 
 def holds_bags(variable: Variable, value: Any, request: Request) -> bool:
@@ -34,6 +34,7 @@ def find_stack(variables: list[Variable], request: Request) -> Variable | None:
 
 def read_bag_list(data: Variable, value: Any, variables: list[Variable], request: Request) -> Bags:
     request.refuse_options("a list of bags", "id", "positive_if_any", "encoding")
+    variables, request = without_dropped(variables, request)
     cells, beside = (value, None) if data.is_numeric else _separate(data, value, request)
     if not len(cells):
         raise request.error(f"{data} holds no bags; save it again with its instances")
@@ -58,12 +59,16 @@ def read_bag_list(data: Variable, value: Any, variables: list[Variable], request
     def place(bag: int) -> str:
         return f"bag {quoted(ids[bag])}"
 
+    y = to_labels(texts.get("label"), request, place)
+    groups = to_groups(texts.get("group"), request, place)
+    notes += spelling_notes(texts.get("label"), y) + spelling_notes(texts.get("group"), groups)
+    keys = read_keys(data, variables, names, request)
     return assemble(
         [features_of(m, columns, name, request) for m, name in zip(matrices, ids, strict=True)],
         ids,
         request,
-        y=to_labels(texts.get("label"), request, place),
-        groups=to_groups(texts.get("group"), request, place),
+        y=y,
+        groups=groups,
         instance_ids=None,
         columns=columns,
         layout=replace(
@@ -73,6 +78,7 @@ def read_bag_list(data: Variable, value: Any, variables: list[Variable], request
             group_name=names.get("group"),
         ),
         notes=notes + columns.notes(),
+        keys={name: values for name, values in keys.items() if len(values) == len(ids)},
     )
 
 

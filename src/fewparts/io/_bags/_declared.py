@@ -4,10 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from fewparts.io._columns import Columns
-from fewparts.io._numbers import parse
+from fewparts.io._header import TRUTHS, is_number
+from fewparts.io._messages import listing, quoted
+from fewparts.io._numbers import parse_columns
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 from fewparts.io._text import Row, Text
+
+_MOST_WORDS = 10  # more are likely to name the rows
 
 
 def parse_declared(
@@ -18,14 +22,16 @@ def parse_declared(
     *,
     notes: list[str],
     code_page: str | None,
+    nominals: Mapping[str, Sequence[str]],
     ignored: Sequence[int] = (),
 ) -> Rows:
-    """Each record is a line's number and one cell for each name; "?" is a missing value."""
-    width = len(names)
-    rows = [Row(number, ",".join(map(_as_csv, cells)), width, width) for number, cells in records]
-    if not rows:
+    """Each record is a line's number and one cell for each name; "?" is a missing value.
+
+    `nominals` has the values that are declared for a name.
+    """
+    width, records = len(names), list(records)
+    if not records:
         raise request.error("it has no rows of data; export it again with its instances")
-    body = Text(rows, ",", code_page)
     columns = Columns(width, names, blank=ignored, declared=roles)
     is_bags = "bag" in roles and request.allows_bags
     columns.assign(replace(request, wants="bags") if is_bags else request)
@@ -33,12 +39,66 @@ def parse_declared(
         raise request.error(
             f"{columns.title(roles['bag'])} names the bags; give --drop or --label another column"
         )
-    X, texts = parse(body, columns, ".", request)
-    for cells in texts.values():
+    levels = _levels(columns, nominals, request)
+    rows = [
+        Row(
+            number,
+            ",".join(map(_as_csv, _coded(cells, levels, number, columns, request))),
+            width,
+            width,
+        )
+        for number, cells in records
+    ]
+    body = Text(rows, ",", code_page)
+    X, found = parse_columns(body, columns, ".", request)
+    for cells in found.values():
         cells[cells == "?"] = ""
+    texts = {role: found[j] for role, j in columns.roles.items()}
     labels = texts["label"].tolist() if "label" in texts else []
+    if levels:
+        notes = [*notes, f"numbered the values of {listing(map(columns.title, levels), 5)} from 0"]
     notes = [*notes, *columns.notes(), *body.encoding_notes(labels)]
-    return Rows(X, texts, columns, columns.layout(), [row.number for row in rows], notes)
+    coded = tuple(f"{names[j]}={value}" for j, values in levels.items() for value in values)
+    layout = replace(columns.layout(), nominals=coded)
+    keys = {name: found[j] for name, j in columns.keys.items()}
+    return Rows(X, texts, columns, layout, [row.number for row in rows], notes, keys=keys)
+
+
+def _levels(
+    columns: Columns, nominals: Mapping[str, Sequence[str]], request: Request
+) -> dict[int, Sequence[str]]:
+    """The values of each feature that is declared as a few words, of which "none" is one."""
+    levels: dict[int, Sequence[str]] = {}
+    for j in columns.features:
+        name = (columns.names or ())[j]
+        if request.like:  # whatever order the new file declares
+            start = f"{name}="
+            values = [e.removeprefix(start) for e in request.like.nominals if e.startswith(start)]
+        else:
+            values = [value for value in nominals.get(name, ()) if value != "?"]
+        n_words = sum(not is_number(value) and value.lower() not in TRUTHS for value in values)
+        if 0 < n_words <= _MOST_WORDS:
+            levels[j] = values
+    return levels
+
+
+def _coded(
+    cells: Sequence[str],
+    levels: dict[int, Sequence[str]],
+    row: int,
+    columns: Columns,
+    request: Request,
+) -> list[str]:
+    coded = list(cells)
+    for j, values in levels.items():
+        if cells[j] in values:
+            coded[j] = str(values.index(cells[j]))
+        elif cells[j] not in ("?", ""):
+            raise request.error(
+                f"row {row}, {columns.title(j)} holds {quoted(cells[j])}; write one of "
+                f"{listing(map(quoted, values))}, or ? for a missing value"
+            )
+    return coded
 
 
 def _as_csv(cell: str) -> str:

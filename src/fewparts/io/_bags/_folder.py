@@ -17,8 +17,8 @@ from fewparts.io._bags._listing import (
 )
 from fewparts.io._bags._spill import held_or_mapped
 from fewparts.io._columns import Columns, fold
-from fewparts.io._labels import refuse_measurements, row_numbers, to_groups, to_labels
-from fewparts.io._messages import listing, quoted
+from fewparts.io._labels import row_numbers, to_groups, to_labels
+from fewparts.io._messages import listing, quoted, spelling_notes
 from fewparts.io._samples import Request
 
 
@@ -59,8 +59,12 @@ def read_folder(request: Request) -> Bags:
         return f"bag {quoted(ids[bag])}"
 
     y = to_labels(texts.get("label"), source or request, place)
-    refuse_measurements(y, "the label column", source or request)
     groups = to_groups(texts.get("group"), source or request, place)
+    notes += spelling_notes(texts.get("label"), y) + spelling_notes(texts.get("group"), groups)
+    if table:  # --drop may name one of its columns, so that it is not taken for the groups
+        request = replace(request, drop=tuple(set(request.drop) - table.dropped))
+    else:  # folders are classes, whatever their names
+        request = replace(request, task="classes")
     parts = _read_files(files, ids, request)
     first = parts[0]
     notes = [*first.notes(), *_remarks(parts, ids), *notes]
@@ -85,6 +89,7 @@ def read_folder(request: Request) -> Bags:
         columns=first.columns,
         layout=layout,
         notes=["a file for each bag", *notes],
+        keys={name: cells[is_bag] for name, cells in table.keys.items()} if table else None,
     )
 
 

@@ -9,8 +9,15 @@ import numpy as np
 from fewparts.io._bags._assemble import Bags, assemble
 from fewparts.io._bags._positive import find_positive
 from fewparts.io._columns import ROLES, fold
-from fewparts.io._labels import composed, to_groups, without_unknowns
-from fewparts.io._messages import listing, quoted
+from fewparts.io._labels import (
+    are_errors,
+    as_names,
+    composed,
+    to_groups,
+    to_labels,
+    without_unknowns,
+)
+from fewparts.io._messages import listing, quoted, spelling_notes
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 
@@ -23,7 +30,7 @@ class _Membership:
 
     @classmethod
     def of(cls, names: np.ndarray) -> "_Membership":
-        _, first, codes = np.unique(composed(names), return_index=True, return_inverse=True)
+        _, first, codes = np.unique(names, return_index=True, return_inverse=True)
         starts = np.sort(first)
         return cls(names[starts], starts, np.searchsorted(starts, first)[codes])
 
@@ -43,15 +50,29 @@ class _Membership:
         one, other = (
             f"{quoted(str(values[i]))} in {rows.place(i)}" for i in (self.first[bag], odd[0])
         )
-        return f"bag {quoted(self.ids[bag])} has the {role} {one} but {other}"
+        spellings = dict.fromkeys(composed(rows.texts["bag"][[self.first[bag], odd[0]]]).tolist())
+        name = " or ".join(map(quoted, spellings))
+        name += " (one bag without --exact-names)" * (len(spellings) > 1)
+        return f"bag {name} has the {role} {one} but {other}"
+
+    def of_bags(self, keys: dict[str, np.ndarray], request: Request) -> dict[str, np.ndarray]:
+        """Those of the keys that have one value in each bag, with that value."""
+        names = {name: as_names(cells, "group", request) for name, cells in keys.items()}
+        return {
+            name: cells[self.first]
+            for name, cells in names.items()
+            if np.array_equal(cells, cells[self.first][self.bag])
+        }
 
 
 def to_bags(rows: Rows, request: Request) -> Bags:
     if "bag" not in rows.texts:
         rows = _as_one_bag(rows, request)
-    if (unnamed := np.flatnonzero(without_unknowns(rows.texts["bag"]) == "")).size:
+    is_unnamed = (without_unknowns(rows.texts["bag"]) == "") | are_errors(rows.texts["bag"])
+    if (unnamed := np.flatnonzero(is_unnamed)).size:
         raise request.error(f"{rows.place(unnamed[0])} has no bag; fill it in or remove it")
-    members = _Membership.of(rows.texts["bag"])
+    names = as_names(rows.texts["bag"], "bag", request)
+    members = _Membership.of(names)
     if request.positive_if_any or (request.like and request.like.positive_if_any):
         rows = replace(rows, labels_instances=True)
     y, notes = _bag_labels(rows, members, request)
@@ -67,7 +88,13 @@ def to_bags(rows: Rows, request: Request) -> Bags:
         instance_ids=_instance_ids(rows, members, request),
         columns=rows.columns,
         layout=replace(rows.layout, positive_if_any=rows.labels_instances),
-        notes=rows.notes + notes,
+        notes=[
+            *rows.notes,
+            *notes,
+            *spelling_notes(rows.texts["bag"], names),
+            *spelling_notes(rows.texts.get("group"), groups),
+        ],
+        keys=members.of_bags(rows.keys, request),
     )
 
 
@@ -104,12 +131,12 @@ def _as_one_bag(rows: Rows, request: Request) -> Rows:
 def _bag_labels(
     rows: Rows, members: _Membership, request: Request
 ) -> tuple[np.ndarray | None, list[str]]:
-    y = rows.labels(request)
+    y = to_labels(rows.texts.get("label"), request, rows.place)
     if y is None:
         return None, []
     problem = members.disagreement(y, "label", rows)
     if problem is None:
-        return y[members.first], []
+        return y[members.first], spelling_notes(rows.texts["label"], y)
     classes = np.unique(y)
     positive = find_positive(classes)
     if rows.labels_instances and positive is not None:

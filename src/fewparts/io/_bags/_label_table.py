@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from fewparts.io._columns import Columns, fold, matches, names_a_person, names_an_id
+from fewparts.io._column_names import names_bookkeeping
+from fewparts.io._columns import Columns, fold, matches, names_a_key, names_a_person, names_an_id
 from fewparts.io._keyed_table import split_keyed
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import listing, quoted
@@ -27,6 +28,8 @@ class LabelTable:
     has_row: np.ndarray  # for each file
     without_file: list[str]  # the names in the other rows
     notes: list[str]
+    keys: dict[str, np.ndarray]  # by name, the columns that may hold groups
+    dropped: set[str]  # those of the names in --drop that are of such columns
 
 
 def without_extension(name: str) -> str:
@@ -67,7 +70,10 @@ def read_label_table(paths: list[str], request: Request) -> LabelTable | None:
         return None
     columns, rows = split_keyed(text, files.find, request)
     numbers, cells = list(rows), list(rows.values())
-    _assign(columns, cells, files, request)
+    names = columns.names or ()
+    dropped = {name: matches(name, names) for name in request.drop if names_a_key(name)}
+    unwanted = {j for found in dropped.values() for j in found}
+    _assign(columns, cells, files, unwanted, request)
 
     row_of: dict[int, int] = {}
     without_file = []
@@ -89,18 +95,29 @@ def read_label_table(paths: list[str], request: Request) -> LabelTable | None:
                 f"rows {numbers[first]} and {numbers[i]} disagree on bag {quoted(name)}; "
                 "keep one of them"
             )
-    texts = {
-        role: np.array([cells[row_of[k]][j] if k in row_of else "" for k in range(len(paths))])
-        for role, j in columns.roles.items()
+
+    def of_files(j: int) -> np.ndarray:
+        return np.array([cells[row_of[k]][j] if k in row_of else "" for k in range(len(paths))])
+
+    texts = {role: of_files(j) for role, j in columns.roles.items()}
+    unwanted.update(columns.roles.values())
+    keys = {
+        name: of_files(j)
+        for j, name in enumerate(names)
+        if request.seeks_groups and j not in unwanted and names_a_key(name)
     }
     roles = ", ".join(f"{role} in {columns.title(j)}" for role, j in columns.roles.items())
     labels = texts["label"].tolist() if "label" in texts else []
     origin = f" ({text.origin})" if text.origin else ""
     notes = [f"{roles} of {quoted(request.path.name)}{origin}", *text.encoding_notes(labels)]
-    return LabelTable(columns, texts, np.isin(range(len(paths)), list(row_of)), without_file, notes)
+    has_row = np.isin(range(len(paths)), list(row_of))
+    found_names = {name for name, places in dropped.items() if places}
+    return LabelTable(columns, texts, has_row, without_file, notes, keys, found_names)
 
 
-def _assign(columns: Columns, cells: list[list[str]], files: _Files, request: Request) -> None:
+def _assign(
+    columns: Columns, cells: list[list[str]], files: _Files, unwanted: set[int], request: Request
+) -> None:
     roles, names = columns.roles, columns.names or [""] * columns.width
     for role in ("bag", "label", "group"):
         if (wanted := getattr(request, role)) is not None:
@@ -109,7 +126,7 @@ def _assign(columns: Columns, cells: list[list[str]], files: _Files, request: Re
             roles[role] = j[0]
     if "bag" not in roles:
         roles["bag"] = _naming_column(replace(columns, names=names), cells, files, request)
-    free = [j for j in range(columns.width) if j not in roles.values()]
+    free = [j for j in range(columns.width) if j not in roles.values() and j not in unwanted]
     people = [j for j in free if names_a_person(names[j])]
     people += [j for j in free if _CASE_NAME.fullmatch(names[j])]
     if people:
@@ -122,6 +139,9 @@ def _assign(columns: Columns, cells: list[list[str]], files: _Files, request: Re
     free = [j for j in free if j not in columns.blank]
     if not labels and not request.like:
         labels = [j for j in free if not names_an_id(names[j])]
+        plain = [j for j in labels if not (names_a_key(names[j]) or names_bookkeeping(names[j]))]
+        # A "group" may be the class as well as another column may.
+        labels = labels if "group" in map(fold, names) else plain or labels
     elif not columns.names:
         labels = free
     if len(labels) == 1:

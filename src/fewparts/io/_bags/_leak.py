@@ -1,4 +1,4 @@
-"""Find a feature that is really the instances' label."""
+"""Find the features of bags that give their labels away."""
 
 import math
 import re
@@ -9,25 +9,50 @@ import numpy as np
 from fewparts.io._arrays import dense
 from fewparts.io._bags._positive import find_positive
 from fewparts.io._columns import Columns, matches
-from fewparts.io._samples import Request
+from fewparts.io._leaks import (
+    COUNTS_ROWS,
+    ODDS_AGAINST_CHANCE,
+    could_count,
+    find_counters,
+    find_leaks,
+)
+from fewparts.io._samples import Layout, Request
 
-_ODDS_AGAINST_CHANCE = 50
+
+def find_bag_leaks(X: list[Any], y: np.ndarray | None, layout: Layout) -> dict[int, str]:
+    """As for samples: columns that count the instances, or are such for whole bags."""
+    if isinstance(X[0], np.ndarray):
+        firsts = np.array([bag[0] for bag in X])
+    else:
+        from scipy.sparse import vstack
+
+        firsts = vstack([bag[:1] for bag in X], format="csr")
+    found = find_leaks(firsts, y, layout.feature_names, layout.label_name)
+    leaks = {k: why for k, why in found.items() if all(_is_constant(bag[:, [k]]) for bag in X)}
+    if len(X) > 1 and (counting := could_count(firsts)).size:
+        values = np.concatenate([dense(bag[:, counting]) for bag in X])
+        leaks |= {int(counting[k]): COUNTS_ROWS for k in find_counters(values, layout.n_features)}
+    return leaks if len(leaks) < layout.n_features else {}
 
 
-def refuse_leaks(X: list[Any], y: np.ndarray | None, columns: Columns, request: Request) -> None:
-    """Stop at a two-valued column whose maximum in each bag tells the bag's label."""
-    kept = {columns.find(wanted, "keep", request) for wanted in request.keep}
-    if request.like is not None:
-        return
-    if idle := kept.difference(columns.features):
-        raise request.error(f"{columns.title(min(idle))} is no feature; leave out its --keep")
+def _is_constant(column: Any) -> bool:
+    return not np.fmin.reduce(dense(column)) < np.fmax.reduce(dense(column))
+
+
+def refuse_instance_labels(
+    X: list[Any], y: np.ndarray | None, columns: Columns, request: Request
+) -> None:
+    """Stop at a two-valued column whose maximum in each bag tells the bag's label.
+
+    A real feature of the instances that make a bag positive would look the same.
+    """
     if y is None:
         return
     classes, codes = np.unique(y, return_inverse=True)
     if len(classes) != 2:
         return
     telling = _two_valued(X, _telling_maxima(X, codes, find_positive(classes)))
-    leaks = [columns.features[k] for k in telling if columns.features[k] not in kept]
+    leaks = [columns.features[k] for k in telling if columns.features[k] not in columns.kept]
     if leaks and not _could_be_chance(X, codes):
         option = _as_option(leaks[0], columns)
         raise request.error(
@@ -69,7 +94,7 @@ def _two_valued(X: list[Any], features: np.ndarray) -> np.ndarray:
 
 def _could_be_chance(X: list[Any], codes: np.ndarray) -> bool:
     """A column fits at most one in so many ways of dealing the labels to the bags."""
-    n_columns = math.comb(len(codes), int(codes.sum())) // _ODDS_AGAINST_CHANCE
+    n_columns = math.comb(len(codes), int(codes.sum())) // ODDS_AGAINST_CHANCE
     if n_columns >= X[0].shape[1]:
         return False
     if isinstance(X[0], np.ndarray):

@@ -1,0 +1,83 @@
+"""What a column's name says about it: that it names a specimen, or is no measurement."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum
+
+_NUMBERED = r" ?(ids?|names?|no|nr|num|number|code|index|idx|#)"
+_PERSON = re.compile(
+    r"(patient|subject|subj|participant|donor|person|individual|volunteer|speaker|mouse|rat)s?"
+    rf"({_NUMBERED})?|(animal|case|user){_NUMBERED}|pid|ptid|usubjid"
+)
+_SPECIMEN = re.compile(
+    rf"(specimen|sample|biopsy)s?({_NUMBERED})?|ids?|(plant|tree|fruit|slide|tissue){_NUMBERED}"
+)
+_GROUP = re.compile(rf"(group|case|animal)s?|(group|family|litter|cage){_NUMBERED}")
+_STEP = "acquisition|injection|run|measurement|analysis|collection|sampling|sample|scan"
+_BOOKKEEPING = re.compile(
+    r"((.+ )?(batch|date|datetime|time ?stamp|replicate)|date .+|run|order|rep|plate|well|lot|fold"
+    rf"|split|session|operator|instrument|({_STEP}) ?(order|date|day|sequence|seq))({_NUMBERED})?"
+    rf"|({_STEP}|spectrum|record|obs|observation|serial|row|vial|trial|visit|experiment){_NUMBERED}"
+)
+_CIRCUMSTANCE = re.compile(
+    rf"(({_STEP}) ?)?(time|hour|day|week|month|year|position|sequence|site|cent(er|re)|lab|cohort"
+    rf"|block|visit|trial|scan|injection)({_NUMBERED})?"
+)
+_UNIT = r"nm|[uµμ]m|cm\^?-1|1/cm|ppm|m/?z"
+_WAVELENGTH = re.compile(
+    rf"(?i)(?:(?:[xwar]|wl|wn|abs|nir|band|wave(?:length|number)?|{_UNIT})[ _.]?)?"
+    rf"(-?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)[ _]?(?:{_UNIT})?"
+)
+_DIGITS = re.compile(r"\d+")
+
+
+class Source(IntEnum):
+    """What the rows that share a value have in common, with the surest first."""
+
+    PERSON = 0
+    SPECIMEN = 1
+    UNKNOWN = 2  # a "group" may be replicates, or an arm of a trial
+
+
+def words_of(name: str) -> str:
+    """RunOrder, run_order and "Run order (#)" are "run order"; a numbered name has no words."""
+    if name[-1:].isdigit():
+        return ""
+    name = re.sub(r"\(.*\)|\[.*\]", "", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
+    return " ".join(re.findall(r"[^\W_]+|(?<=.)#", name.casefold()))
+
+
+def source_named(name: str) -> Source | None:
+    words = words_of(name)
+    kinds = zip(Source, (_PERSON, _SPECIMEN, _GROUP), strict=True)
+    return next((kind for kind, form in kinds if form.fullmatch(words)), None) if words else None
+
+
+def names_bookkeeping(name: str) -> bool:
+    return name.casefold() in ("no.", "nr.") or bool(_BOOKKEEPING.fullmatch(words_of(name)))
+
+
+def names_a_circumstance(name: str) -> bool:
+    """Such as "day" or "site", which is a feature in one study and bookkeeping in the next."""
+    return bool(_CIRCUMSTANCE.fullmatch(words_of(name)))
+
+
+def in_series(names: Sequence[str]) -> list[bool]:
+    """Which names differ from two others by their numbers alone, as t1, t2 and t3 do."""
+    stems = [_DIGITS.sub("0", name) for name in names]
+    sizes = Counter(stems)
+    return ["0" in stem and sizes[stem] > 2 for stem in stems]
+
+
+def words_among_wavelengths(names: Sequence[str]) -> list[int]:
+    """The positions of the few names that stand apart from the axis of a spectrum."""
+    found = list(map(_WAVELENGTH.fullmatch, names))
+    axis = [float(match[1].replace(",", ".")) for match in found if match]
+    if len(axis) == len(names) or len(axis) < max(5, len(names) / 2):
+        return []
+    # Columns that are only numbered, or times from 0, may stand beside any measurement.
+    is_numbering = axis[0] == 0 or (min(axis) < 40 and not any(value % 1 for value in axis))
+    if is_numbering or (min(axis) < 100 and len(axis) < 50):
+        return []
+    return [j for j, numbered in enumerate(in_series(names)) if not (found[j] or numbered)]

@@ -1,0 +1,170 @@
+"""Find the columns whose values show that they are no measurements, and would flatter a score."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fewparts.io._column_names import in_series, names_a_circumstance, words_of
+from fewparts.io._labels import LABEL_NAMES, factorize, is_text
+
+ODDS_AGAINST_CHANCE = 50
+COUNTS_ROWS, RECODES_LABEL = "counts the rows", "recodes the label"
+_ODDS_AMONG_PEERS = 1000  # to lose a real feature in silence must be rare
+_FEW_ROWS, _FEW_OF_A_CLASS, _CELLS_AT_ONCE = 64, 8, 2**22
+
+
+def find_leaks(
+    X: Any, y: np.ndarray | None, names: Sequence[str] | None, label_name: str | None
+) -> dict[int, str]:
+    """The features to leave out, each with the reason."""
+    codes = None
+    if y is not None:
+        codes = factorize(y)[1] if is_text(y) else np.unique(y, return_inverse=True)[1]
+    leaks = {
+        j: "bookkeeping"
+        for j, name in enumerate(names or ())
+        if names_a_circumstance(name) and _follows_the_study(_columns(X, [j]), codes)
+    }
+    leaks |= dict.fromkeys(find_counters(X), COUNTS_ROWS)
+    if codes is not None:
+        leaks |= dict.fromkeys(_find_recodings(X, codes, names, label_name), RECODES_LABEL)
+    return leaks if len(leaks) < X.shape[1] else {}
+
+
+def could_count(X: Any) -> np.ndarray:
+    """The features whose first values are different whole numbers."""
+
+    def test(values: np.ndarray) -> np.ndarray:
+        return (values == np.round(values)).all(axis=0) & _are_distinct(values)
+
+    return _features_where(X[:_FEW_ROWS], test)
+
+
+def find_counters(X: Any, n_features: int | None = None) -> list[int]:
+    """Columns such as 101, 102, ..., also with some rows removed, or all of them shuffled."""
+    n_rows, n_features = X.shape[0], n_features or X.shape[1]
+    if math.factorial(min(n_rows, 20)) < 2 * _ODDS_AMONG_PEERS * n_features:
+        return []
+
+    def test(values: np.ndarray) -> np.ndarray:
+        steps = np.diff(values, axis=0)
+        is_regular = (steps == steps[0]).all(axis=0) | ((np.abs(steps) == 1).mean(axis=0) > 0.6)
+        is_shuffled = (np.ptp(values, axis=0) == n_rows - 1) & (n_rows >= 20)
+        is_whole = (values == np.round(values)).all(axis=0)
+        return (is_regular | is_shuffled) & is_whole & _are_distinct(values)
+
+    found = _features_where(X, test, could_count(X))
+    return found.tolist() if len(found) <= min(4, n_features / 2) else []  # more are ranks
+
+
+def _follows_the_study(values: np.ndarray, codes: np.ndarray | None) -> bool:
+    """Whether one column is in the order of the rows, or has a range of its own for each class."""
+    known = values[~np.isnan(values)]
+    if len(known) < 8 or known.min() == known.max():
+        return False
+    steps = np.diff(known)
+    if (steps >= 0).all() or (steps <= 0).all():
+        return True
+    if codes is None or not 0 < codes.max() < len(codes) / 2:
+        return False
+    low, high = (np.sort(ends.ravel()) for ends in _class_ranges(values, codes))
+    return bool((high[:-1] <= low[1:]).all())
+
+
+def _find_recodings(
+    X: Any, codes: np.ndarray, names: Sequence[str] | None, label_name: str | None
+) -> list[int]:
+    """Columns with one value for each class that, alone or together, tell every class."""
+    sizes = np.bincount(codes)
+    if not 1 < len(sizes) <= len(codes) / 2:
+        return []
+    order = np.argsort(codes, kind="stable")
+    places = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    few = order[places < _FEW_OF_A_CLASS]
+    found = _features_where(X[few], lambda values: _is_set_by_class(values, codes[few]))
+    found = _features_where(X, lambda values: _is_set_by_class(values, codes), found)
+    if not found.size:
+        return []
+    named = [j for j in found.tolist() if names and _names_the_label(names[j], label_name)]
+    found = np.setdiff1d(found, named)
+    if not 0 < len(found) <= len(sizes) + 2:  # more are fixed differences, as between species
+        return named
+    values = _columns(X, found)
+    levels = _class_ranges(values, codes)[0]
+    alone = _are_distinct(levels)
+    # Indicators of all the classes are the label; those of a few, as milk is of mammals, are not.
+    is_telling = alone | (len(np.unique(levels[:, ~alone], axis=0)) == len(sizes))
+    numbered = in_series(names) if names else [True] * X.shape[1]
+    return named + [
+        int(found[k])
+        for k in np.flatnonzero(is_telling)
+        if not _could_be_real(X, found, values[:, k], codes, numbered[found[k]])
+    ]
+
+
+def _names_the_label(name: str, label_name: str | None) -> bool:
+    """Such as Class, or sex_code beside the label Sex."""
+    known = {*LABEL_NAMES, words_of(label_name or "")} - {"y"}
+    return not known.isdisjoint(words_of(name).split())
+
+
+def _could_be_real(
+    X: Any, suspects: np.ndarray, column: np.ndarray, codes: np.ndarray, is_numbered: bool
+) -> bool:
+    """Whether a match may be chance, or the column is one of many like it: a pixel, a genotype."""
+    is_known = ~np.isnan(column)
+    levels, some = np.unique(column[is_known]), X[:: len(codes) // (4 * _FEW_ROWS) + 1]
+
+    def is_peer(values: np.ndarray) -> np.ndarray:
+        shared = np.where(np.isin(values, levels), values, np.nan)
+        return _varies(shared) & (np.isnan(shared).mean(axis=0) <= 0.75)
+
+    n_peers = len(np.setdiff1d(_features_where(some, is_peer), suspects))
+    if is_numbered and n_peers > len(_features_where(some, _varies)) / 4:
+        return True
+    odds = ODDS_AGAINST_CHANCE / 2 + _ODDS_AMONG_PEERS * n_peers
+    return _log_partitions(np.bincount(codes[is_known])) < math.log(odds)
+
+
+def _log_partitions(sizes: np.ndarray) -> float:
+    """Of the number of ways to deal the samples into nameless classes of these sizes."""
+    repeated = np.unique(sizes, return_counts=True)[1]
+    return math.lgamma(sizes.sum() + 1) - sum(math.lgamma(n + 1) for n in (*sizes, *repeated))
+
+
+def _is_set_by_class(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    low, high = _class_ranges(values, codes)
+    return (low == high).all(axis=0) & _varies(low)
+
+
+def _class_ranges(values: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(codes, kind="stable")
+    values, starts = values[order], np.unique(codes[order], return_index=True)[1]
+    return np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+
+
+def _varies(values: np.ndarray) -> np.ndarray:
+    return np.fmin.reduce(values) < np.fmax.reduce(values)
+
+
+def _are_distinct(values: np.ndarray) -> np.ndarray:
+    ordered = np.sort(values, axis=0)
+    return np.logical_and.reduce(ordered[:-1] < ordered[1:])
+
+
+def _columns(X: Any, features: Any) -> np.ndarray:
+    return X[:, features] if isinstance(X, np.ndarray) else X[:, features].toarray()
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _features_where(
+    X: Any, test: Callable[[np.ndarray], np.ndarray], among: np.ndarray | None = None
+) -> np.ndarray:
+    """A few columns are tested at a time, as `X` may be large or sparse."""
+    if among is None:
+        among = np.arange(X.shape[1]) if isinstance(X, np.ndarray) else np.unique(X.indices)
+    step = max(_CELLS_AT_ONCE // X.shape[0], 1)
+    parts = (among[start : start + step] for start in range(0, len(among), step))
+    return np.concatenate([among[:0], *(part[test(_columns(X, part))] for part in parts)])
