@@ -59,15 +59,14 @@ def test_a_name_that_repeats_is_a_group(read, name, values):
 
 
 def test_evaluate_and_fit_hold_out_whole_groups(run):
-    random = np.random.default_rng(1)
-    X = random.normal(size=(20, 200))[CENTRE] + 0.1 * random.normal(size=(N, 200))
-    table = pd.DataFrame(X).add_prefix("f").assign(participant_id=CENTRE + 100, label=CENTRE % 2)
+    random, centre = np.random.default_rng(1), np.arange(180) // 3
+    X = random.normal(size=(60, 200))[centre] + 0.1 * random.normal(size=(180, 200))
+    table = pd.DataFrame(X).add_prefix("f").assign(participant_id=centre + 100, label=centre % 2)
     table.to_csv("t.csv", index=False)
-    found = json.loads(run("evaluate t.csv --method src --json").out)
-    assert max(each["accuracy"] for each in found["results"]) < 0.8
-    assert json.loads(run("fit t.csv --method src -o m.fewparts --json").out)[
-        "held_out_accuracy"
-    ] < 0.8  # fmt: skip
+    evaluated = json.loads(run("evaluate t.csv --method src --json").out)
+    assert max(each["accuracy"] for each in evaluated["results"]) < 0.7
+    fitted = json.loads(run("fit t.csv --method src -o m.fewparts --json").out)
+    assert fitted["held_out_accuracy"] < 0.7
     assert run("predict m.fewparts t.csv").out.splitlines()[1].startswith("100,")
 
 
@@ -240,6 +239,12 @@ def test_a_model_that_was_trained_on_bookkeeping_still_gets_it(read):
         assert_array_equal(read(table, like=layout).X, table.drop(columns="label"))
     with pytest.raises(InputError, match="'batch' is no feature of the training data"):
         read(table, like=read(table).layout, keep="batch")
+
+
+def test_a_counter_is_not_mistaken_for_the_first_feature(read):
+    like = read(noise().assign(label=SORTED), header=False, label=13).layout
+    new = pd.concat([pd.Series(ROWS), noise()], axis=1)
+    assert_array_equal(read(new, header=False, like=like, labels="optional").X, noise())
 
 
 def test_a_kept_first_column_that_counts_is_found_again(read):

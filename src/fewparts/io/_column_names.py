@@ -42,7 +42,7 @@ class Source(IntEnum):
 
 def words_of(name: str) -> str:
     """RunOrder, run_order and "Run order (#)" are "run order"; a numbered name has no words."""
-    if name[-1:].isdigit():
+    if _DIGITS.search(name.partition("(")[0]):
         return ""
     name = re.sub(r"\(.*\)|\[.*\]", "", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
     return " ".join(re.findall(r"[^\W_]+|(?<=.)#", name.casefold()))

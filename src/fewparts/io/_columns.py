@@ -117,6 +117,7 @@ class Columns:
             other_columns=tuple(self.others()),
             bag_name=self.name_of("bag"),
             bag_column=self.roles.get("bag"),
+            kept_columns=tuple(sorted(self.kept)),
         )
 
     def assign(self, request: Request) -> None:
@@ -132,6 +133,8 @@ class Columns:
             if matches(wanted, self.names or ()) or wanted.isdecimal():
                 self.aside[wanted] = self.find(wanted, "color or --align", request)
         like = request.like
+        if like and not self.names and self.width == like.n_columns:
+            self.kept = {*self.kept, *set(like.kept_columns).intersection(free)}
         if like and like.feature_names and self.names:
             self._match_names(like, free, request)
         else:
@@ -268,7 +271,7 @@ class Columns:
         if len(self.features) == like.n_features and (self.names or self.index is None):
             return
         # Training data without names had nothing left out for its name.
-        doubted = [j for j, reason in self.reasons.items() if reason != _AN_ID]
+        doubted = [j for j in self.reasons if self.names and not names_an_id(self.names[j])]
         if doubted and len(self.features) + len(doubted) == like.n_features:
             self.features = sorted([*self.features, *doubted])
             return
@@ -283,8 +286,8 @@ class Columns:
             return
         if self.width == like.n_columns:
             features = sorted(set(range(self.width)).difference(like.other_columns))
-            counter = None if self.names else self.index  # which may have been a feature
-            if set(features) <= {*self.features, counter}:
+            label_fits = "label" in self.roles and self.roles["label"] == like.label_column
+            if set(features) <= set(free if label_fits else self.features):
                 self.features = features
                 if self.roles.get("id") in features:
                     del self.roles["id"]

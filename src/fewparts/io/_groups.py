@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from fewparts.io._column_names import Source, source_named
-from fewparts.io._labels import as_classes, as_names
+from fewparts.io._labels import as_classes, as_names, plainly_differ
 from fewparts.io._samples import Request
 from fewparts.io._spelling import name_keys
 from fewparts.io._variables import stem_of
@@ -14,6 +14,8 @@ _ENOUGH_GROUPS = 5  # for the usual folds
 
 
 def _repeats(cells: np.ndarray) -> bool:
+    if plainly_differ(cells):
+        return False
     keys = list(filter(None, name_keys(cells.tolist())))
     return len(set(keys)) < len(keys)
 

@@ -61,6 +61,16 @@ def _hashes(texts: np.ndarray) -> np.ndarray:
     )
 
 
+def plainly_differ(texts: np.ndarray) -> bool:
+    """A quick proof that no id repeats in any case, if they are ASCII without spaces."""
+    letters = _letters(texts.astype(str, copy=False))
+    if letters.max(initial=0) > 127 or ((letters := letters.astype(np.uint8)) == ord(" ")).any():
+        return False
+    weights = np.uint64(1_000_003) ** np.arange(letters.shape[1], dtype=np.uint64)
+    hashes = np.sort(np.einsum("ij,j->i", letters | 0x20, weights))
+    return bool((hashes[:-1] < hashes[1:]).all())
+
+
 def composed(texts: np.ndarray) -> np.ndarray:
     """An accent is one character in some files and two in others, such as macOS's folder names."""
     spellings, codes = factorize(texts)

@@ -64,8 +64,7 @@ def _follows_the_study(values: np.ndarray, codes: np.ndarray | None) -> bool:
     known = values[~np.isnan(values)]
     if len(known) < 8 or known.min() == known.max():
         return False
-    steps = np.diff(known)
-    if (steps >= 0).all() or (steps <= 0).all():
+    if (known[:-1] <= known[1:]).all() or (known[:-1] >= known[1:]).all():
         return True
     if codes is None or not 0 < codes.max() < len(codes) / 2:
         return False

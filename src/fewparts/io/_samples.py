@@ -41,6 +41,7 @@ class Layout:
     positive_if_any: bool = False
     variable_name: str | None = None  # what held the instances in each bag's own file
     first_index: int | None = None  # 0 or 1, if the data was svmlight
+    kept_columns: tuple[int, ...] = ()  # features on request
     classes: tuple[str, ...] = ()  # if they are text, so that new labels can be spelled alike
     exact_names: bool = False
     nominals: tuple[str, ...] = ()  # "attribute=value", in the order of each attribute's codes
