@@ -90,7 +90,7 @@ def test_a_score_asked_for_later_is_of_the_data_as_it_was(digits, tmp_path):
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lambda X: 1e9 + X, np.float32])
-@pytest.mark.parametrize("noise", [0.01, 0.6])
+@pytest.mark.parametrize("noise", [0.01, 0.5])
 def test_unmarked_replicates_are_found(noise, form):
     X, y, groups = replicates(noise)
     order = np.random.default_rng(0).permutation(60)

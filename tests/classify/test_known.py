@@ -34,7 +34,7 @@ def people(n_people, n_each, random):
     [
         SparseClassifierCV(),
         SparseClassifier(robust=True),
-        WithFeatures(Features(kind="downsample"), SparseClassifierCV()),
+        WithFeatures(Features(kind="downsample"), SparseClassifier(robust=True)),
     ],
     ids=["default", "robust", "behind features"],
 )
@@ -93,12 +93,15 @@ def test_strangers_are_unknown_where_no_sample_has_a_classmate(model, n_each):
     assert 0 < model.stranger_rate_ < 0.1
 
 
-def test_a_file_without_the_mark_of_strangers_is_mended_too(tmp_path):
+def test_a_file_of_format_1_is_mended_too(tmp_path, monkeypatch):
     X, y = people(100, 1, np.random.default_rng(0))
     save(SparseClassifier().fit(X[:10], y[:10]), tmp_path / "m")
     contents = _archive.read(tmp_path / "m")
+    contents.values["held_out_accuracy"] = contents.values.pop("held_out")
     del contents.values["held_out_are_strangers"], contents.arrays["held_out_classes"]
-    _archive.write(contents, tmp_path / "m")
+    with monkeypatch.context() as patch:
+        patch.setattr(_archive, "FORMAT_VERSION", 1)
+        _archive.write(contents, tmp_path / "m")
     assert load(tmp_path / "m").is_known(X[10:]).mean() < 0.25
 
 

@@ -54,7 +54,15 @@ def test_evaluate_splits_by_bag_and_shows_drs_and_auc(run):
     pd.concat([table(10, 1), table(30, 0).query("bag == 'm20'")]).to_csv("test.csv", index=False)
     out = run("evaluate train.csv --test test.csv --method drs").out
     assert "30 training and 11 test bags" in out
-    assert out.splitlines()[2].split()[:6] == ["DRS", "100.0%", "±", "0.0", "100.0%", "1.000"]
+    assert out.splitlines()[2].split()[:7] == [
+        "DRS",
+        "100.0%",
+        "72",
+        "to",
+        "100%",
+        "100.0%",
+        "1.000",
+    ]
     assert "Test bags that are also training bags, which flatters: 1." in out
 
 

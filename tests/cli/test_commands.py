@@ -56,7 +56,7 @@ def test_evaluate_on_a_test_set_equals_the_library(run, tables, digits):
         "X2.npy --label y1.npy --test T2.npy --test-label t1.npy",
     ):
         _, out, err = run(f"evaluate {data} --degree 0.6 --n-nonzero 5 --quiet")
-        assert f"{expected:.1%} ±" in out.splitlines()[2]
+        assert out.splitlines()[2].split()[1] == f"{expected:.1%}"
         assert not err
 
 

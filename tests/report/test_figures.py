@@ -26,10 +26,22 @@ def explanation():
     return fewparts.SparseClassifier().fit(ROWS, Y).explain(ROWS[4:5])[0]
 
 
+RESULT = Result(
+    method=MATHS,
+    accuracy=0.9,
+    interval=(0.7, 1),
+    spread=0.2,
+    seconds=1,
+    fold_accuracies=[0.8, 1],
+    chosen=[],
+    findings=[],
+)
+
+
 def arguments(name):
     fitted = fewparts.PCAMap(n_components=3).fit(ROWS)
     return {
-        "accuracies": lambda: [[Result(MATHS, 0.9, 0.2, 0.9, 1, [0.8, 1], [], [])]],
+        "accuracies": lambda: [[RESULT]],
         "component": lambda: [fewparts.hdmr(CUBE), (0, 2)],
         "confusion": lambda: [[MATHS, "b"], ["b", "b"]],
         "curves": lambda: [report.Curves(title="", axis="", values=[1], accuracies={MATHS: [1]})],

@@ -159,8 +159,7 @@ class ResidualClassifier(RowClassifier, ABC):
     def is_known(self, X: Any, reject_rate: float = REJECT_RATE) -> np.ndarray:
         """Whether each row is familiar. Rows of each known class fail at about `reject_rate`."""
         check_number(reject_rate, "reject_rate", above=0, below=1)
-        evidence, oddities, *_ = self._judge(self._queries(X), repair=False)
-        return self.calibration_.is_known(evidence, oddities, reject_rate)
+        return self._is_known(self._judge(self._queries(X)), reject_rate)
 
     @in_blocks
     def explain(
@@ -169,11 +168,11 @@ class ResidualClassifier(RowClassifier, ABC):
         """Each row's answer with the atoms, at most `n_parts`, that weigh most in it."""
         check_count(n_parts, "n_parts")
         check_number(reject_rate, "reject_rate", above=0, below=1)
-        as_it_came, oddities, evidence, repairs = self._judge(self._queries(X), n_parts)
+        *_, evidence, repairs = judgement = self._judge(self._queries(X), n_parts)
         codes, best = evidence.codes, evidence.distances.argmin(axis=1)
         assert codes is not None
         probabilities = self.calibration_.probabilities(evidence).max(axis=1).tolist()
-        known = self.calibration_.is_known(as_it_came, oddities, reject_rate).tolist()
+        known = self._is_known(judgement, reject_rate).tolist()
         residuals = self._as_residuals(evidence.distances.min(axis=1)).tolist()
         rows = np.repeat(np.arange(len(best)), np.diff(codes.indptr))
         order = np.lexsort((-np.abs(codes.data), rows))
@@ -218,6 +217,12 @@ class ResidualClassifier(RowClassifier, ABC):
             with serial_blas():
                 oddities = self.spread_.oddities(X)
         return Judgement(evidence, oddities, evidence, [])
+
+    def _is_known(self, judgement: Judgement, reject_rate: float) -> np.ndarray:
+        known = self.calibration_.is_known(judgement.as_it_came, judgement.oddities, reject_rate)
+        for batch in judgement.repairs:  # a narrow band of corruption hardly moves the score
+            known[batch.rows[batch.is_plain]] = False
+        return known
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         return np.sqrt(distances)

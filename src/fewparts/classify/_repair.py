@@ -29,6 +29,7 @@ class Repairs:
     """The queries that were repaired, and what became of them."""
 
     rows: np.ndarray
+    is_plain: np.ndarray  # whether the signs would have sufficed unasked
     evidence: Evidence
     distrusted: list[np.ndarray]  # like `samples`, empty unless parts were asked for
     samples: list[np.ndarray]
@@ -57,6 +58,7 @@ class Repairer:
         kept &= np.nan_to_num(raw).any(axis=1)
         if not kept.any():
             return None
+        is_plain = contrast[kept] > _UNASKED_MARGIN * max(_LEAST_CONTRAST, self._usual_contrast)
         raw, fit, trust, weights = raw[kept], fit[kept], trust[kept], weights[kept]
         blended = fit + weights * np.nan_to_num(self._enter(raw) - fit)
         evidence = self.coder.weigh_scaled(self._leave(blended), n_threads, n_parts)
@@ -71,10 +73,10 @@ class Repairer:
         observed = np.where(is_signal, present, np.sqrt(sound * present))
         evidence = replace(evidence, observed=observed, freedom=freedom)
         if not n_parts:
-            return Repairs(rows[kept], evidence, [], [])
+            return Repairs(rows[kept], is_plain, evidence, [], [])
         distrusted = [np.flatnonzero(mask) for mask in (trust < 0.5) & ~np.isnan(raw)]
         samples = np.where(trust < 0.5, self.coder.scaling.undo(self._leave(fit)), raw)
-        return Repairs(rows[kept], evidence, distrusted, list(samples))
+        return Repairs(rows[kept], is_plain, evidence, distrusted, list(samples))
 
     def _fit(self, raw: np.ndarray, n_threads: int) -> list[np.ndarray]:
         """The fields of `RobustFit`, for unscaled rows."""

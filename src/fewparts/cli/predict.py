@@ -175,12 +175,17 @@ def _tasks(
 def _layout(model: "ResidualClassifier") -> "Layout":
     from fewparts.io import Layout
 
-    if model.source_ is not None:
-        return model.source_.layout
     names = getattr(model, "feature_names_in_", None)
-    return Layout(
-        model.n_features_in_,
-        None if names is None else tuple(names),
-        text_labels=model.classes_.dtype.kind in "UO",
-        is_bags=is_bag_model(model),
+    layout = (
+        model.source_.layout
+        if model.source_
+        else Layout(
+            model.n_features_in_,
+            None if names is None else tuple(names),
+            text_labels=model.classes_.dtype.kind in "UO",
+            is_bags=is_bag_model(model),
+        )
+    )
+    return (
+        replace(layout, classes=tuple(map(str, model.classes_))) if layout.text_labels else layout
     )

@@ -12,8 +12,8 @@ from PIL import Image
 from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PIXELS, check_memory, most_pixels
 from fewparts.core.text import count
-from fewparts.io._labels import is_text, to_labels
-from fewparts.io._messages import decoding, listing, summarize
+from fewparts.io._labels import to_labels, with_classes
+from fewparts.io._messages import decoding, listing, spelling_notes, summarize
 from fewparts.io._pixels import TIFF_SIGNATURES, is_grey, open_image
 from fewparts.io._samples import Layout, Request, Samples
 from fewparts.io._walk import list_files, natural_order
@@ -39,7 +39,7 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
         paths = [request.path / file for file in files]
     else:
         files, strays, ids, paths = [Path(request.path.name)], [], [request.given], [request.path]
-    y = to_labels(_class_folders(files, request), request, ids.__getitem__)
+    y = to_labels(folders := _class_folders(files, request), request, ids.__getitem__)
 
     trained = _training_shape(request)
     size = request.size
@@ -67,14 +67,12 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
     if len(images) > len(paths):
         notes.append("a sample for each page")
     if y is not None:
-        notes.append("label from the folder's name")
+        notes += ["label from the folder's name", *spelling_notes(folders, y)]
     if strays:
         notes.append(f"skipped {count(len(strays), 'stray file')} ({listing(strays, 4)})")
-    layout = Layout(
-        X.shape[1], image_shape=shape, resized=bool(size), byte_scale=True, text_labels=is_text(y)
-    )
+    layout = Layout(X.shape[1], image_shape=shape, resized=bool(size), byte_scale=True)
     summary = summarize(request, X.shape, y, int(np.isnan(X).sum()), notes)
-    return Samples(X, y, np.array(ids), None, layout, summary)
+    return Samples(X, y, np.array(ids), None, with_classes(layout, y, request), summary)
 
 
 def _list_images(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[str]]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 
 from fewparts.io._bags._assemble import Bags
 from fewparts.io._dispatch import read
-from fewparts.io._formats import find_format, list_variables
+from fewparts.io._formats import all_variables, find_format
 from fewparts.io._samples import Layout, Request, Samples
 
 ColumnNames = Iterable[str | int] | str | int
@@ -167,7 +167,7 @@ def describe_variables(
     """The name, shape and type of each variable of a .mat, .npz or HDF5 file; else None."""
     request = Request(os.fspath(path))
     kind = find_format(request)
-    variables = None if kind == ".npy" else list_variables(kind, request)
+    variables = None if kind == ".npy" else all_variables(kind, request)
     return None if variables is None else [(v.name, v.shape, v.dtype) for v in variables]
 
 

@@ -31,11 +31,9 @@ def unpack_scaling(contents: Contents, n_features: int) -> Scaling:
 
 def pack_classes(model: Any, contents: Contents) -> None:
     are_objects = model.classes_.dtype.hasobject
-    details = asdict(model.held_out_) if model.held_out_ else {}
     contents.values |= {
         "labels_are_objects": are_objects,
-        "held_out_accuracy": details.pop("accuracy", None),
-        "held_out": details,
+        "held_out": model.held_out_ and asdict(model.held_out_),
     }
     contents.put(classes=np.array(model.classes_.tolist()) if are_objects else model.classes_)
 
@@ -45,8 +43,8 @@ def unpack_classes(model: Any, contents: Contents) -> None:
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         raise ValueError("a class is no number")
     model.classes_ = classes.astype(object) if contents.values["labels_are_objects"] else classes
-    accuracy, details = contents.values["held_out_accuracy"], contents.values.get("held_out", {})
-    model.held_out_ = None if accuracy is None else _checked(Score(accuracy=accuracy, **details))
+    score = contents.values["held_out"]
+    model.held_out_ = None if score is None else _checked(Score(**score))
 
 
 def _checked(score: Score) -> Score:
@@ -70,16 +68,12 @@ def pack_thresholds(thresholds: Thresholds, contents: Contents) -> None:
     }
 
 
-def unpack_thresholds(contents: Contents, n_classes: int, had_no_classmates: bool) -> Thresholds:
-    """Only the scores are required. Without their classes, one threshold serves all."""
-    scores, rate = contents.floats("held_out_scores", None), contents.values.get("stranger_rate")
-    classes: np.ndarray = np.zeros(len(scores), int)
-    if "held_out_classes" in contents.arrays:
-        classes = contents.indices("held_out_classes", below=n_classes).reshape(scores.shape)
+def unpack_thresholds(contents: Contents, n_classes: int) -> Thresholds:
+    scores, rate = contents.floats("held_out_scores", None), contents.values["stranger_rate"]
+    classes = contents.indices("held_out_classes", below=n_classes).reshape(scores.shape)
     if rate is not None:
         check_number(rate, "stranger_rate", least=0, below=2)
-    are_strangers = bool(contents.values.get("held_out_are_strangers", had_no_classmates))
-    return Thresholds(scores, classes, are_strangers, rate)
+    return Thresholds(scores, classes, bool(contents.values["held_out_are_strangers"]), rate)
 
 
 def pack_answering(model: Any, scaling: Scaling, contents: Contents) -> None:
@@ -103,7 +97,7 @@ def unpack_answering(model: Any, contents: Contents, n_ids: int | None) -> Scali
     model.calibration_ = Calibration(
         contents.floats("softmax_weights", 3),
         contents.floats("usual", 2),
-        unpack_thresholds(contents, len(model.classes_), model.held_out_ is None),
+        unpack_thresholds(contents, len(model.classes_)),
     )
     model.spread_ = None if spread is None else Spread(scaling.offset, *spread)
     model.source_ = None

@@ -17,8 +17,9 @@ from fewparts.core.checks import Matrix, check_count
 from fewparts.core.errors import InputError
 from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.io import StrPath, atomic_write, open_member, read_header
+from fewparts.store._migration import from_format_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST = "manifest.json"
 _ZIP_START, _ZIP_END, _ZIP_END_BYTES = b"PK\x03\x04", b"PK\x05\x06", 22
 _JSON_GROWTH = 32  # from a text's bytes to those of Python's objects
@@ -172,7 +173,10 @@ def read(path: StrPath) -> Contents:
             arrays = {
                 name: _read_array(archive, name) for name in dict.fromkeys(manifest["arrays"])
             }
-            return Contents(manifest["kind"], manifest["values"], arrays)
+            contents = Contents(manifest["kind"], manifest["values"], arrays)
+            if manifest["version"] == 1:
+                from_format_1(contents)
+            return contents
 
 
 def kind_of(path: StrPath) -> str | None:

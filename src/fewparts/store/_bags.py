@@ -88,7 +88,7 @@ def unpack_classifier(estimator: type[BagClassifier], contents: Contents) -> Any
             for source in sorted(views.sources_of(kinds))
         },
         values["typical_size"],
-        unpack_thresholds(contents, n_classes, model.class_counts_.max() == 1),
+        unpack_thresholds(contents, n_classes),
     )
     model.weights_, model.view_accuracies_ = (
         {name: float(value) for name, value in values[key].items()}

@@ -1,0 +1,25 @@
+"""Bringing what a file of an earlier format holds into the present form."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from fewparts.store._archive import Contents
+
+
+def from_format_1(contents: "Contents") -> None:
+    """Format 1 has a bare accuracy, and held-out scores without their classes."""
+    values, arrays = contents.values, contents.arrays
+    if contents.kind == "with_features":
+        from_format_1(part := contents.part("classifier"))
+        contents.put_part("classifier", part)
+    if "held_out_accuracy" in values:
+        accuracy = values.pop("held_out_accuracy")
+        values["held_out"] = None if accuracy is None else {"accuracy": accuracy}
+    if "held_out_scores" in arrays:
+        arrays["held_out_classes"] = np.zeros(len(arrays["held_out_scores"]), np.int64)
+        # Bags have no accuracy as soon as one class of two lacks a classmate.
+        is_lone = contents.kind != "bag_classifier" or (arrays["class_counts"] == 1).all()
+        values["held_out_are_strangers"] = values["held_out"] is None and bool(is_lone)
+        values["stranger_rate"] = None
