@@ -41,7 +41,8 @@ def replicate_sets(X: Matrix, class_of_row: np.ndarray) -> np.ndarray | None:
         first = members.min(axis=1)
         all_agree = ((first[members] == first[:, None]) & (sizes[members] == sizes[:, None])).all(1)
         if np.mean(all_agree & (sizes > 1)) > share:
-            return np.unique(np.where(all_agree, first, rows), return_inverse=True)[1]
+            np.minimum.at(first, members, first[:, None].copy())  # one witness will do now
+            return np.unique(first, return_inverse=True)[1]
     return None
 
 

@@ -113,8 +113,8 @@ def plan_test(
             f"Tested {samples} whose class was not trained on, counted as wrong: {n_untrained}."
         )
     if groups is not None and test_groups is not None:
-        names = (np.strings.lower(each.astype(str)) for each in (groups, test_groups))
-        if n_shared := len(np.intersect1d(*names)):
+        trained, tested = (np.strings.lower(each.astype(str)) for each in (groups, test_groups))
+        if n_shared := len(np.intersect1d(trained, tested)):
             notes.append(f"Groups on both sides, which flatters: {n_shared}.")
     split = Split(np.arange(n_train), n_train + np.arange(n_test))
     description = f"{n_train} training and {n_test} test {samples}"

@@ -70,7 +70,7 @@ def unpack_empr(decomposition: type[EMPRDecomposition], contents: Contents) -> A
         lengths = [shape[axis] for axis in axes]
         components[axes] = contents.floats(_component_name(axes), *lengths or [1]).reshape(lengths)
     is_constant = fields["support_kind"] == "constant"
-    remaining = contents.values.get("remaining_share", fields["relative_error"] ** 2)
+    remaining = contents.values["remaining_share"]
     check_number(remaining, "remaining_share", least=0)
     return decomposition(
         **fields,

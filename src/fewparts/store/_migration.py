@@ -9,11 +9,13 @@ if TYPE_CHECKING:
 
 
 def from_format_1(contents: "Contents") -> None:
-    """Format 1 has a bare accuracy, and held-out scores without their classes."""
+    """It has a bare accuracy, scores without their classes, and perhaps no remaining share."""
     values, arrays = contents.values, contents.arrays
     if contents.kind == "with_features":
         from_format_1(part := contents.part("classifier"))
         contents.put_part("classifier", part)
+    if contents.kind == "empr":
+        values.setdefault("remaining_share", values["relative_error"] ** 2)
     if "held_out_accuracy" in values:
         accuracy = values.pop("held_out_accuracy")
         values["held_out"] = None if accuracy is None else {"accuracy": accuracy}

@@ -57,10 +57,10 @@ def _is_eigenstrat(name: str) -> bool:
             with unpacked(path) as stream:
                 start = stream.read(2**14)
     lines = start.split()
-    least = 1 if re.search(r"(?i)geno(\.gz)?$", path.name) else _LEAST_GENO_DIGITS
+    is_named = bool(re.search(r"(?i)geno(\.gz)?$", path.name))
     return bool(_PACKED_GENO.match(start)) or (
         len(lines) == len(start.strip().splitlines()) > 0
-        and len(lines[0]) >= least
+        and (is_named or (len(lines) > 1 and len(lines[0]) >= _LEAST_GENO_DIGITS))
         and all(len(line) == len(lines[0]) for line in lines[:-1])
         and all(map(_TEXT_GENO.fullmatch, lines))
     )
