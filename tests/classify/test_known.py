@@ -118,3 +118,8 @@ def test_the_share_of_strangers_that_pass_is_foretold(model, apart):
     X = 3 + apart * random.normal(size=(100, 100))[y] + 0.5 * random.normal(size=(1200, 100))
     passed = model.fit(X[:360], y[:360]).is_known(X[360:]).mean()
     assert model.stranger_rate_ == pytest.approx(passed, abs=0.12)
+
+
+def test_strangers_pass_where_a_small_class_is_just_like_a_large_one():
+    X, y = np.random.default_rng(0).normal(size=(100, 10)), [0] * 95 + [1] * 5
+    assert SparseClassifier(kernel="rbf").fit(X, y).stranger_rate_ > 0.7

@@ -56,4 +56,5 @@ def learn_thresholds(
     thresholds = Thresholds.learn(scores, truth[rows], has_classmate)
     rows, scores = held_out(_MOST_STRANGERS, truth)
     others = 1 - np.eye(truth.max() + 1)[truth[rows]]  # a stranger might be taken for any of them
-    return thresholds.with_strangers(thresholds.accept(scores, REJECT_RATE, lambda: others))
+    passed = thresholds.accept(scores, REJECT_RATE, lambda: others)
+    return thresholds.with_strangers(passed, truth[rows])

@@ -38,10 +38,12 @@ class Calibration:
         scores = _familiarity(evidence, oddities, usual)
         return cls(weights, usual, Thresholds.learn(scores, truth, has_classmate))
 
-    def with_strangers(self, evidence: Evidence, oddities: np.ndarray) -> "Calibration":
+    def with_strangers(
+        self, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray
+    ) -> "Calibration":
         """Given training samples that were coded without their class."""
         passed = self.is_known(evidence, oddities, REJECT_RATE)
-        return replace(self, thresholds=self.thresholds.with_strangers(passed))
+        return replace(self, thresholds=self.thresholds.with_strangers(passed, truth))
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
         """Missing features and disputed labels flatten them, but never change their order."""

@@ -33,9 +33,14 @@ class Thresholds:
         order = kept[np.argsort(scores[kept], kind="stable")]
         return cls(scores[order], truth[order], not has_classmate.any())
 
-    def with_strangers(self, passed: np.ndarray) -> "Thresholds":
-        """The rate is at least 1 / (n + 1): the chance that a stranger tops n others."""
-        return replace(self, stranger_rate=float(max(passed.sum(), 1) / (len(passed) + 1)))
+    def with_strangers(self, passed: np.ndarray, truth: np.ndarray) -> "Thresholds":
+        """Each class counts by how much of the model is left without it.
+
+        The rate is at least 1 / (n + 1): the chance that a stranger tops n others.
+        """
+        sizes, n = np.bincount(truth)[truth], len(truth)
+        rate = np.average(passed, weights=(n + 1 - sizes) / sizes) if n else 1
+        return replace(self, stranger_rate=float(max(rate, 1 / (n + 1))))
 
     def accept(
         self, scores: np.ndarray, reject_rate: float, probabilities: Callable[[], np.ndarray]

@@ -74,7 +74,9 @@ class SampleClassifier(ResidualClassifier):
         predictions = np.full(len(class_of_row), -1)
         predictions[held[usable]] = evidence.distances.argmin(axis=1)[usable]
         self._keep_score(X, class_of_row, group_of_row, predictions)
-        self.calibration_ = calibration.with_strangers(strangers, oddities[some])
+        self.calibration_ = calibration.with_strangers(
+            strangers, oddities[some], class_of_row[held[some]]
+        )
         return self
 
     def _keep_score(

@@ -10,7 +10,7 @@ from fewparts.cli._bags import mean_weights
 from fewparts.cli._options import Reading
 from fewparts.cli._output import TextTable, say, say_table, settings_text
 from fewparts.cli._run import Run
-from fewparts.cli._scores import class_remarks, interval_text
+from fewparts.cli._scores import class_remarks, interval_text, missed_classes
 from fewparts.cli._sweep import sweep_table
 from fewparts.core.errors import InputError
 
@@ -119,7 +119,13 @@ def remarks(evaluation: dict[str, Any]) -> list[str]:
         evaluation["results"],
     )
     choices = [f"{x['method']} chose {usual(x['chosen'])}" for x in results if any(x["chosen"])]
-    return [*class_remarks(results[0]["method"], results[0]), *choices, *evaluation["notes"]]
+    missed = [line for x in results[1:] for line in missed_classes(x["method"], x)]
+    return [
+        *class_remarks(results[0]["method"], results[0]),
+        *missed,
+        *choices,
+        *evaluation["notes"],
+    ]
 
 
 def _usual_choice(chosen: list[dict[str, Any]]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 _MOST_NAMED = 8
+_NO_SKILL = "Always answering with the largest class would score {largest_class_share:.1%}."
 
 
 def interval_text(score: Mapping[str, Any]) -> str:
@@ -30,5 +31,11 @@ def class_remarks(subject: str, score: Mapping[str, Any]) -> list[str]:
     return [
         *missed_classes(subject, score),
         f"Recall {which}: " + ", ".join(f"{name} {recalls[name]:.0%}" for name in lowest) + ".",
-        f"Always answering with the largest class would score {score['largest_class_share']:.1%}.",
+        _NO_SKILL.format(**score),
     ]
+
+
+def doubts(score: Mapping[str, Any]) -> list[str]:
+    """What a headline must add, lest its accuracy mislead."""
+    is_idle = bool(score["interval"]) and score["interval"][0] <= score["largest_class_share"]
+    return missed_classes("It", score) + ([_NO_SKILL.format(**score)] if is_idle else [])

@@ -119,7 +119,7 @@ class DictionaryClassifier(ResidualClassifier):
             self._nest_score(X, class_of_row, group_of_row)
         is_own = class_of_row[held, None] == np.arange(len(classes))
         strangers = replace(evidence, distances=np.where(is_own, 1, evidence.distances))
-        self.calibration_ = calibration.with_strangers(strangers, oddities)
+        self.calibration_ = calibration.with_strangers(strangers, oddities, class_of_row[held])
         return self
 
     @property

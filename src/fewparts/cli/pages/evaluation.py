@@ -8,7 +8,7 @@ import numpy as np
 
 from fewparts.cli._bags import is_bag_model, support_for
 from fewparts.cli._evaluation import heading, remarks, results_table
-from fewparts.cli._scores import interval_text, missed_classes
+from fewparts.cli._scores import doubts, interval_text
 from fewparts.cli._sweep import sweep_curves, sweep_table
 from fewparts.cli._training import core_of
 from fewparts.cli.pages._blocks import Form, confusion_chart, name_of, sentence
@@ -127,7 +127,7 @@ def evaluation_page(
     sections: dict[str, Sequence[Block]] = {
         "Beside the baselines": [
             sentence(heading(evaluation)),
-            Table(*results_table(evaluation)),
+            Table(*results_table(evaluation), is_wide=True),
             Chart(draw_accuracies(results), f"A line spans the 95% interval{folds}."),
             *_remarks(evaluation),
         ],
@@ -178,7 +178,7 @@ def evaluation_page(
     answer += f", against {others}." if others else "."
     return Page(
         title=f"Accuracy on {name_of(path)}",
-        answer=" ".join([answer, *missed_classes("It", vars(ours))]),
+        answer=" ".join([answer, *doubts(vars(ours))]),
         sections=sections,
         lead=lead,
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 from fewparts.cli._bags import is_bag_model, views_table
 from fewparts.cli._output import settings_text
-from fewparts.cli._scores import missed_classes
+from fewparts.cli._scores import doubts
 from fewparts.cli._training import core_of, describe_model, held_out_remarks
 from fewparts.cli.pages._blocks import Form, gallery, listed, name_of, some_of_each
 from fewparts.cli.pages._cases import atoms_of
@@ -22,7 +22,7 @@ def model_page(path: str, model: Any) -> Page:
         answer += ", too few to hold any out, so its probabilities are uncalibrated."
     else:
         answer += f", and is right on {accuracy:.1%} of those it held out."
-        answer = " ".join([answer, *missed_classes("It", facts["held_out"])])
+        answer = " ".join([answer, *doubts(facts["held_out"])])
     if accuracy is not None and is_bag_model(model):
         settings.append(Table(*views_table(model)))
     if trials := getattr(core, "cv_results_", None):
