@@ -123,6 +123,7 @@ def test_weights_are_not_taken_for_groups(model):
         weights,
         pd.Series(weights, dtype=object),
         np.ones(60),
+        1.0 + y,
         np.where(y, groups, np.nan),
     ):
         with pytest.raises(InputError, match="no sample weights"):

@@ -54,6 +54,9 @@ def test_a_name_that_repeats_is_a_group(read, name, values):
     assert "left out" not in samples.summary
     assert_array_equal(read(table, like=samples.layout).groups, values)
     assert read(table, drop=name).groups is None
+    assert (
+        samples.ids.tolist() == read(table, like=samples.layout).ids.tolist() == [*map(str, values)]
+    )
     if name in IDS:
         assert samples.ids.tolist() == read(table, group=name).ids.tolist() == [*map(str, values)]
 
@@ -144,6 +147,12 @@ NO_FEATURES = {
     "lfd": (ROWS + 101, "counts the rows"),
     "tens": (900 - 10 * ROWS, "counts the rows"),
     "gaps": (ROWS + ROWS // 7 + 100 * SORTED, "counts the rows"),
+    "blank": (np.where(ROWS == 9, np.nan, ROWS + 101), "counts the rows"),
+    "twice": (ROWS + 101 - (ROWS == 9), "counts the rows"),
+    "thinned": (100 + np.cumsum(ROWS % 4 + 1), "counts the rows"),
+    "acq_time": (ROWS * 2.5, "bookkeeping"),
+    "timestamp": (ROWS + 43831.25, "bookkeeping"),
+    "Target": (np.where(ROWS == 9, 1, SORTED), "recodes the label"),
     "shuffled": (ROWS * 7 % 60 + 101, "counts the rows"),
     "Class": (1 - SORTED, "recodes the label"),
     "f12": (np.where(ROWS == 3, np.nan, 2.5 * SORTED), "recodes the label"),
@@ -224,6 +233,44 @@ def test_a_match_among_many_such_columns_stays(tmp_path, n, n_values):
     X[:, 7] = y
     np.savez(tmp_path / "t.npz", X=X, y=y)
     assert_array_equal(read_samples(tmp_path / "t.npz").X, X)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_measurements_stay_whatever_they_are_called(read, suffix):
+    table = noise(["Rat", "PID", "Fold", "lot (sq ft)", "days_to_date", "time"])
+    table = table.assign(time=table.time + 20 * SORTED, persons=ROWS % 3 * 2, cases=ROWS % 7)
+    samples = read(table.assign(label=SORTED), suffix)
+    assert (samples.X.shape, samples.groups) == (table.shape, None)
+
+
+@pytest.mark.parametrize("start", [2000, 20200101])
+def test_years_and_dates_are_no_wavelengths(read, start):
+    table = noise(["population", *map(str, range(start, start + 20))])
+    assert read(table.assign(label=SORTED)).X.shape == table.shape
+
+
+def test_a_table_that_is_sorted_by_a_count_keeps_it(read):
+    for seed in range(20):
+        ages = np.sort(np.random.default_rng(seed).integers(20, 40 + 15 * seed, N))
+        assert read(noise().assign(size=ages, label=SORTED)).X.shape == (N, 13)
+
+
+def test_a_whole_number_is_one_id_with_or_without_its_point(read):
+    ids = [f"{k}.0" if row % 2 else str(k) for row, k in enumerate(CENTRE)]
+    assert_same_groups(read(noise().assign(donor=ids, label=CENTRE % 2)).groups, CENTRE)
+
+
+def test_people_in_both_the_training_and_the_test_file_are_counted(run):
+    for seed, name in enumerate(["a.csv", "b.csv"]):
+        table = noise(seed=seed).assign(participant_id=[f"P{k}" for k in ROWS], label=SORTED)
+        table.to_csv(name, index=False)
+    assert "Groups on both sides, which flatters: 60." in run("evaluate a.csv --test b.csv").out
+
+
+@pytest.mark.parametrize("unit", ["%", " °Bx"])
+def test_amounts_with_a_unit_are_no_classes(read, unit):
+    with pytest.raises(InputError, match="look like amounts"):
+        read(noise().assign(Brix=[f"{8 + k % 37 / 10:.1f}{unit}" for k in ROWS]), label="Brix")
 
 
 def test_traits_of_some_classes_and_ranks_stay(read):

@@ -120,7 +120,7 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         settings, bags = self._settings(), self._training_bags(X)
         classes, truth = class_numbers(_bag_labels(y, len(bags)))
         random = check_random_state(self.random_state)
-        groups = group_numbers(groups, len(bags))
+        groups = group_numbers(groups, truth)
         committee, kinds, shares, answers = train(bags, truth, groups, settings, random)
         names = [kind.name(classes) for kind in kinds]
         order = np.argsort(-shares, kind="stable")

@@ -104,7 +104,7 @@ class RowClassifier(Scored, GroupedClassifier):
         X = filled(canonical(X))
         if groups is None and not self._is_precomputed:
             return X, classes, class_of_row, replicate_sets(X, class_of_row)
-        return X, classes, class_of_row, group_numbers(groups, len(y))
+        return X, classes, class_of_row, group_numbers(groups, class_of_row)
 
     def _nest_score(self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None) -> None:
         """End a fit that chose settings. Few samples are scored afresh, when first asked for."""
@@ -239,18 +239,24 @@ def class_numbers(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, class_of_row
 
 
-def group_numbers(groups: Any, n_samples: int) -> np.ndarray | None:
+def group_numbers(groups: Any, y: Any) -> np.ndarray | None:
     if groups is None:
         return None
     groups = np.asarray(groups)
-    if groups.shape != (n_samples,):
-        raise InputError(f"groups has shape {groups.shape}, but there are {n_samples} samples.")
+    if groups.shape != (len(y),):
+        raise InputError(f"groups has shape {groups.shape}, but there are {len(y)} samples.")
     if groups.dtype == object:
         groups = groups.astype(float if all(isinstance(x, float) for x in groups) else str)
     # Where other classifiers take weights, these take groups.
-    if groups.dtype.kind == "f" and ((groups != groups.round()).any() or np.ptp(groups) == 0):
+    if groups.dtype.kind == "f" and _could_be_weights(groups, y):
         raise InputError(
-            "groups must name each sample's group, by whole numbers or texts, but these are "
-            "fractions, NaN or all alike; fit takes no sample weights."
+            "groups must name each sample's group, by integers or texts, but these floats are "
+            "fractions, NaN or one for each class; fit takes no sample weights."
         )
     return np.unique(groups, return_inverse=True)[1]
+
+
+def _could_be_weights(values: np.ndarray, y: Any) -> bool:
+    _, first, class_of_row = np.unique(y, return_index=True, return_inverse=True)
+    is_by_class = len(first) < len(values) and (values == values[first][class_of_row]).all()
+    return bool(is_by_class or (values != values.round()).any())

@@ -17,7 +17,7 @@ def missed_classes(subject: str, score: Mapping[str, Any]) -> list[str]:
     """One sentence, or none."""
     missed = score["never_predicted"]
     names = ", ".join(f"'{name}'" for name in missed[:_MOST_NAMED])
-    names += ", ..." * (len(missed) > _MOST_NAMED)
+    names += f" and {len(missed) - _MOST_NAMED} more" * (len(missed) > _MOST_NAMED)
     return [f"{subject} never predicted the class{'es' * (len(missed) > 1)} {names}."] * bool(
         missed
     )

@@ -102,7 +102,8 @@ def held_out_remarks(facts: dict[str, Any], noun: str) -> list[str]:
     """From `describe_model`. A saved file need not hold more than the accuracy."""
     if (score := facts["held_out"]) is None:
         lines = [
-            f"No {noun} could be held out and keep a classmate, so probabilities are uncalibrated."
+            f"No {noun} could be held out and keep a classmate, so probabilities are uncalibrated, "
+            "and more genuine ones may be called unknown. If a group is a class, --drop its column."
         ]
     else:
         lines = [f"Held-out accuracy {score['accuracy']:.1%}"]
@@ -112,7 +113,8 @@ def held_out_remarks(facts: dict[str, Any], noun: str) -> list[str]:
             lines += class_remarks("It", score)
     if (rate := facts["stranger_rate"]) is not None:
         lines.append(
-            f"About {rate:.0%} of strangers would pass as known, judged by holding out each class."
+            f"About {rate:.0%} of strangers would pass as known, if they are as far from the "
+            f"{facts['n_classes']} classes as these are from each other."
         )
     return lines
 

@@ -13,6 +13,7 @@ from fewparts.io._samples import Layout, Request
 _MANY = 10
 # Neither 007 nor the plate well 6E1.
 _AMOUNT = re.compile(r"[+\-−]?(?:0|[1-9][0-9]*|[0-9]*[.,][0-9]+)(?:[eE][+-][0-9]+)?")
+_UNIT = re.compile(r"(?<=\d) ?[^\d.,]{1,8}$")
 _CENSORED = re.compile(r"[<>≤≥].*|(?i:n\.?[ad]\.?|n/a|nan)")
 _CLASS_NAME = re.compile(r"(.+ )?(labels?|class(es)?|gnds?|category|code|type|species)")
 _AMOUNT_NAME = re.compile(r"(.+ )?(age|score|count|amount|weight|percent|years|days|rating)s?")
@@ -25,6 +26,8 @@ def refuse_amounts(y: np.ndarray | None, layout: Layout, request: Request) -> No
     values, codes = factorize(y) if is_text(y) else np.unique(y, return_inverse=True)
     counts = np.bincount(codes)
     if is_text(y):
+        if len({unit[0].strip() for text in values if (unit := _UNIT.search(text))}) == 1:
+            values = np.array([_UNIT.sub("", text) for text in values])  # as in 9.7% or 12 °Bx
         is_number = np.array([bool(_AMOUNT.fullmatch(text)) for text in values])
         if not all(map(_CENSORED.fullmatch, values[~is_number])):
             return

@@ -4,25 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import pairwise
 
 _NUMBERED = r" ?(ids?|names?|no|nr|num|number|code|index|idx|#)"
 _PERSON = re.compile(
-    r"(patient|subject|subj|participant|donor|person|individual|volunteer|speaker|mouse|rat)s?"
+    r"((patient|subject|participant|donor|speaker)s?|subj|person|individual|volunteer|mouse|rat)"
     rf"({_NUMBERED})?|(animal|case|user){_NUMBERED}|pid|ptid|usubjid"
 )
 _SPECIMEN = re.compile(
     rf"(specimen|sample|biopsy)s?({_NUMBERED})?|ids?|(plant|tree|fruit|slide|tissue){_NUMBERED}"
 )
-_GROUP = re.compile(rf"(group|case|animal)s?|(group|family|litter|cage){_NUMBERED}")
-_STEP = "acquisition|injection|run|measurement|analysis|collection|sampling|sample|scan"
+_GROUP = re.compile(rf"groups?|case|animal|(group|family|litter|cage){_NUMBERED}")
+_STEP = "acq|acquisition|injection|run|measurement|analysis|collection|sampling|sample|scan"
 _BOOKKEEPING = re.compile(
     r"((.+ )?(batch|date|datetime|time ?stamp|replicate)|date .+|run|order|rep|plate|well|lot|fold"
     rf"|split|session|operator|instrument|({_STEP}) ?(order|date|day|sequence|seq))({_NUMBERED})?"
     rf"|({_STEP}|spectrum|record|obs|observation|serial|row|vial|trial|visit|experiment){_NUMBERED}"
 )
 _CIRCUMSTANCE = re.compile(
-    rf"(({_STEP}) ?)?(time|hour|day|week|month|year|position|sequence|site|cent(er|re)|lab|cohort"
-    rf"|block|visit|trial|scan|injection)({_NUMBERED})?"
+    rf"(({_STEP}|plate|start) ?)?(time|hour|day|week|month|year|position|sequence|site|cent(er|re)"
+    rf"|lab|cohort|block|visit|trial|scan|injection)({_NUMBERED})?"
+    r"|(measur|record|creat)ed( at| on)?"
 )
 _UNIT = r"nm|[uµμ]m|cm\^?-1|1/cm|ppm|m/?z"
 _WAVELENGTH = re.compile(
@@ -60,7 +62,8 @@ def names_bookkeeping(name: str) -> bool:
 
 def names_a_circumstance(name: str) -> bool:
     """Such as "day" or "site", which is a feature in one study and bookkeeping in the next."""
-    return bool(_CIRCUMSTANCE.fullmatch(words_of(name)))
+    words = words_of(name)
+    return bool(_CIRCUMSTANCE.fullmatch(words) or _BOOKKEEPING.fullmatch(words))
 
 
 def in_series(names: Sequence[str]) -> list[bool]:
@@ -76,8 +79,11 @@ def words_among_wavelengths(names: Sequence[str]) -> list[int]:
     axis = [float(match[1].replace(",", ".")) for match in found if match]
     if len(axis) == len(names) or len(axis) < max(5, len(names) / 2):
         return []
-    # Columns that are only numbered, or times from 0, may stand beside any measurement.
-    is_numbering = axis[0] == 0 or (min(axis) < 40 and not any(value % 1 for value in axis))
-    if is_numbering or (min(axis) < 100 and len(axis) < 50):
+    # Columns that are only numbered, times from 0, years and dates may stand beside anything.
+    low, high, are_whole = min(axis), max(axis), not any(value % 1 for value in axis)
+    is_calendar = (low >= 1800 and high <= 2100) or low > 100_000
+    is_numbering = axis[0] == 0 or (are_whole and (low < 40 or is_calendar))
+    is_ordered = not 0.1 < sum(a < b for a, b in pairwise(axis)) / (len(axis) - 1) < 0.9
+    if is_numbering or not is_ordered or (low < 100 and len(axis) < 50):
         return []
     return [j for j, numbered in enumerate(in_series(names)) if not (found[j] or numbered)]

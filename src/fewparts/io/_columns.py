@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fewparts.core.text import count
@@ -72,6 +72,7 @@ class Columns:
     index: int | None = None  # a column that the file's shape shows to be row names
     blank: Collection[int] = ()  # columns without name or values
     declared: Mapping[str, int] = field(default_factory=dict)  # roles that the format lays down
+    holds_fractions: Callable[[int], bool] = field(default=lambda _: False, repr=False)
     roles: dict[str, int] = field(default_factory=dict)
     features: list[int] = field(default_factory=list)
     aside: dict[str, int] = field(default_factory=dict)  # wanted as text, by the name asked for
@@ -228,10 +229,11 @@ class Columns:
         if not (names := self.names):
             return
         for j in columns:
-            if names_bookkeeping(names[j]):
-                self.reasons.setdefault(j, _BOOKKEEPING)
-            elif source_named(names[j]) is not None:
-                self.reasons.setdefault(j, _AN_ID)
+            is_bookkeeping = names_bookkeeping(names[j])
+            if (is_bookkeeping or source_named(names[j]) is not None) and not self.holds_fractions(
+                j
+            ):
+                self.reasons.setdefault(j, _BOOKKEEPING if is_bookkeeping else _AN_ID)
         rest = [j for j in columns if j not in self.reasons and names[j]]
         words = words_among_wavelengths([names[j] for j in rest])
         self.reasons |= {rest[k]: _A_WORD for k in words}

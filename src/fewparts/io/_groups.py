@@ -29,13 +29,17 @@ def find_groups(
 ) -> tuple[np.ndarray | None, list[str | None]]:
     """The groups, and the names of the `keys` that made them, with None for the given `groups`.
 
-    Of the keys that repeat, people come first, and then those that lie within classes. Others join
+    People come first, and then the keys that repeat within classes. Others join
     their groups, unless too few would be left, as when a replicate's number recurs in every
     specimen. The keys that are not among the table's `columns` are variables.
     """
     used: list[str | None] = [] if groups is None else [None]
-    found = {name: _as_groups(cells, request) for name, cells in keys.items() if _repeats(cells)}
-    sources = {name: _source(name, name in columns) for name in found}
+    sources = {name: _source(name, name in columns) for name in keys}
+    found = {  # a person who occurs once may occur in the test set too
+        name: _as_groups(cells, request)
+        for name, cells in keys.items()
+        if sources[name] is Source.PERSON or _repeats(cells)
+    }
 
     def rank(name: str) -> tuple[bool, bool, Source]:
         crosses = y is not None and len(_pairs(found[name], y)) > _count(found[name])

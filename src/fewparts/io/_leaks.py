@@ -34,10 +34,12 @@ def find_leaks(
 
 
 def could_count(X: Any) -> np.ndarray:
-    """The features whose first values are different whole numbers."""
+    """The features whose first values are different whole numbers, but for a slip or two."""
 
     def test(values: np.ndarray) -> np.ndarray:
-        return (values == np.round(values)).all(axis=0) & _are_distinct(values)
+        ordered = np.sort(values, axis=0)
+        n_steps = (ordered[:-1] < ordered[1:]).sum(axis=0)
+        return ~(values % 1 > 0).any(axis=0) & (n_steps >= 0.9 * (len(values) - 1))
 
     return _features_where(X[:_FEW_ROWS], test)
 
@@ -51,22 +53,24 @@ def find_counters(X: Any, n_features: int | None = None) -> list[int]:
     def test(values: np.ndarray) -> np.ndarray:
         steps = np.diff(values, axis=0)
         is_regular = (steps == steps[0]).all(axis=0) | ((np.abs(steps) == 1).mean(axis=0) > 0.6)
-        is_shuffled = (np.ptp(values, axis=0) == n_rows - 1) & (n_rows >= 20)
-        is_whole = (values == np.round(values)).all(axis=0)
-        return (is_regular | is_shuffled) & is_whole & _are_distinct(values)
+        is_shuffled = (np.ptp(values, axis=0) == n_rows - 1) & _are_distinct(values)
+        # A table that is sorted by a measurement has ties wherever its steps are this small.
+        is_thinned = (steps * steps[0] > 0).all(axis=0) & (np.median(np.abs(steps), axis=0) <= 3)
+        is_long_run = (is_shuffled & (n_rows >= 20)) | (is_thinned & (n_rows >= 40))
+        return (is_regular | is_long_run) & ~(values % 1 > 0).any(axis=0)
 
     found = _features_where(X, test, could_count(X))
     return found.tolist() if len(found) <= min(4, n_features / 2) else []  # more are ranks
 
 
 def _follows_the_study(values: np.ndarray, codes: np.ndarray | None) -> bool:
-    """Whether one column is in the order of the rows, or has a range of its own for each class."""
+    """Whether one column is in the order of the rows, or has its own days or sites in each class."""
     known = values[~np.isnan(values)]
     if len(known) < 8 or known.min() == known.max():
         return False
     if (known[:-1] <= known[1:]).all() or (known[:-1] >= known[1:]).all():
         return True
-    if codes is None or not 0 < codes.max() < len(codes) / 2:
+    if codes is None or not 0 < codes.max() < len(codes) / 2 or (known % 1).any():
         return False
     low, high = (np.sort(ends.ravel()) for ends in _class_ranges(values, codes))
     return bool((high[:-1] <= low[1:]).all())
@@ -84,9 +88,8 @@ def _find_recodings(
     few = order[places < _FEW_OF_A_CLASS]
     found = _features_where(X[few], lambda values: _is_set_by_class(values, codes[few]))
     found = _features_where(X, lambda values: _is_set_by_class(values, codes), found)
-    if not found.size:
-        return []
-    named = [j for j in found.tolist() if names and _names_the_label(names[j], label_name)]
+    named = [j for j, name in enumerate(names or ()) if _names_the_label(name, label_name)]
+    named = [j for j in named if j in found or _nearly_recodes(_columns(X, [j]).ravel(), codes)]
     found = np.setdiff1d(found, named)
     if not 0 < len(found) <= len(sizes) + 2:  # more are fixed differences, as between species
         return named
@@ -107,6 +110,14 @@ def _names_the_label(name: str, label_name: str | None) -> bool:
     """Such as Class, or sex_code beside the label Sex."""
     known = {*LABEL_NAMES, words_of(label_name or "")} - {"y"}
     return not known.isdisjoint(words_of(name).split())
+
+
+def _nearly_recodes(values: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether a value of its own marks each class, but for mistakes in a tenth of the rows."""
+    tallies = [np.unique_counts(values[codes == k]) for k in range(codes.max() + 1)]
+    usual = {each.values[each.counts.argmax()] for each in tallies}
+    n_usual = sum(each.counts.max() for each in tallies)
+    return len(usual) == len(tallies) and bool(n_usual >= 0.9 * len(codes))
 
 
 def _could_be_real(

@@ -1,7 +1,7 @@
 """The rows that a reader has parsed, before they become samples or are gathered into bags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -63,11 +63,15 @@ def to_samples(rows: Rows, request: Request) -> Samples:
         groups = None
         roles.forget_group()
     groups = roles.find_groups(groups, rows.keys, y, request)
+    ids, name = texts.get("id"), roles.layout.group_name or ""
+    if ids is None and name in rows.columns.keys:  # then the groups name the samples too
+        ids = rows.keys[name]
+        roles.layout = replace(roles.layout, id_name=name, id_column=rows.columns.keys[name])
     (X,) = roles.leave_out(rows.leaks(y, request), [rows.X])
     return Samples(
         X=X,
         y=y,
-        ids=texts["id"] if "id" in texts else row_numbers(X.shape[0]),
+        ids=row_numbers(X.shape[0]) if ids is None else ids,
         groups=groups,
         layout=with_classes(roles.layout, y, request),
         summary=summarize(request, X.shape, y, count_missing(X), roles.notes + notes),

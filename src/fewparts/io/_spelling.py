@@ -10,8 +10,9 @@ import numpy as np
 from fewparts.io._samples import Request
 
 # Neither Na, which is sodium, nor null, which is a genotype.
-_UNKNOWN = ("NA", "na", "N/A", "n/a", "<NA>", "nan", "NaN", "NAN", "NULL", "?")
+_UNKNOWN = ("NA", "na", "N/A", "N/a", "n/a", "<NA>", "nan", "NaN", "NAN", "NULL", "?")
 _SPACES = re.compile(r"\s(?:(?<!\d\s)\s*|\s*+(?!\d))")  # but "1 12" is not "11 2"
+_POINT_ZERO = re.compile(r"(?<![^\0])(\d+)\.0+(?![^\0])")  # as pandas writes 7 beside a gap
 # Letters, symbols such as Co and CO, and genotypes such as AaBb.
 _CASE_MAY_MATTER = re.compile(r"(?!no$|ok$)[^\W\d]{1,2}|(?:([^\W\d])/?\1)+")
 _REGION = re.compile(
@@ -19,9 +20,10 @@ _REGION = re.compile(
 )
 
 
-def name_keys(names: Sequence[str]) -> list[str]:
-    """The names without case and spaces; all in one text, as there may be millions."""
+def name_keys(names: Sequence[str], role: str = "group") -> list[str]:
+    """Without case, spaces or an id's .0; all in one text, as there may be millions."""
     joined = "\0".join(name.replace("\0", "") for name in names)
+    joined = _POINT_ZERO.sub(r"\1", joined) if role != "label" and ".0" in joined else joined
     return _SPACES.sub("", unicodedata.normalize("NFC", joined.casefold())).split("\0")
 
 
@@ -36,7 +38,7 @@ def respell(spellings: np.ndarray, counts: np.ndarray, role: str, request: Reque
     if request.keeps_names or not names:
         return spellings
     variants = defaultdict[str, dict[str, None]](dict)
-    for key, name in zip(name_keys(names), names, strict=True):
+    for key, name in zip(name_keys(names, role), names, strict=True):
         variants[key][name] = None
     usual: dict[str, str] = {}
     for key, (first, *others) in variants.items():

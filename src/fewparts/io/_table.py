@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from fewparts.io._text import DELIMITERS, Row, Text, usual_width
 from fewparts.io._totals import find_totals, is_summary_word, without_footer
 
 _HEAD_ROWS = 60
+_FRACTION = re.compile(r"[+\-−]?\d*[.,]0*[1-9]\d*([eE][+-]?\d+)?")
 
 
 class _WrongOptions(InputError):
@@ -233,11 +235,19 @@ def _find_columns(header: Row | None, body: Text, request: Request) -> Columns:
             break
         cells = body.cells(row)
         blank = [j for j in blank if not cells[j]]
+    fractions = partial(_holds_fractions, body)
     if body.n_index:
-        return Columns(width, names, index=0, blank=sorted({*blank, *range(body.n_index)}))
+        blank = sorted({*blank, *range(body.n_index)})
+        return Columns(width, names, 0, blank, holds_fractions=fractions)
     first = next((j for j in range(width) if j not in blank), 0)
     is_index = (names and not names[first]) or (width > 1 and _counts_rows(body))
-    return Columns(width, names, index=first if is_index else None, blank=blank)
+    return Columns(width, names, first if is_index else None, blank, holds_fractions=fractions)
+
+
+def _holds_fractions(body: Text, column: int) -> bool:
+    """By its first rows. Such a column is a measurement, though it be called Fold or PID."""
+    cells = list(filter(None, (body.cells(row)[column] for row in body.rows[:_HEAD_ROWS])))
+    return sum(bool(_FRACTION.fullmatch(cell)) for cell in cells) > len(cells) / 2
 
 
 def _has_row_names(body: Text) -> bool:

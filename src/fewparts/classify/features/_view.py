@@ -23,9 +23,11 @@ class RawRows:
     usual: np.ndarray
 
     @classmethod
-    def learn(cls, X: Matrix, groups: Any) -> "RawRows":
+    def learn(cls, X: Matrix, y: Any, groups: Any) -> "RawRows":
         rows = np.arange(X.shape[0])
-        spread, oddities = Spread.learn(filled(X), None, rows, group_numbers(groups, len(rows)))
+        spread, oddities = Spread.learn(
+            filled(X), None, rows, group_numbers(groups, np.asarray(y).ravel())
+        )
         return cls(spread, usual_oddities(oddities))
 
 

@@ -52,7 +52,7 @@ class WithFeatures(GroupedClassifier):
         validate_data(self, X, skip_check_array=True)
         vars(features).pop("feature_names_in_", None)  # names are checked once, here
         is_residual = isinstance(classifier, ResidualClassifier)
-        self.raw_rows_ = RawRows.learn(as_matrix(X, "X"), groups) if is_residual else None
+        self.raw_rows_ = RawRows.learn(as_matrix(X, "X"), y, groups) if is_residual else None
         self.features_, self.classifier_ = features, classifier
         self.source_: Any = None  # the commands note here how the training file was read
         return self
