@@ -34,7 +34,7 @@ def compress(
     error
         The most that the restored array may differ, as a share of its norm: 0.03 is 3%.
     ratio
-        How many times smaller than the array in memory the file must be.
+        How many times smaller the file must be than the array, in the type that it is stored in.
     method
         blocks gives the smallest files. The others are the plain decompositions.
     variable

@@ -40,7 +40,8 @@ def restore(
     shape, dtype = saved.shape, getattr(saved, "dtype", np.dtype(np.float64))
     attributes = getattr(saved, "attributes", None)
     with run.working():
-        write_array_in_parts(shape, dtype, _parts(saved, file), output, attributes=attributes)
+        parts = _parts(saved, file)
+        dtype = write_array_in_parts(shape, dtype, parts, output, attributes=attributes)
     if run.json:
         say_json({"shape": shape, "dtype": dtype.name, "output": output})
     else:

@@ -25,8 +25,8 @@ from fewparts.io._variables import Variable, find_named, offer
 class Array:
     """A file's `values`, a `summary` of one line on how they were read, and the `files` read.
 
-    `attributes` is what `write_array` needs to write the values as that file had them: its
-    ``fill_value``, and ``has_bands`` if the last axis is that of an image's bands.
+    `attributes` tells `compress` and `write_array` how that file had the values: its fill value,
+    the type, scale and offset that they were decoded from, and whether the last axis is of bands.
     """
 
     values: Any = field(repr=False)
@@ -85,8 +85,7 @@ def read_array(
             raise request.error(
                 f"every value is missing ({'; '.join(notes)}); correct what the file declares"
             )
-        if values.dtype.kind == "f" and encoding.fill_value is not None:
-            attributes["fill_value"] = encoding.fill_value
+        attributes |= encoding.attributes(values.dtype)
     notes += ["read in parts"] if isinstance(values, OnDisk) else []
     notes += [count(n_missing, "missing value")] if n_missing else []
     parts = [f"{dimensions(values.shape)} {values.dtype.name}", *notes]

@@ -67,6 +67,22 @@ class Encoding:
                 return None  # another stored number stands for this value
         return fill
 
+    def attributes(self, decoded: np.dtype) -> dict[str, Any]:
+        """What `compress` and `write_array` need to know of values decoded to this type."""
+        found: dict[str, Any] = {}
+        if decoded.kind == "f" and self.fill_value is not None:
+            found["fill_value"] = self.fill_value
+        if self.stored.kind in "iu" and (marks := self._marks()):
+            found["stored_fill"] = marks[0]
+        elif decoded.name == self.stored.name:
+            return found
+        found["stored_dtype"] = "uint8" if self.stored.kind == "b" else self.stored.name
+        if self.is_packed:
+            for key, each in (("scale", self.scale), ("offset", self.offset)):
+                numbers = np.nan_to_num(np.ravel(each)).tolist()
+                found[key] = numbers if len(set(numbers)) > 1 else numbers[0]
+        return found
+
     def notes(self, has_gaps: bool) -> list[str]:
         notes = []
         if has_gaps and (marks := self._marks()):
@@ -193,17 +209,31 @@ def _numbers(attribute: Any) -> np.ndarray:
     return np.empty(0)
 
 
-def fill_for(dtype: np.dtype, attributes: Mapping[str, Any]) -> Any:
-    """The fill value with which to write values of this type, or None."""
+def fill_for(dtype: np.dtype, attributes: Mapping[str, Any], values: Any = None) -> Any:
+    """The fill value with which to write values of this type, in the type to write; or None.
+
+    Integers that were only given gaps become those integers again, unless `values` are not such.
+    """
+    if "stored_fill" in attributes and not {"scale", "offset"} & set(attributes):
+        fill = np.dtype(attributes["stored_dtype"]).type(attributes["stored_fill"])
+        if values is None:
+            return fill
+        with np.errstate(invalid="ignore"):
+            whole = values.astype(fill.dtype)
+        if (((whole == values) & (whole != fill)) | np.isnan(values)).all():
+            return fill
     fill = attributes.get("fill_value")
     fits = fill is not None and dtype.kind == "f" and abs(fill) <= float(np.finfo(dtype).max)
     return dtype.type(fill) if fits else None
 
 
 def with_fill(values: np.ndarray, fill: Any) -> np.ndarray:
-    """`fill` in place of NaN. A value that happens to equal it moves to the next float."""
+    """`fill` in place of NaN. A float that happens to equal it moves to the next one."""
     if fill is None:
         return values
+    if fill.dtype.kind != "f":
+        whole = np.nan_to_num(values).astype(fill.dtype)
+        return np.where(np.isnan(values), fill, whole)
     return np.where(np.isnan(values), fill, np.where(values == fill, beside(fill), values))
 
 

@@ -203,7 +203,8 @@ def _encoding(stored: np.ndarray, page: Any) -> Encoding:
         for item in ElementTree.fromstring(metadata):
             if (role := item.get("role")) in packing and "sample" in item.attrib:
                 packing[role][int(item.attrib["sample"])] = float(item.text or "")
-    fills = () if not nodata or "#" in nodata else (float(nodata),)  # Windows wrote NaN as 1.#QNAN
+    number = int if nodata.removeprefix("-").isdecimal() and len(nodata) <= 20 else float
+    fills = () if not nodata or "#" in nodata else (number(nodata),)  # Windows wrote NaN as 1.#QNAN
     return Encoding(stored.dtype, fills, packing["scale"], packing["offset"])
 
 
@@ -215,7 +216,7 @@ def write_tiff(
     is_rgb = n_channels - has_alpha == 3
     extra = EXTRASAMPLE.UNASSALPHA if has_alpha else EXTRASAMPLE.UNSPECIFIED
     has_gaps = fill is not None or (array.dtype.kind == "f" and np.isnan(array).any())
-    nodata = "nan" if fill is None else repr(float(fill))
+    nodata = "nan" if fill is None else repr(fill.item())
     tifffile.imwrite(
         file,
         with_fill(array, fill),

@@ -16,7 +16,7 @@ from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
 from fewparts.core.limits import FREELY_UNPACKED, MOST_PAGES, MOST_PIXELS, check_memory
 from fewparts.core.text import dimensions
-from fewparts.io._encoding import beside, fill_for
+from fewparts.io._encoding import beside, fill_for, with_fill
 from fewparts.io._on_disk import Parts, write_hdf5, write_npy
 from fewparts.io._write import StrPath, atomic_write, is_stream
 from fewparts.io._zarr import check_new_folder, write_zarr
@@ -40,7 +40,8 @@ def write_array(values: Any, path: StrPath, *, attributes: Mapping[str, Any] | N
     dtype is refused, and a failure leaves `path` as it was.
 
     With the `attributes` of what `read_array` gave, HDF5, Zarr and TIFF have that file's fill
-    value in place of NaN, and declare it; and its bands are a TIFF's bands.
+    value in place of NaN, and declare it; and its bands are a TIFF's bands. Integers that became
+    floats only for their gaps are integers again there, and in a PNG, whose gaps are transparent.
     """
     name, suffix = os.fspath(path), _suffix(path)
     array = np.asarray(unmasked(values))
@@ -50,10 +51,15 @@ def write_array(values: Any, path: StrPath, *, attributes: Mapping[str, Any] | N
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if suffix in (".h5", ".zarr"):
         whole = tuple(slice(0, side) for side in array.shape)
-        write_array_in_parts(
-            array.shape, array.dtype, [(whole, array)], path, attributes=attributes
-        )
-        return
+        fill = fill_for(array.dtype, attributes or {}, array)
+        _check_room(array.nbytes, path)
+        _write_dataset(array.shape, array.dtype, [(whole, array)], path, fill)
+    else:
+        _write_whole(array, path, attributes or {})
+
+
+def _write_whole(array: np.ndarray, path: StrPath, attributes: Mapping[str, Any]) -> np.dtype:
+    name, suffix = os.fspath(path), _suffix(path)
     with atomic_write(path) as file:
         if suffix == ".npy":
             # Given the file itself, NumPy overlooks a disk that fills during its last bytes.
@@ -61,12 +67,13 @@ def write_array(values: Any, path: StrPath, *, attributes: Mapping[str, Any] | N
             np.lib.format.write_array(writer, array, allow_pickle=False)
         elif suffix == ".mat":
             _write_mat(array, file, name)
-        elif (
-            encoded := _encode_image(array, _IMAGE_FORMATS[suffix], attributes or {})
-        ) is not None:
-            file.write(encoded)
+        elif image := _encode_image(array, kind := _IMAGE_FORMATS[suffix], attributes):
+            file.write(image[0])
+            return image[1]
         else:
-            raise _cannot_hold(array, name)
+            fits_tiff = kind != "TIFF" and _encode_image(array, "TIFF", attributes)
+            raise _cannot_hold(array, name, ".tif or .npy" if fits_tiff else ".npy")
+    return array.dtype
 
 
 def write_array_in_parts(
@@ -76,13 +83,42 @@ def write_array_in_parts(
     path: StrPath,
     *,
     attributes: Mapping[str, Any] | None = None,
-) -> None:
+) -> np.dtype:
     """`parts` gives a slice for each axis, and the values there, until the array is full.
 
     A .npy, .h5 or .zarr file is written part by part, and other formats from the whole array.
+    The `attributes` must be true of the values, as a compressed array's are. Returns the type
+    that the file has.
     """
     check_array_name(path)
-    n_bytes, folder = math.prod(shape) * dtype.itemsize, Path(os.path.realpath(path)).parent
+    _check_room(n_bytes := math.prod(shape) * dtype.itemsize, path)
+    if (suffix := _suffix(path)) in (".h5", ".zarr"):
+        return _write_dataset(shape, dtype, parts, path, fill_for(dtype, attributes or {}))
+    if suffix == ".npy":
+        with atomic_write(path) as file:
+            write_npy(shape, dtype, parts, file)
+        return dtype
+    check_memory(n_bytes, path)
+    array = np.empty(shape, dtype)
+    for where, values in parts:
+        array[where] = values
+    return _write_whole(array, path, attributes or {})
+
+
+def _write_dataset(
+    shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: StrPath, fill: Any
+) -> np.dtype:
+    dtype = dtype if fill is None else fill.dtype
+    if _suffix(path) == ".zarr":
+        write_zarr(shape, dtype, parts, Path(path), fill)
+    else:
+        with atomic_write(path) as file:
+            write_hdf5(shape, dtype, parts, file, fill)
+    return dtype
+
+
+def _check_room(n_bytes: int, path: StrPath) -> None:
+    folder = Path(os.path.realpath(path)).parent
     if n_bytes > FREELY_UNPACKED and is_stream(Path(path)):  # which is held back until it is whole
         check_memory(n_bytes, path)
     elif (
@@ -94,21 +130,6 @@ def write_array_in_parts(
             f"{path}: it would take {n_bytes / 1e9:,.1f} GB, and its disk has {free / 1e9:,.1f} GB "
             "free; choose another place."
         )
-    suffix, fill = _suffix(path), fill_for(dtype, attributes or {})
-    if suffix == ".zarr":
-        write_zarr(shape, dtype, parts, Path(path), fill)
-    elif suffix == ".h5":
-        with atomic_write(path) as file:
-            write_hdf5(shape, dtype, parts, file, fill)
-    elif suffix == ".npy":
-        with atomic_write(path) as file:
-            write_npy(shape, dtype, parts, file)
-    else:
-        check_memory(n_bytes, path)
-        array = np.empty(shape, dtype)
-        for where, values in parts:
-            array[where] = values
-        write_array(array, path, attributes=attributes)
 
 
 def check_array_name(path: StrPath) -> None:
@@ -130,10 +151,10 @@ def _suffix(path: StrPath) -> str:
     return Path(path).suffix.lower()
 
 
-def _cannot_hold(array: np.ndarray, name: str) -> InputError:
+def _cannot_hold(array: np.ndarray, name: str, ends: str = ".npy") -> InputError:
     return InputError(
         f"{name}: a {Path(name).suffix} file cannot hold {dimensions(array.shape)} "
-        f"{array.dtype.name} values as they are; end the name with .npy."
+        f"{array.dtype.name} values as they are; end the name with {ends}."
     )
 
 
@@ -146,14 +167,20 @@ def _write_mat(array: np.ndarray, file: BinaryIO, name: str) -> None:
     savemat(file, {"X": array}, oned_as="column")
 
 
-def _encode_image(array: np.ndarray, kind: str, attributes: Mapping[str, Any]) -> bytes | None:
-    """The file's bytes, or None if reading them would not give `array` back."""
+def _encode_image(
+    array: np.ndarray, kind: str, attributes: Mapping[str, Any]
+) -> tuple[bytes, np.dtype] | None:
+    """The file's bytes and type, or None if reading them would not give `array` back."""
     from fewparts.io._pixels import read_pixels
 
     has_bands = bool(attributes.get("has_bands")) and array.ndim > 2 and array.shape[-1] > 1
     if array.ndim > 2 and array.shape[-1] == 1:
         array = array[..., 0]
-    is_colour = array.ndim > 2 and array.shape[-1] <= 4 and array.dtype in (np.uint8, np.uint16)
+    fill = fill_for(array.dtype, attributes, array)
+    if kind != "TIFF" and not (kind == "PNG" and array.dtype.kind == "f"):
+        fill = None
+    dtype = array.dtype if fill is None else fill.dtype
+    is_colour = array.ndim > 2 and array.shape[-1] <= 4 and dtype in (np.uint8, np.uint16)
     has_channels = is_colour or has_bands
     axes, sides = np.split(np.array(array.shape), [array.ndim - 2 - has_channels])
     n_pages = math.prod(axes)
@@ -166,25 +193,29 @@ def _encode_image(array: np.ndarray, kind: str, attributes: Mapping[str, Any]) -
         if kind == "TIFF":
             from fewparts.io._tiff import write_tiff
 
-            fill = fill_for(array.dtype, attributes)
             has_alpha = is_colour and not has_bands and array.shape[-1] != 3
             write_tiff(array, buffer, fill, has_channels=has_channels, has_alpha=has_alpha)
-            array = array if fill is None else np.where(array == fill, beside(fill), array)
+            if fill is not None and dtype.kind == "f":
+                array = np.where(array == fill, beside(fill), array)
         else:
-            _write_picture(array.reshape(sides), buffer, kind)
+            array = with_fill(array, fill)
+            _write_picture(array.reshape(sides), buffer, kind, fill)
     except (TypeError, ValueError, KeyError, OSError):  # how the libraries refuse a type
         return None
-    back = read_pixels(buffer, kind).values
-    is_same = np.array_equal(back.squeeze(), array.squeeze(), equal_nan=True)
-    return buffer.getvalue() if is_same and back.dtype == array.dtype else None
+    back = read_pixels(buffer, kind)
+    is_same = np.array_equal(back.values.squeeze(), array.squeeze(), equal_nan=True)
+    return (buffer.getvalue(), dtype) if is_same and back.first.depth == dtype else None
 
 
-def _write_picture(pixels: np.ndarray, file: BinaryIO, kind: str) -> None:
+def _write_picture(pixels: np.ndarray, file: BinaryIO, kind: str, clear: Any) -> None:
     from PIL import Image
 
-    if (
-        kind == "PNG" and pixels.ndim == 3 and pixels.dtype == np.uint16
-    ):  # which Pillow cannot write
+    if clear is not None:
+        if (pixels.dtype.name, *pixels.shape[2:]) not in (("uint8",), ("uint16",), ("uint8", 3)):
+            raise TypeError("no colour of it can be declared transparent")
+        colour = (int(clear),) * 3 if pixels.ndim == 3 else int(clear)
+        Image.fromarray(pixels).save(file, kind, transparency=colour)
+    elif kind == "PNG" and pixels.ndim == 3 and pixels.dtype == np.uint16:  # Pillow has no such
         from imagecodecs import png_encode
 
         file.write(png_encode(np.ascontiguousarray(pixels)))

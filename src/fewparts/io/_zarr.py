@@ -91,7 +91,7 @@ def write_zarr(
     first = next(parts)
     chunks = first[1].shape if first[1].nbytes < 2**27 else "auto"
     declared = (
-        {} if fill is None else {"fill_value": fill, "attributes": {"_FillValue": float(fill)}}
+        {} if fill is None else {"fill_value": fill, "attributes": {"_FillValue": fill.item()}}
     )
     # Zarr writes from other threads, which would make the folder anew while it is being removed.
     with writing(path), temporary_beside(path) as beside:

@@ -1,11 +1,10 @@
 """Compressed arrays as plain values and arrays. These names are the file format."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fewparts.multiway.compression import Compressed, check_attributes
+from fewparts.multiway.compression import Compressed
 from fewparts.store._archive import Contents, Kind
 
 
@@ -16,8 +15,7 @@ def pack_compressed(array: Compressed, contents: Contents) -> None:
 
 
 def unpack_compressed(kind: type[Compressed], contents: Contents) -> Any:
-    array = kind.from_bytes(contents.octets("data"))
-    return replace(array, attributes=check_attributes(contents.values))
+    return kind.from_bytes(contents.octets("data"), contents.values)
 
 
 KINDS = {"compressed": Kind(Compressed, pack_compressed, unpack_compressed)}

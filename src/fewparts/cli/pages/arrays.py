@@ -100,7 +100,7 @@ def saved_array_page(path: str, saved: Any, facts: dict[str, Any], original: Any
         rows += [
             ("Error, over the centred array's norm", percent(facts["centred_error"])),
             ("Largest error of one entry", f"{facts['max_error']:.4g}"),
-            ("Bytes in memory", f"{facts['array_bytes']:,}"),
+            ("Bytes of the array", f"{facts['array_bytes']:,}"),
             ("Bytes in the file", f"{facts['n_bytes']:,}"),
         ]
     else:

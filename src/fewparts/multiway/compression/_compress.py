@@ -13,9 +13,15 @@ from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.core.threads import serial_blas
 from fewparts.multiway._checks import Sliceable, Where, as_sliceable, refuse_infinity
-from fewparts.multiway.compression._compressed import Compressed, check_attributes, overhead
+from fewparts.multiway.compression._compressed import (
+    Compressed,
+    check_attributes,
+    overhead,
+    stored_bytes,
+)
 from fewparts.multiway.compression._encoder import Encoded, encode, smallest_size
 from fewparts.multiway.compression._format.header import DTYPES, METHODS, tile_places
+from fewparts.multiway.compression._format.packing import Packing
 from fewparts.multiway.compression._format.tiles import read_tile
 from fewparts.multiway.compression._profile import Profile, common_step
 from fewparts.multiway.compression._search import Limit
@@ -64,7 +70,8 @@ def compress(
         rank or block size is searched for.
     attributes : dict, optional
         Those of what `read_array` gave, such as its fill value. They are saved with the result,
-        and ``fewparts restore`` writes the array with them.
+        and ``fewparts restore`` writes the array with them. If X was decoded from another type,
+        its bytes are counted in that type, and exact storage holds those numbers.
 
     Examples
     --------
@@ -75,22 +82,23 @@ def compress(
     """
     _check_goal(error, ratio)
     check_choice(method, "method", METHODS)
-    X, attributes = as_sliceable(X), check_attributes(attributes or {})
+    X, attributes = as_sliceable(X), attributes or {}
     shape, dtype = tuple(map(int, X.shape)), X.dtype.newbyteorder("=")
     if dtype not in DTYPES:
         raise InputError(f"X holds {dtype} values, which differ between machines; use float64.")
     tile_shape = _tile_shape(shape)
     places = list(tile_places(shape, tile_shape))
+    attributes = _fitting(check_attributes(attributes), X, places)
     reading = tracked(places, "Reading", len(places))
-    surveys = [_survey(_read(X, place), ratio is not None) for place in reading]
+    surveys = [_survey(_read(X, place, attributes), ratio is not None) for place in reading]
     whole = _combined([survey.moments for survey in surveys])
     if ratio is None:
         limit = Limit(float(error or 0) ** 2 * whole.energy * (1 - _UNSPENT), on_bytes=False)
     else:
         fixed = overhead(len(shape), len(places), attributes)
-        limit = _byte_limit(math.prod(shape) * dtype.itemsize, float(ratio), fixed, surveys)
+        limit = _byte_limit(stored_bytes(shape, dtype, attributes), float(ratio), fixed, surveys)
     with serial_blas():
-        results = _encode_all(X, places, surveys, method, limit, whole.exponent)
+        results = _encode_all(X, attributes, places, surveys, method, limit, whole.exponent)
     loss = sum(result.loss for result in results)
     return Compressed(
         method=method,
@@ -126,10 +134,26 @@ def _tile_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(sides)
 
 
-def _read(X: Sliceable, place: Where) -> Tile:
+def _fitting(attributes: dict[str, Any], X: Sliceable, places: Sequence[Where]) -> dict[str, Any]:
+    """Without what no longer describes X, as it was changed since it was read."""
+    if (packing := Packing.of(attributes)) is None:
+        return attributes
+    stale: tuple[str, ...] = ()
+    is_decoded = X.dtype.kind == "f" or X.dtype.name == packing.stored.name
+    if not is_decoded or {packing.scale.size, packing.offset.size} - {1, X.shape[-1]}:
+        stale = ("stored_dtype", "stored_fill", "scale", "offset")
+    elif packing.is_whole and any(
+        packing.numbers(values) is None or (values == packing.fill).any()
+        for values in (_read(X, place, {}).values for place in places)
+    ):
+        stale = ("stored_fill",)
+    return {key: value for key, value in attributes.items() if key not in stale}
+
+
+def _read(X: Sliceable, place: Where, attributes: Mapping[str, Any]) -> Tile:
     values = computed(X[place])
     refuse_infinity(values, corner=[part.start for part in place])
-    return Tile(values)
+    return Tile(values, Packing.of(attributes, place[-1]))
 
 
 def _survey(tile: Tile, on_bytes: bool) -> Survey:
@@ -162,6 +186,7 @@ def _byte_limit(array_bytes: int, ratio: float, fixed: int, surveys: Sequence[Su
 
 def _encode_all(
     X: Sliceable,
+    attributes: Mapping[str, Any],
     places: Sequence[Where],
     surveys: Sequence[Survey],
     method: str,
@@ -177,13 +202,15 @@ def _encode_all(
     results, left = [], limit.amount
     work = zip(places, surveys, shares.tolist(), strict=True)
     for place, survey, share in tracked(work, "Compressing", len(places)):
-        tile, allowed = _read(X, place), max(left, 0) * share
+        tile, allowed = _read(X, place, attributes), max(left, 0) * share
         if limit.on_bytes:
             own = Limit(survey.floor + math.floor(allowed), on_bytes=True)
         else:
             own = Limit(_rescaled(allowed, 2 * (exponent - tile.exponent)), on_bytes=False)
         encoded = encode(tile, method, own, common_step([survey.profile], own))
-        loss, largest = tile.errors(read_tile(encoded.data, tile.values.shape, tile.values.dtype))
+        loss, largest = tile.errors(
+            read_tile(encoded.data, tile.values.shape, tile.values.dtype, tile.packing)
+        )
         loss = _rescaled(loss, 2 * (tile.exponent - exponent))
         results.append(Result(encoded, loss, _rescaled(largest, tile.exponent)))
         if limit.on_bytes:

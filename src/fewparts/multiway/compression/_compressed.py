@@ -15,6 +15,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.multiway._checks import Where, check_fits
 from fewparts.multiway.compression._format import header
+from fewparts.multiway.compression._format.packing import Packing
 from fewparts.multiway.compression._format.tiles import read_tile
 from fewparts.multiway.products._source import slice_for_each
 
@@ -65,8 +66,8 @@ class Compressed:
 
     @property
     def array_bytes(self) -> int:
-        """The size of the array in memory."""
-        return math.prod(self.shape) * self.dtype.itemsize
+        """The size of the array in the type that its own file stored, or else in its dtype."""
+        return stored_bytes(self.shape, self.dtype, self.attributes)
 
     @property
     def ratio(self) -> float:
@@ -101,7 +102,8 @@ class Compressed:
     def to_array(self, *, out: Any = None) -> np.ndarray:
         """The restored array, with its shape, dtype and NaN. `out` may be a memory map to fill."""
         if out is None:
-            check_fits(self.array_bytes // 8, "The restored array", "pass a memory map as out")
+            n_bytes = math.prod(self.shape) * self.dtype.itemsize
+            check_fits(n_bytes // 8, "The restored array", "pass a memory map as out")
             out = np.empty(self.shape, self.dtype)
         elif (out.shape, out.dtype) != (self.shape, self.dtype):
             raise InputError(f"out must have the shape {self.shape} and the dtype {self.dtype}.")
@@ -134,7 +136,8 @@ class Compressed:
 
     def _restored(self, place: Where, data: bytes) -> np.ndarray:
         with _decoding():
-            return read_tile(data, tuple(p.stop - p.start for p in place), self.dtype)
+            packing = Packing.of(self.attributes, place[-1])
+            return read_tile(data, tuple(p.stop - p.start for p in place), self.dtype, packing)
 
     def to_bytes(self) -> bytes:
         """All of it, without the `attributes` and the checksum that a saved file adds."""
@@ -142,11 +145,11 @@ class Compressed:
         return header.pack(header.Header(*fields), self.tiles)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Compressed":
-        """Undo `to_bytes`."""
+    def from_bytes(cls, data: bytes, attributes: Mapping[str, Any] | None = None) -> "Compressed":
+        """Undo `to_bytes`, given the `attributes` that it left out."""
         with _decoding():
             fields, tiles = header.unpack(data)
-        return cls(**fields, tiles=tiles)
+        return cls(**fields, tiles=tiles, attributes=check_attributes(attributes or {}))
 
     def __repr__(self) -> str:
         return (
@@ -160,18 +163,34 @@ class Damaged(InputError):
     """Bytes that `compress` cannot have written."""
 
 
+def stored_bytes(shape: tuple[int, ...], dtype: np.dtype, attributes: Mapping[str, Any]) -> int:
+    return math.prod(shape) * np.dtype(attributes.get("stored_dtype", dtype)).itemsize
+
+
 def overhead(n_ways: int, n_tiles: int, attributes: Mapping[str, Any]) -> int:
     """The bytes of a file that belong to no tile."""
-    in_manifest = len(json.dumps(attributes, indent=2)) - 1 if attributes else 0
+    in_manifest = len(json.dumps([attributes], indent=1)) - len(json.dumps([{}], indent=1))
     return CONTAINER_BYTES + in_manifest + header.header_size(n_ways, n_tiles)
 
 
 def check_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """As Python's own numbers, which is all that a saved file holds of them."""
-    plain = {str(k): v.item() if isinstance(v, np.generic) else v for k, v in attributes.items()}
-    if not all(isinstance(value, int | float) and math.isfinite(value) for value in plain.values()):
+    """As Python's own numbers and lists, which is all that a saved file holds of them."""
+    plain = {str(k): np.asarray(v, object).tolist() for k, v in attributes.items()}
+    plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in plain.items()}
+    if not all(_is_sound(key, value, plain.get("stored_dtype")) for key, value in plain.items()):
         raise InputError("attributes must hold finite numbers, as those from read_array do.")
     return plain
+
+
+def _is_sound(key: str, value: Any, stored: Any) -> bool:
+    kinds = {dtype.name: dtype.kind for dtype in header.DTYPES[1:]}
+    if key == "stored_dtype":
+        return isinstance(value, str) and value in kinds
+    if key == "stored_fill":
+        is_integer = isinstance(value, int) and kinds.get(str(stored)) in ("i", "u")
+        return is_integer and np.iinfo(stored).min <= value <= np.iinfo(stored).max
+    numbers = value if key in ("scale", "offset") and isinstance(value, list) else [value]
+    return all(isinstance(each, int | float) and math.isfinite(each) for each in numbers)
 
 
 @contextmanager

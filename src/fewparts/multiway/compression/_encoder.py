@@ -27,7 +27,7 @@ class Encoded(NamedTuple):
 def smallest_size(tile: Tile) -> int:
     """The fewest bytes in which the tile can be stored at all."""
     size = len(tile.to_bytes(_constant(tile)))
-    exact = exact_tile(tile.values, size)
+    exact = exact_tile(tile.values, size, tile.packing)
     return size if exact is None else len(exact)
 
 
@@ -58,7 +58,7 @@ def _encoded(tile: Tile, model: Model) -> Encoded:
 
 
 def _exact(tile: Tile, most_bytes: float) -> Encoded | None:
-    data = exact_tile(tile.values, most_bytes)
+    data = exact_tile(tile.values, most_bytes, tile.packing)
     return None if data is None else Encoded(data, tile.values.size, 0.0, is_exact=True)
 
 

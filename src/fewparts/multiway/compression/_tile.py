@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewparts.multiway._powers import times_power
+from fewparts.multiway.compression._format.packing import Packing
 from fewparts.multiway.compression._format.tiles import Model, Rounding, model_tile, squeezed
 
 #: Another machine's sums may differ by this share of the largest value: 512 rounding errors.
@@ -36,7 +37,8 @@ class Moments(NamedTuple):
 class Tile:
     """Errors and models are in units of 2 to the power `exponent`, which bounds the values."""
 
-    def __init__(self, values: np.ndarray) -> None:
+    def __init__(self, values: np.ndarray, packing: Packing | None = None) -> None:
+        self.packing = packing
         native = values.dtype.newbyteorder("=")
         self.values = np.ascontiguousarray(values, native).reshape(squeezed(values.shape))
         gaps = self.values != self.values
@@ -66,7 +68,7 @@ class Tile:
         estimate, total = model.to_array(), 0.0
         slack = SLACK * max(1, estimate.max(), -estimate.min())
         for guess, truth in zip(_pieces(estimate), _pieces(self.values), strict=True):
-            ends = (self._distances(self.rounding(guess + by), truth) for by in (-slack, slack))
+            ends = (self._distances(self._rounded(guess + by), truth) for by in (-slack, slack))
             total += _sum_of_squares(np.maximum(*ends))
         return total
 
@@ -81,6 +83,10 @@ class Tile:
 
     def to_bytes(self, model: Model) -> bytes:
         return model_tile(model, self.rounding, self.gaps)
+
+    def _rounded(self, estimate: np.ndarray) -> np.ndarray:
+        values = self.rounding(estimate)
+        return self.packing.rounded(values) if self.packing else values
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
         return times_power(values, -self.exponent)

@@ -9,6 +9,7 @@ import numpy as np
 from fewparts.multiway._powers import times_power
 from fewparts.multiway.compression._format.blocks import BlockModel
 from fewparts.multiway.compression._format.exact import read_exact, write_exact
+from fewparts.multiway.compression._format.packing import Packing
 from fewparts.multiway.compression._format.planes import Shape
 from fewparts.multiway.compression._format.products import ProductModel
 from fewparts.multiway.compression._format.stream import Reader, Writer, require
@@ -32,7 +33,7 @@ class ConstantModel:
 
 
 Model: TypeAlias = ConstantModel | BlockModel | ProductModel
-_EXACT = 0
+_EXACT, _PACKED = 0, 4
 _MODELS: dict[int, type[Model]] = {1: ConstantModel, 2: BlockModel, 3: ProductModel}
 
 
@@ -62,8 +63,14 @@ def squeezed(shape: Shape) -> Shape:
     return tuple(side for side in shape if side > 1) or (1,)
 
 
-def exact_tile(values: np.ndarray, limit: float = math.inf) -> bytes | None:
+def exact_tile(
+    values: np.ndarray, limit: float = math.inf, packing: Packing | None = None
+) -> bytes | None:
     """None if it takes more than `limit` bytes."""
+    writer = Writer()
+    writer.numbers("B", _PACKED)
+    if packing and packing.write(writer, values):
+        return writer.finish(limit)
     writer = Writer()
     writer.numbers("B", _EXACT)
     write_exact(writer, values)
@@ -82,14 +89,19 @@ def model_tile(model: Model, rounding: Rounding, gaps: np.ndarray | None) -> byt
     return data
 
 
-def read_tile(data: bytes, shape: Shape, dtype: np.dtype) -> np.ndarray:
+def read_tile(
+    data: bytes, shape: Shape, dtype: np.dtype, packing: Packing | None = None
+) -> np.ndarray:
     reader, inner = Reader(data), squeezed(shape)
     (kind,) = reader.numbers("B")
-    require(kind == _EXACT or kind in _MODELS)
     if kind == _EXACT:
         values = read_exact(reader, inner, dtype)
+    elif kind == _PACKED and packing:
+        values = packing.read(reader, inner, dtype)
     else:
+        require(kind in _MODELS)
         values = _read_model(reader, _MODELS[kind], inner, dtype)
+        values = packing.rounded(values) if packing else values
     reader.finish()
     return values.reshape(shape)
 
