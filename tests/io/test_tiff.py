@@ -146,3 +146,37 @@ def test_a_sound_file_that_cannot_be_read_is_not_called_damaged(write):
 def test_public_satellite_images(real_data):
     assert read_array(real_data / "arrays/goes.tif").values.shape == (542, 542, 3)
     assert "555356 missing values" in read_array(real_data / "arrays/RGB.byte.tif").summary
+
+
+def test_padding_is_no_band(write, tmp_path):
+    for label, compression in (("a", None), ("b", "tiff_lzw")):
+        (path := tmp_path / label / "x.tif").parent.mkdir()
+        Image.fromarray(RGB).convert("RGBX").save(path, compression=compression)
+        assert_array_equal(read_array(path).values, RGB, strict=True)
+    assert read_samples(tmp_path).X.shape == (2, RGB.size)
+    bands = {"photometric": "rgb", "extrasamples": ["unspecified"]}
+    assert read_array(write(SCENE[..., :4], metadata=None, **bands)).values.shape[2] == 4
+    assert read_array(write(SCENE[..., :4] * 0, **bands)).values.shape[2] == 4
+
+
+@pytest.mark.parametrize("axes", ["ZCYX", "CTYX", "TZCYX", "TZYXS"])
+def test_an_ome_stack_keeps_its_axes(write, axes):
+    sides = {"T": 2, "Z": 3, "C": 4, "Y": 10, "X": 12, "S": 3}
+    stack = np.random.default_rng(0).integers(0, 999, [sides[axis] for axis in axes], np.uint16)
+    kind = "rgb" if "S" in axes else "minisblack"
+    path = write(stack, ome=True, photometric=kind, metadata={"axes": axes})
+    assert_array_equal(read_array(path).values, stack, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32"])
+def test_masked_pixels_are_missing(dtype, tmp_path):
+    is_shown, plain = RGB[..., 0] > 50, {"metadata": None}
+    with tifffile.TiffWriter(path := tmp_path / "a.tif") as file:
+        file.write(RGB.astype(dtype), photometric="rgb", **plain)
+        file.write(RGB[::2, ::2].astype(dtype), photometric="rgb", subfiletype=1, **plain)
+        file.write(is_shown, subfiletype=4, photometric="mask", **plain)
+        file.write(is_shown[::2, ::2], subfiletype=5, photometric="mask", **plain)
+    found = read_array(path)
+    assert_array_equal(found.values, np.where(is_shown[..., None], RGB, np.nan))
+    assert found.values.dtype == np.result_type(dtype, np.float32)
+    assert found.attributes["stored_dtype"] == dtype

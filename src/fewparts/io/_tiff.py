@@ -3,7 +3,8 @@
 import logging
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
 from xml.etree import ElementTree
@@ -19,6 +20,8 @@ from fewparts.io._encoding import Encoding, with_fill
 from fewparts.io._pages import Page, Pages, check_pixels, upright
 
 _ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113
+#: SampleFormat and the keys of GeoTIFF, which writers of bands set and those of pictures do not.
+_SIGNS_OF_BANDS = (339, 34735, _GDAL_METADATA, _GDAL_NODATA)
 _JPEG = (6, 7, 33007, 34892)  # kinds of compression
 #: tifffile only logs these, and goes on with the pages that it has.
 _DAMAGE = ("invalid page offset", "invalid offset to page", "corrupted tag list")
@@ -37,17 +40,21 @@ def open_tiff(stream: IO[bytes], name: object, n_stored: int) -> Iterator[Pages]
         n_planes = sum(page.imagedepth for page in kept)
         check_pixels([_area(page) for page in kept], max(len(found), n_planes), name, n_stored)
         axes = _leading_axes(file, first, n_stored) if len(kept) == len(found) else ()
+        masks = _masks(found)
         # ImageJ and others describe only the first page, and store the rest behind it.
         is_run = len(found) == 1 and math.prod(axes) > n_planes
         sizes = [_area(page) for page in kept for _ in range(page.imagedepth)]
         sizes = sizes[:1] * min(math.prod(axes), MOST_PAGES + 1) if is_run else sizes
         check_pixels(sizes, len(sizes), name, n_stored)
-        _check_readable(kept, name, n_stored)
+        _check_readable([*kept, *masks.values()], name, n_stored)
+        axes = axes or _ome_axes(first)
 
         def read() -> Iterator[Page]:
             for page in kept:
+                mask = masks.get(page.index)
+                is_shown = None if mask is None else next(_planes(mask, mask, stream)) != 0
                 for plane in _planes(page, file.series[0] if is_run else page, stream):
-                    yield _as_page(plane, page, first)
+                    yield _as_page(plane, page, first, is_shown)
 
         yield Pages(
             sizes,
@@ -91,6 +98,33 @@ def _leading_axes(file: Any, first: Any, n_stored: int) -> tuple[int, ...]:
     if is_short and first.is_final and n_stored >= first.dataoffsets[0] + 2 * first.nbytes:
         raise ValueError("the stack is cut short")
     return axes
+
+
+def _ome_axes(first: Any) -> tuple[int, ...]:
+    """From the description itself, since tifffile would open the other files that it names."""
+    with suppress(ElementTree.ParseError, LookupError, ValueError):
+        if first.is_ome:
+            [pixels] = ElementTree.fromstring(first.description).findall("{*}Image/{*}Pixels")
+            order = pixels.attrib["DimensionOrder"][:1:-1]
+            sides = {axis: int(pixels.attrib[f"Size{axis}"]) for axis in order}
+            sides["C"] //= first.samplesperpixel
+            for run in pixels.findall("{*}TiffData"):
+                place = [int(run.get(f"First{axis}", 0)) for axis in order]
+                if np.ravel_multi_index(place, [*sides.values()]) != int(run.get("IFD", 0)):
+                    return ()  # the pages lie in another order
+            return tuple(side for side in sides.values() if side > 1)
+    return ()
+
+
+def _masks(pages: list[Any]) -> dict[int, Any]:
+    """By the index of the page that each follows and covers."""
+    masks, image = {}, pages[0]
+    for page in pages[1:]:
+        if not (page.is_reduced or page.is_mask):
+            image = page
+        elif not page.is_reduced and page.shaped[1:4] == (1, *image.shaped[2:4]):
+            masks[image.index] = page
+    return masks
 
 
 def _check_readable(pages: list[Any], name: object, n_stored: int) -> None:
@@ -139,8 +173,9 @@ def _needs_libtiff(page: Any) -> bool:
     return page.photometric == PHOTOMETRIC.RGB and is_jpeg and page.shaped[0] == 3
 
 
-def _as_page(stored: np.ndarray, page: Any, first: Any) -> Page:
-    """`stored` is height × width × samples."""
+def _as_page(stored: np.ndarray, page: Any, first: Any, is_shown: np.ndarray | None) -> Page:
+    """`stored` is height × width × samples, and `is_shown` its mask."""
+    stored = stored[..., :3] if _is_padded(stored, page) else stored
     encoding = _encoding(stored, page if _GDAL_NODATA in page.tags else first)
     stored = upright(stored, page.tags.valueof(_ORIENTATION))
     extras = tuple(page.extrasamples)
@@ -154,6 +189,9 @@ def _as_page(stored: np.ndarray, page: Any, first: Any) -> Page:
         values = colours
     else:
         values = np.where(gaps.any(axis=2, keepdims=True), np.float32("nan"), colours)
+    if is_shown is not None and not is_shown.all():
+        is_shown = upright(is_shown, page.tags.valueof(_ORIENTATION))
+        values = np.where(is_shown, values, np.full(1, np.nan, np.float32))
     depth = stored.dtype if colours is None else colours.dtype
     is_deep = depth.kind in "iu" and depth.itemsize > 1 and not encoding.is_packed
     n_channels = values.shape[2]
@@ -164,8 +202,17 @@ def _as_page(stored: np.ndarray, page: Any, first: Any) -> Page:
         white=255 if not is_deep else 4095 if page.bitspersample == 12 else 65535,
         has_alpha=has_alpha and is_picture,
         is_inverted=is_deep and page.photometric == PHOTOMETRIC.MINISWHITE,
-        encoding=encoding,
+        encoding=replace(encoding, stored=depth),
     )
+
+
+def _is_padded(stored: np.ndarray, page: Any) -> bool:
+    """Whether it is RGBX. A fourth band is declared in the same way, but is not blank."""
+    if page.photometric != PHOTOMETRIC.RGB or stored.shape[2] != 4 or stored.dtype != np.uint8:
+        return False
+    is_picture = not (page.parent.is_shaped or any(tag in page.tags for tag in _SIGNS_OF_BANDS))
+    is_blank = stored[..., 3].min() == 255 or stored[..., 3].max() == 0
+    return is_picture and is_blank and tuple(page.extrasamples) == (EXTRASAMPLE.UNSPECIFIED,)
 
 
 def _colours(stored: np.ndarray, page: Any, white: int | None, has_alpha: bool) -> Any:
