@@ -115,3 +115,43 @@ def test_a_folder_of_spectra_is_no_folder_of_bags(suffix, axis, options, tmp_pat
 def test_bags_of_two_features_stay_bags(arrange, tmp_path):
     write_folder(tmp_path, ".csv", lambda: arrange(RANDOM.random(20)), delimiter=",")
     assert [bag.shape for bag in read_data(tmp_path).X] == [(20, 2)] * 8
+
+
+def write_tables(folder, columns, header=""):
+    for number in range(8):
+        (path := Path(folder, "ab"[number % 2], f"{number}.csv")).parent.mkdir(exist_ok=True)
+        np.savetxt(path, np.column_stack(columns()), "%g", ",", header=header, comments="")
+
+
+NM = np.linspace(400, 430, 41)
+
+
+@pytest.mark.parametrize(
+    ("columns", "header"),
+    [
+        (lambda: (range(41), NM, RANDOM.random(41)), ",nm,A"),
+        (lambda: (RANDOM.random(41), NM), ""),
+        (lambda: (np.sort(RANDOM.random(41)), NM), ""),
+        (lambda: (NM.round(), RANDOM.random(41)), ""),
+        (lambda: ((NM + RANDOM.random()).round(), RANDOM.random(41)), ""),
+    ],
+)
+def test_spectra_may_be_numbered_swapped_or_rounded(columns, header, tmp_path):
+    write_tables(tmp_path, columns, header)
+    with pytest.raises(InputError, match="one spectrum in two columns"):
+        read_data(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("columns", "header"),
+    [
+        (lambda: (range(41), np.sort(RANDOM.random(41)), RANDOM.random(41)), ",x,y"),
+        (lambda: (RANDOM.random(41), np.sort(RANDOM.random(41))), ""),
+        (lambda: (np.sort(RANDOM.integers(0, 30, 41)), RANDOM.random(41)), ""),
+        (lambda: (np.sort(RANDOM.poisson(5, 500)), RANDOM.random(500)), ""),
+        (lambda: (RANDOM.random(41), np.arange(41) > 20), ""),
+    ],
+)
+def test_bags_may_be_numbered_or_sorted_with_ties(columns, header, tmp_path):
+    write_tables(tmp_path, columns, header)
+    assert isinstance(read_data(tmp_path), Bags)

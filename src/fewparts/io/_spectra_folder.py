@@ -15,45 +15,63 @@ _MOST_BYTES, _LONGEST_PREAMBLE, _LEAST_POINTS, _FILES_TRIED = 2**23, 300, 8, 7
 
 
 def holds_spectra(files: list[Path]) -> bool:
-    """Whether most files have two columns, the first an axis: sorted, and shared or evenly spaced.
+    """Whether most files have two columns, one an axis: sorted, and shared or evenly spaced.
 
     Instances that were sorted by a feature have other values in each bag, at uneven steps.
     """
-    some, axes = files[:: len(files) // _FILES_TRIED + 1], list[np.ndarray]()
+    some, found = files[:: len(files) // _FILES_TRIED + 1], list[np.ndarray]()
     for tried, file in enumerate(some):
-        if 2 * (tried - len(axes)) >= len(some):
+        if 2 * (tried - len(found)) >= len(some):
             return False
         with suppress(InputError, OSError):
-            if file.stat().st_size <= _MOST_BYTES and (axis := _axis(Request(str(file)))).size:
-                axes.append(axis)
-    if 2 * len(axes) <= len(some) or len(axes) < 2:
-        return False
-    if all(np.array_equal(axis, axes[0]) for axis in axes):
+            if file.stat().st_size <= _MOST_BYTES:
+                pairs = _pairs(Request(str(file)))
+                found += [pairs] if any(map(_is_sorted, pairs.T)) else []
+    columns = ([pairs[:, at] for pairs in found if _is_sorted(pairs[:, at])] for at in (0, 1))
+    return any(2 * len(axes) > max(len(some), 2) and _are_axes(axes) for axes in columns)
+
+
+def _are_axes(columns: list[np.ndarray]) -> bool:
+    if all(np.array_equal(column, columns[0]) for column in columns):
         return True
-    counts_instances = all(axis[0] in (0, 1) and (np.diff(axis) == 1).all() for axis in axes)
-    return not counts_instances and all(map(_is_even, axes))
+    return not all(map(_counts_rows, columns)) and all(map(_is_even, columns))
 
 
-def _axis(request: Request) -> np.ndarray:
-    """The first of two columns if it rises or falls throughout, or else nothing."""
-    pairs = _pairs(request)
-    steps = np.diff(pairs[:, 0])
-    is_axis = len(pairs) >= _LEAST_POINTS and ((steps > 0).all() or (steps < 0).all())
-    return pairs[:, 0] if is_axis else np.empty(0)
+def _is_sorted(column: np.ndarray) -> bool:
+    """Whether it rises or falls throughout. Values that were rounded may repeat."""
+    steps = np.diff(column)
+    is_monotonic = (steps >= 0).all() or (steps <= 0).all()
+    return bool(is_monotonic and np.count_nonzero(steps) + 1 >= _LEAST_POINTS)
+
+
+def _counts_rows(column: np.ndarray) -> bool:
+    return bool(column[0] in (0, 1) and (np.diff(column) == 1).all())
 
 
 def _is_even(axis: np.ndarray) -> bool:
+    """Whether the steps change slowly, or it is a straight line but for rounding."""
     steps = np.abs(np.diff(axis))
-    return bool(np.mean(np.abs(np.diff(steps)) <= 0.2 * steps[1:]) >= 0.9)
+    if steps.all():
+        return bool(np.mean(np.abs(np.diff(steps)) <= 0.2 * steps[1:]) >= 0.9)
+    line = np.linspace(axis[0], axis[-1], len(axis))
+    return bool(np.abs(axis - line).max() <= steps[steps > 0].min())
 
 
 def _pairs(request: Request) -> np.ndarray:
-    """The rows of two numbers, if no row has more."""
+    """The rows of two numbers, if no row has more than those and its own number before them."""
+    rows = _rows(request)
+    if len(rows) and rows.shape[1] == 3 and _counts_rows(rows[:, 0]):
+        return rows[:, 1:]
+    return rows if rows.shape[1] == 2 else np.empty((0, 2))
+
+
+def _rows(request: Request) -> np.ndarray:
+    """The rows of two numbers or of three, if all are alike."""
     kind, nothing = find_format(request), np.empty((0, 2))
     if kind == "images":
         return nothing
     if (variables := list_variables(kind, request)) is not None:
-        if len(variables) != 1 or variables[0].shape[1:] != (2,) or not variables[0].is_numeric:
+        if [v.is_numeric and v.shape[1:] in ((2,), (3,)) for v in variables] != [True]:
             return nothing
         return dense(load_variable(variables[0], request)).astype(float)
     from fewparts.io._header import is_number
@@ -65,15 +83,15 @@ def _pairs(request: Request) -> np.ndarray:
     else:
         table = read_cells(request, is_number)
         rows = map(table.cells, table.rows)
-    pairs: list[list[float]] = []
+    found: list[list[float]] = []
     for number, cells in enumerate(rows):
-        if number > _LONGEST_PREAMBLE and not pairs:
+        if number > _LONGEST_PREAMBLE and not found:
             break
         if len(cells) > 1 and all(map(is_number, cells)):
-            if len(cells) > 2:
+            if len(cells) > 3 or (found and len(cells) != len(found[0])):
                 return nothing
-            pairs.append([float(cell.replace(",", ".").replace("−", "-")) for cell in cells])
-    return np.array(pairs).reshape(-1, 2)
+            found.append([float(cell.replace(",", ".").replace("−", "-")) for cell in cells])
+    return np.array(found) if found else nothing
 
 
 def _cells(line: str) -> list[str]:
