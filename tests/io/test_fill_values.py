@@ -11,6 +11,7 @@ import pytest
 import tifffile
 import zarr
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from scipy.io import netcdf_file
 from spectral.io import envi
 
@@ -200,7 +201,107 @@ def test_a_fill_that_an_unpacked_value_could_equal_is_not_kept(tmp_path):
     hdf5(tmp_path / "a.h5", {"v": (np.uint8([[0, 20]]), attributes)})
     found = read_array(tmp_path / "a.h5")
     assert_array_equal(found.values, [[NAN, 0]])
-    assert found.attributes == {}
+    assert found.attributes == {
+        "stored_dtype": "uint8",
+        "stored_fill": 0,
+        "scale": 0.5,
+        "offset": -10,
+    }
+
+
+WAVES = np.sin(np.arange(60)[:, None] / 7) * np.cos(np.arange(70) / 9)
+WAVES = WAVES + np.random.default_rng(1).normal(0, 0.02, WAVES.shape)
+
+
+def with_gaps(dtype, fill, centre=0, reach=100):
+    numbers = np.rint(centre + reach * WAVES).astype(dtype)
+    numbers[numbers == fill] += 1
+    numbers[:9, :11] = fill
+    return numbers
+
+
+@pytest.mark.parametrize("floats", [np.float32, np.float64, None])
+def test_packed_integers_are_counted_and_stored_as_integers(floats, run):
+    numbers, declared = with_gaps(np.int16, -32768, reach=3000), {"_FillValue": np.int16(-32768)}
+    if floats:
+        declared |= {"scale_factor": floats(0.01), "add_offset": floats(273.15)}
+    hdf5("a.h5", {"v": (numbers, declared)})
+    facts = json.loads(run("compress a.h5 --ratio 4 -o small --json").out)
+    assert facts["array_bytes"] == numbers.nbytes >= 4 * Path("small").stat().st_size
+    assert facts["ratio"] == numbers.nbytes / Path("small").stat().st_size
+    for error in (0, 1e-7):
+        assert run(f"compress a.h5 --error {error} -o exact").status == 0
+        assert len(load("exact").tiles[0]) <= len(compress(numbers, error=0).tiles[0]) + 4
+        assert_array_equal(load("exact").to_array(), read_array("a.h5").values, strict=True)
+
+
+def test_each_bands_gain_is_undone_in_every_tile(tmp_path, monkeypatch):
+    monkeypatch.setattr("fewparts.multiway.compression._compress.TILE_VALUES", 2000)
+    numbers = with_gaps(np.int16, 0, reach=3000).reshape(6, 10, 70)
+    header = {"data gain values": list(np.arange(70) / 700), "bbl": [1, 0] + [1] * 68}
+    envi.save_image(str(tmp_path / "c.hdr"), numbers, metadata=header)
+    cube = read_array(tmp_path / "c.hdr")
+    save(small := compress(cube.values, error=0, attributes=cube.attributes), tmp_path / "small")
+    assert small.n_bytes - 50 <= (tmp_path / "small").stat().st_size <= small.n_bytes
+    assert sum(map(len, small.tiles)) < numbers.nbytes == small.array_bytes
+    assert_array_equal(load(tmp_path / "small").to_array(), cube.values, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fill", "has_gaps"),
+    [("int16", 0, True), ("int16", 0, False), ("uint8", 120, True), ("int64", 2 - 2**63, True)],
+)
+def test_integers_with_a_fill_are_restored_as_such(dtype, fill, has_gaps, run):
+    numbers = with_gaps(dtype, fill, 120 * (dtype == "uint8"), 20)[0 if has_gaps else 9 :]
+    hdf5("a.h5", {"v": (numbers, {"_FillValue": numbers.dtype.type(fill)})})
+    real, error = numbers != fill, 0.006 if dtype == "uint8" else 0.08
+    facts = json.loads(run(f"compress a.h5 --error {error} -o small --json").out)
+    assert not facts["is_lossless"]
+    for name in ("out.h5", "out.zarr", "out.tif"):
+        assert dtype in run(f"restore small -o {name}").out
+        back, declared = as_stored(name)
+        assert (back.dtype, declared) == (dtype, fill)
+        assert_array_equal(back != fill, real)
+        lost = np.linalg.norm(back[real] - 1.0 * numbers[real]) / np.linalg.norm(numbers[real])
+        assert lost == pytest.approx(facts["relative_error"])
+        assert lost <= error
+
+
+@pytest.mark.parametrize("name", ["b.h5", "b.zarr", "b.tif"])
+def test_values_that_were_changed_are_not_forced_into_the_stored_type(name, tmp_path):
+    numbers = with_gaps(np.uint8, 0, 120)
+    hdf5(tmp_path / "a.h5", {"v": (numbers, {"_FillValue": np.uint8(0)})})
+    found = read_array(tmp_path / "a.h5")
+    write_array(found.values, tmp_path / f"same{name}", attributes=found.attributes)
+    assert_array_equal(as_stored(str(tmp_path / f"same{name}"))[0], numbers, strict=True)
+    for at, values in enumerate([found.values / 7, found.values + 200, found.values - 120]):
+        small = compress(values, error=0, attributes=found.attributes)
+        assert_array_equal(small.to_array(), values, strict=True)
+        assert "stored_fill" not in small.attributes
+        write_array(values, path := tmp_path / f"{at}{name}", attributes=found.attributes)
+        assert_allclose(read_array(path).values, values, atol=1e-30)
+
+
+def test_a_png_has_its_gaps_transparent_and_other_pictures_advise_tiff(run):
+    numbers = np.dstack([with_gaps(np.uint8, 0, 120)] * 3)
+    tifffile.imwrite("a.tif", numbers, extratags=[(42113, "s", 0, "0")])
+    assert run("compress a.tif --error 0 -o small").status == 0
+    assert run("restore small -o out.png").status == 0
+    with Image.open("out.png") as image:
+        assert_array_equal(image, numbers, strict=True)
+        assert image.info["transparency"] == (0, 0, 0)
+    assert "end the name with .tif" in run("restore small -o out.bmp").err
+    with pytest.raises(InputError, match=r"end the name with \.tif"):
+        write_array(SEA, "out.png")
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [{"stored_dtype": "U9"}, {"stored_fill": 1}, {"stored_dtype": "uint8", "stored_fill": 256}],
+)
+def test_unsound_attributes_are_refused(attributes):
+    with pytest.raises(InputError, match="attributes must"):
+        compress(SEA, error=0, attributes=attributes)
 
 
 CUBE = np.arange(24, dtype=np.int16).reshape(2, 4, 3)

@@ -211,7 +211,8 @@ def test_what_is_written_is_read_back(name, shape, dtype, tmp_path):
 )
 def test_a_format_that_would_lose_something_leaves_the_old_file(name, shape, dtype, tmp_path):
     (tmp_path / name).write_text("old")
-    with pytest.raises(InputError, match=r"end the name with \.npy"):
+    fits_tiff = name in ("a.png", "a.ppm") and len(shape) > 1
+    with pytest.raises(InputError, match=rf"end the name with {'.tif or ' * fits_tiff}\.npy"):
         write_array(sample(shape, dtype), tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
