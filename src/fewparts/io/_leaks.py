@@ -55,7 +55,7 @@ def find_counters(X: Any, n_features: int | None = None) -> list[int]:
         is_regular = (steps == steps[0]).all(axis=0) | ((np.abs(steps) == 1).mean(axis=0) > 0.6)
         is_shuffled = (np.ptp(values, axis=0) == n_rows - 1) & _are_distinct(values)
         # A table that is sorted by a measurement has ties wherever its steps are this small.
-        is_thinned = (steps * steps[0] > 0).all(axis=0) & (np.median(np.abs(steps), axis=0) <= 3)
+        is_thinned = (steps * steps[0] > 0).all(axis=0) & (np.median(abs(steps), axis=0) <= 3)
         is_long_run = (is_shuffled & (n_rows >= 20)) | (is_thinned & (n_rows >= 40))
         return (is_regular | is_long_run) & ~(values % 1 > 0).any(axis=0)
 
@@ -64,7 +64,7 @@ def find_counters(X: Any, n_features: int | None = None) -> list[int]:
 
 
 def _follows_the_study(values: np.ndarray, codes: np.ndarray | None) -> bool:
-    """Whether one column is in the order of the rows, or has its own days or sites in each class."""
+    """Whether one column is in the order of the rows, or has its own whole range in each class."""
     known = values[~np.isnan(values)]
     if len(known) < 8 or known.min() == known.max():
         return False
