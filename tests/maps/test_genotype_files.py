@@ -262,7 +262,7 @@ def test_a_variant_at_a_negative_position_is_left_out(write_bed):
 
 @pytest.mark.parametrize(
     ("n_autosomes", "n_males", "others"),
-    [(38, 20, 1), (38, 5, 4), (22, 20, 4), (29, 40, 1), (7, 20, 1), (23, 0, 0), (25, 0, 0)],
+    [(38, 20, 1), (38, 5, 4), (22, 20, 4), (29, 40, 1), (7, 20, 1), (24, 0, 0), (25, 0, 0)],
 )
 def test_the_calls_show_a_numbered_sex_chromosome(
     n_autosomes, n_males, others, populations, write_bed
@@ -277,6 +277,74 @@ def test_the_calls_show_a_numbered_sex_chromosome(
     copies[~is_male & y] = np.nan
     genotypes = read_genotypes(write_bed(copies, chromosome=numbers.astype(str)))
     assert set(genotypes.variants.chromosomes) == set(map(str, range(1, n_autosomes + 1)))
+
+
+@pytest.fixture
+def left_out(write_bed, tmp_path):
+    """Which of equal chromosomes, numbered from 1, a file of these calls loses."""
+
+    def find(copies, n_chromosomes, form="bed", megabases=10):
+        each = copies.shape[1] // n_chromosomes
+        numbers = np.repeat(np.arange(1, n_chromosomes + 1), each)
+        steps = np.broadcast_to(megabases, n_chromosomes) * 10**6 // each
+        positions = np.outer(steps, np.arange(1, each + 1)).ravel()
+        path = write_bed(copies, chromosome=numbers.astype(str), bp_position=positions)
+        if form == "vcf":
+            calls = np.array(["0/0", "0/1", "1/1"])[copies.T.astype(int)]
+            rows = zip(numbers, positions, map(" ".join, calls), strict=True)
+            text = HEADER.replace("a b c", " ".join(f"s{i}" for i in range(len(copies))))
+            text += "".join(f"{number} {at} . G A . . . GT {own}\n" for number, at, own in rows)
+            (path := tmp_path / "set.vcf").write_text(text.replace(" ", "\t"))
+        return sorted(set(numbers) - set(map(int, read_genotypes(path).variants.chromosomes)))
+
+    return find
+
+
+@pytest.mark.parametrize("n_samples", [100, 300])
+@pytest.mark.parametrize("n_chromosomes", [5, 7, 10, 25])
+def test_an_f2_cross_keeps_its_autosomes(n_chromosomes, n_samples, left_out):
+    morgans = np.linspace(1.5, 0.7, n_chromosomes)[:, None]
+    for random in map(np.random.default_rng, range(3)):
+        crossovers = random.random((2, n_samples, n_chromosomes, 60)) < morgans / 60
+        gametes = (
+            crossovers.cumsum(axis=3) + random.integers(2, size=crossovers.shape)[..., :1]
+        ) % 2
+        copies = gametes.sum(axis=0).reshape(n_samples, -1).astype(float)
+        assert left_out(copies, n_chromosomes) == []
+
+
+def test_x_shows_among_autosomes_that_are_often_homozygous(populations, left_out):
+    copies = populations(100, 39 * 60)[0]
+    once = np.random.default_rng(0).random((100, 39)) < 0.2
+    once[:50, -1] = True
+    copies[once.repeat(60, axis=1) & (copies == 1)] = 0
+    assert left_out(copies, 39) == [39]
+
+
+@pytest.mark.parametrize("form", ["bed", "vcf"])
+def test_inbred_lines_keep_25_autosomes(form, populations, left_out):
+    assert left_out(2.0 * (populations(30, 25 * 40)[0] > 1), 25, form) == []
+
+
+@pytest.mark.parametrize("n_chromosomes", [23, 24, 25])
+def test_a_vcf_of_fish_keeps_its_autosomes(n_chromosomes, populations, left_out):
+    assert left_out(populations(40, n_chromosomes * 60)[0], n_chromosomes, "vcf") == []
+
+
+@pytest.mark.parametrize(("form", "n_males"), [("bed", 0), ("bed", 6), ("vcf", 6)])
+def test_human_x_is_left_out_though_males_are_few(form, n_males, populations, left_out):
+    copies = populations(200, 23 * 60)[0]
+    copies[:n_males, -60:] = 2 * (copies[:n_males, -60:] > 1)
+    assert left_out(copies, 23, form) == [23]
+
+
+@pytest.mark.parametrize(
+    ("x", "form", "is_inbred"), [(23, "vcf", 0), (23, "bed", 1), (39, "bed", 0)]
+)
+def test_a_mammals_x_is_known_by_its_length(x, form, is_inbred, populations, left_out):
+    copies = populations(20, x * 40)[0]
+    copies = 2.0 * (copies > 1) if is_inbred else copies
+    assert left_out(copies, x, form, np.append(np.linspace(240, 50, x - 1, dtype=int), 150)) == [x]
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def read_genotypes(
         The file; for PLINK, any of the three or what their names begin with.
     skip_chromosomes
         The chromosomes to leave out. By default the sex chromosomes and mitochondria, which are
-        known by their names or, if they are numbered, by their calls.
+        known by their names or, if they are numbered, by their lengths and calls.
     encoding
         Of the .bim and .fam; detected by default.
 
@@ -133,7 +133,7 @@ def _without_chromosomes(
     chromosomes = genotypes.variants.chromosomes.tolist()
     keys = {name: chromosome_key(name) for name in dict.fromkeys(chromosomes)}
     if wanted is None:
-        skipped = not_autosomes(genotypes, keys)
+        skipped = not_autosomes(genotypes, keys, is_plink=not _VCF.search(request.given))
     else:
         skipped = set(map(chromosome_key, [wanted] if isinstance(wanted, str | int) else wanted))
         if absent := sorted(skipped - set(keys.values())):
