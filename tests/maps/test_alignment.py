@@ -81,7 +81,9 @@ def sites_of_like_samples(sizes, seed, jitter=0.0):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "jitter"), [([10] * 6, 0), ([30, 1, 2, 9, 5, 14, 1, 3], 0), ([8] * 9, 1e-3)]
+    ("sizes", "jitter"),
+    [([10] * 6, 0), ([30, 1, 2, 9, 5, 14, 1, 3], 0), ([8] * 9, 1e-3)]
+    + [([10] * 6, degrees) for degrees in (0.01, 0.05, 0.3)],
 )
 def test_samples_of_one_site_do_not_vouch_for_each_other(sizes, jitter):
     draws = [sites_of_like_samples(sizes, seed, jitter)[:2] for seed in range(100)]
@@ -90,8 +92,26 @@ def test_samples_of_one_site_do_not_vouch_for_each_other(sizes, jitter):
     assert 0.43 < p_values.mean() < 0.62
 
 
-def test_each_place_comes_from_an_alignment_without_that_site():
-    points, places, sites = sites_of_like_samples([7, 1, 3, 12, 2, 5], 0)
+@pytest.mark.parametrize("layout", ["area", "transect", "two continents", "one far away"])
+def test_samples_that_are_spread_out_stay_single(layout):
+    random = np.random.default_rng(0)
+    places = random.uniform(0, 10, (40, 2))
+    places[:, 1] *= layout != "transect"
+    places[: {"two continents": 20, "one far away": 1}.get(layout, 0), 0] += (
+        50 if layout == "two continents" else 5000
+    )
+    points = places + random.normal(size=places.shape)
+    found = align(points, places, geographic=False)
+    assert found.p_value == 0.001
+    for i in range(len(points)):
+        rest = np.delete(points, i, 0), np.delete(places, i, 0)
+        others = align(*rest, geographic=False, n_permutations=1)
+        assert_allclose(found.places[i], others.predict(points[[i]])[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_each_place_comes_from_an_alignment_without_that_site(jitter):
+    points, places, sites = sites_of_like_samples([7, 1, 3, 12, 2, 5], 0, jitter)
     found = align(points, places)
     for own in sites == np.arange(6)[:, None]:
         others = align(points[~own], places[~own], n_permutations=1)

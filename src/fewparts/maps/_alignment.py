@@ -9,6 +9,8 @@ from fewparts.core.checks import as_dense, as_matrix, check_count, has_missing
 from fewparts.core.errors import InputError
 
 _EARTH_RADIUS_KM = 6371.0088
+_LEAST_GAP, _ODDS = 2, 50  # against chance leaving such a gap around any group of places
+_WIDEST_SITE, _LARGEST_SITE = 0.1, 0.75  # of all samples' spread, and of their number
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,8 @@ def align(
     ----------
     points, coordinates : arrays with a row for each sample
         The first two columns count. A sample with a NaN takes no part. Samples that share their
-        coordinates are one site, and are shuffled and held out together.
+        coordinates, or lie in a tight cluster, are one site, and are shuffled and held out
+        together.
     geographic
         Whether the coordinates are longitude and latitude; by default, if they are in their
         range. Then the globe is cut at the widest gap between samples, and errors are in km.
@@ -166,17 +169,38 @@ def _best_rotation(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _sites(B: np.ndarray) -> np.ndarray:
     """Each sample's site, numbered in order of appearance.
 
-    Places that lie far closer than chance would put any two are one site, whose samples each had
-    a GPS reading of their own.
+    Places are joined from the nearest up (single linkage). A narrow group is a site if the step out
+    of it is far longer than any within it. Among places strewn at random in d dimensions, k
+    have a step g times as long with a chance of about g^(-d(k - 1)). The places may follow a coast
+    or a road, so d is 1, unless most of them are in sites with d = 2.
     """
-    from scipy.sparse import coo_array, csgraph
-    from scipy.spatial import KDTree
+    from scipy.cluster.hierarchy import DisjointSet
+    from scipy.spatial import Delaunay
 
-    places, place_of = np.unique(B, axis=0, return_inverse=True)
-    radius = np.sqrt(np.vdot(B, B) / len(B)) / (10 * len(B))
-    near = KDTree(places).query_pairs(radius, output_type="ndarray")
-    links = coo_array((np.ones(len(near)), tuple(near.T)), shape=(len(places),) * 2)
-    labels = csgraph.connected_components(links, directed=False)[1][place_of.ravel()]
+    spread = np.sqrt(np.vdot(B, B) / len(B))
+    places, place_of, sizes = np.unique(B / spread, axis=0, return_inverse=True, return_counts=True)
+    n = len(places)
+    frame = 10 * np.abs(places).max() * np.array([[1, 0], [-1, 1], [-1, -1]])  # for a transect
+    triangles = Delaunay(np.vstack([places, frame]), qhull_options="QJ").simplices
+    pairs = np.sort(triangles)[:, [0, 1, 0, 2, 1, 2]].reshape(-1, 2)
+    pairs = np.unique(pairs[pairs[:, 1] < n], axis=0)
+    steps = _distances(*places[pairs.T])
+    groups, longest, site_of = DisjointSet(range(n)), np.zeros(n), np.tile(np.arange(n), (2, 1))
+    for step, pair in sorted(zip(steps.tolist(), pairs.tolist(), strict=True)):
+        if groups.connected(*pair):
+            continue
+        for root in (groups[end] for end in pair if groups.subset_size(end) > 1):
+            if step < _LEAST_GAP * longest[root]:
+                continue
+            own = list(groups.subset(root))
+            is_narrow = places[own].var(axis=0).sum() < _WIDEST_SITE**2
+            if is_narrow and sizes[own].sum() <= _LARGEST_SITE * len(B):
+                gap = max(_LEAST_GAP, (_ODDS * n) ** (0.5 / (len(own) - 1)))
+                site_of[np.ix_(step > np.array([gap**2, gap]) * longest[root], own)] = root
+        groups.merge(*pair)
+        longest[groups[pair[0]]] = step
+    is_clustered = np.mean(np.bincount(site_of[1])[site_of[1]] > 1) > 0.5
+    labels = np.unique(site_of[int(is_clustered)], return_inverse=True)[1][place_of.ravel()]
     return np.argsort(np.argsort(np.unique(labels, return_index=True)[1]))[labels]
 
 
