@@ -1,6 +1,7 @@
 """Files that leave out the sites at which their samples are 0/0."""
 
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -67,6 +68,39 @@ def test_one_persons_vcf_lands_on_their_place(people, run, tmp_path):
     assert "--absent ref" in refused.err
     placed = pd.read_csv(io.StringIO(run("project map.fewparts me.vcf --absent ref").out))
     assert_allclose(placed[["PC1", "PC2"]], model.project([me]), atol=1e-3)
+    for absent in ("ref", "missing"):
+        outcome = run(f"project map.fewparts me.vcf --absent {absent} --json")
+        assert json.loads(outcome.out)["biased"] == ("biased" in outcome.err) == (absent != "ref")
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+@pytest.mark.parametrize("share", [0.03, 0.2, 0.35])
+def test_some_0_0_records_do_not_hide_the_absent_ones(share, swapped, people, listing):
+    model, new = people(swapped)
+    genotypes = listing(
+        new[:1], (new[0] > 0) | (np.random.default_rng(1).random(N_VARIANTS) < share)
+    )
+    with pytest.raises(InputError, match="--absent ref"):
+        model.project(genotypes)
+    expected = model.project(2 - new[:1] if swapped else new[:1])
+    assert_allclose(model.project(genotypes, absent="ref"), expected, atol=1e-3)
+
+
+def test_five_samples_called_together_are_stopped_and_a_cohort_is_not(populations, listing):
+    copies, _ = populations(90, N_VARIANTS)
+    model = PCAMap(2, scaling="genotype").fit(listing(copies[:60], slice(None)))
+    with pytest.raises(InputError, match="--absent"):
+        model.project(listing(copies[-5:], copies[-5:].any(axis=0)))
+    for n in (12, 30):
+        sites = copies[-n:].any(axis=0) & (np.arange(N_VARIANTS) % 5 < 3)
+        assert np.isfinite(model.project(listing(copies[-n:], sites))).all()
+
+
+def test_a_sample_far_from_the_reference_needs_no_declaration(people, listing):
+    (model, new), sites = people(), np.arange(N_VARIANTS) % 5 < 3
+    new[:, np.random.default_rng(1).random(N_VARIANTS) < 0.6] = 2
+    assert not model.match(listing(new[:1], sites), absent="missing").is_biased
+    assert np.isfinite(model.project(listing(new[:1], sites))).all()
 
 
 @pytest.mark.parametrize("settings", [{}, {"swapped": True}, {"kernel": "rbf"}])

@@ -25,6 +25,8 @@ from fewparts.core.errors import InputError
 if TYPE_CHECKING:
     import numpy as np
 
+    from fewparts.maps import Matching
+
 
 def project(
     model: str,
@@ -54,7 +56,7 @@ def project(
         Write the scores to this CSV file.
     absent
         What the map's variants are where a VCF does not list them: ref for 0/0, as when one whole
-        genome was called, or missing.
+        genome was called, or missing, which biases the place if they were left out for being 0/0.
     """
     from fewparts.io import csv_text, genotype_files
     from fewparts.report import save_figure
@@ -63,8 +65,13 @@ def project(
     inputs = [model, *genotype_files(data), *reading.files()]
     run.check_outputs(output, pictures=[picture.plot], inputs=inputs)
     saved = load_made_by("map", model, "project").set_params(n_jobs=run.jobs)
-    ids, scores, matched = _place(saved, data, absent, reading, run)
+    ids, scores, matching = _place(saved, data, absent, reading, run)
     note_unplaced(ids, scores, run)
+    if is_biased := bool(matching and matching.is_biased):
+        run.note(
+            "These places are biased, and may lie among the wrong people: the file seems to leave "
+            "out sites for being 0/0. Call the samples at all of the map's sites."
+        )
     more = {}
     if alignment := saved.source_ and saved.source_.alignment:
         more = place_columns(alignment, saved.source_.coordinate_names, alignment.predict(scores))
@@ -74,13 +81,14 @@ def project(
 
         run.publish(projection_page(data, saved, picture, scores, columns))
     if picture.plot is not None:
-        title = f"{Path(data).name} on {Path(model).name}"
+        title = f"{Path(data).name} on {Path(model).name}" + ", biased" * is_biased
         save_figure(picture.draw(saved, title, scores, ids.tolist()), picture.plot, dpi=300)
     if output is not None:
         write_scores(columns, output)
     if run.json:
         samples = [dict(zip(columns, row, strict=True)) for row in as_rows(columns)]
-        say_json({"n_samples": len(ids), "variants": matched, "samples": samples})
+        matched = {"variants": matching and matching.counts, "biased": is_biased}
+        say_json({"n_samples": len(ids), **matched, "samples": samples})
     elif output is None and sys.stdout.isatty():
         say_table(*scores_table(columns))
     elif output is None:
@@ -90,7 +98,7 @@ def project(
 
 def _place(
     model: Any, path: str, absent: str | None, reading: Reading, run: Run
-) -> tuple["np.ndarray", "np.ndarray", dict[str, int] | None]:
+) -> tuple["np.ndarray", "np.ndarray", "Matching | None"]:
     from fewparts.io import Layout, holds_genotypes
 
     if holds_genotypes(path) != (model.variants_ is not None) and Path(path).exists():
@@ -112,6 +120,6 @@ def _place(
         with run.working():
             if matching := model.variants_ and model.match(X, absent=absent):
                 run.note(str(matching))
-            return ids, model.project(X, absent=absent), matching.counts if matching else None
+            return ids, model.project(X, absent=absent), matching
     except InputError as problem:
         raise InputError(f"{path}: {problem}") from problem

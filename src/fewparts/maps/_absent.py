@@ -22,11 +22,14 @@ from fewparts.core.genotypes import (
 from fewparts.maps._matching import Matching, check_enough, is_ambiguous, match_variants
 
 ABSENT = ("ref", "missing")
-_MANY = 0.03  # of the map's variants; to lack more for being 0/0 moves a sample visibly
+_MANY = 0.01  # of the map's variants; to lack more for being 0/0 moves a sample visibly
 _NEXT_TO_NONE = 0.02  # of some calls or sites; callers write a few 0/0, and builds swap a few REF
+_FAR_FEWER = 0.7  # of the predicted 0/0 calls; each of the 1000 Genomes has over 0.8
+_COHORT = 10  # samples; so many leave too few sites unlisted to be moved much
 _TELLING = 20  # calls or sites
 _LEAST_FOUND = 0.2  # of the ALT sites that the map's frequencies predict for one sample
-_MOST_INSPECTED = 1000  # variants
+_LEAST_INSPECTED = 1000  # variants
+_INSPECTED_CALLS = 10**7
 
 
 def on_variants(
@@ -47,15 +50,15 @@ def on_variants(
         assert given.blocks is not None
         parts = unpack(given.blocks.calls, blocks[is_covered])
         is_covered[blocks >= 0] = np.concatenate([(c == REF_CODE).any(axis=1) for c in parts])
-    ref_shares = np.where(matching.flipped, means / 2, 1 - means / 2)[is_listed]
-    lacks_ref, is_alt_only = _lacks_ref(found.select(variants=is_listed), ref_shares, len(wanted))
-    has_blocks = is_covered.sum() > _NEXT_TO_NONE * len(wanted)
-    if absent is None and is_alt_only and not has_blocks:
+    lacks_ref, is_alt_only = _lacks_ref(found, matching, means)
+    is_biased = is_alt_only and bool(is_covered.sum() <= _NEXT_TO_NONE * len(wanted))
+    if is_biased and absent is None:
         raise InputError(
-            f"It seems to list only sites with an ALT allele ({matching}), and so does not say "
-            "whether the others are 0/0; give --absent ref if the whole genome was called, or "
-            "else --absent missing (absent= in Python's project)."
+            f"It seems to leave out sites for being 0/0 ({matching}), which would bias its place; "
+            "give --absent ref (absent= in Python's project) if the whole genome was called, or "
+            "else call the samples at all of the map's sites."
         )
+    matching = replace(matching, is_biased=is_biased and absent == "missing")
     is_assumed = matching.unlisted & (blocks < 0) & (absent == "ref")
     is_filled = is_covered | is_assumed
     if (absent != "ref" or not lacks_ref.any()) and not is_filled.any():
@@ -108,27 +111,34 @@ def _numbered(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, ...]:
     return tuple(np.array([numbers[name] for name in own.tolist()]) for own in (first, second))
 
 
-def _lacks_ref(listed: Genotypes, ref_shares: np.ndarray, n_wanted: int) -> tuple[np.ndarray, bool]:
-    """Which samples have no 0/0 call, and whether many sites seem left out for being 0/0.
+def _lacks_ref(found: Genotypes, matching: Matching, means: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Which samples have too few 0/0 calls, and whether many sites seem left out for being 0/0.
 
-    Samples that were called together do have 0/0 calls, but no site at which all are 0/0.
+    A sample from far away can have few too, but the sites that it lacks are not those at which
+    0/0 is likeliest. A few samples that were called together count as one more, which is 0/0
+    where all are.
     """
-    (n_samples, n_listed), every = listed.shape, listed.shape[1] // _MOST_INSPECTED + 1
-    n_called, n_ref, n_all_ref = np.zeros(n_samples), np.zeros(n_samples), 0
-    for codes in unpack(listed.calls, listed.rows[::every]):
-        is_called, is_ref = codes[:, :n_samples] != MISSING_CODE, codes[:, :n_samples] == REF_CODE
-        n_called += is_called.sum(axis=0)
-        n_ref += is_ref.sum(axis=0)
-        n_all_ref += int(np.sum(is_ref.any(axis=1) & (is_ref == is_called).all(axis=1)))
-    lacks_ref = (n_called >= _TELLING) & (n_ref <= _NEXT_TO_NONE * n_called)
-    chances = ref_shares[::every] ** (2 * n_samples)
-    n_due = chances.sum()
-    is_telling = n_due >= max(_TELLING, _MANY * len(chances))
-    lacks_all_ref = is_telling and n_all_ref <= _NEXT_TO_NONE * n_due
-    enough = (1 - _MANY) * n_wanted
-    return lacks_ref, bool(
-        (every * n_called[lacks_ref] < enough).any() or (lacks_all_ref and n_listed < enough)
+    n_samples, flipped = found.shape[0], matching.flipped
+    every = int(matching.used.sum()) // max(_LEAST_INSPECTED, _INSPECTED_CALLS // n_samples) + 1
+    some = np.flatnonzero(matching.used[::every]) * every
+    copies = found.select(variants=some).to_array()
+    is_called, is_ref = ~np.isnan(copies), copies == 0
+    chances = np.square(np.where(flipped, means / 2, 1 - means / 2)[some])
+    n_ref, n_due = is_ref.sum(axis=1), is_called @ chances
+    if n_samples < _COHORT:
+        n_ref = np.append(n_ref, np.sum(is_ref.any(axis=0) & (is_ref == is_called).all(axis=0)))
+        n_due = np.append(n_due, np.sum(chances ** is_called.sum(axis=0), where=is_called.any(0)))
+        is_called = np.vstack([is_called, is_called.any(axis=0)])
+    n_called = is_called.sum(axis=1)
+    # An unlisted site does not show its REF, so all are read the way that most listed ones are.
+    likely = np.square(means / 2 if 2 * flipped.sum() > matching.used.sum() else 1 - means / 2)
+    lean = is_called @ (np.nanmean(likely[::every]) - likely[some])
+    lacking = 1 - n_called / len(likely[::every])
+    leans = lean > 3 * np.nanstd(likely) * np.sqrt(n_called * lacking)
+    lacks_ref = (n_due >= _TELLING / 2) & (
+        n_ref <= np.where(leans, _FAR_FEWER, 2 * _NEXT_TO_NONE) * n_due
     )
+    return lacks_ref[:n_samples], bool((lacks_ref & (lacking > _MANY)).any())
 
 
 def _ref_is_counted(matching: Matching) -> bool:

@@ -133,7 +133,8 @@ class PCAMap(TransformerMixin, BaseEstimator):
             A frame's columns are matched by name, and variants as in `match`.
         absent : {"ref", "missing"}, optional
             What the map's variants are where `Genotypes` do not list them: 0/0, or unknown. By
-            default unknown, and an error if only sites with an ALT allele seem to be listed.
+            default unknown, and an error if sites seem to be left out for being 0/0. "missing"
+            then gives biased scores, which `match` reports as ``is_biased``.
         """
         Z = self._scaled(X, absent)
         scores = self._scores(Z)

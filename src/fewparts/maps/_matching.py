@@ -45,6 +45,8 @@ class Matching:
         How many were used (``by_id``, ``by_position``; of those, ``swapped`` and
         ``other_strand``; ``in_blocks``, ``as_ref``), and how many not (``absent``,
         ``other_alleles``, ``strand_ambiguous``).
+    is_biased
+        Whether ``absent="missing"`` left out sites that seem to be unlisted for being 0/0.
     """
 
     places: np.ndarray
@@ -52,6 +54,7 @@ class Matching:
     unlisted: np.ndarray
     flipped: np.ndarray
     counts: dict[str, int]
+    is_biased: bool = False
 
     @property
     def is_recoded(self) -> bool:
