@@ -5,7 +5,7 @@ from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.threads import serial_blas, split
-from fewparts.sparse import unit_rows
+from fewparts.sparse import reciprocal, unit_rows
 
 #: Among fewer features, rows lie close together by chance.
 MANY_FEATURES = 8
@@ -27,7 +27,8 @@ def replicate_sets(X: Matrix, class_of_row: np.ndarray) -> np.ndarray | None:
     if sparse.issparse(X):  # distances need no centring, which only keeps their precision
         standard = sparse.csr_array(unit_rows(sparse.csr_array(X.T))[0].T)
     else:
-        standard = unit_rows((X - X.mean(axis=0)).T)[0].T
+        standard = X - X.mean(axis=0, dtype=np.float64)
+        standard *= reciprocal(np.sqrt(np.einsum("ij,ij->j", standard, standard)))
     probes = np.random.default_rng(0).permutation(n_rows)[:_N_PROBES]
     distances = _nearest(standard, probes)[1]
     if all(np.mean(_sizes(distances, gap, most[probes]) > 1) < share / 2 for gap, share in _SIGNS):
