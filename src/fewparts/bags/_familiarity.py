@@ -6,10 +6,9 @@ from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._prototypes import squared_lengths
 from fewparts.bags._space import BagSpace
 from fewparts.bags.views import InstanceMap
-from fewparts.classify import REJECT_RATE, Thresholds
+from fewparts.classify import MOST_STRANGERS, REJECT_RATE, Thresholds
 
 _MOST_MEASURED = 1000  # training bags
-_MOST_STRANGERS = 200
 
 
 def familiarity(
@@ -54,7 +53,7 @@ def learn_thresholds(
     rows, scores = held_out(_MOST_MEASURED, groups)
     has_classmate = ((truth[rows, None] == truth) & (groups[rows, None] != groups)).any(axis=1)
     thresholds = Thresholds.learn(scores, truth[rows], has_classmate)
-    rows, scores = held_out(_MOST_STRANGERS, truth)
+    rows, scores = held_out(MOST_STRANGERS, truth)
     others = 1 - np.eye(truth.max() + 1)[truth[rows]]  # a stranger might be taken for any of them
     passed = thresholds.accept(scores, REJECT_RATE, lambda: others)
     return thresholds.with_strangers(passed, truth[rows])

@@ -13,7 +13,7 @@ from fewparts.classify import make_folds, subsample
 
 _MOST_TRIED = 2000  # bags
 # Views that learned from a fold bring its luck into the weights. On 20 bags of noise that adds 8
-# points to the score, and past this many about one.
+# points to the score, and past this many two or three.
 _MOST_NESTED = 80
 
 

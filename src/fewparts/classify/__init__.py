@@ -17,7 +17,7 @@ from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import KERNELS, Dictionary, natural_gamma
 from fewparts.classify._duplicates import first_duplicates
 from fewparts.classify._folds import make_folds, rows_by_class
-from fewparts.classify._known import REJECT_RATE, Thresholds
+from fewparts.classify._known import MOST_STRANGERS, REJECT_RATE, Thresholds
 from fewparts.classify._oddity import Spread
 from fewparts.classify._repair import Repairer
 from fewparts.classify._replicates import MANY_FEATURES, replicate_sets
@@ -30,6 +30,7 @@ __all__ = [
     "KERNELS",
     "MANY_FEATURES",
     "MAX_SEARCHED",
+    "MOST_STRANGERS",
     "REJECT_RATE",
     "SCALINGS",
     "Calibration",

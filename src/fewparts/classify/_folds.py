@@ -12,7 +12,7 @@ from fewparts.core.checks import Matrix
 from fewparts.core.progress import silenced, tracked
 from fewparts.sparse import unit_rows
 
-_N_FOLDS = 5
+N_FOLDS = 5
 _ENOUGH_HELD_OUT, _MOST_HELD_OUT = 1000, 2000
 
 
@@ -47,7 +47,7 @@ def make_folds(
     )
     # Dealing the sets out class by class gives each fold its share of every class.
     dealt = np.lexsort((random.random_sample(len(first)), class_of_row[first]))
-    fold_of_row = (np.argsort(dealt) % _N_FOLDS)[set_of_row]
+    fold_of_row = (np.argsort(dealt) % N_FOLDS)[set_of_row]
     folds: list[Fold] = []
     for fold in np.unique(fold_of_row):
         inside = fold_of_row == fold

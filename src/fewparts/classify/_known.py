@@ -8,6 +8,8 @@ from scipy import special
 
 #: `is_known`'s default, at which the share of strangers that pass is measured.
 REJECT_RATE = 0.05
+#: The share of so many strangers that pass is known to within 3.5 points.
+MOST_STRANGERS = 200
 _SIGNIFICANCE = 0.05
 _TIE = 1e-9  # so that rounding settles none
 

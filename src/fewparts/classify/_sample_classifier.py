@@ -11,6 +11,7 @@ from fewparts.classify._base import Judgement, ResidualClassifier
 from fewparts.classify._calibration import Calibration
 from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
+from fewparts.classify._known import MOST_STRANGERS
 from fewparts.classify._oddity import Spread
 from fewparts.classify._repair import LEAST_FEATURES, Repairer
 from fewparts.classify._sampling import subsample
@@ -21,7 +22,6 @@ from fewparts.core.threads import serial_blas, thread_count
 
 #: About this many training samples are held out in turn for calibration.
 MAX_HELD_OUT = 2000
-_MOST_STRANGERS = 200  # their share that passes is then known to within 3.5 points
 
 
 class SampleClassifier(ResidualClassifier):
@@ -62,7 +62,7 @@ class SampleClassifier(ResidualClassifier):
         coder = self._make_coder(X, class_of_row, len(classes), group_of_row, random)
         held = subsample(class_of_row, MAX_HELD_OUT, random)
         evidence, usable = coder.hold_out(held, group_of_row, n_threads)
-        some = np.sort(random.permutation(len(held))[:_MOST_STRANGERS])
+        some = np.sort(random.permutation(len(held))[:MOST_STRANGERS])
         strangers, _ = coder.hold_out(held[some], class_of_row, n_threads)
         coder.release_memory()
         self.classes_, self.coder_, self.repairer_ = classes, coder, self._make_repairer(coder, X)

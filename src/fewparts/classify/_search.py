@@ -10,6 +10,7 @@ from fewparts.classify._calibration import fit_softmax
 from fewparts.classify._classifier import most_linear_atoms
 from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import Dictionary, natural_gamma
+from fewparts.classify._folds import N_FOLDS
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import stepper
@@ -18,7 +19,6 @@ from fewparts.sparse import Gaussian, KernelAtoms, Solver, unit_rows
 _SHARPNESSES = (0.0, 0.25, 1.0, 3.0)
 _SOLVERS = (Solver("ols", 30), Solver("omp", 30), Solver("ols", 30, positive=True))
 _OTHER_SPARSITIES = (5, 12, 60)
-_N_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class Search:
         """Each row's held-out answer, by the candidate that does best on the other folds' rows."""
         losses, answers = (np.array(list(each.values())) for each in (self._losses, self._answers))
         rows = np.arange(len(self.class_of_row))
-        fold_of_row = (rows if self.groups is None else self.groups) % _N_FOLDS
-        best = (losses @ (fold_of_row[:, None] != np.arange(_N_FOLDS))).argmin(axis=0)
+        fold_of_row = (rows if self.groups is None else self.groups) % N_FOLDS
+        best = (losses @ (fold_of_row[:, None] != np.arange(N_FOLDS))).argmin(axis=0)
         return answers[best[fold_of_row], rows]
 
     def _cost(self, candidate: Candidate, holder: Candidate | None) -> float:

@@ -114,10 +114,8 @@ def remarks(evaluation: dict[str, Any]) -> list[str]:
     """How each class fared, what tuning chose, and whatever would make the result mislead."""
     if "vary" in evaluation:
         return evaluation["notes"]
-    usual, results = (
-        mean_weights if "n_instances" in evaluation else _usual_choice,
-        evaluation["results"],
-    )
+    results = evaluation["results"]
+    usual = mean_weights if "n_instances" in evaluation else _usual_choice
     choices = [f"{x['method']} chose {usual(x['chosen'])}" for x in results if any(x["chosen"])]
     missed = [line for x in results[1:] for line in missed_classes(x["method"], x)]
     return [

@@ -15,12 +15,11 @@ def interval_text(score: Mapping[str, Any]) -> str:
 
 def missed_classes(subject: str, score: Mapping[str, Any]) -> list[str]:
     """One sentence, or none."""
-    missed = score["never_predicted"]
+    if not (missed := score["never_predicted"]):
+        return []
     names = ", ".join(f"'{name}'" for name in missed[:_MOST_NAMED])
     names += f" and {len(missed) - _MOST_NAMED} more" * (len(missed) > _MOST_NAMED)
-    return [f"{subject} never predicted the class{'es' * (len(missed) > 1)} {names}."] * bool(
-        missed
-    )
+    return [f"{subject} never predicted the class{'es' * (len(missed) > 1)} {names}."]
 
 
 def class_remarks(subject: str, score: Mapping[str, Any]) -> list[str]:

@@ -8,12 +8,12 @@ from scipy import sparse
 from fewparts.classify import filled, replicate_sets
 from fewparts.core.checks import Matrix, check_count
 from fewparts.core.errors import InputError
+from fewparts.core.groups import joined
 from fewparts.evaluation._splits import (
     Split,
     are_bags,
     as_rows,
     distinct_rows,
-    joined,
     stratified_folds,
 )
 
@@ -45,7 +45,7 @@ def plan_folds(
         )
     if groups is not None:
         units = joined(groups, originals)
-        if units.max() + 1 < min(n_folds, len(np.unique(groups))):  # rows repeat everywhere
+        if len(np.unique(units)) < min(n_folds, len(np.unique(groups))):  # rows repeat everywhere
             units = groups
     splits = stratified_folds(y, units, n_folds, seed)
     n_untrained = sum(int(np.isin(y[test], y[train], invert=True).sum()) for train, test in splits)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from fewparts.classify import MANY_FEATURES, first_duplicates
 from fewparts.core.checks import Matrix, as_dense
@@ -49,15 +48,6 @@ def distinct_rows(X: Matrix) -> np.ndarray:
         X = np.nan_to_num(as_dense(X))
         X = np.column_stack([X, np.full(len(X), np.abs(X).max())])
     return first_duplicates(unit_rows(X)[0])
-
-
-def joined(groups: np.ndarray, originals: np.ndarray) -> np.ndarray:
-    """Numbers for the groups, of which any that share a row, up to `originals`, become one."""
-    numbers = np.unique(groups, return_inverse=True)[1]
-    links = sparse.csr_array(
-        (np.ones(len(numbers)), (numbers, numbers[originals])), [numbers.max() + 1] * 2
-    )
-    return connected_components(links, directed=False)[1][numbers]
 
 
 def stratified_folds(y: np.ndarray, units: np.ndarray, n_folds: int, seed: int) -> list[Split]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from fewparts.core.groups import joined
 from fewparts.io._column_names import Source, source_named
 from fewparts.io._labels import as_classes, as_names, plainly_differ
 from fewparts.io._samples import Request
@@ -51,11 +52,11 @@ def find_groups(
             if _can_group(own, y, sources[name]):
                 groups, used = own, [name]
             continue
-        joined = _joined(groups, own)
-        n_groups = _count(joined)
-        if _ENOUGH_GROUPS <= n_groups < _count(groups) and _can_group(joined, y, Source.UNKNOWN):
+        wider = joined(groups, own)
+        n_groups = _count(wider)
+        if _ENOUGH_GROUPS <= n_groups < _count(groups) and _can_group(wider, y, Source.UNKNOWN):
             is_enough = n_groups == _count(own)
-            groups, used = own if is_enough else joined, [*used * (not is_enough), name]
+            groups, used = own if is_enough else wider, [*used * (not is_enough), name]
     return groups, used
 
 
@@ -101,15 +102,3 @@ def _can_group(groups: np.ndarray, y: np.ndarray | None, source: Source) -> bool
         return False
     sizes = np.unique(y, return_counts=True)[1]
     return bool(sizes[np.bincount(pairs) == 1].sum() < len(y) / 4)  # could never be trained on
-
-
-def _joined(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Groups that share one of the `others` become one, under the first of their names."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    names, codes = np.unique(groups, return_inverse=True)
-    _, first, shared = np.unique(others, return_index=True, return_inverse=True)
-    links = coo_array((np.ones(len(codes)), (codes, codes[first][shared])), [len(names)] * 2)
-    parts = connected_components(links, directed=False)[1]
-    return names[np.unique(parts, return_index=True)[1]][parts][codes]

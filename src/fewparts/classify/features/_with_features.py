@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from fewparts.classify._base import GroupedClassifier, ResidualClassifier
+from fewparts.classify._known import REJECT_RATE
 from fewparts.classify._score import Score
 from fewparts.classify.features._features import Features
 from fewparts.classify.features._view import RawRows, View
@@ -77,7 +78,7 @@ class WithFeatures(GroupedClassifier):
         return self._ask("score_samples", X)
 
     @available_if(_classifier_has("is_known"))
-    def is_known(self, X: Any, reject_rate: float = 0.05) -> np.ndarray:
+    def is_known(self, X: Any, reject_rate: float = REJECT_RATE) -> np.ndarray:
         """Whether each row's features are familiar."""
         return self._ask("is_known", X, reject_rate=reject_rate)
 
