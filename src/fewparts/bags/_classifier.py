@@ -21,7 +21,7 @@ from fewparts.classify import (
     class_numbers,
     group_numbers,
 )
-from fewparts.core.checks import check_choice, check_count, check_number
+from fewparts.core.checks import check_choice, check_count, check_number, forget_fit
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
@@ -116,7 +116,7 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         groups : array of shape (n_bags,), optional
             Bags that belong together, such as one patient's, and are held out together.
         """
-        self.__dict__.pop("committee_", None)  # so that a failure leaves no half-fitted model
+        forget_fit(self)
         settings, bags = self._settings(), self._training_bags(X)
         classes, truth = class_numbers(_bag_labels(y, len(bags)))
         random = check_random_state(self.random_state)

@@ -12,7 +12,7 @@ from fewparts.bags._base import BagEstimator
 from fewparts.bags._prototypes import METRICS, Prototypes
 from fewparts.bags._scaling import SCALINGS, InstanceScaling
 from fewparts.bags._space import BagSpace
-from fewparts.core.checks import Matrix, check_choice, check_count
+from fewparts.core.checks import Matrix, check_choice, check_count, forget_fit
 from fewparts.core.cluster import in_blocks
 from fewparts.core.threads import thread_count
 
@@ -70,7 +70,7 @@ class BagDissimilarity(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BagEst
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the scaling and draw the prototypes from `X`, a list of 2-D arrays."""
-        self.__dict__.pop("space_", None)  # so that a failure leaves no half-fitted model
+        forget_fit(self)
         check_count(self.n_prototypes, "n_prototypes")
         check_choice(self.metric, "metric", METRICS)
         check_choice(self.scaling, "scaling", (*SCALINGS, "auto"))

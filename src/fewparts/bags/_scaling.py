@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fewparts.bags._packed import Block, PackedBags
 from fewparts.core.checks import Matrix, as_dense
-from fewparts.sparse import reciprocal
+from fewparts.core.rows import reciprocal
 
 SCALINGS = ("none", "standard", "asinh", "sqrt")
 _MOSTLY_ZEROS = 0.75

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import optimize, special
 
 from fewparts.classify import softened_targets
-from fewparts.sparse import reciprocal
+from fewparts.core.rows import reciprocal
 
 _EVENNESS = 12.0
 _DOUBT = 1.0  # times the root of the number of bags; the slope of a useless view has sd ½ of that

@@ -19,7 +19,7 @@ from fewparts.classify._repair import Repairs
 from fewparts.classify._replicates import replicate_sets
 from fewparts.classify._scaling import filled
 from fewparts.classify._score import Scored
-from fewparts.core.checks import Matrix, canonical, check_count, check_number, unmasked
+from fewparts.core.checks import Matrix, canonical, check_count, check_number, forget_fit, unmasked
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
@@ -204,7 +204,7 @@ class ResidualClassifier(RowClassifier, ABC):
     def _training_data(
         self, X: Any, y: Any, groups: Any
     ) -> tuple[Matrix, np.ndarray, np.ndarray, np.ndarray | None]:
-        self.__dict__.pop("calibration_", None)  # so that a failure leaves no half-fitted model
+        forget_fit(self)
         self.source_: Any = None  # the commands note here how the training file was read
         return super()._training_data(X, y, groups)
 

@@ -11,7 +11,8 @@ from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
-from fewparts.sparse import PENALISED_SOLVERS, Solver, unit_rows
+from fewparts.core.rows import unit_rows
+from fewparts.sparse import PENALISED_SOLVERS, Solver
 
 _USUAL_SPARSITY = 30
 

@@ -20,8 +20,9 @@ from fewparts.classify._ridge_classes import RidgeClasses
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense, incomplete_rows
 from fewparts.core.progress import tracked
+from fewparts.core.rows import reciprocal, unit_rows
 from fewparts.core.threads import map_blocks, split
-from fewparts.sparse import Codes, LinearAtoms, Queries, Solver, pursue, reciprocal, unit_rows
+from fewparts.sparse import Codes, LinearAtoms, Queries, Solver, pursue
 
 _KEPT_GRAM_BYTES = 128 * 2**20
 _BLOCK_CELLS = 2**22

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewparts.core.checks import Matrix, check_choice, check_number
 from fewparts.core.errors import InputError
+from fewparts.core.rows import has_direction
 from fewparts.sparse import (
     Atoms,
     Custom,
@@ -18,7 +19,6 @@ from fewparts.sparse import (
     Polynomial,
     PrecomputedAtoms,
     ProjectedAtoms,
-    has_direction,
     is_semidefinite,
     kernel_matrix,
     positive_part,

@@ -10,7 +10,7 @@ from fewparts.classify._sampling import subsample
 from fewparts.classify._score import Score
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import silenced, tracked
-from fewparts.sparse import unit_rows
+from fewparts.core.rows import unit_rows
 
 N_FOLDS = 5
 _ENOUGH_HELD_OUT, _MOST_HELD_OUT = 1000, 2000

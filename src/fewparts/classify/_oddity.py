@@ -11,8 +11,8 @@ import numpy as np
 
 from fewparts.classify._compiled.oddities import oddity_sums
 from fewparts.core.checks import Matrix, as_dense, read_only
+from fewparts.core.rows import reciprocal, unit_rows
 from fewparts.core.threads import split
-from fewparts.sparse import reciprocal, unit_rows
 
 _N_FOLDS = 8
 _BLANK = 1e-12

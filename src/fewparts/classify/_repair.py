@@ -11,8 +11,8 @@ from fewparts.classify._missing import residual_freedom
 from fewparts.classify._reweighting import Axes
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.progress import tracked
+from fewparts.core.rows import reciprocal, unit_rows
 from fewparts.core.threads import map_blocks, serial_blas, split
-from fewparts.sparse import reciprocal, unit_rows
 
 #: With fewer features, a corrupt value cannot be told from an unusual sample unasked.
 LEAST_FEATURES = 32

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.rows import reciprocal, unit_rows
 from fewparts.core.threads import serial_blas, split
-from fewparts.sparse import reciprocal, unit_rows
 
 #: Among fewer features, rows lie close together by chance.
 MANY_FEATURES = 8

@@ -14,7 +14,7 @@ from fewparts.core.checks import (
     may_be_dense,
 )
 from fewparts.core.errors import InputError
-from fewparts.sparse import reciprocal, unit_rows
+from fewparts.core.rows import reciprocal, unit_rows
 
 SCALINGS = ("none", "sqrt", "shift", "shift-sqrt", "center", "standard")
 

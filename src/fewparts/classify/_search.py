@@ -14,7 +14,8 @@ from fewparts.classify._folds import N_FOLDS
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import stepper
-from fewparts.sparse import Gaussian, KernelAtoms, Solver, unit_rows
+from fewparts.core.rows import unit_rows
+from fewparts.sparse import Gaussian, KernelAtoms, Solver
 
 _SHARPNESSES = (0.0, 0.25, 1.0, 3.0)
 _SOLVERS = (Solver("ols", 30), Solver("omp", 30), Solver("ols", 30, positive=True))

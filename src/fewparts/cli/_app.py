@@ -26,6 +26,7 @@ from fewparts.cli.project import project
 from fewparts.cli.restore import restore
 from fewparts.cli.search import search
 from fewparts.core.errors import InputError
+from fewparts.core.options import flag, spelled_by
 
 if TYPE_CHECKING:
     from fewparts.report import Page
@@ -64,7 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _status_of(arguments: Sequence[str]) -> int:
     try:
-        execute(arguments)
+        with spelled_by(flag):
+            execute(arguments)
     except CycloptsError as error:
         tell(f"fewparts: {_usage_problem(error)}")
         return 2

@@ -119,3 +119,9 @@ def check_number(
 def check_n_jobs(n_jobs: Any) -> None:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be a number of threads, -1 or None, not {n_jobs!r}.")
+
+
+def forget_fit(estimator: object) -> None:
+    """Begin a fit, so that a failure leaves no half-fitted model, and nothing stale outlives it."""
+    for name in [name for name in vars(estimator) if name.endswith("_") and name[0] != "_"]:
+        del vars(estimator)[name]

@@ -18,9 +18,10 @@ from fewparts.classify import (
     subsample,
 )
 from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, split, thread_count
 from fewparts.evaluation._splits import Split, distinct_rows, stratified_folds
-from fewparts.sparse import Gaussian, unit_rows
+from fewparts.sparse import Gaussian
 
 _INNER_FOLDS = 3
 _MAX_KERNEL_ORDER = 8192  # beyond this the SVM computes its own kernel values, slowly

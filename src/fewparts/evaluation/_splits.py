@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fewparts.classify import MANY_FEATURES, first_duplicates
 from fewparts.core.checks import Matrix, as_dense
-from fewparts.sparse import unit_rows
+from fewparts.core.rows import unit_rows
 
 
 class Split(NamedTuple):

@@ -3,7 +3,7 @@
 `sparse_code` is for users; the rest is what the classifiers build on.
 """
 
-from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, has_direction, reciprocal, unit_rows
+from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries
 from fewparts.sparse._code import compile_engine, sparse_code
 from fewparts.sparse._kernel_atoms import KernelAtoms, PrecomputedAtoms, ProjectedAtoms
 from fewparts.sparse._kernels import (
@@ -36,12 +36,9 @@ __all__ = [
     "Ridge",
     "Solver",
     "compile_engine",
-    "has_direction",
     "is_semidefinite",
     "kernel_matrix",
     "positive_part",
     "pursue",
-    "reciprocal",
     "sparse_code",
-    "unit_rows",
 ]

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense, read_only
+from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense
 from fewparts.core.errors import InputError
+from fewparts.core.rows import reciprocal, unit_rows
 from fewparts.core.simd import empty_tiles, padded
 from fewparts.core.threads import map_blocks, split
-from fewparts.sparse._compiled.rows import to_unit_length
 
 #: The largest Gram matrix that is formed whole: 8,192 atoms in float64.
 MAX_GRAM_BYTES = 512 * 2**20
@@ -21,44 +21,10 @@ _GRAM_STRIP = 256
 Rows = slice | np.ndarray
 
 
-def unit_rows(matrix: Matrix, dtype: DTypeLike = np.float64) -> tuple[Matrix, np.ndarray]:
-    """A copy of `matrix` with rows of length one (or zero) and NaN as zero, and the lengths."""
-    if sparse.issparse(matrix):
-        return _unit_sparse_rows(matrix, dtype)
-    unit = np.empty(matrix.shape, dtype)
-    return unit, write_unit_rows(matrix, unit)
-
-
-def write_unit_rows(matrix: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    """`unit_rows` into the first columns of `unit`. Returns the lengths."""
-    lengths = np.empty(len(matrix))
-    to_unit_length(read_only(matrix), unit, lengths)
-    return lengths
-
-
-def _unit_sparse_rows(matrix: Matrix, dtype: DTypeLike) -> tuple[Matrix, np.ndarray]:
-    unit = matrix.astype(np.float64)
-    unit.sum_duplicates()
-    unit.data[np.isnan(unit.data)] = 0
-    per_row = np.diff(unit.indptr)
-    largest = abs(unit).max(axis=1).toarray().ravel()
-    unit.data *= np.repeat(reciprocal(largest), per_row)
-    lengths = np.sqrt(unit.power(2).sum(axis=1))
-    unit.data *= np.repeat(reciprocal(lengths), per_row)
-    return unit.astype(dtype, copy=False), lengths * largest
-
-
 def is_gram_worth_storing(n_atoms: int, dtype: DTypeLike, n_queries: int, n_steps: int) -> bool:
     """Whether it fits, and the queries would ask for enough of its rows."""
     n_bytes = n_atoms * padded(n_atoms, dtype) * np.dtype(dtype).itemsize
     return n_bytes <= MAX_GRAM_BYTES and 2 * n_queries * (n_steps - 1) > n_atoms
-
-
-def has_direction(unit: Matrix) -> np.ndarray:
-    """Which of these rows have length one rather than zero."""
-    if sparse.issparse(unit):
-        return unit.power(2).sum(axis=1) > 0
-    return np.einsum("ij,ij->i", unit, unit) > 0
 
 
 def dense_width(features: Matrix) -> int:
@@ -77,11 +43,6 @@ def dense_atoms(atoms: "LinearAtoms") -> np.ndarray:
 
 def first_rows(matrix: Matrix, n_rows: int) -> Matrix:
     return matrix if n_rows == matrix.shape[0] else matrix[:n_rows]  # a sparse slice is a copy
-
-
-def reciprocal(values: np.ndarray) -> np.ndarray:
-    """One over each positive value, and zero for the others."""
-    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
 
 
 def products(left: Matrix, right: Matrix, out: np.ndarray | None = None) -> np.ndarray:

@@ -9,8 +9,9 @@ from scipy import sparse
 from fewparts.core.checks import Matrix, as_dense, as_matrix, has_missing, incomplete_rows
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
+from fewparts.core.rows import reciprocal, unit_rows
 from fewparts.core.threads import map_blocks, split, thread_count
-from fewparts.sparse._atoms import LinearAtoms, Queries, reciprocal, unit_rows
+from fewparts.sparse._atoms import LinearAtoms, Queries
 from fewparts.sparse._pursuit import pursue
 from fewparts.sparse._ridge import Ridge
 from fewparts.sparse._screening import screened_codes

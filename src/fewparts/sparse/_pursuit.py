@@ -17,7 +17,7 @@ from fewparts.sparse._compiled import state
 from fewparts.sparse._compiled.active_set import row_start
 from fewparts.sparse._compiled.engine import advance
 from fewparts.sparse._compiled.gram import group_gains
-from fewparts.sparse._compiled.rows import pack_codes
+from fewparts.sparse._compiled.packing import pack_codes
 from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, GramSource, StoredGram
 from fewparts.sparse._solver import Solver
 

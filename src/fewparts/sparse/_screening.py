@@ -7,17 +7,12 @@ from scipy import sparse
 
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import tracked
+from fewparts.core.rows import reciprocal, unit_rows, write_unit_rows
 from fewparts.core.simd import TILE_BYTES, empty_tiles
 from fewparts.core.threads import map_blocks, serial_blas, split
-from fewparts.sparse._atoms import (
-    LinearAtoms,
-    is_gram_worth_storing,
-    reciprocal,
-    unit_rows,
-    write_unit_rows,
-)
+from fewparts.sparse._atoms import LinearAtoms, is_gram_worth_storing
+from fewparts.sparse._compiled.packing import pack_codes
 from fewparts.sparse._compiled.refinement import Exact
-from fewparts.sparse._compiled.rows import pack_codes
 from fewparts.sparse._compiled.screening import GAUGES, LEFT, PEAK_SPAN, Limits, Team, screen
 from fewparts.sparse._solver import SLACK, Solver
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from fewparts.core.checks import check_choice, check_count, check_number
 from fewparts.core.errors import InputError
-from fewparts.sparse._atoms import Atoms, reciprocal
+from fewparts.core.rows import reciprocal
+from fewparts.sparse._atoms import Atoms
 from fewparts.sparse._compiled import state
 
 DEFAULT_N_NONZERO = 30

@@ -8,7 +8,7 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from fewparts.classify import subsample
-from fewparts.sparse import reciprocal
+from fewparts.core.rows import reciprocal
 
 _MOST_BAGS = 2000  # of one member, whose time grows as their square
 _NEVER = -5.0  # the margin of a class that has no training bag

@@ -17,6 +17,7 @@ from fewparts.core.checks import (
     canonical,
     check_choice,
     check_count,
+    forget_fit,
     incomplete_rows,
     unmasked,
 )
@@ -81,7 +82,7 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the map from `X`, dense or sparse. A NaN is replaced by its feature's mean."""
-        self.__dict__.pop("n_components_", None)  # so that a failure leaves nothing half fitted
+        forget_fit(self)
         check_choice(self.kind, "kind", FEATURE_KINDS)
         if self.n_components is not None:
             check_count(self.n_components, "n_components")

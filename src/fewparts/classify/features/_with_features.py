@@ -14,7 +14,7 @@ from fewparts.classify._known import REJECT_RATE
 from fewparts.classify._score import Score
 from fewparts.classify.features._features import Features
 from fewparts.classify.features._view import RawRows, View
-from fewparts.core.checks import as_matrix, unmasked
+from fewparts.core.checks import as_matrix, forget_fit, unmasked
 
 
 def _classifier_has(name: str) -> Callable[[Any], bool]:
@@ -46,7 +46,7 @@ class WithFeatures(GroupedClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit the features, and then the classifier, with `groups` if it takes them."""
-        self.__dict__.pop("classifier_", None)  # so that a failure leaves no half-fitted model
+        forget_fit(self)
         features, classifier = clone(self.features), clone(self.classifier)
         options = {"groups": groups} if has_fit_parameter(classifier, "groups") else {}
         classifier.fit(np.asarray(features.fit_transform(X)), y, **options)

@@ -10,8 +10,9 @@ from fewparts.classify._evidence import Evidence, largest_weights
 from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense, incomplete_rows
 from fewparts.core.progress import silenced, tracked
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, serial_blas, split
-from fewparts.sparse import Codes, LinearAtoms, Queries, Solver, pursue, unit_rows
+from fewparts.sparse import Codes, LinearAtoms, Queries, Solver, pursue
 
 _BLOCK_CELLS = 2**20
 _EXACT = 1e-12  # smaller squared residuals are rounding, which must not choose the class

@@ -15,7 +15,7 @@ from fewparts.classify._scaling import SCALINGS
 from fewparts.classify._score import Score
 from fewparts.classify.learned._members import SAMPLINGS, Ensemble, make_ensemble, mean_posteriors
 from fewparts.classify.learned._training import Recipe, choose_scaling
-from fewparts.core.checks import check_choice, check_count
+from fewparts.core.checks import check_choice, check_count, forget_fit
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
@@ -96,7 +96,7 @@ class DictionaryEnsemble(RowClassifier):
 
         The arguments are those of `DictionaryClassifier.fit`.
         """
-        self.__dict__.pop("ensemble_", None)  # so that a failure leaves no half-fitted model
+        forget_fit(self)
         random = check_random_state(self.random_state)
         recipe = self._recipe(random)
         X, classes, class_of_row, group_of_row = self._training_data(X, y, groups)

@@ -10,8 +10,9 @@ from fewparts.classify._scaling import Scaling, distinct_scalings
 from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import silenced, tracked
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, serial_blas
-from fewparts.sparse import Solver, unit_rows
+from fewparts.sparse import Solver
 from fewparts.sparse.learning import distinct_directions, learn
 
 _BATCH_SIZE = 256

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewparts.core.checks import Matrix, as_matrix, canonical, check_count, unmasked
+from fewparts.core.checks import Matrix, as_matrix, canonical, check_count, forget_fit, unmasked
 from fewparts.core.errors import InputError
 from fewparts.multiway.tridiagonal._projection import (
     Projection,
@@ -47,7 +47,7 @@ class TMEMPR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the supports of `X`, dense or sparse. A NaN is replaced by its feature's mean."""
-        self.__dict__.pop("components_", None)  # so that a failure leaves nothing half fitted
+        forget_fit(self)
         check_count(self.n_components, "n_components")
         X, self.mean_ = with_means_in_gaps(self._checked(X, reset=True))
         self.components_ = column_supports(X, self.n_components, refine=self.refine)

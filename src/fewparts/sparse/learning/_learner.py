@@ -9,7 +9,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewparts.core.checks import Matrix, as_matrix, check_choice, check_count, has_missing
+from fewparts.core.checks import (
+    Matrix,
+    as_matrix,
+    check_choice,
+    check_count,
+    forget_fit,
+    has_missing,
+)
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, split, thread_count
 from fewparts.sparse._code import sparse_code
@@ -94,7 +101,7 @@ class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the atoms afresh from the rows of `X`, which is dense or sparse."""
         solver, n_threads = self._checked_solver(), thread_count(self.n_jobs)
-        self.__dict__.pop("training_", None)  # so that a failure leaves no half-fitted model
+        forget_fit(self)
         self.training_ = learn(
             self._rows(X, reset=True),
             self.n_atoms,

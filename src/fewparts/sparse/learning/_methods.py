@@ -10,8 +10,8 @@ from scipy import sparse
 from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense
 from fewparts.core.errors import InputError
 from fewparts.core.progress import silenced, tracked
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, serial_blas, split
-from fewparts.sparse._atoms import unit_rows
 from fewparts.sparse._code import sparse_code
 from fewparts.sparse._solver import PENALISED_SOLVERS, Solver
 from fewparts.sparse.learning._renewal import (

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.rows import has_direction, reciprocal, unit_rows
 from fewparts.core.threads import split
-from fewparts.sparse._atoms import has_direction, reciprocal, unit_rows
 
 _SAME = 1 - 1e-9
 _STRIP = 256

@@ -1,0 +1,41 @@
+"""Naming an option in a message: by its keyword in Python, and by its flag in a command."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+
+_SHORT_FLAGS = {"output": "-o", "k": "-k"}
+
+
+def keyword(name: str, value: object = None) -> str:
+    return f"{name}=" + ("" if value is None else repr(value))
+
+
+def flag(name: str, value: object = None) -> str:
+    """True stands for the flag alone, and a tuple for the several words that follow it."""
+    words = () if value is None or value is True else value if type(value) is tuple else (value,)
+    return " ".join([_SHORT_FLAGS.get(name, "--" + name.replace("_", "-")), *map(str, words)])
+
+
+Spelling = Callable[[str, object], str]
+_spelling: ContextVar[Spelling] = ContextVar("spelling", default=keyword)
+
+
+def option(name: str, value: object = None) -> str:
+    """The option `name` as the caller would write it, with a `value` if one is to be given."""
+    return _spelling.get()(name, value)
+
+
+@contextmanager
+def spelled_by(spelling: Spelling) -> Iterator[None]:
+    token = _spelling.set(spelling)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
+
+
+def renamed(**names: str) -> AbstractContextManager[None]:
+    """Inside the block, the caller knows each of these options by another name."""
+    outer = _spelling.get()
+    return spelled_by(lambda name, value: outer(names.get(name, name), value))
