@@ -7,113 +7,80 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fewparts.bags import BagClassifier, BagDissimilarity
-    from fewparts.classify import Explanation, SparseClassifier, SparseClassifierCV
-    from fewparts.classify.features import Features, WithFeatures
-    from fewparts.classify.learned import DictionaryClassifier, DictionaryEnsemble
-    from fewparts.core.errors import InputError
-    from fewparts.maps import Alignment, PCAMap, align, filter_variants
-    from fewparts.multiway.compression import Compressed, compress
-    from fewparts.multiway.products import (
-        EMPRDecomposition,
-        RMADDecomposition,
-        SmallScaleDecomposition,
-        empr,
-        hdmr,
-        rmad,
-        small_scale_empr,
-    )
-    from fewparts.multiway.tridiagonal import TridiagonalDecomposition, tmempr
-    from fewparts.multiway.tridiagonal.transformer import TMEMPR
-    from fewparts.retrieval import ImageIndex
-    from fewparts.sparse import sparse_code
-    from fewparts.sparse.fixed import fixed_dictionary, measure, recover
-    from fewparts.sparse.learning import DictionaryLearner
-    from fewparts.store import load, save
+    from fewparts import io as io
+    from fewparts import jobs as jobs
+    from fewparts.bags import BagClassifier as BagClassifier
+    from fewparts.bags import BagDissimilarity as BagDissimilarity
+    from fewparts.bags import BagExplanation as BagExplanation
+    from fewparts.classify import Explanation as Explanation
+    from fewparts.classify import SparseClassifier as SparseClassifier
+    from fewparts.classify import SparseClassifierCV as SparseClassifierCV
+    from fewparts.classify.features import Features as Features
+    from fewparts.classify.features import WithFeatures as WithFeatures
+    from fewparts.classify.learned import DictionaryClassifier as DictionaryClassifier
+    from fewparts.classify.learned import DictionaryEnsemble as DictionaryEnsemble
+    from fewparts.core.errors import InputError as InputError
+    from fewparts.maps import Alignment as Alignment
+    from fewparts.maps import PCAMap as PCAMap
+    from fewparts.maps import align as align
+    from fewparts.maps import filter_variants as filter_variants
+    from fewparts.models.model import Model as Model
+    from fewparts.multiway.compression import Compressed as Compressed
+    from fewparts.multiway.compression import compress as compress
+    from fewparts.multiway.products import EMPRDecomposition as EMPRDecomposition
+    from fewparts.multiway.products import RMADDecomposition as RMADDecomposition
+    from fewparts.multiway.products import SmallScaleDecomposition as SmallScaleDecomposition
+    from fewparts.multiway.products import empr as empr
+    from fewparts.multiway.products import hdmr as hdmr
+    from fewparts.multiway.products import rmad as rmad
+    from fewparts.multiway.products import small_scale_empr as small_scale_empr
+    from fewparts.multiway.tridiagonal import TridiagonalDecomposition as TridiagonalDecomposition
+    from fewparts.multiway.tridiagonal import tmempr as tmempr
+    from fewparts.multiway.tridiagonal.transformer import TMEMPR as TMEMPR
+    from fewparts.preprocessing import Scaler as Scaler
+    from fewparts.retrieval import ImageIndex as ImageIndex
+    from fewparts.sparse import sparse_code as sparse_code
+    from fewparts.sparse.fixed import fixed_dictionary as fixed_dictionary
+    from fewparts.sparse.fixed import measure as measure
+    from fewparts.sparse.fixed import recover as recover
+    from fewparts.sparse.learning import DictionaryLearner as DictionaryLearner
+    from fewparts.store import load as load
+    from fewparts.store import save as save
 
 __version__ = "0.1.0"
-__all__ = [
-    "TMEMPR",
-    "Alignment",
-    "BagClassifier",
-    "BagDissimilarity",
-    "Compressed",
-    "DictionaryClassifier",
-    "DictionaryEnsemble",
-    "DictionaryLearner",
-    "EMPRDecomposition",
-    "Explanation",
-    "Features",
-    "ImageIndex",
-    "InputError",
-    "PCAMap",
-    "RMADDecomposition",
-    "SmallScaleDecomposition",
-    "SparseClassifier",
-    "SparseClassifierCV",
-    "TridiagonalDecomposition",
-    "WithFeatures",
-    "align",
-    "compress",
-    "empr",
-    "filter_variants",
-    "fixed_dictionary",
-    "hdmr",
-    "load",
-    "measure",
-    "recover",
-    "rmad",
-    "save",
-    "small_scale_empr",
-    "sparse_code",
-    "tmempr",
-]
 
-_HOMES = {
-    "Alignment": "maps",
-    "PCAMap": "maps",
-    "align": "maps",
-    "filter_variants": "maps",
-    "BagClassifier": "bags",
-    "BagDissimilarity": "bags",
-    "DictionaryClassifier": "classify.learned",
-    "DictionaryEnsemble": "classify.learned",
-    "DictionaryLearner": "sparse.learning",
-    "Features": "classify.features",
-    "WithFeatures": "classify.features",
-    "fixed_dictionary": "sparse.fixed",
-    "measure": "sparse.fixed",
-    "recover": "sparse.fixed",
-    "Explanation": "classify",
-    "InputError": "core.errors",
-    "SparseClassifier": "classify",
-    "SparseClassifierCV": "classify",
-    "load": "store",
-    "save": "store",
-    "sparse_code": "sparse",
-    "ImageIndex": "retrieval",
-    "TMEMPR": "multiway.tridiagonal.transformer",
-    "Compressed": "multiway.compression",
-    "compress": "multiway.compression",
-    "EMPRDecomposition": "multiway.products",
-    "RMADDecomposition": "multiway.products",
-    "SmallScaleDecomposition": "multiway.products",
-    "empr": "multiway.products",
-    "hdmr": "multiway.products",
-    "rmad": "multiway.products",
-    "small_scale_empr": "multiway.products",
-    "TridiagonalDecomposition": "multiway.tridiagonal",
-    "tmempr": "multiway.tridiagonal",
+_EXPORTS = {
+    "bags": "BagClassifier BagDissimilarity BagExplanation",
+    "classify": "Explanation SparseClassifier SparseClassifierCV",
+    "classify.features": "Features WithFeatures",
+    "classify.learned": "DictionaryClassifier DictionaryEnsemble",
+    "core.errors": "InputError",
+    "maps": "Alignment PCAMap align filter_variants",
+    "models.model": "Model",
+    "multiway.compression": "Compressed compress",
+    "multiway.products": "EMPRDecomposition RMADDecomposition SmallScaleDecomposition "
+    "empr hdmr rmad small_scale_empr",
+    "multiway.tridiagonal": "TridiagonalDecomposition tmempr",
+    "multiway.tridiagonal.transformer": "TMEMPR",
+    "preprocessing": "Scaler",
+    "retrieval": "ImageIndex",
+    "sparse": "sparse_code",
+    "sparse.fixed": "fixed_dictionary measure recover",
+    "sparse.learning": "DictionaryLearner",
+    "store": "load save",
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+_PACKAGES = ("io", "jobs")
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "io":
-        return import_module("fewparts.io")
+    if name in _PACKAGES:
+        return import_module(f"fewparts.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'fewparts' has no attribute {name!r}")
     return getattr(import_module(f"fewparts.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__", "io"]
+    return [*__all__, "__version__", *_PACKAGES]

@@ -11,10 +11,10 @@ from sklearn.preprocessing import KernelCenterer, scale
 from sklearn.svm import SVC
 
 from fewparts import BagClassifier, load, save
-from fewparts.bags._weighing import weigh
 from fewparts.bags.views import KernelRidge, SubspaceSVMs, _witness_training
 from fewparts.bags.views._witness import Problem, soft_maxima
 from fewparts.io import read_bags
+from fewparts.selection._weighing import weigh
 
 METHODS = ["auto", "dictionary", "subspace", "bagging", "drs"]
 

@@ -85,7 +85,7 @@ def test_a_vector_of_zeros_is_at_a_right_angle_to_all():
 def test_a_summary_is_the_minimum_maximum_and_mean(planted, monkeypatch):
     monkeypatch.setattr(_packed, "_BLOCK_CELLS", 1)
     bags = PackedBags.checked(planted(8, 0, size=(1, 100))[0])
-    scaling = InstanceScaling.learn("none", bags, 1)
+    scaling = InstanceScaling.of_bags("none", bags, 1)
     space, _ = BagSpace.learn(bags, scaling, 3, np.random.RandomState(0))
     expected = [np.concatenate([bag.min(0), bag.max(0), bag.mean(0)]) for bag in bags.parts]
     np.testing.assert_allclose(space.describe(bags, ["summary"], 2)["summary"], expected)

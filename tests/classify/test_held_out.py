@@ -25,7 +25,8 @@ from fewparts import (
     load,
     save,
 )
-from fewparts.classify import Score, replicate_sets
+from fewparts.selection import Score
+from fewparts.selection._replicates import replicate_sets
 
 GROUPED = [
     SparseClassifier(),

@@ -10,7 +10,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import normalize
 
 from fewparts import InputError, SparseClassifier, sparse_code
-from fewparts.classify import SCALINGS, _dictionary
+from fewparts.classify import _dictionary
+from fewparts.preprocessing import SCALINGS
 from fewparts.sparse import SOLVERS, Ridge, _atoms
 
 

@@ -6,9 +6,9 @@ from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
 
 from fewparts import Features, InputError, SparseClassifier, SparseClassifierCV, WithFeatures
-from fewparts.classify import SCALINGS, Scaling
-from fewparts.classify._reweighting import Axes
+from fewparts.classify._reweighting import RobustAxes
 from fewparts.io import read_samples
+from fewparts.preprocessing import SCALINGS, Scaling
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def corrupted(T, share, high, seed=1):
 
 
 def test_descent_converges_to_the_weighted_ridge_fit(subspaces):
-    axes, random = Axes.of(subspaces[0]), np.random.default_rng(0)
+    axes, random = RobustAxes.of(subspaces[0]), np.random.default_rng(0)
     x, weights, penalty = subspaces[2][:1], random.random((1, 400)), random.random((1, 100))
     code, fit, U = np.zeros((1, 100)), np.zeros((1, 400)), axes.directions
     for _ in range(20):

@@ -7,7 +7,8 @@ from sklearn.datasets import load_digits, load_wine, make_circles
 from sklearn.model_selection import train_test_split
 
 from fewparts import InputError, SparseClassifier, SparseClassifierCV
-from fewparts.classify import Scaling, distinct_scalings, subsample
+from fewparts.preprocessing import Scaling, distinct_scalings
+from fewparts.selection import subsample
 
 
 @pytest.mark.parametrize("model", [SparseClassifier(), SparseClassifierCV()], ids=str)

@@ -96,6 +96,6 @@ def test_files_come_first_and_the_word_on_them_last():
 
 
 def test_a_result_outlives_a_report_that_fails(capsys, monkeypatch):
-    monkeypatch.setattr("fewparts.cli._run.Run.publish", lambda *_: os.write(-1, b""))
+    monkeypatch.setattr("fewparts.jobs.results.base.Result.to_html", lambda *_: os.write(-1, b""))
     assert main(["index", "cube.npy", "-o", "new", "--report", "new.html"]) == 1
     assert "Index of 2" in capsys.readouterr().out

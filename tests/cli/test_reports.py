@@ -13,8 +13,8 @@ import pytest
 from PIL import Image
 
 import fewparts
-from fewparts.cli.pages._blocks import Form
 from fewparts.io import Layout
+from fewparts.report.pages._blocks import Form
 
 
 def page(run, line):

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from fewparts.classify.features import Features
-from fewparts.cli._features import parse_features
-from fewparts.cli._run import Run
 from fewparts.io import Layout
+from fewparts.jobs._features import parse_features
+from fewparts.jobs._run import Run
 
 QUICK = "evaluate d.npz --folds 2 --jobs 1 --quiet"
 

@@ -22,9 +22,9 @@ def test_the_probability_is_the_mean_of_the_members_posteriors(digits):
         queries = T[:, member.features] / np.linalg.norm(T[:, member.features], axis=1)[:, None]
         classes = np.split(member.dictionaries.atoms, 10)
         squares = np.column_stack([np.linalg.lstsq(atoms.T, queries.T)[1] for atoms in classes])
-        odds = squares**-model.ensemble_.sharpness
+        odds = squares**-model.ensemble_.member_power
         posteriors.append(odds / odds.sum(axis=1)[:, None])
-    odds = np.mean(posteriors, axis=0) ** model.ensemble_.boldness
+    odds = np.mean(posteriors, axis=0) ** model.ensemble_.pooled_power
     np.testing.assert_allclose(model.predict_proba(T), odds / odds.sum(axis=1)[:, None], atol=1e-3)
 
 

@@ -22,7 +22,7 @@ from fewparts.evaluation import (
     plan_folds,
     plan_test,
 )
-from fewparts.evaluation._splits import stratified_folds
+from fewparts.selection import stratified_folds
 
 labels = st.lists(st.integers(0, 5), min_size=2, max_size=60).map(np.array)
 

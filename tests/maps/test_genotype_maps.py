@@ -7,8 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fewparts import InputError, PCAMap, filter_variants
-from fewparts.maps import ColumnScaling, _filters, _solvers
+from fewparts.maps import _filters, _solvers
 from fewparts.maps._scaled_genotypes import ScaledGenotypes, code_counts
+from fewparts.preprocessing import Scaling
 
 
 @pytest.mark.parametrize("shape", [(2, 3), (5, 17), (63, 4100), (64, 16)])
@@ -22,7 +23,7 @@ def test_packed_products_are_those_of_the_scaled_matrix(shape, populations, as_g
         (copies == 0).sum(0),
     ]
     assert_array_equal(code_counts(genotypes, 2).T, counts)
-    scaling = ColumnScaling(random.uniform(0, 2, shape[1]), random.uniform(1, 2, shape[1]))
+    scaling = Scaling("standard", random.uniform(0, 2, shape[1]), random.uniform(1, 2, shape[1]))
     packed = ScaledGenotypes(genotypes, scaling, genotypes.rows, flipped, 2)
     Z = np.nan_to_num(scaling.apply(np.where(flipped, 2 - copies, copies)))
     left, right = random.normal(size=(shape[0], 19)), random.normal(size=(shape[1], 19))

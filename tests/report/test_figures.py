@@ -11,7 +11,7 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import fewparts
 from fewparts import report
-from fewparts.evaluation import Result
+from fewparts.evaluation import MethodScore
 from fewparts.io import read_samples
 
 random = np.random.default_rng(0)
@@ -26,7 +26,7 @@ def explanation():
     return fewparts.SparseClassifier().fit(ROWS, Y).explain(ROWS[4:5])[0]
 
 
-RESULT = Result(
+RESULT = MethodScore(
     method=MATHS,
     accuracy=0.9,
     interval=(0.7, 1),

@@ -15,7 +15,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from fewparts.cli import main
-from fewparts.demo import JOBS
+from fewparts.demo import STEPS
 
 LABELS = ["<script>", "$x$", "a&b é 日本"]
 PHONE = {"width": 360, "height": 700}
@@ -87,7 +87,7 @@ def test_the_demo_finds_what_it_planted(demo, run):
     assert facts["alignment"]["similarity"] > 0.9
 
 
-@pytest.mark.parametrize("name", [job.name for job in JOBS])
+@pytest.mark.parametrize("name", [job.name for job in STEPS])
 def test_a_page_opens_with_its_answer_and_ends_with_its_command(demo, show, name):
     folder, jobs = demo
     tab = show(folder / f"{name}.html")
@@ -100,7 +100,7 @@ def test_a_page_opens_with_its_answer_and_ends_with_its_command(demo, show, name
 
 def test_the_index_links_every_page(demo, show):
     links = show(demo[0] / "index.html").locator("h3 a").all()
-    assert [link.get_attribute("href") for link in links] == [job.report for job in JOBS]
+    assert [link.get_attribute("href") for link in links] == [job.report for job in STEPS]
 
 
 def test_a_command_gives_its_page_again(demo, show):

@@ -14,8 +14,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fewparts import BagClassifier, DictionaryEnsemble, SparseClassifier, empr
-from fewparts.cli._cluster import joined
 from fewparts.core.cluster import spread
+from fewparts.jobs._cluster import joined
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,7 @@ def test_commands_join_a_scheduler(client, run, digits):
 
 
 def test_a_closed_port_gets_a_sentence(run, monkeypatch):
-    monkeypatch.setattr("fewparts.cli._cluster._PATIENCE", 1)
+    monkeypatch.setattr("fewparts.jobs._cluster._PATIENCE", 1)
     np.savez("d.npz", X=np.eye(4), y=[0, 0, 1, 1])
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))  # bound but not listening, so nothing else can be there

@@ -111,7 +111,7 @@ def test_a_zarr_folder_cannot_name_any_codec_it_likes(codec, message, tmp_path):
 def test_decompose_leaves_a_large_array_on_disk(run, monkeypatch):
     np.save("cube.npy", CUBE)
     expected = json.loads(run("decompose cube.npy --json").out)["shares"]
-    monkeypatch.setattr("fewparts.cli.decompose._MOST_BYTES", 0)
+    monkeypatch.setattr("fewparts.jobs._decompose._MOST_BYTES", 0)
     found = run("decompose cube.npy --json --plot p.png")
     assert "read in parts" in found.err
     assert_allclose(

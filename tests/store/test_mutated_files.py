@@ -21,10 +21,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fewparts.cli.info import info
 
 from fewparts import InputError, load, save
-from fewparts.cli._run import Run
-from fewparts.cli.info import info
+from fewparts.jobs._run import Run
 from fewparts.multiway.compression._format.stream import _FILTERS
 from fewparts.store import _archive
 

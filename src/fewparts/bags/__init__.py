@@ -3,7 +3,7 @@
 The two estimators are for users; saved files use the rest.
 """
 
-from fewparts.bags._classifier import BagClassifier
+from fewparts.bags._classifier import BagClassifier, BagExplanation
 from fewparts.bags._committee import Committee
 from fewparts.bags._dissimilarity import BagDissimilarity
 from fewparts.bags._prototypes import METRICS, Prototypes
@@ -15,6 +15,7 @@ __all__ = [
     "SCALINGS",
     "BagClassifier",
     "BagDissimilarity",
+    "BagExplanation",
     "BagSpace",
     "Committee",
     "InstanceScaling",

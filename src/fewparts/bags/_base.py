@@ -14,7 +14,6 @@ class BagEstimator(BaseEstimator):
     """`X` is a list of dense or sparse 2-D arrays or of DataFrames, or one 3-D array."""
 
     def _training_bags(self, X: Any) -> PackedBags:
-        self.__dict__.pop("feature_names_in_", None)
         bags, names = PackedBags.checked(X), _column_names(X, None)
         self.n_features_in_ = bags.n_features
         if names is not None:

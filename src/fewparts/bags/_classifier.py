@@ -1,5 +1,6 @@
 """`BagClassifier`: one label for each set of instances."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,18 +14,32 @@ from fewparts.bags._prototypes import METRICS
 from fewparts.bags._scaling import SCALINGS
 from fewparts.bags._training import METHODS, Settings, train
 from fewparts.bags.views import Sizes
-from fewparts.classify import (
-    REJECT_RATE,
-    GroupedClassifier,
-    Score,
-    Scored,
-    class_numbers,
-    group_numbers,
-)
+from fewparts.classify import GroupedClassifier
 from fewparts.core.checks import check_choice, check_count, check_number, forget_fit
 from fewparts.core.cluster import in_blocks
+from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
+from fewparts.selection import (
+    REJECT_RATE,
+    Score,
+    Scored,
+    as_rows,
+    class_numbers,
+    find_units,
+    group_numbers,
+)
+
+
+@dataclass(frozen=True)
+class BagExplanation:
+    """One answer, and the instances that speak most for it, the strongest first."""
+
+    prediction: Any
+    probability: float
+    known: bool
+    indices: np.ndarray  # of instances in the bag
+    scores: np.ndarray  # of all its instances, for the predicted class
 
 
 class BagClassifier(Scored, GroupedClassifier, BagEstimator):
@@ -120,17 +135,16 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         settings, bags = self._settings(), self._training_bags(X)
         classes, truth = class_numbers(_bag_labels(y, len(bags)))
         random = check_random_state(self.random_state)
-        groups = group_numbers(groups, truth)
-        committee, kinds, shares, answers = train(bags, truth, groups, settings, random)
+        units = find_units(as_rows([*bags.parts]), truth, group_numbers(groups, truth)).shared
+        committee, kinds, shares, answers = train(bags, truth, units, settings, random)
         names = [kind.name(classes) for kind in kinds]
         order = np.argsort(-shares, kind="stable")
         self.weights_ = {names[i]: float(shares[i]) for i in order if shares[i]}
-        *alone, self.held_out_ = (Score.of(truth, each, classes, groups) for each in answers.T)
+        *alone, self.held_out_ = (Score.of(truth, each, classes, units) for each in answers.T)
         self.view_accuracies_ = {
             name: score.accuracy for name, score in zip(names, alone, strict=True) if score
         }
         self.classes_, self.class_counts_ = classes, np.bincount(truth)
-        self.source_: Any = None  # the commands note here how the training file was read
         self.committee_ = committee
         return self
 
@@ -174,6 +188,32 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         check_number(reject_rate, "reject_rate", above=0, below=1)
         scores = self.score_samples(X)
         return self.committee_.thresholds.accept(scores, reject_rate, lambda: self.predict_proba(X))
+
+    def explain(
+        self, X: Any, *, n_parts: int = 30, reject_rate: float = REJECT_RATE
+    ) -> list[BagExplanation]:
+        """Each bag's answer with the instances, at most `n_parts`, that speak most for it."""
+        check_count(n_parts, "n_parts")
+        known, classes, explanations = self.is_known(X, reject_rate), self.classes_.tolist(), []
+        found = zip(self.predict_proba(X), known.tolist(), self.instance_scores(X), strict=True)
+        for odds, is_known, scores in found:
+            best = odds.argmax()
+            scores = scores[:, best] if scores.ndim == 2 else scores if best else -scores
+            top = np.argsort(-scores, kind="stable")[:n_parts]
+            explanations.append(
+                BagExplanation(classes[best], float(odds[best]), is_known, top, scores)
+            )
+        return explanations
+
+    def describe(self) -> Description:
+        """The scaling, and each view's weight and accuracy."""
+        return Description(
+            parts="instances",
+            settings={"scaling": self.scaling_},
+            is_tuned=True,
+            weights=self.weights_,
+            accuracies=self.view_accuracies_,
+        )
 
     @property
     def stranger_rate_(self) -> float | None:

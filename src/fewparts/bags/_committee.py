@@ -7,9 +7,9 @@ import numpy as np
 from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._space import BagSpace, Vectors, joined
 from fewparts.bags.views import InstanceMap, View, Witness, gathered, score_bags, sources_of
-from fewparts.classify import Thresholds
 from fewparts.core.progress import silenced, stepper
 from fewparts.core.threads import serial_blas
+from fewparts.selection import Thresholds
 
 _INSTANCE_COPIES = 2  # rows of a block's width that scoring one instance keeps
 

@@ -75,7 +75,7 @@ class BagDissimilarity(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BagEst
         check_choice(self.metric, "metric", METRICS)
         check_choice(self.scaling, "scaling", (*SCALINGS, "auto"))
         bags, random = self._training_bags(X), check_random_state(self.random_state)
-        scaling = InstanceScaling.learn(self.scaling, bags, thread_count(self.n_jobs))
+        scaling = InstanceScaling.of_bags(self.scaling, bags, thread_count(self.n_jobs))
         self.space_, drawn = BagSpace.learn(bags, scaling, self.n_prototypes, random)
         self.prototype_bags_ = bags.owners(drawn)
         return self

@@ -6,7 +6,7 @@ from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._prototypes import squared_lengths
 from fewparts.bags._space import BagSpace
 from fewparts.bags.views import InstanceMap
-from fewparts.classify import MOST_STRANGERS, REJECT_RATE, Thresholds
+from fewparts.selection import MOST_STRANGERS, REJECT_RATE, Thresholds
 
 _MOST_MEASURED = 1000  # training bags
 
@@ -16,7 +16,7 @@ def familiarity(
 ) -> np.ndarray:
     """Minus the mean distance from a bag's instances to their nearest prototypes.
 
-    The unit is the prototypes' spread. `barred` marks, for each bag, the prototypes to ignore.
+    The unit is the prototypes' standard deviation. `barred` marks those that each bag ignores.
     """
     centres = InstanceMap(space).centres
 
@@ -28,7 +28,11 @@ def familiarity(
         return np.sqrt(np.maximum(gaps.min(axis=1) + squared_lengths(scaled), 0), dtype=np.float64)
 
     distances = np.concatenate(list(bags.map(work, space.block_width(bags), n_threads)))
-    return -np.add.reduceat(distances, bags.offsets[:-1]) / bags.sizes / np.sqrt(centres.spread())
+    return (
+        -np.add.reduceat(distances, bags.offsets[:-1])
+        / bags.sizes
+        / np.sqrt(centres.total_variance())
+    )
 
 
 def learn_thresholds(

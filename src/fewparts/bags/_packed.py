@@ -42,12 +42,12 @@ class PackedBags:
         if not parts:
             raise InputError(f"X holds no bag; it must be {_WANTED}.")
         widths = np.array([part.shape[1] for part in parts])
-        usual = n_features or np.bincount(widths).argmax()
-        if len(odd := np.flatnonzero(widths != usual)):
+        width = n_features or np.bincount(widths).argmax()
+        if len(odd := np.flatnonzero(widths != width)):
             others = "training" if n_features else "other"
             raise InputError(
                 f"Bag X[{odd[0]}] has {widths[odd[0]]} features, but the {others} bags have "
-                f"{usual}; instances go in rows, and features in columns."
+                f"{width}; instances go in rows, and features in columns."
             )
         return cls(parts)
 

@@ -78,7 +78,7 @@ class Prototypes:
         values -= gamma * squared_lengths(instances)[:, None]
         return np.exp(np.clip(values, -60, 0, out=values), out=values)  # subnormals are slow
 
-    def spread(self) -> float:
+    def total_variance(self) -> float:
         """The mean squared distance of the prototypes from their mean, or 1 if they are equal."""
         mean, square = self.rows.mean(axis=0, dtype=np.float64), self.squares.mean(dtype=np.float64)
         variance = float(square - mean @ mean)

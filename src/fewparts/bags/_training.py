@@ -12,13 +12,12 @@ from fewparts.bags._packed import PackedBags
 from fewparts.bags._prototypes import METRICS
 from fewparts.bags._scaling import InstanceScaling
 from fewparts.bags._space import BagSpace
-from fewparts.bags._trials import Trials
-from fewparts.bags._weighing import weigh
-from fewparts.bags.views import Kind, Lesson, Sizes, Teacher, sources_of
+from fewparts.bags.views import Sizes, ViewKind, ViewPlan, ViewTrainer, sources_of
 from fewparts.core.threads import serial_blas
+from fewparts.selection import Stacking
 
 METHODS = ("auto", "dictionary", "subspace", "bagging", "drs")
-_COSTS = (20.0, 200.0)
+_COSTS = (20.0, 200.0)  # of DRS's SVMs; which is better depends on the data
 _TRIAL_MEMBERS = 3  # members differ little, so that a few show what all would do
 
 
@@ -33,68 +32,64 @@ class Settings:
     n_threads: int
 
 
-class Training(NamedTuple):
+class TrainedCommittee(NamedTuple):
     committee: Committee
-    kinds: list[Kind]  # the views that were tried
+    kinds: list[ViewKind]  # the views that were tried
     shares: np.ndarray  # of each in the committee
     answers: np.ndarray  # held out, or -1: per bag, each view's and then the committee's
 
 
-def kinds_of(method: str, metric: str, n_classes: int) -> list[Kind]:
-    def metrics(*usual: str) -> tuple[str, ...]:
-        return usual if metric == "auto" else (metric,)
+def kinds_of(method: str, metric: str, n_classes: int) -> list[ViewKind]:
+    def metrics(*default: str) -> tuple[str, ...]:
+        return default if metric == "auto" else (metric,)
 
     if method == "drs":
-        return [Kind(method, each, cost) for each in metrics(*METRICS) for cost in _COSTS]
+        return [ViewKind(method, each, cost) for each in metrics(*METRICS) for cost in _COSTS]
     if method != "auto":
-        return [Kind(method, each) for each in metrics(*METRICS)]
+        return [ViewKind(method, each) for each in metrics(*METRICS)]
     # Of two classes, often only one has telling instances, and its label does not say which.
     sides: tuple[int | None, ...] = (0, 1) if n_classes == 2 else ()
     return [
-        *(Kind("subspace", each) for each in metrics("cosine")),
-        *(Kind("drs", each, _COSTS[-1]) for each in metrics("cosine")),
-        *(Kind("ridge", each) for each in (*metrics("euclidean"), "summary")),
-        *(Kind("witness", "linear", only=side) for side in (*sides, None)),
-        *(Kind("witness", "rbf", only=side) for side in sides or (None,)),
+        *(ViewKind("subspace", each) for each in metrics("cosine")),
+        *(ViewKind("drs", each, _COSTS[-1]) for each in metrics("cosine")),
+        *(ViewKind("ridge", each) for each in (*metrics("euclidean"), "summary")),
+        *(ViewKind("witness", "linear", only=side) for side in (*sides, None)),
+        *(ViewKind("witness", "rbf", only=side) for side in sides or (None,)),
     ]
 
 
 def train(
     bags: PackedBags,
     truth: np.ndarray,
-    groups: np.ndarray | None,
+    units: np.ndarray | None,
     settings: Settings,
     random: np.random.RandomState,
-) -> Training:
+) -> TrainedCommittee:
     kinds, n_threads = (
         kinds_of(settings.method, settings.metric, truth.max() + 1),
         settings.n_threads,
     )
     with serial_blas():
-        scaling = InstanceScaling.learn(settings.scaling, bags, n_threads)
+        scaling = InstanceScaling.of_bags(settings.scaling, bags, n_threads)
         if scaling.name == "none":
             scaling, _ = scaling.in_unit(np.nan_to_num(bags.magnitudes()).max())
         space, drawn = BagSpace.learn(bags, scaling, settings.n_prototypes, random)
         vectors = space.describe(bags, {"summary", *sources_of(kinds)}, n_threads)
         seed = random.randint(2**31 - 1)
-        teacher = Teacher(space, bags.owners(drawn), bags, vectors, truth, seed, n_threads)
-        trials = Trials(teacher, kinds, settings.sizes, min(settings.n_members, _TRIAL_MEMBERS))
-        weigh_views = partial(weigh, only_one=settings.method == "dictionary")
-        judged, scores = trials.joined(folds := trials.in_folds(groups, random))
-        can_compare = len(np.unique(truth[judged])) > 1
-        answers = trials.answers(folds if can_compare else [], weigh_views)
-        if groups is not None and not can_compare:  # flattered views still beat unweighed ones
-            judged, scores = trials.joined(trials.in_folds(None, random))
-        weighing = weigh_views(scores, truth[judged])
+        trainer = ViewTrainer(space, bags.owners(drawn), bags, vectors, truth, seed, n_threads)
+        n_tried = min(settings.n_members, _TRIAL_MEMBERS)
+        try_views = partial(trainer.try_views, kinds, n_tried, settings.sizes)
+        stacking = Stacking(truth, len(kinds), try_views, only_one=settings.method == "dictionary")
+        weighing, answers = stacking.run(units, random)
         kept, everything = np.flatnonzero(weighing.shares), np.arange(len(bags))
         shares = weighing.shares[kept]
         if settings.method == "auto":  # its views are ensembles of their own, not parts of one
             shares = np.ones(len(kept))
         n_members = np.maximum(np.round(settings.n_members * shares), 1).astype(int).tolist()
-        lessons = [Lesson(kinds[i], everything, n) for i, n in zip(kept, n_members, strict=True)]
-        views = teacher.teach(lessons, settings.sizes, "Learning views")
-        thresholds = learn_thresholds(space, teacher.owners, bags, truth, groups, random, n_threads)
-    needed = sorted(sources_of(lesson.kind for lesson in lessons))
+        plans = [ViewPlan(kinds[i], everything, n) for i, n in zip(kept, n_members, strict=True)]
+        views = trainer.train(plans, settings.sizes, "Learning views")
+        thresholds = learn_thresholds(space, trainer.owners, bags, truth, units, random, n_threads)
+    needed = sorted(sources_of(plan.kind for plan in plans))
     typical = {source: vectors[source].mean(axis=0, dtype=np.float64) for source in needed}
     committee = Committee(
         space,
@@ -105,4 +100,4 @@ def train(
         float(bags.sizes.mean()),
         thresholds,
     )
-    return Training(committee, kinds, weighing.shares, answers)
+    return TrainedCommittee(committee, kinds, weighing.shares, answers)

@@ -7,22 +7,24 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._calibration import Calibration
 from fewparts.classify._evidence import Evidence
-from fewparts.classify._folds import nested_score
-from fewparts.classify._known import REJECT_RATE
-from fewparts.classify._oddity import Spread
+from fewparts.classify._outliers import OutlierModel
 from fewparts.classify._repair import Repairs
-from fewparts.classify._replicates import replicate_sets
-from fewparts.classify._scaling import filled
-from fewparts.classify._score import Scored
 from fewparts.core.checks import Matrix, canonical, check_count, check_number, forget_fit, unmasked
 from fewparts.core.cluster import in_blocks
-from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
+from fewparts.preprocessing import ROWS, filled
+from fewparts.selection import (
+    REJECT_RATE,
+    Scored,
+    class_numbers,
+    find_units,
+    group_numbers,
+    nested_score,
+)
 
 # Up to here, tuning flatters a held-out score by more than a point or two, and is quick to repeat.
 _MOST_NESTED = 300
@@ -60,7 +62,7 @@ class Judgement(NamedTuple):
     """Repair may mend a row's class. Whether the row is known is judged as it came."""
 
     as_it_came: Evidence
-    oddities: np.ndarray
+    outlier_scores: np.ndarray
     repaired: Evidence
     repairs: list[Repairs]
 
@@ -87,9 +89,7 @@ class RowClassifier(Scored, GroupedClassifier):
 
     @property
     def _accepted(self) -> dict[str, Any]:
-        # Infinity is otherwise found by our own check, which says where it is.
-        finite = self._is_precomputed
-        return {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": finite}
+        return ROWS | {"ensure_all_finite": self._is_precomputed}
 
     def _queries(self, X: Any) -> Matrix:
         check_is_fitted(self)
@@ -98,18 +98,19 @@ class RowClassifier(Scored, GroupedClassifier):
     def _training_data(
         self, X: Any, y: Any, groups: Any
     ) -> tuple[Matrix, np.ndarray, np.ndarray, np.ndarray | None]:
-        """Begin a fit. Gives complete rows, the classes, and each row's class and group number."""
+        """Begin a fit. Gives complete rows, the classes, and each row's class and unit."""
+        forget_fit(self)
         X, y = validate_data(self, unmasked(X), y, **self._accepted)
         classes, class_of_row = class_numbers(y)
-        X = filled(canonical(X))
-        if groups is None and not self._is_precomputed:
-            return X, classes, class_of_row, replicate_sets(X, class_of_row)
-        return X, classes, class_of_row, group_numbers(groups, class_of_row)
+        X, groups = filled(canonical(X)), group_numbers(groups, class_of_row)
+        if groups is None and self._is_precomputed:  # a kernel's rows show no replicates
+            groups = np.arange(len(y))
+        return X, classes, class_of_row, find_units(X, class_of_row, groups).shared
 
-    def _nest_score(self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None) -> None:
+    def _nest_score(self, X: Matrix, class_of_row: np.ndarray, units: np.ndarray | None) -> None:
         """End a fit that chose settings. Few samples are scored afresh, when first asked for."""
         if len(class_of_row) <= _MOST_NESTED:
-            data = X.copy(), class_of_row, self.classes_, groups
+            data = X.copy(), class_of_row, self.classes_, units
             self._score = partial(nested_score, clone(self), *data)
 
 
@@ -118,7 +119,7 @@ class ResidualClassifier(RowClassifier, ABC):
 
     classes_: np.ndarray
     calibration_: Calibration
-    spread_: Spread | None
+    outlier_model_: OutlierModel | None
 
     @property
     @abstractmethod
@@ -152,8 +153,8 @@ class ResidualClassifier(RowClassifier, ABC):
     @in_blocks
     def score_samples(self, X: Any) -> np.ndarray:
         """How familiar each row is, as it came: at most 1, and less the stranger it is."""
-        evidence, oddities, *_ = self._judge(self._queries(X), repair=False)
-        return self.calibration_.scores(evidence, oddities)
+        evidence, outlier_scores, *_ = self._judge(self._queries(X), repair=False)
+        return self.calibration_.scores(evidence, outlier_scores)
 
     @in_blocks
     def is_known(self, X: Any, reject_rate: float = REJECT_RATE) -> np.ndarray:
@@ -201,62 +202,23 @@ class ResidualClassifier(RowClassifier, ABC):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
 
-    def _training_data(
-        self, X: Any, y: Any, groups: Any
-    ) -> tuple[Matrix, np.ndarray, np.ndarray, np.ndarray | None]:
-        forget_fit(self)
-        self.source_: Any = None  # the commands note here how the training file was read
-        return super()._training_data(X, y, groups)
-
     def _weigh(self, X: Matrix) -> Evidence:
         return self._weigh_plainly(X, 0)
 
     def _judge(self, X: Matrix, n_parts: int = 0, repair: bool = True) -> Judgement:
-        evidence, oddities = self._weigh_plainly(X, n_parts), np.zeros((X.shape[0], 2))
-        if self.spread_ is not None:
+        evidence, outlier_scores = self._weigh_plainly(X, n_parts), np.zeros((X.shape[0], 2))
+        if self.outlier_model_ is not None:
             with serial_blas():
-                oddities = self.spread_.oddities(X)
-        return Judgement(evidence, oddities, evidence, [])
+                outlier_scores = self.outlier_model_.scores(X)
+        return Judgement(evidence, outlier_scores, evidence, [])
 
     def _is_known(self, judgement: Judgement, reject_rate: float) -> np.ndarray:
-        known = self.calibration_.is_known(judgement.as_it_came, judgement.oddities, reject_rate)
+        known = self.calibration_.is_known(
+            judgement.as_it_came, judgement.outlier_scores, reject_rate
+        )
         for batch in judgement.repairs:  # a narrow band of corruption hardly moves the score
             known[batch.rows[batch.is_plain]] = False
         return known
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         return np.sqrt(distances)
-
-
-def class_numbers(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The classes, of which there must be two, and each label's place among them."""
-    check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
-    classes, class_of_row = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise InputError(
-            f"All samples are of one class, {classes.tolist()[0]!r}; at least two are needed."
-        )
-    return classes, class_of_row
-
-
-def group_numbers(groups: Any, y: Any) -> np.ndarray | None:
-    if groups is None:
-        return None
-    groups = np.asarray(groups)
-    if groups.shape != (len(y),):
-        raise InputError(f"groups has shape {groups.shape}, but there are {len(y)} samples.")
-    if groups.dtype == object:
-        groups = groups.astype(float if all(isinstance(x, float) for x in groups) else str)
-    # Where other classifiers take weights, these take groups.
-    if groups.dtype.kind == "f" and _could_be_weights(groups, y):
-        raise InputError(
-            "groups must name each sample's group, by integers or texts, but these floats are "
-            "fractions, NaN or one for each class; fit takes no sample weights."
-        )
-    return np.unique(groups, return_inverse=True)[1]
-
-
-def _could_be_weights(values: np.ndarray, y: Any) -> bool:
-    _, first, class_of_row = np.unique(y, return_index=True, return_inverse=True)
-    is_by_class = len(first) < len(values) and (values == values[first][class_of_row]).all()
-    return bool(is_by_class or (values != values.round()).any())

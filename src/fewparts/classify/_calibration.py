@@ -3,15 +3,22 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from fewparts.classify._evidence import Evidence
-from fewparts.classify._known import REJECT_RATE, Thresholds, least_known
+from fewparts.selection import (
+    REJECT_RATE,
+    Softmax,
+    Thresholds,
+    calibrate,
+    least_known,
+    softened_targets,
+)
 
 # With nothing held out to learn from, a class that explains 0.1 more of a query is twice as likely.
 _DEFAULT_WEIGHTS = (1e-3, 7.0, 0.0)
-_ROUGHNESS_MARGIN = 1.5
-_SUSPECT_SHARE = 0.1
+_ROUGHNESS_MARGIN = 1.5  # over the held-out samples' 95th percentile, before a row counts as rough
+_SUSPECT_SHARE = 0.1  # of sound queries that pay for a look at repair: twice those called unknown
 _ROUNDING = 1e-6  # residuals below this are all alike
 
 
@@ -23,26 +30,32 @@ class Calibration:
     """
 
     weights: np.ndarray
-    usual: np.ndarray  # the limits of ordinary outlyingness and roughness
+    limits: np.ndarray  # the limits of ordinary outlyingness and roughness
     thresholds: Thresholds
 
     @classmethod
     def learn(
-        cls, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray, has_classmate: np.ndarray
+        cls,
+        evidence: Evidence,
+        outlier_scores: np.ndarray,
+        truth: np.ndarray,
+        has_classmate: np.ndarray,
     ) -> "Calibration":
-        weights, ordinary = np.array(_DEFAULT_WEIGHTS), oddities
+        weights, ordinary = np.array(_DEFAULT_WEIGHTS), outlier_scores
         if has_classmate.any():
-            weights, _ = fit_softmax(evidence.distances[has_classmate], truth[has_classmate])
-            ordinary = oddities[has_classmate]
-        usual = usual_oddities(ordinary)
-        scores = _familiarity(evidence, oddities, usual)
-        return cls(weights, usual, Thresholds.learn(scores, truth, has_classmate))
+            weights = calibrate_distances(
+                evidence.distances[has_classmate], truth[has_classmate]
+            ).weights
+            ordinary = outlier_scores[has_classmate]
+        limits = outlier_limits(ordinary)
+        scores = _familiarity(evidence, outlier_scores, limits)
+        return cls(weights, limits, Thresholds.learn(scores, truth, has_classmate))
 
     def with_strangers(
-        self, evidence: Evidence, oddities: np.ndarray, truth: np.ndarray
+        self, evidence: Evidence, outlier_scores: np.ndarray, truth: np.ndarray
     ) -> "Calibration":
         """Given training samples that were coded without their class."""
-        passed = self.is_known(evidence, oddities, REJECT_RATE)
+        passed = self.is_known(evidence, outlier_scores, REJECT_RATE)
         return replace(self, thresholds=self.thresholds.with_strangers(passed, truth))
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
@@ -56,65 +69,35 @@ class Calibration:
         flattened = even + (odds - even) * (lead / np.maximum(top - even, lead))[:, None]
         return np.where((top > evidence.ceiling)[:, None], flattened, odds)
 
-    def scores(self, evidence: Evidence, oddities: np.ndarray) -> np.ndarray:
-        return _familiarity(evidence, oddities, self.usual)
+    def scores(self, evidence: Evidence, outlier_scores: np.ndarray) -> np.ndarray:
+        return _familiarity(evidence, outlier_scores, self.limits)
 
-    def is_known(self, evidence: Evidence, oddities: np.ndarray, reject_rate: float) -> np.ndarray:
-        scores = self.scores(evidence, oddities)
+    def is_known(
+        self, evidence: Evidence, outlier_scores: np.ndarray, reject_rate: float
+    ) -> np.ndarray:
+        scores = self.scores(evidence, outlier_scores)
         passed = self.thresholds.accept(scores, reject_rate, lambda: self.probabilities(evidence))
         return _has_code(evidence) & passed
 
-    def is_suspect(self, evidence: Evidence, oddities: np.ndarray) -> np.ndarray:
+    def is_suspect(self, evidence: Evidence, outlier_scores: np.ndarray) -> np.ndarray:
         """Whether a query is among the worst fitted or the roughest, and so may be corrupted."""
-        is_rough = oddities[:, 1] > self.usual[1] / _ROUGHNESS_MARGIN
+        is_rough = outlier_scores[:, 1] > self.limits[1] / _ROUGHNESS_MARGIN
         least = least_known(self.thresholds.scores, _SUSPECT_SHARE)
-        return is_rough | ~_has_code(evidence) | (self.scores(evidence, oddities) < least)
+        return is_rough | ~_has_code(evidence) | (self.scores(evidence, outlier_scores) < least)
 
 
 def _has_code(evidence: Evidence) -> np.ndarray:
     return (evidence.distances != 1).any(axis=1) & (evidence.freedom > 0)
 
 
-def usual_oddities(oddities: np.ndarray) -> np.ndarray:
-    outlying = np.quantile(oddities[:, 0], 0.99, method="higher")
-    rough = _ROUGHNESS_MARGIN * np.quantile(oddities[:, 1], 0.95, method="higher")
+def outlier_limits(outlier_scores: np.ndarray) -> np.ndarray:
+    outlying = np.quantile(outlier_scores[:, 0], 0.99, method="higher")
+    rough = _ROUGHNESS_MARGIN * np.quantile(outlier_scores[:, 1], 0.95, method="higher")
     return np.maximum([outlying, rough], _ROUNDING)
 
 
-def softened_targets(truth: np.ndarray, n_classes: int) -> np.ndarray:
-    """As in Platt (1999), n right answers count as a certainty of (n + 1) / (n + 2), not of one."""
-    n_samples = len(truth)
-    targets = np.full((n_samples, n_classes), 1 / (n_samples + 2) / max(n_classes - 1, 1))
-    targets[np.arange(n_samples), truth] = (n_samples + 1) / (n_samples + 2)
-    return targets
-
-
-def fit_softmax(distances: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The weights of least cross-entropy, and each sample's cross-entropy under them."""
-    n_samples, targets = len(truth), softened_targets(truth, distances.shape[1])
-    terms = _terms(distances)
-    terms -= terms.min(axis=2, keepdims=True)
-    spread = np.maximum(terms.mean(axis=(1, 2)), 1e-6)
-    terms = terms.reshape(len(terms), -1) / spread[:, None]
-    wanted = np.einsum("ki,i->k", terms, targets.ravel())
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = np.exp(np.einsum("k,ki->i", -weights, terms)).reshape(distances.shape)
-        totals = odds.sum(axis=1)
-        odds /= totals[:, None]
-        slope = wanted - np.einsum("ki,i->k", terms, odds.ravel())
-        return (weights @ wanted + np.log(totals).sum()) / n_samples, slope / n_samples
-
-    best = optimize.minimize(
-        loss,
-        np.ones(len(terms)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(1e-3, None), (0, None), (0, None)],
-        options={"ftol": 1e-14, "gtol": 1e-10},
-    )
-    logits = np.einsum("k,ki->i", -best.x, terms).reshape(distances.shape)
-    return best.x / spread, -(targets * special.log_softmax(logits, axis=1)).sum(axis=1)
+def calibrate_distances(distances: np.ndarray, truth: np.ndarray) -> Softmax:
+    return calibrate(_terms(distances), softened_targets(truth, distances.shape[1]))
 
 
 def _terms(distances: np.ndarray) -> np.ndarray:
@@ -123,9 +106,9 @@ def _terms(distances: np.ndarray) -> np.ndarray:
     return np.stack([np.log(distances + _ROUNDING), capped, ((capped**2) ** 2) ** 2])
 
 
-def _familiarity(evidence: Evidence, oddities: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def _familiarity(evidence: Evidence, outlier_scores: np.ndarray, limits: np.ndarray) -> np.ndarray:
     """The share of a query that its best class explains, less if the query is odd."""
-    excess = np.maximum(oddities / usual, 1)
+    excess = np.maximum(outlier_scores / limits, 1)
     least, free = evidence.distances.min(axis=1), evidence.freedom
     misfit = np.divide(least, free, out=np.ones_like(free), where=free > 0)
     return 1 - misfit - np.log(excess).sum(axis=1)

@@ -8,13 +8,13 @@ import numpy as np
 from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import Dictionary, make_kernel
 from fewparts.classify._sample_classifier import SampleClassifier
-from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
 from fewparts.core.rows import unit_rows
+from fewparts.preprocessing import Scaling
 from fewparts.sparse import PENALISED_SOLVERS, Solver
 
-_USUAL_SPARSITY = 30
+_DEFAULT_SPARSITY = 30  # about one face's training images; more gained little in the study
 
 
 class SparseClassifier(SampleClassifier):
@@ -110,8 +110,7 @@ class SparseClassifier(SampleClassifier):
         self,
         X: Matrix,
         class_of_row: np.ndarray,
-        n_classes: int,
-        groups: np.ndarray | None,
+        units: np.ndarray | None,
         random: np.random.RandomState,
     ) -> Coder:
         is_ridge = self.solver == "ridge"
@@ -130,13 +129,13 @@ class SparseClassifier(SampleClassifier):
             kernel = make_kernel(self.kernel, self.degree, self.gamma, self.coef0, rows)
             dictionary = Dictionary(rows, kernel)
         dictionary = dictionary.made_codable(random, factorised=solver.is_plain_ridge)
-        return Coder(scaling, dictionary, solver, class_of_row, n_classes)
+        return Coder(scaling, dictionary, solver, class_of_row, int(class_of_row.max()) + 1)
 
     def _sparsity(self, n_features: int) -> int | None:
         if self.n_nonzero != "auto":
             return self.n_nonzero
-        most = most_linear_atoms(n_features) if self.kernel == "linear" else _USUAL_SPARSITY
-        return min(most, _USUAL_SPARSITY)
+        most = most_linear_atoms(n_features) if self.kernel == "linear" else _DEFAULT_SPARSITY
+        return min(most, _DEFAULT_SPARSITY)
 
     def _kernel_matrix(self, X: Matrix) -> np.ndarray:
         if X.shape[0] != X.shape[1]:

@@ -1,6 +1,6 @@
 """`SparseClassifierCV`: a sparse classifier that chooses its own settings."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,12 @@ import numpy as np
 from fewparts.classify._classifier import SparseClassifier
 from fewparts.classify._coder import Coder
 from fewparts.classify._sample_classifier import SampleClassifier
-from fewparts.classify._sampling import subsample
-from fewparts.classify._scaling import distinct_scalings
 from fewparts.classify._search import Search
 from fewparts.core.checks import Matrix
+from fewparts.core.description import Description
 from fewparts.core.threads import serial_blas, thread_count
+from fewparts.preprocessing import distinct_scalings
+from fewparts.selection import Score, subsample
 
 #: Settings are chosen on about this many training samples.
 MAX_SEARCHED = 2500
@@ -44,6 +45,8 @@ class SparseClassifierCV(SampleClassifier):
         As for `SparseClassifier`. A sample is scored by settings that were chosen without it.
     """
 
+    _is_tuned = True
+
     def __init__(
         self, *, robust: bool | str = "auto", random_state: Any = 0, n_jobs: int | None = None
     ) -> None:
@@ -51,31 +54,29 @@ class SparseClassifierCV(SampleClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def describe(self) -> Description:
+        """The settings that were chosen, and those that were tried."""
+        return replace(super().describe(), is_tuned=True, candidates=self.cv_results_)
+
     def _make_coder(
         self,
         X: Matrix,
         class_of_row: np.ndarray,
-        n_classes: int,
-        groups: np.ndarray | None,
+        units: np.ndarray | None,
         random: np.random.RandomState,
     ) -> Coder:
         rows = subsample(class_of_row, MAX_SEARCHED, random)
         search = Search(
             X if len(rows) == X.shape[0] else X[rows],
             class_of_row[rows],
-            None if groups is None else groups[rows],
+            None if units is None else units[rows],
             thread_count(self.n_jobs),
         )
         with serial_blas():
             trials = search.run(distinct_scalings(X))
         self.best_params_, self.cv_results_ = trials[0].params, [asdict(each) for each in trials]
-        self._answers = np.full(len(class_of_row), -1)
-        self._answers[rows] = search.answers()
-        chosen = SparseClassifier(**self.best_params_)
-        return chosen._make_coder(X, class_of_row, n_classes, groups, random)
-
-    def _keep_score(
-        self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, answers: np.ndarray
-    ) -> None:
-        super()._keep_score(X, class_of_row, groups, self.__dict__.pop("_answers"))
-        self._nest_score(X, class_of_row, groups)
+        answers = np.full(len(class_of_row), -1)
+        answers[rows] = search.answers()
+        self.held_out_ = Score.of(class_of_row, answers, self.classes_, units)
+        self._nest_score(X, class_of_row, units)
+        return SparseClassifier(**self.best_params_)._make_coder(X, class_of_row, units, random)

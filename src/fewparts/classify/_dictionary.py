@@ -1,6 +1,6 @@
 """The training samples as atoms in a kernel's space."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -44,6 +44,16 @@ class Dictionary:
     @property
     def is_linear(self) -> bool:
         return self.kernel is None and not self.precomputed
+
+    @property
+    def kernel_name(self) -> str:
+        if self.kernel is None:
+            return "precomputed" if self.precomputed else "linear"
+        return {Gaussian: "rbf", Polynomial: "poly", Custom: "callable"}[type(self.kernel)]
+
+    @property
+    def kernel_parameters(self) -> dict[str, Any]:
+        return asdict(self.kernel) if isinstance(self.kernel, Gaussian | Polynomial) else {}
 
     @cached_property
     def atoms(self) -> Atoms:

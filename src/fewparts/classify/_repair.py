@@ -8,7 +8,7 @@ import numpy as np
 from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._missing import residual_freedom
-from fewparts.classify._reweighting import Axes
+from fewparts.classify._reweighting import RobustAxes
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.progress import tracked
 from fewparts.core.rows import reciprocal, unit_rows
@@ -54,11 +54,11 @@ class Repairer:
         margin = _ASKED_MARGIN if self.always else _UNASKED_MARGIN
         kept = contrast > margin * _LEAST_CONTRAST
         if kept.any():
-            kept &= contrast > margin * self._usual_contrast
+            kept &= contrast > margin * self._sound_contrast
         kept &= np.nan_to_num(raw).any(axis=1)
         if not kept.any():
             return None
-        is_plain = contrast[kept] > _UNASKED_MARGIN * max(_LEAST_CONTRAST, self._usual_contrast)
+        is_plain = contrast[kept] > _UNASKED_MARGIN * max(_LEAST_CONTRAST, self._sound_contrast)
         raw, fit, trust, weights = raw[kept], fit[kept], trust[kept], weights[kept]
         blended = fit + weights * np.nan_to_num(self._enter(raw) - fit)
         evidence = self.coder.weigh_scaled(self._leave(blended), n_threads, n_parts)
@@ -119,15 +119,15 @@ class Repairer:
         return self._some_rows().min(axis=0)
 
     @cached_property
-    def _axes(self) -> Axes:
+    def _axes(self) -> RobustAxes:
         with serial_blas():
-            return Axes.of(self._some_atoms())
+            return RobustAxes.of(self._some_atoms())
 
     @cached_property
-    def _usual_contrast(self) -> float:
+    def _sound_contrast(self) -> float:
         """Sound samples have heavy-tailed errors too, so it is measured on some held out."""
         atoms = self._some_atoms()
         n_probes = min(_N_PROBES, max(len(atoms) // 4, 1))
         with serial_blas():
-            contrast = Axes.of(atoms[n_probes:]).fit(atoms[:n_probes]).contrast
+            contrast = RobustAxes.of(atoms[n_probes:]).fit(atoms[:n_probes]).contrast
         return float(np.quantile(contrast, 0.9, method="higher"))

@@ -32,14 +32,14 @@ class RobustFit:
 
 
 @dataclass(frozen=True)
-class Axes:
+class RobustAxes:
     mean: np.ndarray
     directions: np.ndarray
     energies: np.ndarray
     peakedness: float  # how far above its upper quartile a sound row's values can reach
 
     @classmethod
-    def of(cls, atoms: np.ndarray) -> "Axes":
+    def of(cls, atoms: np.ndarray) -> "RobustAxes":
         """At most half as many axes as features: more would fit the corruption too."""
         is_wide = len(atoms) < atoms.shape[1]
         gram = atoms @ atoms.T if is_wide else atoms.T @ atoms

@@ -1,7 +1,8 @@
 """Classifiers whose atoms are the training samples themselves."""
 
 from abc import abstractmethod
-from typing import Any, Self
+from dataclasses import asdict
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,14 +12,13 @@ from fewparts.classify._base import Judgement, ResidualClassifier
 from fewparts.classify._calibration import Calibration
 from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
-from fewparts.classify._known import MOST_STRANGERS
-from fewparts.classify._oddity import Spread
+from fewparts.classify._outliers import OutlierModel
 from fewparts.classify._repair import LEAST_FEATURES, Repairer
-from fewparts.classify._sampling import subsample
-from fewparts.classify._score import Score
-from fewparts.core.checks import Matrix, may_be_dense
+from fewparts.core.checks import Matrix, as_dense, may_be_dense
+from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
+from fewparts.selection import MOST_STRANGERS, Score, subsample
 
 #: About this many training samples are held out in turn for calibration.
 MAX_HELD_OUT = 2000
@@ -30,14 +30,14 @@ class SampleClassifier(ResidualClassifier):
     n_jobs: int | None
     random_state: Any
     robust: bool | str
+    _is_tuned: ClassVar = False  # then `_make_coder` also finds the held-out score
 
     @abstractmethod
     def _make_coder(
         self,
         X: Matrix,
         class_of_row: np.ndarray,
-        n_classes: int,
-        groups: np.ndarray | None,
+        units: np.ndarray | None,
         random: np.random.RandomState,
     ) -> Coder:
         """The coder for training data that is checked and complete."""
@@ -56,34 +56,31 @@ class SampleClassifier(ResidualClassifier):
             By default, any sets of near-identical samples are.
         """
         n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
-        X, classes, class_of_row, group_of_row = self._training_data(X, y, groups)
+        X, self.classes_, class_of_row, units = self._training_data(X, y, groups)
         if self.robust not in (True, False, "auto"):
             raise InputError(f"robust must be True, False or 'auto', not {self.robust!r}.")
-        coder = self._make_coder(X, class_of_row, len(classes), group_of_row, random)
+        coder = self._make_coder(X, class_of_row, units, random)
         held = subsample(class_of_row, MAX_HELD_OUT, random)
-        evidence, usable = coder.hold_out(held, group_of_row, n_threads)
+        evidence, usable = coder.hold_out(held, units, n_threads)
         some = np.sort(random.permutation(len(held))[:MOST_STRANGERS])
         strangers, _ = coder.hold_out(held[some], class_of_row, n_threads)
         coder.release_memory()
-        self.classes_, self.coder_, self.repairer_ = classes, coder, self._make_repairer(coder, X)
-        self.spread_, oddities = None, np.zeros((len(held), 2))
+        self.coder_, self.repairer_ = coder, self._make_repairer(coder, X)
+        self.outlier_model_, outlier_scores = None, np.zeros((len(held), 2))
         with serial_blas():
             if not self._is_precomputed:
-                self.spread_, oddities = Spread.learn(X, coder.scaling.offset, held, group_of_row)
-            calibration = Calibration.learn(evidence, oddities, class_of_row[held], usable)
-        predictions = np.full(len(class_of_row), -1)
-        predictions[held[usable]] = evidence.distances.argmin(axis=1)[usable]
-        self._keep_score(X, class_of_row, group_of_row, predictions)
+                self.outlier_model_, outlier_scores = OutlierModel.learn(
+                    X, coder.scaling.offset, held, units
+                )
+            calibration = Calibration.learn(evidence, outlier_scores, class_of_row[held], usable)
+        if not self._is_tuned:
+            answers = np.full(len(class_of_row), -1)
+            answers[held[usable]] = evidence.distances.argmin(axis=1)[usable]
+            self.held_out_ = Score.of(class_of_row, answers, self.classes_, units)
         self.calibration_ = calibration.with_strangers(
-            strangers, oddities[some], class_of_row[held[some]]
+            strangers, outlier_scores[some], class_of_row[held[some]]
         )
         return self
-
-    def _keep_score(
-        self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, answers: np.ndarray
-    ) -> None:
-        """`answers` are the final coder's, for the rows that were held out."""
-        self.held_out_ = Score.of(class_of_row, answers, self.classes_, groups)
 
     @property
     def atom_labels_(self) -> np.ndarray:
@@ -92,6 +89,24 @@ class SampleClassifier(ResidualClassifier):
     @property
     def class_counts_(self) -> np.ndarray:
         return np.bincount(self.coder_.class_of_atom)
+
+    def describe(self) -> Description:
+        """The scaling, kernel and solver as they were fitted."""
+        dictionary, solver = self.coder_.dictionary, asdict(self.coder_.solver)
+        settings = {"scaling": self.coder_.scaling.name, "kernel": dictionary.kernel_name}
+        settings |= {**dictionary.kernel_parameters, "solver": solver.pop("name")}
+        settings |= {name: value for name, value in solver.items() if value is not None}
+        return Description(parts="samples", settings=settings | {"robust": self.robust})
+
+    def atom_rows(self, indices: np.ndarray) -> np.ndarray | None:
+        """These training samples, up to their length; None for a precomputed kernel."""
+        scaling, dictionary = self.coder_.scaling, self.coder_.dictionary
+        if dictionary.precomputed:
+            return None
+        rows = as_dense(dictionary.rows[indices])
+        return scaling.undo(
+            rows if scaling.anchor is None else rows * scaling.anchor / rows[:, -1:]
+        )
 
     def _make_repairer(self, coder: Coder, X: Matrix) -> Repairer | None:
         rows = coder.dictionary.rows
@@ -117,14 +132,14 @@ class SampleClassifier(ResidualClassifier):
         return evidence
 
     def _judge(self, X: Matrix, n_parts: int = 0, repair: bool = True) -> Judgement:
-        evidence, oddities, *_ = plain = super()._judge(X, n_parts)
-        if self.repairer_ is None or not repair:
+        evidence, outlier_scores, *_ = plain = super()._judge(X, n_parts)
+        if self.repairer_ is None or not (repair and self.robust):
             return plain
         rows = np.arange(X.shape[0])
         suspects = (
             rows
             if self.repairer_.always
-            else rows[self.calibration_.is_suspect(evidence, oddities)]
+            else rows[self.calibration_.is_suspect(evidence, outlier_scores)]
         )
         repairs = self.repairer_.repair(X, suspects, thread_count(self.n_jobs), n_parts)
         self.coder_.release_memory()
@@ -133,7 +148,7 @@ class SampleClassifier(ResidualClassifier):
         repaired = np.concatenate([batch.rows for batch in repairs])
         rows[repaired] = len(rows) + np.arange(len(repaired))
         mended = Evidence.join([evidence, *(batch.evidence for batch in repairs)]).take(rows)
-        return Judgement(evidence, oddities, mended, repairs)
+        return Judgement(evidence, outlier_scores, mended, repairs)
 
     def _as_residuals(self, distances: np.ndarray) -> np.ndarray:
         if self.coder_.solver.name == "ridge":

@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.classify._calibration import fit_softmax
+from fewparts.classify._calibration import calibrate_distances
 from fewparts.classify._classifier import most_linear_atoms
 from fewparts.classify._coder import Coder
 from fewparts.classify._dictionary import Dictionary, natural_gamma
-from fewparts.classify._folds import N_FOLDS
-from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import stepper
 from fewparts.core.rows import unit_rows
+from fewparts.preprocessing import Scaling
+from fewparts.selection import N_FOLDS, deal
 from fewparts.sparse import Gaussian, KernelAtoms, Solver
 
-_SHARPNESSES = (0.0, 0.25, 1.0, 3.0)
+# These span the settings that won on faces, digits, spectra and omics.
+_GAMMA_FACTORS = (0.0, 0.25, 1.0, 3.0)
 _SOLVERS = (Solver("ols", 30), Solver("omp", 30), Solver("ols", 30, positive=True))
 _OTHER_SPARSITIES = (5, 12, 60)
 
@@ -25,7 +26,7 @@ _OTHER_SPARSITIES = (5, 12, 60)
 @dataclass(frozen=True)
 class Candidate:
     scaling: str
-    sharpness: float  # the Gaussian's gamma over the natural one; zero for the linear kernel
+    gamma_factor: float  # the Gaussian's gamma over the natural one; zero for the linear kernel
     solver: Solver
 
     def with_sparsity(self, n_nonzero: int) -> "Candidate":
@@ -33,7 +34,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Trial:
+class CandidateScore:
     params: dict[str, Any]  # of SparseClassifier
     accuracy: float | None
     log_loss: float | None
@@ -43,19 +44,19 @@ class Search:
     """Candidates are judged by calibrated log loss, which is less noisy than accuracy."""
 
     def __init__(
-        self, X: Matrix, class_of_row: np.ndarray, groups: np.ndarray | None, n_threads: int
+        self, X: Matrix, class_of_row: np.ndarray, units: np.ndarray | None, n_threads: int
     ) -> None:
-        self.X, self.groups, self.n_threads = X, groups, n_threads
+        self.X, self.units, self.n_threads = X, units, n_threads
         self.classes, self.class_of_row = np.unique(class_of_row, return_inverse=True)
-        self.trials: dict[Candidate, Trial] = {}
+        self.trials: dict[Candidate, CandidateScore] = {}
         self._losses: dict[Candidate, np.ndarray] = {}
         self._answers: dict[Candidate, np.ndarray] = {}
         self._linear: tuple[Scaling, Dictionary] | None = None
         self._gaussian: tuple[Candidate, Dictionary] | None = None
 
-    def run(self, scalings: tuple[str, ...]) -> list[Trial]:
+    def run(self, scalings: tuple[str, ...]) -> list[CandidateScore]:
         """The chosen trial, and then the others by their loss."""
-        n_steps = 2 * len(scalings) + len(_SHARPNESSES) * len(_SOLVERS) + len(_OTHER_SPARSITIES)
+        n_steps = 2 * len(scalings) + len(_GAMMA_FACTORS) * len(_SOLVERS) + len(_OTHER_SPARSITIES)
         step = stepper("Choosing settings", n_steps)
 
         def choose(candidates: list[Candidate], holder: Candidate | None = None) -> Candidate:
@@ -71,7 +72,7 @@ class Search:
 
         probes = ((0.0, _SOLVERS[0]), (1.0, _SOLVERS[1]))
         best = choose([Candidate(scaling, *probe) for scaling in scalings for probe in probes])
-        kinds = product(_SHARPNESSES, _SOLVERS)
+        kinds = product(_GAMMA_FACTORS, _SOLVERS)
         best = choose([Candidate(best.scaling, *kind) for kind in kinds], best)
         best = choose([best.with_sparsity(n_nonzero) for n_nonzero in _OTHER_SPARSITIES], best)
         ranked = sorted(self.trials, key=lambda each: (each != best, self._cost(each, None)))
@@ -81,7 +82,7 @@ class Search:
         """Each row's held-out answer, by the candidate that does best on the other folds' rows."""
         losses, answers = (np.array(list(each.values())) for each in (self._losses, self._answers))
         rows = np.arange(len(self.class_of_row))
-        fold_of_row = (rows if self.groups is None else self.groups) % N_FOLDS
+        fold_of_row = deal(self.class_of_row, self.units, N_FOLDS)
         best = (losses @ (fold_of_row[:, None] != np.arange(N_FOLDS))).argmin(axis=0)
         return answers[best[fold_of_row], rows]
 
@@ -93,7 +94,7 @@ class Search:
 
     def _within_reason(self, candidate: Candidate) -> Candidate:
         most = most_linear_atoms(self.X.shape[1])
-        if candidate.sharpness or (candidate.solver.n_nonzero or 0) <= most:
+        if candidate.gamma_factor or (candidate.solver.n_nonzero or 0) <= most:
             return candidate
         return candidate.with_sparsity(most)
 
@@ -112,16 +113,16 @@ class Search:
         }
 
         coder = Coder(scaling, dictionary, solver, truth, truth.max() + 1)
-        evidence, usable = coder.hold_out(np.arange(len(truth)), self.groups, self.n_threads)
+        evidence, usable = coder.hold_out(np.arange(len(truth)), self.units, self.n_threads)
         # A sample without classmates counts as a guess, so that no scaling gains by losing it.
         losses = self._losses[candidate] = np.full(len(truth), np.log(coder.n_classes))
         self._answers[candidate] = np.where(usable, self.classes[evidence.distances.argmin(1)], -1)
-        self.trials[candidate] = Trial(params, None, None)
+        self.trials[candidate] = CandidateScore(params, None, None)
         if usable.any():
             distances, truth = evidence.distances[usable], truth[usable]
-            losses[usable] = fit_softmax(distances, truth)[1]
+            losses[usable] = calibrate_distances(distances, truth).losses
             accuracy = float(np.mean(distances.argmin(axis=1) == truth))
-            self.trials[candidate] = Trial(params, accuracy, float(losses.mean()))
+            self.trials[candidate] = CandidateScore(params, accuracy, float(losses.mean()))
 
     def _dictionary(self, candidate: Candidate) -> tuple[Scaling, Dictionary]:
         """One product per scaling serves every kernel and solver."""
@@ -130,11 +131,11 @@ class Search:
             self._linear = scaling, Dictionary(unit_rows(scaling.apply(self.X))[0])
         scaling, linear = self._linear
         cosines = linear.atoms.whole_gram(self.n_threads)
-        if not candidate.sharpness:
+        if not candidate.gamma_factor:
             return scaling, linear
         key = replace(candidate, solver=_SOLVERS[0])
         if self._gaussian is None or self._gaussian[0] != key:
-            kernel = Gaussian(candidate.sharpness * natural_gamma(linear.rows))
+            kernel = Gaussian(candidate.gamma_factor * natural_gamma(linear.rows))
             self._gaussian = key, Dictionary(linear.rows, kernel)
             atoms = self._gaussian[1].atoms
             assert isinstance(atoms, KernelAtoms)

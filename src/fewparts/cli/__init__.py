@@ -1,4 +1,4 @@
-"""The ``fewparts`` command. Its files import NumPy and the rest only once a command runs."""
+"""The ``fewparts`` command. It parses, runs one of `fewparts.jobs`, and prints the result."""
 
 from fewparts.cli._app import main
 

@@ -1,50 +1,19 @@
-"""Parsing, and turning each way to fail into an exit status."""
+"""Running a job, and turning each way to fail into an exit status."""
 
 import atexit
 import gc
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
+from cyclopts import CycloptsError, MissingArgumentError
 
-from fewparts import __version__
-from fewparts.cli._output import tell
-from fewparts.cli._streams import Tolerant, holding
-from fewparts.cli.compress import compress
-from fewparts.cli.decompose import decompose
-from fewparts.cli.demo import demo
-from fewparts.cli.evaluate import evaluate
-from fewparts.cli.fit import fit
-from fewparts.cli.index import index
-from fewparts.cli.info import info
-from fewparts.cli.map import map
-from fewparts.cli.predict import predict
-from fewparts.cli.project import project
-from fewparts.cli.restore import restore
-from fewparts.cli.search import search
+from fewparts.cli._output import notes_told, progress_bars, show, tell
+from fewparts.cli._parser import parse
+from fewparts.cli._streams import Tolerant, result_stream
 from fewparts.core.errors import InputError
 from fewparts.core.options import flag, spelled_by
-
-if TYPE_CHECKING:
-    from fewparts.report import Page
-
-_COMMANDS: tuple[Callable[..., None], ...] = (
-    demo,
-    evaluate,
-    fit,
-    predict,
-    decompose,
-    compress,
-    restore,
-    index,
-    search,
-    map,
-    project,
-    info,
-)
+from fewparts.jobs.job import perform
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -66,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _status_of(arguments: Sequence[str]) -> int:
     try:
         with spelled_by(flag):
-            execute(arguments)
+            _execute(arguments)
     except CycloptsError as error:
         tell(f"fewparts: {_usage_problem(error)}")
         return 2
@@ -84,38 +53,26 @@ def _status_of(arguments: Sequence[str]) -> int:
     return 0
 
 
-def execute(
-    arguments: Sequence[str], links: Mapping[str, str] | None = None, quiet: bool = False
-) -> "Page | None":
-    """Run one command. Returns its report, if it makes one, which then shows `links`."""
-    app = App(
-        name="fewparts",
-        help="Explain data with a few parts: classify, decompose, compress, search and map.",
-        help_format="plaintext",
-        version=__version__,
-        default_parameter=Parameter(negative=()),
-    )
-    for place, command in enumerate(_COMMANDS):
-        app.command(command, sort_key=place)
-    chosen, bound, _ = app.parse_args(
-        [*arguments, *["--quiet"] * quiet], exit_on_error=False, print_error=False
-    )
-    if "run" not in bound.signature.parameters:  # help, and the demo, which prints as it goes
-        chosen(*bound.args, **bound.kwargs)
-        return None
-    # A copy, since every call shares the default.
-    run = replace(bound.kwargs.get("run", bound.signature.parameters["run"].default))
-    record = run.record
-    record.command, record.arguments, record.links = chosen.__name__, arguments, links or {}
-    with holding(bound.kwargs.get(name) for name in ("output", "csv")):
-        chosen(*bound.args, **bound.kwargs | {"run": run})
-    if record.saved:
-        run.tell(f"Saved {', '.join(record.saved)}")
-    return record.page
+def _execute(words: Sequence[str]) -> None:
+    """Files come first, then the result, and the word on the files last."""
+    if (invocation := parse(words)) is None:
+        return
+    job, arguments, keywords = invocation
+    as_json, quiet = keywords.pop("json", False), keywords.get("quiet", False)
+    with notes_told(quiet), result_stream(map(keywords.get, ("output", "csv"))) as stream:
+        with progress_bars(quiet):
+            result = perform(job, arguments, keywords)
+        result.record.arguments = words
+        try:
+            result.write_report()
+        finally:  # the other files are written by now
+            show(result, stream, as_json=as_json)
+    if result.record.saved and not quiet:
+        tell(f"Saved {', '.join(result.record.saved)}")
 
 
 def _usage_problem(error: CycloptsError) -> str:
     text = " ".join(str(error).split())
-    if isinstance(error, MissingArgumentError) and "--output" in text:
+    if isinstance(error, MissingArgumentError) and error.argument and "-o" in error.argument.names:
         return "give the file to write with -o."
     return text if "?" in text else f"{text.rstrip('.')}; see --help."

@@ -1,86 +1,63 @@
 """Results go to standard output, and notes and progress to standard error."""
 
-import json
 import logging
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING, TextIO
 
 from fewparts.core.progress import reporting_to
 from fewparts.core.text import inert
 
-#: The header, the rows, and which columns are numbers.
-TextTable = tuple[Sequence[str], Sequence[Sequence[object]], range]
+if TYPE_CHECKING:
+    from fewparts.jobs.results.base import Result
 
 
-def say(*lines: str) -> None:
-    print("\n".join(map(inert, lines)))
+def show(result: "Result", stream: TextIO, *, as_json: bool) -> None:
+    from fewparts.jobs.results.base import Listing
+
+    texts: Iterable[str]
+    if as_json:
+        texts = chain(result.json_parts(), "\n")
+    elif isinstance(result, Listing) and result.output is not None:
+        texts = ()
+    elif isinstance(result, Listing) and not stream.isatty():
+        texts = result.csv_parts()
+    else:
+        lines = ([inert(x)] if isinstance(x, str) else x.lines() for x in result.blocks())
+        texts = (f"{line}\n" for line in chain.from_iterable(lines))
+    for text in texts:
+        stream.write(text)
+    stream.flush()
 
 
 def tell(line: str) -> None:
     print(inert(line), file=sys.stderr)
 
 
-def plain(label: object) -> object:
-    """A label that JSON can hold."""
-    return label if isinstance(label, str | int | float) else str(label)
-
-
-def json_text(value: object) -> str:
-    return json.dumps(value, allow_nan=False)
-
-
-def say_json(value: object) -> None:
-    print(json.dumps(value, indent=1, allow_nan=False))
-
-
-def say_table(
-    header: Sequence[str], rows: Sequence[Sequence[object]], numeric: range = range(0)
-) -> None:
-    """Aligned columns, never cut or wrapped. The `numeric` ones go to the right."""
-    from rich.cells import cell_len
-
-    lines = [[inert(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        pads = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        cells = enumerate(zip(line, pads, strict=True))
-        print(
-            "  ".join(
-                pad + cell if i in numeric else cell + pad for i, (cell, pad) in cells
-            ).rstrip()
-        )
-
-
-def settings_text(settings: Mapping[str, Any]) -> str:
-    def text(value: object) -> str:
-        return f"{value:.3g}" if isinstance(value, float) and value < 1000 else str(value)
-
-    shown = {name: value for name, value in settings.items() if value not in (None, False)}
-    return ", ".join(
-        name if value is True else f"{name} {text(value)}" for name, value in shown.items()
-    )
-
-
 @contextmanager
-def compile_notice(quiet: bool) -> Iterator[None]:
-    """Say once why a first run pauses."""
+def notes_told(quiet: bool) -> Iterator[None]:
+    """Pass on the jobs' notes, and say once why a first run pauses."""
     said = threading.Lock()
 
-    class Notice(logging.Handler):
-        def emit(self, _: logging.LogRecord) -> None:
-            if not quiet and said.acquire(blocking=False):
+    class Teller(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.name != "fewparts.compile":
+                tell(record.getMessage())
+            elif not quiet and said.acquire(blocking=False):
                 tell("Compiling for this processor; later runs will load the result.")
 
-    logger, notice = logging.getLogger("fewparts.compile"), Notice()
+    logger, teller = logging.getLogger("fewparts"), Teller()
+    level = logger.level
     logger.setLevel(logging.INFO)
-    logger.addHandler(notice)
+    logger.addHandler(teller)
     try:
         yield
     finally:
-        logger.removeHandler(notice)
+        logger.removeHandler(teller)
+        logger.setLevel(level)
 
 
 @contextmanager

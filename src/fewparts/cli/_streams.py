@@ -5,24 +5,13 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from tempfile import SpooledTemporaryFile, TemporaryFile
+from tempfile import TemporaryFile
 from typing import Any
 
-_HELD_IN_MEMORY = 2**22
 
-
-class _Wrapper:
-    """Passes for its stream, so a terminal is still seen as one."""
-
-    stream: Any
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.stream, name)
-
-
-class Tolerant(_Wrapper):
+class Tolerant:
     """Keeps a failure to write, as to a closed pipe, in `error`, and lets the work go on."""
 
     def __init__(self, stream: Any) -> None:
@@ -30,6 +19,10 @@ class Tolerant(_Wrapper):
         self.error: OSError | None = None
         if isinstance(self.stream, io.TextIOWrapper):
             self.stream.reconfigure(errors="backslashreplace")
+
+    def __getattr__(self, name: str) -> Any:
+        """It passes for its stream, so a terminal is still seen as one."""
+        return getattr(self.stream, name)
 
     def write(self, text: str) -> int:
         self.attempt(lambda: self.stream.write(text))
@@ -48,45 +41,13 @@ class Tolerant(_Wrapper):
                 os.dup2(null.fileno(), self.stream.fileno())
 
 
-class _Held(_Wrapper):
-    def __init__(self, stream: Any, file: Any) -> None:
-        self.stream, self.file, self.write = stream, file, file.write
-
-
 @contextmanager
-def holding(outputs: Iterable[object]) -> Iterator[None]:
-    """Print nothing until the block has written its `outputs`, or has failed to."""
+def result_stream(outputs: Iterable[object]) -> Iterator[Any]:
+    """Where to print the result, which must not end up inside a file sent to standard output."""
     taken = [str(path) for path in outputs if _is_standard_output(path)]
-    # What a command prints must not end up inside a file that it sends to standard output.
-    stream = sys.stderr if taken else sys.stdout
-    with ExitStack() as stack:
-        file = stack.enter_context(
-            SpooledTemporaryFile(
-                _HELD_IN_MEMORY, "w+", encoding="utf-8", errors="surrogatepass", newline=""
-            )
-        )
-        stack.callback(_release, file, stream)
-        if any(path.startswith(("/dev/", "/proc/")) for path in taken):
-            stack.enter_context(_holding_descriptor(sys.stdout))
-        with redirect_stdout(_Held(stream, file)):
-            yield
-
-
-@contextmanager
-def all_or_nothing() -> Iterator[None]:
-    """Drop what is held if the block fails, so that a late mistake prints no half result."""
-    try:
-        yield
-    except BaseException:
-        if isinstance(sys.stdout, _Held):
-            sys.stdout.file.truncate(0)
-        raise
-
-
-def _release(file: Any, stream: Any) -> None:
-    file.seek(0)
-    shutil.copyfileobj(file, stream)
-    stream.flush()
+    is_device = any(path.startswith(("/dev/", "/proc/")) for path in taken)
+    with _holding_descriptor(sys.stdout) if is_device else nullcontext():
+        yield sys.stderr if taken else sys.stdout
 
 
 @contextmanager

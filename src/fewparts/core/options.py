@@ -26,6 +26,10 @@ def option(name: str, value: object = None) -> str:
     return _spelling.get()(name, value)
 
 
+def is_command() -> bool:
+    return option("name") == flag("name")
+
+
 @contextmanager
 def spelled_by(spelling: Spelling) -> Iterator[None]:
     token = _spelling.set(spelling)

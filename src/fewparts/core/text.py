@@ -1,7 +1,9 @@
-"""Small pieces of wording, and users' text made safe to show."""
+"""Small pieces of wording, tables, and users' text made safe to show."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -27,3 +29,41 @@ def count(number: int, noun: str) -> str:
 
 def dimensions(shape: Iterable[int]) -> str:
     return "×".join(map(str, shape)) or "1"
+
+
+def file_name(path: str) -> str:
+    return PurePath(path).name or path
+
+
+def percent(error: float) -> str:
+    """Small errors keep two digits, so that they can be compared, unless they are rounding."""
+    return f"{100 * error:#.2g}%" if 1e-13 < error < 1e-3 else f"{error:.2%}"
+
+
+def plain(label: object) -> object:
+    """A value that JSON can hold."""
+    return label if isinstance(label, str | int | float | None) else str(label)
+
+
+class Table(NamedTuple):
+    """Built once, for the terminal and for a page."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    numeric: range = range(0)  # the columns that go to the right
+    is_wide: bool = False
+
+    def lines(self) -> Iterator[str]:
+        """Aligned columns, never cut or wrapped."""
+        from rich.cells import cell_len
+
+        lines = [[inert(cell) for cell in row] for row in (self.header, *self.rows)]
+        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+        for line in lines:
+            pads = (
+                " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
+            )
+            cells = enumerate(zip(line, pads, strict=True))
+            yield "  ".join(
+                pad + cell if i in self.numeric else cell + pad for i, (cell, pad) in cells
+            ).rstrip()

@@ -1,6 +1,6 @@
-"""The demo's input files, and the commands that it runs on them."""
+"""The demo's input files, and the jobs that it runs on them."""
 
 from fewparts.demo._inputs import CREDITS, input_files
-from fewparts.demo._jobs import JOBS, Job
+from fewparts.demo._steps import STEPS
 
-__all__ = ["CREDITS", "JOBS", "Job", "input_files"]
+__all__ = ["CREDITS", "STEPS", "input_files"]

@@ -8,19 +8,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 
-from fewparts.classify import (
-    MAX_SEARCHED,
-    Scaling,
-    distinct_scalings,
-    feature_means,
-    filled,
-    natural_gamma,
-    subsample,
-)
+from fewparts.classify import MAX_SEARCHED, natural_gamma
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, split, thread_count
-from fewparts.evaluation._splits import Split, distinct_rows, stratified_folds
+from fewparts.preprocessing import Scaling, distinct_scalings, feature_means, filled
+from fewparts.selection import Split, find_units, stratified_folds, subsample
 from fewparts.sparse import Gaussian
 
 _INNER_FOLDS = 3
@@ -57,7 +50,7 @@ class _Tuned(ClassifierMixin, BaseEstimator, ABC):
         self.means_ = feature_means(X)
         X = filled(X, self.means_)
         some = subsample(y, MAX_SEARCHED, np.random.RandomState(self.random_state))
-        units = distinct_rows(X[some]) if groups is None else groups[some]
+        units = find_units(X[some], y[some], None if groups is None else groups[some]).units
         folds = stratified_folds(y[some], units, _INNER_FOLDS, self.random_state)
         folds = [fold for fold in folds if len(np.unique(y[some][fold.train])) > 1]
 
@@ -96,7 +89,7 @@ class _Tuned(ClassifierMixin, BaseEstimator, ABC):
 
 
 class TunedSVM(_Tuned):
-    """Linear or Gaussian, both scaled to the data's spread so that one range of C serves."""
+    """Linear or Gaussian, both scaled to the data's variance so that one range of C serves."""
 
     probes = ({"kernel": "rbf", "sharpness": 1, "C": 10}, {"kernel": "linear", "C": 10})
     settings = (

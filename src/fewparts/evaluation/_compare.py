@@ -4,18 +4,19 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import roc_auc_score
 
-from fewparts.classify import Score
 from fewparts.core.checks import Matrix
 from fewparts.core.cluster import spread
+from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.evaluation._plan import Plan
-from fewparts.evaluation._splits import are_bags
+from fewparts.selection import Score, Split, are_bags, fit_in_groups, scored_elsewhere
 
 
 class _Run(NamedTuple):
@@ -24,85 +25,75 @@ class _Run(NamedTuple):
     predictions: np.ndarray
     seconds: float
     chosen: dict[str, Any]
-    probabilities: np.ndarray | None  # of bags, with a column for every class
+    probabilities: np.ndarray | None  # with a column for every class
     finding: Any
 
 
-#: Looks at a fitted model, given its method's name and its split's number. It is None if the
-#: split trains on one class.
-Inspector = Callable[[str, Any, int], Any]
+#: Looks at a fitted classifier, given its split and its probabilities for the tested rows. Its
+#: answer must be its likeliest class, as it is not asked twice.
+Inspector = Callable[[Any, Split, np.ndarray], Any]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result(Score):
+class MethodScore(Score):
     """Over all tested samples."""
 
     method: str
-    spread: float  # the folds' standard deviation or, for one split, the standard error
+    deviation: float  # the folds' standard deviation or, for one split, the standard error
     seconds: float  # to tune, fit and predict, over all splits
     fold_accuracies: list[float] = field(repr=False)
     chosen: list[dict[str, Any]] = field(repr=False)  # what tuning chose in each split
-    findings: list[Any] = field(repr=False)  # of the inspector, in each split
-
-    def to_dict(self) -> dict[str, Any]:
-        facts = {name: value for name, value in vars(self).items() if name != "findings"}
-        return {"method": self.method} | facts
-
-
-@dataclass(frozen=True, kw_only=True)
-class BagResult(Result):
-    """`chosen` holds the weights of the views."""
-
-    auc: float | None  # of all tested bags together; each class against the rest, averaged
+    #: For bags and inspected methods: each tested row's, in the order of the splits.
+    probabilities: np.ndarray | None = field(default=None, repr=False, compare=False)
+    auc: float | None = None  # of those together; each class against the rest, averaged
+    findings: list[Any] = field(default_factory=list, repr=False, compare=False)
 
 
 def compare(
-    methods: Mapping[str, Any], plan: Plan, inspect: Inspector | None = None
-) -> list[Result]:
-    """Fit a clone of each method on each split's training rows alone, and test it on the others."""
-    return compare_on(methods, plan, [lambda X, _: X], inspect)[0]
+    methods: Mapping[str, Any], plan: Plan, inspectors: Mapping[str, Inspector] | None = None
+) -> list[MethodScore]:
+    """Fit a clone of each method on each split's training rows alone, and test it on the others.
+
+    A method is any scikit-learn classifier. It gets the plan's groups if it takes groups.
+    """
+    return compare_on(methods, plan, [lambda X, _: X], inspectors)[0]
 
 
 def compare_on(
     methods: Mapping[str, Any],
     plan: Plan,
     versions: Sequence[Callable[[Matrix, int], Matrix]],
-    inspect: Inspector | None = None,
-) -> list[list[Result]]:
+    inspectors: Mapping[str, Inspector] | None = None,
+) -> list[list[MethodScore]]:
     """As `compare`, for each version of the test rows, from one fit per method and split.
 
     A version is made from a split's test rows and the split's number.
     """
-    X, y, groups = plan.X, np.unique(plan.y, return_inverse=True)[1], plan.groups
+    X, (classes, y), groups = plan.X, np.unique(plan.y, return_inverse=True), plan.groups
     estimators, tasks = dict(methods), list(product(methods, range(len(plan.splits))))
 
     def run(task: tuple[str, int]) -> list[_Run]:
-        name, place = task
-        (train, test), model, start = (
-            plan.splits[place],
-            clone(estimators[name]),
-            time.perf_counter(),
-        )
-        has_choice = len(np.unique(y[train])) > 1
-        if has_choice:
-            labels = (plan.y if are_bags(X) else y)[train]  # witnesses are named after their class
-            model.fit(X[train], labels, **({} if groups is None else {"groups": groups[train]}))
+        (name, place), start = task, time.perf_counter()
+        train, test = split = plan.splits[place]
+        trained, inspect = np.unique(y[train]), (inspectors or {}).get(name)
+        model = clone(estimators[name]) if len(trained) > 1 else DummyClassifier()
+        with scored_elsewhere():
+            fit_in_groups(model, X[train], plan.y[train], None if groups is None else groups[train])
         fit_seconds, done = time.perf_counter() - start, []
-        chosen = getattr(model, "weights_" if are_bags(X) else "best_params_", {})
-        finding = inspect and inspect(name, model if has_choice else None, place)
         for version in versions:
-            queries, start = version(X[test], place), time.perf_counter()
-            predictions, probabilities = np.full(len(test), y[train[0]]), None
-            if are_bags(X):
-                probabilities = np.zeros((len(test), y.max() + 1))
-                probabilities[:, np.unique(y[train])] = (
-                    model.predict_proba(queries) if has_choice else 1
-                )
-                predictions = probabilities.argmax(axis=1)
-            elif has_choice:
-                predictions = model.predict(queries)
+            queries, start, odds = version(X[test], place), time.perf_counter(), cast(Any, None)
+            if inspect or (are_bags(X) and hasattr(estimators[name], "predict_proba")):
+                odds = np.zeros((len(test), len(classes)))
+                odds[:, trained] = model.predict_proba(queries)
+            if inspect:
+                predictions = odds.argmax(axis=1)
+            else:
+                predictions = _numbered(np.asarray(model.predict(queries)), classes, name)
             seconds = fit_seconds + time.perf_counter() - start
-            done.append(_Run(predictions, seconds, chosen, probabilities, finding))
+            finding = inspect(model, split, odds) if inspect and len(trained) > 1 else None
+            done.append(
+                _Run(predictions, seconds, getattr(model, "best_params_", {}), odds, finding)
+            )
         return done
 
     runs = dict(zip(tasks, tracked(spread(run, tasks), "Evaluating", len(tasks)), strict=True))
@@ -113,25 +104,31 @@ def compare_on(
     ]
 
 
-def _summary(method: str, plan: Plan, runs: Sequence[_Run]) -> Result:
+def _numbered(predictions: np.ndarray, classes: np.ndarray, method: str) -> np.ndarray:
+    if not np.isin(predictions, classes).all():
+        raise InputError(f"{method} answers with what is no class; give a classifier.")
+    return np.searchsorted(classes, predictions.ravel())
+
+
+def _summary(method: str, plan: Plan, runs: Sequence[_Run]) -> MethodScore:
     predictions, seconds, chosen, probabilities, findings = zip(*runs, strict=True)
     (classes, y), tests = np.unique(plan.y, return_inverse=True), [x.test for x in plan.splits]
     hits = [answers == y[test] for answers, test in zip(predictions, tests, strict=True)]
     right, by_fold = np.concatenate(hits), [float(each.mean()) for each in hits]
     deviation = np.std(by_fold, ddof=1) if len(hits) > 1 else right.std() / np.sqrt(len(right))
     truth = y[tested := np.concatenate(tests)]
-    result = Result(
+    odds = None if probabilities[0] is None else np.concatenate(probabilities)
+    return MethodScore(
         **vars(Score.of(truth, np.concatenate(predictions), classes, plan.units[tested])),
         method=method,
-        spread=float(deviation),
+        deviation=float(deviation),
         seconds=sum(seconds),
         fold_accuracies=by_fold,
         chosen=list(chosen),
-        findings=list(findings),
+        probabilities=odds,
+        auc=_auc(truth, odds) if odds is not None and are_bags(plan.X) else None,
+        findings=[finding for finding in findings if finding is not None],
     )
-    if probabilities[0] is None:
-        return result
-    return BagResult(**vars(result), auc=_auc(truth, np.concatenate(probabilities)))
 
 
 def _auc(truth: np.ndarray, probabilities: np.ndarray) -> float | None:

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewparts.classify import filled, replicate_sets
 from fewparts.core.checks import Matrix, check_count
 from fewparts.core.errors import InputError
-from fewparts.core.groups import joined
-from fewparts.evaluation._splits import (
+from fewparts.core.options import option
+from fewparts.preprocessing import filled
+from fewparts.selection import (
     Split,
     are_bags,
     as_rows,
     distinct_rows,
+    find_units,
     stratified_folds,
+    unmarked_replicates,
 )
 
 
@@ -36,24 +38,20 @@ def plan_folds(
     check_count(n_folds, "The number of folds", least=2)
     X = as_rows(X)
     samples = _noun(X)
-    units = originals = distinct_rows(X)
     notes, are_grouped = [], groups is not None
-    if not are_grouped and (groups := _unmarked_replicates(X, y, originals)) is not None:
+    units, originals, groups = find_units(_complete(X), y, groups, n_folds)
+    if groups is not None and not are_grouped:
         notes.append(
             f"Near-identical samples are taken for replicates, and stay in one fold: {len(y)} "
-            f"samples are {groups.max() + 1} groups. --group names others."
+            f"samples are {groups.max() + 1} groups. {option('group')} names others."
         )
-    if groups is not None:
-        units = joined(groups, originals)
-        if len(np.unique(units)) < min(n_folds, len(np.unique(groups))):  # rows repeat everywhere
-            units = groups
     splits = stratified_folds(y, units, n_folds, seed)
     n_untrained = sum(int(np.isin(y[test], y[train], invert=True).sum()) for train, test in splits)
     if n_untrained == len(y):
         what = (
-            f"two different {samples}; check --label"
+            f"two different {samples}; check {option('label')}"
             if not are_grouped
-            else "two groups; check --group, or --drop the group column"
+            else f"two groups; check {option('group')}, or give {option('drop')} the group column"
         )
         raise InputError(f"nothing can be held out, as no class has {what}.")
     if n_seen := sum(np.isin(originals[test], originals[train]).sum() for train, test in splits):
@@ -68,14 +66,6 @@ def plan_folds(
     if groups is not None or are_bags(X):
         description += f" of whole {'bags' if groups is None else 'groups'}"
     return Plan(X, y, groups, units, splits, description, notes)
-
-
-def _unmarked_replicates(X: Matrix, y: np.ndarray, originals: np.ndarray) -> np.ndarray | None:
-    """Sets of near-identical rows, unless they are no more than the duplicates."""
-    if are_bags(X):
-        return None
-    sets = replicate_sets(filled(X), np.unique(y, return_inverse=True)[1])
-    return None if sets is None or sets.max() + 1 >= len(np.unique(originals)) else sets
 
 
 def plan_test(
@@ -99,7 +89,7 @@ def plan_test(
     units = distinct_rows(both)
     n_seen = int(np.sum(units[n_train:] < n_train))
     if (sets := test_groups) is None:
-        sets = _unmarked_replicates(X_test, y_test, units[n_train:])
+        sets = unmarked_replicates(_complete(X_test), y_test, units[n_train:])
     if sets is not None:
         units[n_train:] = np.unique(sets, return_inverse=True)[1]
     n_untrained = int(np.isin(y_test, y, invert=True).sum())
@@ -119,6 +109,10 @@ def plan_test(
     split = Split(np.arange(n_train), n_train + np.arange(n_test))
     description = f"{n_train} training and {n_test} test {samples}"
     return Plan(both, np.concatenate([y, y_test]), groups, units, [split], description, notes)
+
+
+def _complete(X: Matrix) -> Matrix:
+    return X if are_bags(X) else filled(X)
 
 
 def _noun(X: Matrix) -> str:

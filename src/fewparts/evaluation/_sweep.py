@@ -9,15 +9,15 @@ import numpy as np
 
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import tracked
-from fewparts.evaluation._compare import Result, compare, compare_on
+from fewparts.evaluation._compare import MethodScore, compare, compare_on
 from fewparts.evaluation._noise import corrupted, value_range
 from fewparts.evaluation._plan import Plan
-from fewparts.evaluation._splits import Split
+from fewparts.selection import Split
 
 
 def sweep_noise(
     methods: Mapping[str, Any], plan: Plan, shares: Sequence[float], seed: int
-) -> list[list[Result]]:
+) -> list[list[MethodScore]]:
     """Each method is fitted once per split, on clean rows, and meets the same noise."""
     spans = [value_range(plan.X[split.train]) for split in plan.splits]
 
@@ -29,7 +29,7 @@ def sweep_noise(
 
 def sweep_train_size(
     methods: Mapping[str, Any], plan: Plan, sizes: Sequence[float], seed: int
-) -> list[list[Result]]:
+) -> list[list[MethodScore]]:
     """A size up to 1 is a share of each split's training rows, and a larger one is their number."""
 
     def cut(split: Split, size: float) -> Split:
@@ -47,7 +47,7 @@ def sweep_setting(
     fixed: Mapping[str, Any],
     plan: Plan,
     values: Sequence[Any],
-) -> list[list[Result]]:
+) -> list[list[MethodScore]]:
     """The methods that `make` gives for each value, and then the `fixed` ones, which run once."""
     varied = [compare(make(value), plan) for value in tracked(values, "Sweeping", len(values))]
     level = compare(fixed, plan)

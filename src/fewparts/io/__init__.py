@@ -4,7 +4,6 @@ from fewparts.core.genotypes import Genotypes, Variants
 from fewparts.io._array import Array, read_array
 from fewparts.io._bags._assemble import Bags
 from fewparts.io._genotypes._read import genotype_files, holds_genotypes, read_genotypes
-from fewparts.io._map_source import MapSource
 from fewparts.io._numpy import open_member, read_header
 from fewparts.io._read import describe_variables, read_bags, read_batches, read_data, read_samples
 from fewparts.io._sample_table import SampleTable, as_numbers, read_sample_table
@@ -17,7 +16,6 @@ __all__ = [
     "Bags",
     "Genotypes",
     "Layout",
-    "MapSource",
     "SampleTable",
     "Samples",
     "StrPath",

@@ -6,14 +6,13 @@ from fewparts.maps._kernel import Kernel, KernelAxes
 from fewparts.maps._linear import Axes
 from fewparts.maps._map import PCAMap
 from fewparts.maps._matching import Matching
-from fewparts.maps._scaling import SCALINGS, ColumnScaling
+from fewparts.maps._scaling import SCALINGS
 from fewparts.maps._sketch import Sketch
 
 __all__ = [
     "SCALINGS",
     "Alignment",
     "Axes",
-    "ColumnScaling",
     "Kernel",
     "KernelAxes",
     "Matching",

@@ -13,6 +13,7 @@ from fewparts.core.checks import (
     as_matrix,
     check_choice,
     check_number,
+    forget_fit,
     may_be_dense,
     unmasked,
 )
@@ -27,10 +28,11 @@ from fewparts.maps._linear import Axes
 from fewparts.maps._matching import Matching
 from fewparts.maps._noise import MANY_VALUES, is_noise
 from fewparts.maps._scaled import Scaled, ScaledTable
-from fewparts.maps._scaling import SCALINGS, ColumnScaling, check_copies
+from fewparts.maps._scaling import SCALINGS, check_copies, genotype_scaling, table_scaling
 from fewparts.maps._sketch import Sketch
 from fewparts.maps._solvers import leading_axes, signs
 from fewparts.maps._spectrum import Spectrum
+from fewparts.preprocessing import Scaling
 
 
 class PCAMap(TransformerMixin, BaseEstimator):
@@ -100,11 +102,9 @@ class PCAMap(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`X` is rows of numbers with NaN for a missing one, or `Genotypes`."""
-        for name in ("scores_", "feature_names_in_"):  # a failure leaves no half-fitted model
-            self.__dict__.pop(name, None)
+        forget_fit(self)
         self._check_parameters()
         self.variants_ = X.variants if isinstance(X, Genotypes) else None
-        self.source_: Any = None  # the commands note here how the data was read, and its groups
         if self.kernel != "linear":
             self._fit_kernel(self._table(X.to_array() if self.variants_ else X, reset=True))
         elif isinstance(X, Genotypes):
@@ -177,7 +177,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
 
     @property
     def mean_(self) -> np.ndarray:
-        return self.scaling_.mean
+        return self.scaling_.offset
 
     @property
     def constant_features_(self) -> np.ndarray:
@@ -194,13 +194,13 @@ class PCAMap(TransformerMixin, BaseEstimator):
         return tags
 
     def _fit_table(self, X: np.ndarray) -> None:
-        self.scaling_ = scaling = ColumnScaling.of_table(self.scaling, X)
+        self.scaling_ = scaling = table_scaling(self.scaling, X)
         seen = filled = ScaledTable(scaling.apply(X))
         most_clear, total = min(X.shape), _usable(float(np.vdot(seen.values, seen.values)))
         # Like PLINK, leave a missing call at the mean: no few components could predict it.
         if self.scaling != "genotype" and seen.missing.any():
             shift, most_clear = fill_missing(filled, self.scaling)
-            self.scaling_ = replace(scaling, mean=scaling.undo(shift))
+            self.scaling_ = replace(scaling, offset=scaling.undo(shift))
             seen = ScaledTable(self.scaling_.apply(X))
             total = float(np.vdot(filled.values, filled.values))
         elif X.size < MANY_VALUES and is_noise(seen, self.scaling):
@@ -212,7 +212,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
 
         n_threads, self.n_features_in_ = thread_count(self.n_jobs), genotypes.shape[1]
         counts = code_counts(genotypes, n_threads)
-        self.scaling_ = scaling = ColumnScaling.of_counts(self.scaling, counts)
+        self.scaling_ = scaling = genotype_scaling(self.scaling, counts)
         Z = ScaledGenotypes(genotypes, scaling, genotypes.rows, np.zeros(1, bool), n_threads)
         total = float(np.nansum(counts.T * scaling.apply(COPIES[:, None]) ** 2))
         self._fit_linear(Z, Z, total, min(Z.shape))
@@ -235,9 +235,13 @@ class PCAMap(TransformerMixin, BaseEstimator):
         if self.kernel == "precomputed":
             if X.shape[0] != X.shape[1] or np.abs(X - X.T).max() > 1e-5 * np.abs(X).max():
                 raise InputError("A precomputed kernel must be square and symmetric.")
-            self.scaling_, rows, gamma = ColumnScaling(np.zeros(len(X)), np.ones(len(X))), None, 1.0
+            self.scaling_, rows, gamma = (
+                Scaling("none", np.zeros(len(X)), np.ones(len(X))),
+                None,
+                1.0,
+            )
         else:
-            self.scaling_ = ColumnScaling.of_table(self.scaling, X)
+            self.scaling_ = table_scaling(self.scaling, X)
             filled = ScaledTable(self.scaling_.apply(X))
             if filled.missing.any():
                 _usable(float(np.vdot(filled.values, filled.values)))

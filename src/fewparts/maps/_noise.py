@@ -9,7 +9,7 @@ from scipy.sparse.linalg import svds
 from scipy.special import stdtrit
 
 from fewparts.maps._scaled import ScaledTable
-from fewparts.maps._scaling import ColumnScaling
+from fewparts.maps._scaling import table_scaling
 
 #: Values in a table, from which the law is good enough.
 MANY_VALUES = 2500
@@ -27,7 +27,7 @@ def is_noise(Z: ScaledTable, scaling: str) -> bool:
     for n in range(1, _N_DRAWS + 1):
         noise = random.standard_normal(gaps.shape)
         noise[gaps] = np.nan
-        noise = ColumnScaling.of_table(scaling, noise).apply(noise)
+        noise = table_scaling(scaling, noise).apply(noise)
         shares.append(_leading_share(ScaledTable(noise).values))
         if shares[-1] >= observed * (1 - 1e-9):
             return True

@@ -12,7 +12,7 @@ from fewparts.core.threads import map_blocks
 from fewparts.maps._compiled.calls import count_codes, decode
 from fewparts.maps._compiled.lookup import STEP, TABLE, WIDTH, multiply
 from fewparts.maps._scaled import STACK_CELLS, Stack
-from fewparts.maps._scaling import ColumnScaling
+from fewparts.preprocessing import Scaling
 
 # Fixed, so that the order of the sums does not depend on the number of threads.
 _BLOCK_VARIANTS = 4096
@@ -44,7 +44,7 @@ class ScaledGenotypes:
     def __init__(
         self,
         genotypes: Genotypes,
-        scaling: ColumnScaling,
+        scaling: Scaling,
         rows: np.ndarray,
         flipped: np.ndarray,
         n_threads: int,

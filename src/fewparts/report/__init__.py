@@ -22,7 +22,7 @@ from fewparts.report._curves import Curves, draw_curves
 from fewparts.report._explanations import draw_explanation, draw_instances, draw_matches
 from fewparts.report._files import check_image, save_figure
 from fewparts.report._map import draw_map
-from fewparts.report._page import Block, Card, Chart, Page, Table, is_saved_page, save_page
+from fewparts.report._page import Block, Card, Chart, Page, Table, is_saved_page
 from fewparts.report._pictures import Picture, draw_pictures, guess_image_shape
 
 __all__ = [
@@ -56,6 +56,5 @@ __all__ = [
     "guess_image_shape",
     "is_saved_page",
     "save_figure",
-    "save_page",
     "window_of",
 ]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from fewparts.evaluation import Result
+    from fewparts.evaluation import MethodScore
 
 _MOST_CLASSES = 15
 _BIN_EDGES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
@@ -22,7 +22,7 @@ _LEAST_IN_BIN = 10
 _Z = 1.96
 
 
-def draw_accuracies(results: "Sequence[Result]", *, ax: "Axes | None" = None) -> "Figure":
+def draw_accuracies(results: "Sequence[MethodScore]", *, ax: "Axes | None" = None) -> "Figure":
     """Each method's accuracy with its interval, and a tick for each fold. The first stands out."""
     figure, ax = canvas(ax, 5.2, 0.8 + 0.42 * len(results))
     for place, each in enumerate(results):

@@ -5,7 +5,7 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -14,23 +14,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from fewparts import __version__
-from fewparts.core.text import inert
+from fewparts.core.text import Table, inert
 from fewparts.io import atomic_write
 from fewparts.report._files import figure_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from fewparts.jobs._run import Record
+
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 _PIXELS_PER_INCH = 110
 _SIGNATURE = b'<meta name="generator" content="fewparts">'
-
-
-class Table(NamedTuple):
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    numeric: range = range(0)  # the columns that go to the right
-    is_wide: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,38 +58,38 @@ class Page:
     title: str
     answer: str  # one sentence
     sections: Mapping[str, Sequence[Block]]  # by heading; an empty one is left out
-    notes: Sequence[str] = ()  # on how the input was read
-    arguments: Sequence[str] = ()  # of the command
-    seed: int = 0
-    links: Mapping[str, str] = field(default_factory=dict)  # addresses, by their text
     lead: Chart | None = None  # stands for the page on a card
+    record: "Record | None" = None  # how to reproduce it
 
+    def to_html(self) -> str:
+        from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-def save_page(page: Page, path: str | os.PathLike[str]) -> None:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+        environment = Environment(
+            loader=FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=StrictUndefined,
+            finalize=lambda value: value if hasattr(value, "__html__") else inert(value),
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        versions = {"fewparts": __version__, "Python": python_version()}
+        text = environment.get_template("page.html").render(
+            page=self,
+            versions=versions | {name: version(name) for name in _LIBRARIES},
+            kind=lambda block: type(block).__name__,
+            embed=_embed,
+            quote=shlex.quote,
+        )
+        return text.encode(errors="backslashreplace").decode()
 
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=lambda value: value if hasattr(value, "__html__") else inert(value),
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    versions = {"fewparts": __version__, "Python": python_version()}
-    text = environment.get_template("page.html").render(
-        page=page,
-        versions=versions | {name: version(name) for name in _LIBRARIES},
-        kind=lambda block: type(block).__name__,
-        embed=_embed,
-        quote=shlex.quote,
-    )
-    with atomic_write(path) as file:
-        file.write(text.encode(errors="backslashreplace"))
+    def save(self, path: str | os.PathLike[str]) -> None:
+        text = self.to_html()
+        with atomic_write(path) as file:
+            file.write(text.encode())
 
 
 def is_saved_page(path: str | os.PathLike[str]) -> bool:
-    """Whether `save_page` wrote this file."""
+    """Whether `Page.save` wrote this file."""
     with suppress(OSError):
         if Path(path).is_file():  # a pipe must not be read
             with Path(path).open("rb") as file:

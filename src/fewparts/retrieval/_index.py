@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import randomized_svd, svd_flip
 from sklearn.utils.validation import check_is_fitted
 
-from fewparts.core.checks import check_choice, check_count
+from fewparts.core.checks import check_choice, check_count, forget_fit
 from fewparts.core.errors import InputError
 from fewparts.multiway.tridiagonal import Projection, column_supports, with_means_in_gaps
 from fewparts.retrieval._images import grey_stack, thumbnails
@@ -66,13 +66,13 @@ class ImageIndex(BaseEstimator):
         stack = grey_stack(images)
         labels, names = _one_each(y, len(stack), "y"), _names(names, 0, len(stack))
         rows = stack.reshape(len(stack), -1)
+        forget_fit(self)
         filled, self.mean_ = with_means_in_gaps(rows)
         find = column_supports if self.basis == "tmempr" else _singular_vectors
         self.components_ = find(filled, self.n_components)
         self.image_shape_, self.features_ = stack.shape[1:], self._project(stack)
         self.labels_, self.names_ = labels, names
         self.thumbnails_ = thumbnails(stack) if stack.ndim == 3 else None
-        self.layout_: Any = None  # the commands note here how the images were read
         return self
 
     def add(self, images: Any, y: Any = None, *, names: Any = None) -> Self:

@@ -5,28 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.classify import SCALINGS, Calibration, Scaling, Score, Spread, Thresholds
-from fewparts.core.checks import check_choice, check_number
+from fewparts.classify import Calibration, OutlierModel
+from fewparts.core.checks import check_number
+from fewparts.preprocessing import Scaling
+from fewparts.selection import Score, Thresholds
 from fewparts.store._archive import Contents
-from fewparts.store._estimator import unpack_layout
-from fewparts.store._source import Source
-
-
-def pack_scaling(scaling: Scaling, contents: Contents) -> None:
-    contents.values["scaling"] = {"name": scaling.name, "anchor": scaling.anchor}
-    contents.put(offset=scaling.offset, factor=scaling.factor)
-
-
-def unpack_scaling(contents: Contents, n_features: int) -> Scaling:
-    check_choice(contents.values["scaling"]["name"], "scaling", SCALINGS)
-    if (anchor := contents.values["scaling"]["anchor"]) is not None:
-        check_number(anchor := float(anchor), "anchor")
-    return Scaling(
-        contents.values["scaling"]["name"],
-        contents.optional_floats("offset", n_features),
-        contents.optional_floats("factor", n_features),
-        anchor,
-    )
+from fewparts.store._scaling import pack_scaling, unpack_scaling
 
 
 def pack_classes(model: Any, contents: Contents) -> None:
@@ -81,27 +65,24 @@ def pack_answering(model: Any, scaling: Scaling, contents: Contents) -> None:
     pack_classes(model, contents)
     pack_scaling(scaling, contents)
     pack_thresholds(model.calibration_.thresholds, contents)
-    contents.values["layout"] = model.source_ and model.source_.layout.to_dict()
-    contents.put(
-        softmax_weights=model.calibration_.weights,
-        usual=model.calibration_.usual,
-        spread=model.spread_ and np.stack([model.spread_.mean, model.spread_.precision]),
-    )
+    contents.put(softmax_weights=model.calibration_.weights)
+    pack_outliers(model.outlier_model_, model.calibration_.limits, contents)
 
 
-def unpack_answering(model: Any, contents: Contents, n_ids: int | None) -> Scaling:
-    """Undo `pack_answering`. `n_ids` is None for a model that names no training sample."""
+def pack_outliers(outliers: OutlierModel | None, limits: np.ndarray, contents: Contents) -> None:
+    moments = outliers and np.stack([outliers.mean, outliers.precision])
+    contents.put(outlier_moments=moments, outlier_limits=limits)
+
+
+def unpack_answering(model: Any, contents: Contents) -> Scaling:
+    """Undo `pack_answering`."""
     unpack_classes(model, contents)
     scaling = unpack_scaling(contents, model.n_features_in_)
-    spread = contents.optional_floats("spread", 2, model.n_features_in_)
+    moments = contents.optional_floats("outlier_moments", 2, model.n_features_in_)
     model.calibration_ = Calibration(
         contents.floats("softmax_weights", 3),
-        contents.floats("usual", 2),
+        contents.floats("outlier_limits", 2),
         unpack_thresholds(contents, len(model.classes_)),
     )
-    model.spread_ = None if spread is None else Spread(scaling.offset, *spread)
-    model.source_ = None
-    if contents.values["layout"] is not None:
-        ids = np.empty(0, str) if n_ids is None else contents.labels("ids", n_ids)
-        model.source_ = Source(unpack_layout(contents.values["layout"], model.n_features_in_), ids)
+    model.outlier_model_ = None if moments is None else OutlierModel(scaling.offset, *moments)
     return scaling

@@ -26,9 +26,7 @@ from fewparts.store._dictionaries import pack_members, unpack_members
 from fewparts.store._estimator import (
     pack_estimator,
     unpack_estimator,
-    unpack_layout,
 )
-from fewparts.store._source import Source
 
 
 def pack_dissimilarity(model: BagDissimilarity, contents: Contents) -> None:
@@ -55,7 +53,6 @@ def pack_classifier(model: BagClassifier, contents: Contents) -> None:
         "weights": model.weights_,
         "view_accuracies": model.view_accuracies_,
         "typical_size": committee.typical_size,
-        "layout": model.source_ and model.source_.layout.to_dict(),
     }
     contents.put(
         class_counts=model.class_counts_,
@@ -71,7 +68,7 @@ def unpack_classifier(estimator: type[BagClassifier], contents: Contents) -> Any
     model, values = unpack_estimator(estimator, contents), contents.values
     unpack_classes(model, contents)
     n_classes, space = len(model.classes_), _unpack_space(contents, model.n_features_in_)
-    kinds = [views.Kind(**fields) for fields in values["views"]]
+    kinds = [views.ViewKind(**fields) for fields in values["views"]]
     check_count(len(kinds), "views")
     check_number(values["typical_size"], "typical_size", least=1)
     model.class_counts_ = contents.counts("class_counts", n_classes)
@@ -96,10 +93,6 @@ def unpack_classifier(estimator: type[BagClassifier], contents: Contents) -> Any
     )
     for share in (*model.weights_.values(), *model.view_accuracies_.values()):
         check_number(share, "A view's weight or accuracy")
-    model.source_ = None
-    if values["layout"] is not None:
-        layout = unpack_layout(values["layout"], model.n_features_in_)
-        model.source_ = Source(layout, np.empty(0, str))
     return model
 
 
@@ -128,7 +121,8 @@ def _unpack_space(contents: Contents, n_features: int) -> BagSpace:
     knee = contents.floats("knee", n_features).astype(np.float32) if name == "asinh" else None
     rows = contents.matrix("prototypes", contents.values["n_prototypes"], n_features)
     return BagSpace(
-        InstanceScaling(name, offset, factor, np.dtype(dtype), knee), Prototypes(rows.astype(dtype))
+        InstanceScaling(name, offset, factor, dtype=np.dtype(dtype), knee=knee),
+        Prototypes(rows.astype(dtype)),
     )
 
 
@@ -144,7 +138,7 @@ def _packed_view(view: views.View) -> Contents:
     return part
 
 
-def _unpacked_view(kind: views.Kind, part: Contents, space: BagSpace, n_classes: int) -> Any:
+def _unpacked_view(kind: views.ViewKind, part: Contents, space: BagSpace, n_classes: int) -> Any:
     if kind.learner == "witness":
         check_choice(kind.source, "kernel", views.KERNELS)
         weights = part.floats(

@@ -26,9 +26,14 @@ _SOLVER_FIELDS = ("name", "n_nonzero", "tol", "alpha", "positive")
 def pack(model: SampleClassifier, contents: Contents) -> None:
     pack_estimator(model, contents)
     coder, dictionary = model.coder_, model.coder_.dictionary
+    if isinstance(dictionary.kernel, Custom):
+        raise InputError(
+            "A callable kernel cannot be saved, since a saved file holds no code; "
+            "use a named kernel or kernel='precomputed'."
+        )
     pack_answering(model, coder.scaling, contents)
     contents.values |= {
-        "kernel": _describe_kernel(dictionary),
+        "kernel": {"name": dictionary.kernel_name, **dictionary.kernel_parameters},
         "solver": {name: getattr(coder.solver, name) for name in _SOLVER_FIELDS},
         "repairs": model.repairer_ and ("always" if model.repairer_.always else "auto"),
     }
@@ -37,7 +42,6 @@ def pack(model: SampleClassifier, contents: Contents) -> None:
         atoms=dictionary.rows,
         landmarks=dictionary.landmarks,
         projection=dictionary.projection,
-        ids=model.source_ and model.source_.ids,
     )
 
 
@@ -47,7 +51,7 @@ def unpack(estimator: type[SampleClassifier], contents: Contents) -> Any:
     class_of_atom = contents.indices("class_of_atom", below=n_classes)
     if not np.bincount(class_of_atom, minlength=n_classes).all():
         raise ValueError("a class has no atom")
-    scaling = unpack_answering(model, contents, n_ids=len(class_of_atom))
+    scaling = unpack_answering(model, contents)
     width = model.n_features_in_ + (scaling.anchor is not None)
     dictionary = _unpack_dictionary(contents, len(class_of_atom), width)
     solver = Solver(*(values["solver"][name] for name in _SOLVER_FIELDS))
@@ -69,20 +73,6 @@ def unpack_cv(estimator: type[SparseClassifierCV], contents: Contents) -> Any:
     check_choice(model.best_params_["kernel"], "kernel", KERNELS)
     model.cv_results_ = list(contents.values["cv_results"])
     return model
-
-
-def _describe_kernel(dictionary: Dictionary) -> dict[str, Any]:
-    match dictionary.kernel:
-        case Gaussian(gamma):
-            return {"name": "rbf", "gamma": gamma}
-        case Polynomial(degree, gamma, coef0):
-            return {"name": "poly", "degree": degree, "gamma": gamma, "coef0": coef0}
-        case Custom():
-            raise InputError(
-                "A callable kernel cannot be saved, since a saved file holds no code; "
-                "use a named kernel or kernel='precomputed'."
-            )
-    return {"name": "precomputed" if dictionary.precomputed else "linear"}
 
 
 def _unpack_dictionary(contents: Contents, n_atoms: int, width: int) -> Dictionary:

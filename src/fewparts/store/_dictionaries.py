@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from fewparts.classify import Scaling
 from fewparts.classify.learned import (
     ClassDictionaries,
     DictionaryClassifier,
@@ -11,17 +10,12 @@ from fewparts.classify.learned import (
     Member,
 )
 from fewparts.core.checks import check_count, check_number
+from fewparts.preprocessing import Scaling
 from fewparts.sparse import Solver
-from fewparts.store._answering import (
-    pack_answering,
-    pack_classes,
-    pack_scaling,
-    unpack_answering,
-    unpack_classes,
-    unpack_scaling,
-)
+from fewparts.store._answering import pack_answering, pack_classes, unpack_answering, unpack_classes
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._estimator import pack_estimator, unpack_estimator
+from fewparts.store._scaling import pack_scaling, unpack_scaling
 
 
 def pack_classifier(model: DictionaryClassifier, contents: Contents) -> None:
@@ -33,7 +27,7 @@ def pack_classifier(model: DictionaryClassifier, contents: Contents) -> None:
 
 def unpack_classifier(estimator: type[DictionaryClassifier], contents: Contents) -> Any:
     model = unpack_estimator(estimator, contents)
-    scaling, n_classes = unpack_answering(model, contents, n_ids=None), len(model.classes_)
+    scaling, n_classes = unpack_answering(model, contents), len(model.classes_)
     model.class_counts_ = contents.counts("class_counts", n_classes)
     model.dictionaries_ = _unpack_atoms(contents, scaling, model.n_features_in_, n_classes)
     return model
@@ -57,8 +51,8 @@ def unpack_ensemble(estimator: type[DictionaryEnsemble], contents: Contents) -> 
 def pack_members(ensemble: Ensemble, contents: Contents) -> None:
     contents.values |= {
         "n_members": len(ensemble.members),
-        "sharpness": ensemble.sharpness,
-        "boldness": ensemble.boldness,
+        "member_power": ensemble.member_power,
+        "pooled_power": ensemble.pooled_power,
     }
     for place, member in enumerate(ensemble.members):
         part = Contents("member")
@@ -70,7 +64,7 @@ def pack_members(ensemble: Ensemble, contents: Contents) -> None:
 
 def unpack_members(contents: Contents, n_features: int, n_classes: int) -> Ensemble:
     check_count(contents.values["n_members"], "n_members")
-    powers = contents.values["sharpness"], contents.values["boldness"]
+    powers = contents.values["member_power"], contents.values["pooled_power"]
     for power in powers:
         check_number(power, "A power", above=0)
     members = []

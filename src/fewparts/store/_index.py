@@ -7,18 +7,15 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from fewparts.core.checks import check_choice
-from fewparts.io import Layout
 from fewparts.retrieval import BASES, ImageIndex, thumbnails
 from fewparts.store._archive import Contents, Kind
+from fewparts.store._estimator import pack_source, unpack_source
 
 
 def pack_index(index: ImageIndex, contents: Contents) -> None:
     check_is_fitted(index)
-    contents.values |= {
-        "params": index.get_params(),
-        "image_shape": index.image_shape_,
-        "layout": index.layout_ and index.layout_.to_dict(),
-    }
+    contents.values |= {"params": index.get_params(), "image_shape": index.image_shape_}
+    pack_source(index, contents)
     contents.put(
         mean=index.mean_,
         components=index.components_,
@@ -30,7 +27,7 @@ def pack_index(index: ImageIndex, contents: Contents) -> None:
 
 
 def unpack_index(kind: type[ImageIndex], contents: Contents) -> Any:
-    index, layout = kind(**contents.values["params"]), contents.values["layout"]
+    index = kind(**contents.values["params"])
     check_choice(index.basis, "basis", BASES)
     index.image_shape_ = shape = contents.shape("image_shape")
     if len(shape) > 2:
@@ -49,7 +46,8 @@ def unpack_index(kind: type[ImageIndex], contents: Contents) -> Any:
         index.thumbnails_ = contents.array("thumbnails", n_images, *sides)
         if index.thumbnails_.dtype != np.uint8:
             raise TypeError("the thumbnails are no bytes")
-    index.layout_ = None if layout is None else Layout.from_dict(layout)
+    if source := unpack_source(contents):
+        source.attach_to(index)
     return index
 
 

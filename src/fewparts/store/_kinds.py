@@ -1,60 +1,94 @@
 """`save` and `load`, and the fixed list of what they handle."""
 
+import sys
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from fewparts.core.errors import InputError
 from fewparts.io import StrPath
+from fewparts.models.methods import METHODS
 from fewparts.store import _archive
 from fewparts.store._archive import Contents, Kind
 
-#: Each kind's class, and the module here that packs it, which is imported only when needed.
+Role = Literal["classifier", "map", "index", "compressed", "decomposition", "other"]
+
+
+class Entry(NamedTuple):
+    class_name: str
+    packer: str  # a module here, which is imported only when needed
+    role: Role = "other"  # what the jobs can do with it
+
+
 REGISTRY = {
-    "alignment": ("Alignment", "_maps"),
-    "bag_classifier": ("BagClassifier", "_bags"),
-    "bag_dissimilarity": ("BagDissimilarity", "_bags"),
-    "compressed": ("Compressed", "_compressed"),
-    "dictionary_classifier": ("DictionaryClassifier", "_dictionaries"),
-    "dictionary_ensemble": ("DictionaryEnsemble", "_dictionaries"),
-    "dictionary_learner": ("DictionaryLearner", "_learner"),
-    "empr": ("EMPRDecomposition", "_empr"),
-    "features": ("Features", "_features"),
-    "image_index": ("ImageIndex", "_index"),
-    "pca_map": ("PCAMap", "_maps"),
-    "rmad": ("RMADDecomposition", "_empr"),
-    "small_scale_empr": ("SmallScaleDecomposition", "_empr"),
-    "sparse_classifier": ("SparseClassifier", "_classifier"),
-    "sparse_classifier_cv": ("SparseClassifierCV", "_classifier"),
-    "tmempr": ("TridiagonalDecomposition", "_tridiagonal"),
-    "tmempr_transformer": ("TMEMPR", "_transformer"),
-    "with_features": ("WithFeatures", "_features"),
+    **{method.kind: Entry(method.class_name, method.packer, "classifier") for method in METHODS},
+    "alignment": Entry("Alignment", "_maps"),
+    "bag_dissimilarity": Entry("BagDissimilarity", "_bags"),
+    "compressed": Entry("Compressed", "_compressed", "compressed"),
+    "dictionary_ensemble": Entry("DictionaryEnsemble", "_dictionaries"),
+    "dictionary_learner": Entry("DictionaryLearner", "_learner"),
+    "empr": Entry("EMPRDecomposition", "_empr", "decomposition"),
+    "features": Entry("Features", "_features"),
+    "image_index": Entry("ImageIndex", "_index", "index"),
+    "pca_map": Entry("PCAMap", "_maps", "map"),
+    "pipeline": Entry("Pipeline", "_chains", "classifier"),
+    "rmad": Entry("RMADDecomposition", "_empr", "decomposition"),
+    "scaler": Entry("Scaler", "_scaling"),
+    "small_scale_empr": Entry("SmallScaleDecomposition", "_empr", "decomposition"),
+    "tmempr": Entry("TridiagonalDecomposition", "_tridiagonal", "decomposition"),
+    "tmempr_transformer": Entry("TMEMPR", "_transformer"),
+    "with_features": Entry("WithFeatures", "_chains", "classifier"),
 }
 
 
 def find_kind(name: str) -> Kind:
-    kind: Kind = import_module(f"fewparts.store.{REGISTRY[name][1]}").KINDS[name]
+    kind: Kind = import_module(f"fewparts.store.{REGISTRY[name].packer}").KINDS[name]
     return kind
 
 
 def name_of(obj: Any) -> str | None:
-    for name, (class_name, _) in REGISTRY.items():
-        if type(obj).__name__ == class_name and type(obj) is find_kind(name).type:
+    for name, entry in REGISTRY.items():
+        if type(obj).__name__ == entry.class_name and type(obj) is find_kind(name).type:
             return name
     return None
 
 
+def role_of(obj: Any) -> Role | None:
+    """None for what cannot be saved."""
+    return None if (name := name_of(obj)) is None else REGISTRY[name].role
+
+
+def as_saved(obj: Any) -> Any:
+    """A `Model` is saved as its classifier, which carries its source."""
+    models = sys.modules.get("fewparts.models.model")  # unless it is imported, there is no Model
+    return obj.fitted if models and isinstance(obj, models.Model) else obj
+
+
+def packed(obj: Any, holder: Any = None) -> Contents:
+    if (name := name_of(obj)) is not None:
+        find_kind(name).pack(obj, contents := Contents(name))
+        return contents
+    if holder is None:
+        raise InputError(
+            f"A {type(obj).__name__} cannot be saved; save takes a fewparts estimator, then a path."
+        )
+    raise InputError(
+        f"A {type(holder).__name__} that holds a {type(obj).__name__} cannot be saved; "
+        "use fewparts' own estimators in it."
+    )
+
+
+def unpacked(contents: Contents) -> Any:
+    kind = find_kind(contents.kind)
+    return kind.unpack(kind.type, contents)
+
+
 def save(obj: Any, path: StrPath) -> None:
-    """Write a fitted estimator or a decomposition to `path`, which a failure leaves as it was.
+    """Write a fitted estimator, a `Model` or a decomposition to `path`. A failure changes nothing.
 
     A sparse classifier's file holds its training samples, and a small class's dictionary does too.
     A model of bags holds the training instances that are its prototypes.
     """
-    if (name := name_of(obj)) is None:
-        raise InputError(
-            f"A {type(obj).__name__} cannot be saved; save takes a fewparts estimator, then a path."
-        )
-    find_kind(name).pack(obj, contents := Contents(name))
-    _check_loadable(contents.as_read(), path)
+    _check_loadable((contents := packed(as_saved(obj))).as_read(), path)
     _archive.write(contents, path)
 
 
@@ -63,20 +97,20 @@ def load(path: StrPath) -> Any:
     contents = _archive.read(path)
     if contents.kind not in REGISTRY:
         raise InputError(f"{path}: a newer fewparts saved this kind of file; upgrade to read it.")
-    kind = find_kind(contents.kind)
+    find_kind(contents.kind)  # a module that fails to import is no fault of the file
     with _archive.reading(path):
-        return kind.unpack(kind.type, contents)
+        return unpacked(contents)
 
 
 def _check_loadable(contents: Contents, path: StrPath) -> None:
     """So a file that `load` finds wrong was changed afterwards, and the object is not yet lost."""
-    kind = find_kind(contents.kind)
+    name = REGISTRY[contents.kind].class_name
     try:
-        kind.unpack(kind.type, contents)
+        unpacked(contents)
     except MemoryError:
         raise
     except Exception as error:
         raise InputError(
-            f"{path}: this {kind.type.__name__} cannot be saved, as it would not load again "
+            f"{path}: this {name} cannot be saved, as it would not load again "
             f"({error!r}); check its parameters and data, or keep it with pickle."
         ) from error

@@ -7,19 +7,19 @@ import numpy as np
 
 from fewparts.core.checks import check_choice, check_count, check_number
 from fewparts.core.genotypes import Variants
-from fewparts.io import Layout, MapSource
 from fewparts.maps import (
     SCALINGS,
     Alignment,
     Axes,
-    ColumnScaling,
     Kernel,
     KernelAxes,
     PCAMap,
     Sketch,
 )
+from fewparts.models.source import MapSource, Source, source_of
+from fewparts.preprocessing import Scaling
 from fewparts.store._archive import Contents, Kind
-from fewparts.store._estimator import pack_estimator, unpack_estimator
+from fewparts.store._estimator import pack_estimator, unpack_estimator, unpack_source
 
 _VARIANT_TEXTS = [each.name for each in fields(Variants) if each.name != "positions"]
 _ALIGNMENT_VALUES = ("similarity", "p_value", "scale")
@@ -29,7 +29,7 @@ def pack_map(model: PCAMap, contents: Contents) -> None:
     pack_estimator(model, contents)
     contents.values["n_clear"] = model.n_clear_
     contents.put(
-        mean=model.scaling_.mean,
+        mean=model.scaling_.offset,
         factor=model.scaling_.factor,
         scores=model.scores_,
         variances=model.explained_variance_,
@@ -54,8 +54,8 @@ def pack_map(model: PCAMap, contents: Contents) -> None:
         for name in _VARIANT_TEXTS:  # as lines, since one long allele would widen every cell
             text = "\n".join(getattr(variants, name).tolist())
             contents.put(**{f"variant_{name}": np.frombuffer(text.encode(), np.uint8)})
-    if model.source_:
-        _pack_source(model.source_, contents)
+    if isinstance(source := source_of(model), MapSource):
+        _pack_samples(source, contents)
 
 
 def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
@@ -65,11 +65,13 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
     check_count(values["n_clear"], "n_clear", least=0)
     check_choice(model.scaling, "scaling", SCALINGS)
     model.n_clear_ = values["n_clear"]
-    model.scaling_ = ColumnScaling(contents.floats("mean", width), contents.floats("factor", width))
+    model.scaling_ = Scaling(
+        model.scaling, contents.floats("mean", width), contents.floats("factor", width)
+    )
     if not model.scaling_.factor.any():
         raise ValueError("no feature varies")
     with np.errstate(over="ignore"):
-        _check_squarable(model.scaling_.mean * model.scaling_.factor)
+        _check_squarable(model.scaling_.offset * model.scaling_.factor)
     model.explained_variance_ = contents.floats("variances", k)
     model.explained_variance_ratio_ = contents.floats("shares", k)
     model.shrinkage_ = contents.floats("shrinkage", k)
@@ -88,7 +90,7 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
         check_number(values["noise"], "noise", least=0)
         rows = contents.floats("components", k, width)
         model.axes_ = Axes(rows, model.explained_variance_, values["noise"])
-    model.sketch_ = model.variants_ = model.source_ = None
+    model.sketch_ = model.variants_ = None
     if "sketches" in contents.arrays:
         signs = contents.floats("sketch_signs", None, None)
         if (np.abs(signs) > 1).any():
@@ -101,10 +103,8 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
             k: np.array(v.decode().split("\n"), object).reshape(width) for k, v in lines.items()
         }
         model.variants_ = Variants(positions=contents.counts("positions", width), **texts)
-    if "source" in values:
-        model.source_ = _unpack_source(contents, n_samples)
-        if (layout := model.source_.layout) and layout.feature_names:
-            model.feature_names_in_ = np.array(layout.feature_names, object).reshape(width)
+    if "samples" in values:
+        _unpack_samples(contents, n_samples).attach_to(model)
     return model
 
 
@@ -114,26 +114,25 @@ def _check_squarable(values: np.ndarray | None) -> None:
         raise ValueError("the scaled values are too large")
 
 
-def _pack_source(source: MapSource, contents: Contents) -> None:
-    contents.values["source"] = {
-        "layout": source.layout and source.layout.to_dict(),
+def _pack_samples(source: MapSource, contents: Contents) -> None:
+    contents.values["samples"] = {
         "group_name": source.group_name,
         "coordinate_names": source.coordinate_names,
     }
-    contents.put(ids=source.ids, groups=source.groups)
+    contents.put(groups=source.groups)
     if source.alignment:
         pack_alignment(source.alignment, part := Contents("alignment"))
         contents.put_part("alignment", part)
 
 
-def _unpack_source(contents: Contents, n_samples: int) -> MapSource:
-    values, groups, alignment = contents.values["source"], None, None
+def _unpack_samples(contents: Contents, n_samples: int) -> MapSource:
+    values, groups, alignment = contents.values["samples"], None, None
     if "groups" in contents.arrays:
         groups = contents.labels("groups", n_samples).astype(str)
     if "alignment" in contents.values:
         alignment = unpack_alignment(Alignment, contents.part("alignment"))
         first, second = map(str, values["coordinate_names"])
-    layout = None if values["layout"] is None else Layout.from_dict(values["layout"])
+    layout = (unpack_source(contents) or Source(None)).layout
     ids = contents.labels("ids", n_samples).astype(str)
     names = (first, second) if alignment else ()
     return MapSource(layout, ids, groups, str(values["group_name"]), alignment, names)

@@ -7,13 +7,28 @@ import numpy as np
 if TYPE_CHECKING:
     from fewparts.store._archive import Contents
 
+_NEW_NAMES = {
+    "spread": "outlier_moments",
+    "usual": "outlier_limits",
+    "sharpness": "member_power",
+    "boldness": "pooled_power",
+    "source": "samples",
+}
+
 
 def from_format_1(contents: "Contents") -> None:
-    """It has a bare accuracy, scores without their classes, and perhaps no remaining share."""
+    """It has other names, a bare accuracy, scores without classes, and maybe no remaining share."""
     values, arrays = contents.values, contents.arrays
-    if contents.kind == "with_features":
-        from_format_1(part := contents.part("classifier"))
-        contents.put_part("classifier", part)
+    views = range(len(values["views"])) if contents.kind == "bag_classifier" else ()
+    for prefix in (
+        ["classifier"] if contents.kind == "with_features" else [f"view{i}" for i in views]
+    ):
+        from_format_1(part := contents.part(prefix))
+        contents.put_part(prefix, part)
+    if "source" in values:
+        values["layout"] = values["source"].pop("layout")
+    for held in (values, arrays):
+        held.update({new: held.pop(old) for old, new in _NEW_NAMES.items() if old in held})
     if contents.kind == "empr":
         values.setdefault("remaining_share", values["relative_error"] ** 2)
     if "held_out_accuracy" in values:

@@ -8,26 +8,14 @@ from pathlib import Path
 from fewparts.core.errors import InputError
 from fewparts.io import StrPath
 from fewparts.store._archive import kind_of
-from fewparts.store._kinds import REGISTRY
-
-#: The command that makes each kind, and so may make it again.
-_MADE_BY = {
-    "bag_classifier": "fit",
-    "compressed": "compress",
-    "dictionary_classifier": "fit",
-    "image_index": "index",
-    "pca_map": "map",
-    "sparse_classifier": "fit",
-    "sparse_classifier_cv": "fit",
-    "with_features": "fit",
-}
+from fewparts.store._kinds import REGISTRY, Role
 
 
-def check_replaceable(path: StrPath, command: str | None) -> None:
-    """Refuse a saved file of a kind that `command` does not make; for None, of any kind."""
+def check_replaceable(path: StrPath, role: Role | None) -> None:
+    """Refuse a saved file whose kind has another `role`; for None, one of any kind."""
     kind = kind_of(path)
-    if kind is not None and _MADE_BY.get(kind, "") != command:
-        name = REGISTRY[kind][0] if kind in REGISTRY else "from a newer fewparts"
+    if kind is not None and (kind not in REGISTRY or REGISTRY[kind].role != role):
+        name = REGISTRY[kind].class_name if kind in REGISTRY else "from a newer fewparts"
         raise InputError(
             f"{path}: this is another kind of saved file ({name}), which would be lost; "
             "delete it, or choose another name."

@@ -3,8 +3,8 @@
 from fewparts.bags.views._drs import SubspaceSVMs
 from fewparts.bags.views._instances import KERNELS, InstanceMap
 from fewparts.bags.views._ridge import KernelRidge
-from fewparts.bags.views._training import Lesson, Sizes, Teacher
-from fewparts.bags.views._view import Dictionaries, Kind, View, gathered, score_bags, sources_of
+from fewparts.bags.views._training import Sizes, ViewPlan, ViewTrainer
+from fewparts.bags.views._view import Dictionaries, View, ViewKind, gathered, score_bags, sources_of
 from fewparts.bags.views._witness import Witness
 
 __all__ = [
@@ -12,12 +12,12 @@ __all__ = [
     "Dictionaries",
     "InstanceMap",
     "KernelRidge",
-    "Kind",
-    "Lesson",
     "Sizes",
     "SubspaceSVMs",
-    "Teacher",
     "View",
+    "ViewKind",
+    "ViewPlan",
+    "ViewTrainer",
     "Witness",
     "gathered",
     "score_bags",

@@ -7,8 +7,8 @@ from scipy import special
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from fewparts.classify import subsample
 from fewparts.core.rows import reciprocal
+from fewparts.selection import subsample
 
 _MOST_BAGS = 2000  # of one member, whose time grows as their square
 _NEVER = -5.0  # the margin of a class that has no training bag
@@ -35,8 +35,8 @@ class SubspaceSVMs:
     ) -> "SubspaceSVMs":
         """`cost` is the SVMs' C, for standardised columns and rows of length about one."""
         random, X = np.random.RandomState(seed), X.astype(np.float64)
-        mean, spread = X.mean(axis=0), X.std(axis=0)
-        factor = reciprocal(spread * (spread > 1e-6 * np.abs(mean))) / np.sqrt(n_features)
+        mean, deviation = X.mean(axis=0), X.std(axis=0)
+        factor = reciprocal(deviation * (deviation > 1e-6 * np.abs(mean))) / np.sqrt(n_features)
         X = (X - mean) * factor
         weights = np.zeros((n_members, X.shape[1], n_classes))
         bias = np.full((n_members, n_classes), _NEVER)

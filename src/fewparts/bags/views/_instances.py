@@ -28,7 +28,7 @@ class InstanceMap:
 
     @cached_property
     def gamma(self) -> float:
-        return 1 / self.centres.spread()
+        return 1 / self.centres.total_variance()
 
     @cached_property
     def _usual_length(self) -> float:

@@ -27,7 +27,7 @@ class KernelRidge:
         centres = Prototypes(
             X[np.random.default_rng(seed).permutation(len(X))[:_MOST_CENTRES]] - mean
         )
-        gamma = 0.5 / centres.spread()
+        gamma = 0.5 / centres.total_variance()
         basis = centres.whitening(gamma, jitter=1e-6)
         features = centres.closeness(X - mean, gamma) @ basis
         targets = np.eye(n_classes)[truth]

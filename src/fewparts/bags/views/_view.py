@@ -15,7 +15,7 @@ from fewparts.bags.views._witness import Witness
 from fewparts.classify.learned import Ensemble
 
 
-class Kind(NamedTuple):
+class ViewKind(NamedTuple):
     learner: str  # "dictionary", "subspace", "bagging", "drs", "ridge" or "witness"
     source: str  # a metric or "summary"; for a witness, its kernel
     cost: float | None = None  # of DRS
@@ -38,7 +38,7 @@ class Dictionaries:
 
 @dataclass(frozen=True)
 class View:
-    kind: Kind
+    kind: ViewKind
     model: Dictionaries | SubspaceSVMs | KernelRidge | Witness
     columns: np.ndarray | None = None  # of the vectors, if it may not see them all
 
@@ -48,7 +48,7 @@ class View:
         return self.model.scores(X if self.columns is None else X[:, self.columns], n_threads)
 
 
-def sources_of(kinds: Iterable[Kind]) -> set[str]:
+def sources_of(kinds: Iterable[ViewKind]) -> set[str]:
     """The vectors that these views need."""
     return {kind.source for kind in kinds if kind.learner != "witness"}
 

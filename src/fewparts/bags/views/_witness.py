@@ -14,7 +14,7 @@ from scipy import optimize
 
 from fewparts.core.checks import Matrix
 
-_SHARPNESS = 2.0
+_POOLING_GAIN = 2.0
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ def soft_maxima(
 
     An instance stands for the share ``exp(log_shares)`` of its bag.
     """
-    sizes, exponents = np.diff(starts), _SHARPNESS * scores + log_shares[:, None]
+    sizes, exponents = np.diff(starts), _POOLING_GAIN * scores + log_shares[:, None]
     top = np.maximum.reduceat(exponents, starts[:-1])
     parts = np.exp(np.maximum(exponents - np.repeat(top, sizes, axis=0), -50))
     totals = np.add.reduceat(parts, starts[:-1])
-    return (top + np.log(totals)) / _SHARPNESS, parts / np.repeat(totals, sizes, axis=0)
+    return (top + np.log(totals)) / _POOLING_GAIN, parts / np.repeat(totals, sizes, axis=0)
 
 
 @dataclass(frozen=True)

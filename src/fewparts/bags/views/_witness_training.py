@@ -26,7 +26,7 @@ from fewparts.core.threads import map_blocks
 _PENALTIES = {"linear": 0.05, "rbf": 0.02}
 _SHORTLIST_CELLS, _LEAST_QUOTA = 2**23, 8
 _JITTER = 1e-3
-_LEAST_SPREAD = 0.03  # of the bags' longest instances, lest rounding count as length
+_LEAST_DEVIATION = 0.03  # of the bags' longest instances, lest rounding count as length
 _STEPS = (40, 15, 15)  # of L-BFGS, on each shortlist in turn
 
 
@@ -137,7 +137,7 @@ class _Trainer:
         longest = np.maximum.reduceat(squared_lengths(features[:, :-1]), starts[:-1])
         scales = np.full(features.shape[1], 1 / (np.sqrt(longest.mean(dtype=np.float64)) or 1.0))
         lengths = np.maximum.reduceat(as_dense(features[:, -1:])[:, 0], starts[:-1])
-        scales[-1] = 1 / max(lengths.std(dtype=np.float64), _LEAST_SPREAD)
+        scales[-1] = 1 / max(lengths.std(dtype=np.float64), _LEAST_DEVIATION)
         return sparse.diags_array(scales, format="csr")
 
 

@@ -5,24 +5,26 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewparts.classify._scaling import feature_means, filled
-from fewparts.classify.features._maps import averaging, principal_axes, random_projection
 from fewparts.core.checks import (
     Matrix,
     as_dense,
-    canonical,
     check_choice,
     check_count,
-    forget_fit,
     incomplete_rows,
-    unmasked,
 )
 from fewparts.core.errors import InputError
 from fewparts.multiway.tridiagonal import Projection, column_supports
+from fewparts.preprocessing import (
+    RowTransformer,
+    averaging,
+    feature_means,
+    filled,
+    principal_axes,
+    random_projection,
+)
 from fewparts.sparse.fixed import DICTIONARY_KINDS, FixedDictionary, as_shape, fixed_dictionary
 
 FEATURE_KINDS = ("downsample", "random", "pca", "tmempr", *DICTIONARY_KINDS)
@@ -30,7 +32,7 @@ DEFAULT_N_COMPONENTS = 300
 _BLOCK_CELLS = 2**20
 
 
-class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Features(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     """Reduce flat rows to a few features by a linear map.
 
     No kind subtracts a mean, not even PCA, so a row that is a weighted sum of training rows
@@ -82,7 +84,6 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the map from `X`, dense or sparse. A NaN is replaced by its feature's mean."""
-        forget_fit(self)
         check_choice(self.kind, "kind", FEATURE_KINDS)
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
@@ -110,7 +111,6 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def transform(self, X: Any) -> np.ndarray:
         """The features, dense and in float64. A row of nothing but NaN gives nothing but NaN."""
-        check_is_fitted(self)
         X = self._rows(X, reset=False)
         gaps = np.flatnonzero(incomplete_rows(X, "X"))
         features = self._map(filled(X, self.mean_))
@@ -133,20 +133,9 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_components_")
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        return tags
-
     @property
     def _n_features_out(self) -> int:
         return self.n_components_
-
-    def _rows(self, X: Any, *, reset: bool) -> Matrix:
-        # Infinity is found by our own check, which says where it is.
-        accepted = {"accept_sparse": "csr", "dtype": [float, np.float32]}
-        X = validate_data(self, unmasked(X), reset=reset, ensure_all_finite=False, **accepted)
-        return canonical(X)
 
     def _map(self, X: Matrix) -> np.ndarray:
         if self.indices_ is None:
@@ -172,11 +161,11 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
 
 def _most_varied(dictionary: FixedDictionary, X: Matrix, mean: np.ndarray, most: int) -> np.ndarray:
-    spread = np.zeros(dictionary.n_atoms)
+    variation = np.zeros(dictionary.n_atoms)
     for rows in _blocks(X):
-        spread += np.square(dictionary.analyze_rows(rows - mean)).sum(axis=0)
+        variation += np.square(dictionary.analyze_rows(rows - mean)).sum(axis=0)
     # Where nothing varies, as with one sample, the mean's largest coefficients decide.
-    return np.lexsort((-np.abs(dictionary.analyze(mean)), -spread))[:most]
+    return np.lexsort((-np.abs(dictionary.analyze(mean)), -variation))[:most]
 
 
 def _blocks(X: Matrix) -> Iterator[np.ndarray]:

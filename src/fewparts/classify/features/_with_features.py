@@ -7,14 +7,13 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._base import GroupedClassifier, ResidualClassifier
-from fewparts.classify._known import REJECT_RATE
-from fewparts.classify._score import Score
+from fewparts.classify.features._behind import BehindFeatures, RawRows
 from fewparts.classify.features._features import Features
-from fewparts.classify.features._view import RawRows, View
 from fewparts.core.checks import as_matrix, forget_fit, unmasked
+from fewparts.selection import REJECT_RATE, Score, fit_in_groups
 
 
 def _classifier_has(name: str) -> Callable[[Any], bool]:
@@ -48,14 +47,12 @@ class WithFeatures(GroupedClassifier):
         """Fit the features, and then the classifier, with `groups` if it takes them."""
         forget_fit(self)
         features, classifier = clone(self.features), clone(self.classifier)
-        options = {"groups": groups} if has_fit_parameter(classifier, "groups") else {}
-        classifier.fit(np.asarray(features.fit_transform(X)), y, **options)
+        fit_in_groups(classifier, as_matrix(features.fit_transform(X), "X"), y, groups)
         validate_data(self, X, skip_check_array=True)
         vars(features).pop("feature_names_in_", None)  # names are checked once, here
         is_residual = isinstance(classifier, ResidualClassifier)
         self.raw_rows_ = RawRows.learn(as_matrix(X, "X"), y, groups) if is_residual else None
         self.features_, self.classifier_ = features, classifier
-        self.source_: Any = None  # the commands note here how the training file was read
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -123,8 +120,8 @@ class WithFeatures(GroupedClassifier):
         X = np.asarray(X) if hasattr(X, "columns") else X
         X = unmasked(X)
         if self.raw_rows_ is not None and method != "predict":
-            view = View(self.features_, self.classifier_, self.raw_rows_)
+            view = BehindFeatures(self.features_, self.classifier_, self.raw_rows_)
             rows = check_array(X, accept_sparse="csr", ensure_all_finite="allow-nan")
             return getattr(view, method)(as_matrix(rows, "X"), **options)
         features = self.features_.transform(X)
-        return getattr(self.classifier_, method)(np.asarray(features), **options)
+        return getattr(self.classifier_, method)(as_matrix(features, "X"), **options)

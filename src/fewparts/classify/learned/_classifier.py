@@ -9,13 +9,13 @@ from sklearn.utils import check_random_state
 from fewparts.classify._base import ResidualClassifier
 from fewparts.classify._calibration import Calibration
 from fewparts.classify._evidence import Evidence
-from fewparts.classify._folds import make_folds, rows_by_class
-from fewparts.classify._oddity import Spread
-from fewparts.classify._scaling import SCALINGS, Scaling
-from fewparts.classify._score import Score
+from fewparts.classify._outliers import OutlierModel
 from fewparts.classify.learned._training import Recipe, choose_scaling, hold_out
 from fewparts.core.checks import Matrix, check_choice, check_count
+from fewparts.core.description import Description
 from fewparts.core.threads import serial_blas, thread_count
+from fewparts.preprocessing import SCALINGS, Scaling
+from fewparts.selection import Score, calibration_folds, rows_by_class
 from fewparts.sparse.learning import METHODS
 
 
@@ -98,10 +98,10 @@ class DictionaryClassifier(ResidualClassifier):
         """
         random = check_random_state(self.random_state)
         recipe = self._recipe(random)
-        X, classes, class_of_row, group_of_row = self._training_data(X, y, groups)
+        X, classes, class_of_row, units = self._training_data(X, y, groups)
         with serial_blas():
-            folds = make_folds(X, class_of_row, group_of_row, random)
-            held = np.concatenate([fold.held for fold in folds])
+            folds = calibration_folds(class_of_row, units, random)
+            held = np.concatenate([fold.test for fold in folds])
             if self.scaling == "auto":
                 scaling = choose_scaling(recipe, X, class_of_row, folds)
             else:
@@ -109,17 +109,19 @@ class DictionaryClassifier(ResidualClassifier):
             evidence, usable = hold_out(recipe, X, scaling, class_of_row, folds)
             everything = rows_by_class(np.arange(X.shape[0]), class_of_row, len(classes))
             self.dictionaries_ = recipe.make(X, scaling, everything)
-            self.spread_, oddities = Spread.learn(X, scaling.offset, held, group_of_row)
-            calibration = Calibration.learn(evidence, oddities, class_of_row[held], usable)
+            self.outlier_model_, outlier_scores = OutlierModel.learn(X, scaling.offset, held, units)
+            calibration = Calibration.learn(evidence, outlier_scores, class_of_row[held], usable)
         self.classes_, self.class_counts_ = classes, np.bincount(class_of_row)
         answers = np.full(len(class_of_row), -1)
         answers[held[usable]] = evidence.distances.argmin(axis=1)[usable]
-        self.held_out_ = Score.of(class_of_row, answers, classes, group_of_row)
+        self.held_out_ = Score.of(class_of_row, answers, classes, units)
         if self.scaling == "auto":
-            self._nest_score(X, class_of_row, group_of_row)
+            self._nest_score(X, class_of_row, units)
         is_own = class_of_row[held, None] == np.arange(len(classes))
         strangers = replace(evidence, distances=np.where(is_own, 1, evidence.distances))
-        self.calibration_ = calibration.with_strangers(strangers, oddities, class_of_row[held])
+        self.calibration_ = calibration.with_strangers(
+            strangers, outlier_scores, class_of_row[held]
+        )
         return self
 
     @property
@@ -133,6 +135,15 @@ class DictionaryClassifier(ResidualClassifier):
     @property
     def scaling_(self) -> str:
         return self.dictionaries_.scaling.name
+
+    def describe(self) -> Description:
+        """The scaling as it was fitted, and the sizes of dictionaries and codes."""
+        given = {"solver": self.solver, "n_nonzero": self.n_nonzero, "n_atoms": self.n_atoms}
+        return Description(parts="atoms", settings={"scaling": self.scaling_} | given)
+
+    def atom_rows(self, indices: np.ndarray) -> np.ndarray:
+        """These atoms, among the scaled samples."""
+        return self.components_[indices, : self.n_features_in_]
 
     def _recipe(self, random: np.random.RandomState) -> Recipe:
         for name in ("n_atoms", "n_nonzero", "n_iter"):

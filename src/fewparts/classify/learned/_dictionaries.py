@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from fewparts.classify._evidence import Evidence, largest_weights
-from fewparts.classify._scaling import Scaling
 from fewparts.core.checks import Matrix, as_dense, incomplete_rows
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, serial_blas, split
+from fewparts.preprocessing import Scaling
 from fewparts.sparse import Codes, LinearAtoms, Queries, Solver, pursue
 
 _BLOCK_CELLS = 2**20

@@ -5,24 +5,20 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy import optimize
 from sklearn.utils import check_random_state
 
 from fewparts.classify._base import RowClassifier
-from fewparts.classify._calibration import softened_targets
-from fewparts.classify._folds import make_folds, rows_by_class
-from fewparts.classify._scaling import SCALINGS
-from fewparts.classify._score import Score
-from fewparts.classify.learned._members import SAMPLINGS, Ensemble, make_ensemble, mean_posteriors
+from fewparts.classify.learned._members import SAMPLINGS, Ensemble, make_ensemble, pooled_logits
 from fewparts.classify.learned._training import Recipe, choose_scaling
-from fewparts.core.checks import check_choice, check_count, forget_fit
+from fewparts.core.checks import check_choice, check_count
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
+from fewparts.preprocessing import SCALINGS
+from fewparts.selection import Score, calibrate, calibration_folds, rows_by_class, softened_targets
 
-_FEW_FEATURES = 16
-_MEMBERS_PER_FOLD = 8
-_POWER_RANGES = ((0.05, 50.0), (1.0, 4.0))
+_FEW_FEATURES = 16  # a subspace of fewer leaves no room for a code of five atoms
+_MEMBERS_PER_FOLD = 8  # enough to show how far a mean of members is from certain
 
 
 class DictionaryEnsemble(RowClassifier):
@@ -96,20 +92,21 @@ class DictionaryEnsemble(RowClassifier):
 
         The arguments are those of `DictionaryClassifier.fit`.
         """
-        forget_fit(self)
         random = check_random_state(self.random_state)
         recipe = self._recipe(random)
-        X, classes, class_of_row, group_of_row = self._training_data(X, y, groups)
+        X, classes, class_of_row, units = self._training_data(X, y, groups)
         n_features, resample = self._member_width(X.shape[1]), self.sampling == "bagging"
         with serial_blas():
-            folds, scaling = make_folds(X, class_of_row, group_of_row, random), self.scaling
+            folds, scaling = calibration_folds(class_of_row, units, random), self.scaling
             if scaling == "auto":
                 scaling = choose_scaling(recipe, X, class_of_row, folds).name
         make = partial(make_ensemble, scaling=scaling, n_features=n_features, resample=resample)
         costs, judged, n_tried = [], [], min(self.n_estimators, _MEMBERS_PER_FOLD)
         for fold in folds:
-            if len(held := fold.judged(class_of_row)):
-                trial = make(X, fold.rows_of_class, recipe, n_members=n_tried)
+            train, held = fold.answerable(class_of_row)
+            if len(held):
+                rows = rows_by_class(train, class_of_row, len(classes))
+                trial = make(X, rows, recipe, n_members=n_tried)
                 costs.append(trial.costs(X[held], recipe.n_threads))
                 judged.append(held)
         powers, answers = [1.0, 1.0], np.full(len(class_of_row), -1)
@@ -119,9 +116,9 @@ class DictionaryEnsemble(RowClassifier):
         everything = rows_by_class(np.arange(X.shape[0]), class_of_row, len(classes))
         ensemble = make(X, everything, recipe, n_members=self.n_estimators)
         self.classes_, self.class_counts_ = classes, np.bincount(class_of_row)
-        self.held_out_ = Score.of(class_of_row, answers, classes, group_of_row)
+        self.held_out_ = Score.of(class_of_row, answers, classes, units)
         if self.scaling == "auto":
-            self._nest_score(X, class_of_row, group_of_row)
+            self._nest_score(X, class_of_row, units)
         self.ensemble_ = Ensemble(ensemble.members, *powers)
         return self
 
@@ -167,11 +164,9 @@ class DictionaryEnsemble(RowClassifier):
 
 
 def _calibrate(costs: np.ndarray, truth: np.ndarray) -> tuple[list[float], np.ndarray]:
-    """The sharpness and boldness of least cross-entropy, and the answers under them."""
-    targets = softened_targets(truth, costs.shape[2])
-
-    def loss(logs: np.ndarray) -> float:
-        return -np.vdot(targets, np.log(mean_posteriors(costs, *np.exp(logs)) + 1e-300))
-
-    powers = np.exp(optimize.minimize(loss, [0.0, 0.5], bounds=np.log(_POWER_RANGES), tol=1e-6).x)
-    return powers.tolist(), mean_posteriors(costs, *powers).argmax(axis=1)
+    """The members' power and then the mean's, and the answers under them."""
+    n_members, _, n_classes = costs.shape
+    targets = softened_targets(truth, n_classes)
+    alone = calibrate(costs.reshape(1, -1, n_classes), np.tile(targets, (n_members, 1)))
+    pooled = pooled_logits(costs, member_power := float(alone.weights[0]))
+    return [member_power, float(calibrate(-pooled[None], targets).weights[0])], pooled.argmax(1)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from fewparts.classify._scaling import Scaling
 from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.classify.learned._training import Recipe
 from fewparts.core.checks import Matrix
 from fewparts.core.cluster import spread
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.threads import map_blocks, serial_blas
+from fewparts.preprocessing import Scaling
 
 SAMPLINGS = ("subspace", "bagging")
 _ROUNDING = 1e-6  # squared residuals below this are all alike
@@ -26,14 +26,14 @@ class Member:
 
 @dataclass(frozen=True)
 class Ensemble:
-    """A member's posterior for a class goes as its squared residual to the power -`sharpness`.
+    """A member's posterior for a class goes as its squared residual to minus `member_power`.
 
-    A mean of posteriors that disagree is too timid, so it is raised to the power `boldness`.
+    A mean of posteriors that disagree is too timid, so it is raised to `pooled_power`.
     """
 
     members: tuple[Member, ...]
-    sharpness: float = 1.0
-    boldness: float = 1.0
+    member_power: float = 1.0
+    pooled_power: float = 1.0
 
     def costs(self, X: Matrix, n_threads: int) -> np.ndarray:
         """The logarithm of each member's squared residual, for each row and class."""
@@ -48,12 +48,13 @@ class Ensemble:
             return np.stack(list(map_blocks(work, self.members, _threads(n_cells, n_threads))))
 
     def posteriors(self, X: Matrix, n_threads: int) -> np.ndarray:
-        return mean_posteriors(self.costs(X, n_threads), self.sharpness, self.boldness)
+        logits = pooled_logits(self.costs(X, n_threads), self.member_power)
+        return special.softmax(self.pooled_power * logits, axis=1)
 
 
-def mean_posteriors(costs: np.ndarray, sharpness: float, boldness: float) -> np.ndarray:
-    totals = special.logsumexp(special.log_softmax(-sharpness * costs, axis=2), axis=0)
-    return special.softmax(boldness * totals, axis=1)
+def pooled_logits(costs: np.ndarray, member_power: float) -> np.ndarray:
+    """The logarithm of the sum of the members' posteriors."""
+    return special.logsumexp(special.log_softmax(-member_power * costs, axis=2), axis=0)
 
 
 def make_ensemble(

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fewparts.classify._evidence import Evidence
-from fewparts.classify._folds import Fold
-from fewparts.classify._scaling import Scaling, distinct_scalings
 from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, serial_blas
+from fewparts.preprocessing import Scaling, distinct_scalings
+from fewparts.selection import Split, rows_by_class
 from fewparts.sparse import Solver
 from fewparts.sparse.learning import distinct_directions, learn
 
@@ -69,32 +69,31 @@ class Recipe:
 
 
 def hold_out(
-    recipe: Recipe, X: Matrix, scaling: Scaling, class_of_row: np.ndarray, folds: list[Fold]
+    recipe: Recipe, X: Matrix, scaling: Scaling, class_of_row: np.ndarray, folds: list[Split]
 ) -> tuple[Evidence, np.ndarray]:
     """Evidence on each fold's held rows, and a mask of those whose class had atoms."""
-    evidence, usable = [], []
+    evidence, usable, n_classes = [], [], class_of_row.max() + 1
     for fold in folds:
-        dictionaries = recipe.make(X, scaling, fold.rows_of_class)
-        evidence.append(dictionaries.weigh(X[fold.held], recipe.n_threads))
+        dictionaries = recipe.make(X, scaling, rows_by_class(fold.train, class_of_row, n_classes))
+        evidence.append(dictionaries.weigh(X[fold.test], recipe.n_threads))
         has_code = (evidence[-1].distances != 1).any(axis=1)
-        usable.append(has_code & (dictionaries.sizes[class_of_row[fold.held]] > 0))
+        usable.append(has_code & (dictionaries.sizes[class_of_row[fold.test]] > 0))
     return Evidence.join(evidence), np.concatenate(usable)
 
 
 def choose_scaling(
-    recipe: Recipe, X: Matrix, class_of_row: np.ndarray, folds: list[Fold]
+    recipe: Recipe, X: Matrix, class_of_row: np.ndarray, folds: list[Split]
 ) -> Scaling:
     """The scaling with the most right answers. Samples stand in for learned atoms."""
-    truth = class_of_row[np.concatenate([fold.held for fold in folds])]
+    truth = class_of_row[np.concatenate([fold.test for fold in folds])]
     # Without learning, a class's dictionary is a random few of its rows, so the rest can go.
     quick, random = replace(recipe, n_iter=0), np.random.RandomState(recipe.seed)
-    folds = [
-        Fold(
-            fold.held,
-            [random.permutation(rows)[: 2 * recipe.n_atoms] for rows in fold.rows_of_class],
-        )
-        for fold in folds
-    ]
+
+    def few(rows: np.ndarray) -> np.ndarray:
+        by_class = rows_by_class(rows, class_of_row, class_of_row.max() + 1)
+        return np.concatenate([random.permutation(own)[: 2 * recipe.n_atoms] for own in by_class])
+
+    folds = [Split(few(train), test) for train, test in folds]
 
     def n_right(scaling: Scaling) -> int:
         with silenced():

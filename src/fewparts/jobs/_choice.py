@@ -1,0 +1,161 @@
+"""The options that choose a classifier from the table of methods."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
+
+from fewparts.core.errors import InputError
+from fewparts.core.options import option
+from fewparts.jobs._run import Run
+from fewparts.jobs.job import Options
+from fewparts.models.methods import METHODS, Method, Task, methods_of
+
+if TYPE_CHECKING:
+    from fewparts.io import Bags, Samples
+
+    MethodName = str
+else:
+    MethodName = Literal[tuple(method.name for method in METHODS)]
+
+
+def _summaries(task: Task) -> str:
+    return ", ".join(f"{name} {method.summary}" for name, method in methods_of(task).items())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Options):
+    __doc__ = f"""The classifier.
+
+    Parameters
+    ----------
+    method
+        {_summaries("samples")}. For bags, {_summaries("bags")}. The default is auto.
+    solver
+        How samples are coded; ols by default. This and the next options turn off auto.
+    n_nonzero
+        The most training samples in one explanation: up to 30 by default, and 10 atoms for bags.
+    n_atoms
+        The atoms in a class's dictionary; 64 by default, and 32 for bags.
+    alpha
+        The penalty of lasso and ridge; 0.01 by default.
+    positive
+        Allow no negative weight.
+    kernel
+        rbf by default for ksrc.
+    degree
+        Of the poly kernel: any positive number, 3 by default.
+    gamma
+        Of the rbf or poly kernel.
+    robust
+        Look for corrupted values in every sample, not only in those that fit badly; or in none.
+    scaling
+        What is done to the features first; none by default. Bags choose asinh or sqrt.
+    metric
+        How instances of bags are compared; by default, several are tried.
+    """
+
+    method: MethodName | object = None  # in Python, an estimator too
+    solver: Literal["ols", "omp", "mp", "lasso", "bp", "ridge"] | None = None
+    n_nonzero: int | None = None
+    n_atoms: int | None = None
+    alpha: float | None = None
+    positive: bool | None = None
+    robust: bool | None = None
+    kernel: Literal["linear", "rbf", "poly"] | None = None
+    degree: float | None = None
+    gamma: float | None = None
+    scaling: (
+        Literal["none", "sqrt", "shift", "shift-sqrt", "center", "standard", "asinh"] | None
+    ) = None
+    metric: Literal["euclidean", "cosine", "inner"] | None = None
+
+    def build(self, data: "Samples | Bags", run: Run) -> Any:
+        """The unfitted classifier."""
+        from fewparts.core.checks import check_number
+
+        settings = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
+        task: Task = "bags" if data.layout.is_bags else "samples"
+        if not isinstance(self.method, str | None):
+            return self._given(settings, task)
+        for name in ("n_nonzero", "n_atoms", "alpha", "degree", "gamma"):
+            if name in settings:
+                check_number(settings[name], option(name), above=0)
+        # Turning repair off suits the methods that never repair, too.
+        needed = [name for name in settings if name != "robust" or self.robust]
+        method = self._row(task, needed)
+        self._check_scaling(task)
+        settings = {name: value for name, value in settings.items() if name in method.options}
+        if "kernel" in method.options:
+            settings["kernel"] = self._kernel(method)
+        return method.build(**settings, random_state=run.seed, n_jobs=run.jobs)
+
+    def _given(self, settings: dict[str, Any], task: Task) -> Any:
+        from fewparts.models.model import check_explains, takes_bags
+
+        if settings:
+            raise InputError(f"set {option(next(iter(settings)))} on the estimator itself.")
+        check_explains(self.method)
+        if takes_bags(self.method) != (task == "bags"):
+            raise InputError(f"the data are {task}, which this estimator does not take.")
+        return self.method
+
+    def _row(self, task: Task, needed: list[str]) -> Method:
+        methods = methods_of(task)
+        if self.method is not None and self.method not in methods:
+            remedy = f"name their column with {option('bag')}"
+            if task == "bags":
+                remedy = (
+                    f"use {', '.join(methods)}, or take the rows as samples with {option('group')} "
+                    f"in the place of {option('bag')}"
+                )
+            negation = "not " * (task == "bags")
+            raise InputError(f"{option('method', self.method)} is {negation}for bags; {remedy}.")
+        if task == "samples" and self.metric:
+            raise InputError(
+                f"{option('metric', self.metric)} is for bags; name their column with "
+                f"{option('bag')}."
+            )
+        # Any setting turns tuning off, but only a name leaves the default's family.
+        default, untuned = list(methods.values())[:2]
+        if self.method is None:
+            method = default if task == "bags" or set(needed) <= set(default.options) else untuned
+        else:
+            method = methods[str(self.method)]
+        for name in (name for name in needed if name not in method.options):
+            chosen, taker = option("method", method.name), None
+            if self.method is None:
+                taker = next((x.name for x in methods.values() if name in x.options), None)
+            if taker:
+                problem = f"{option(name)} would have no effect; add {option('method', taker)}"
+            elif method is default and task == "samples":
+                problem = (
+                    f"{chosen} chooses its own settings; leave out either it or {option(name)}"
+                )
+            else:
+                problem = (
+                    f"{chosen}{' on bags' * (task == 'bags')} takes no {option(name)}; leave it out"
+                )
+            raise InputError(f"{problem}.")
+        return method
+
+    def _check_scaling(self, task: Task) -> None:
+        scalings = import_module(
+            f"fewparts.{'bags' if task == 'bags' else 'preprocessing'}"
+        ).SCALINGS
+        if self.scaling not in (None, *scalings):
+            raise InputError(f"{option('scaling')} for {task} is one of {', '.join(scalings)}.")
+
+    def _kernel(self, method: Method) -> str:
+        """As given, or as its parameters imply."""
+        implied = "poly" if self.degree else "rbf" if self.gamma else "linear"
+        kernel = self.kernel or (implied if self.degree else method.preset.get("kernel", implied))
+        for name, applies, needed in [
+            ("alpha", self.solver in ("lasso", "ridge"), f"{option('solver', 'lasso')} or ridge"),
+            ("degree", kernel == "poly", option("kernel", "poly")),
+            ("gamma", kernel != "linear", f"{option('kernel', 'rbf')} or poly"),
+        ]:
+            if getattr(self, name) is not None and not applies:
+                raise InputError(
+                    f"{option(name)} would have no effect; add {needed}, or leave it out."
+                )
+        return kernel

@@ -1,0 +1,97 @@
+"""The job `info`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fewparts.core.errors import InputError
+from fewparts.jobs._reading import Reading
+from fewparts.jobs._run import Run
+from fewparts.jobs.job import Given, job
+
+if TYPE_CHECKING:
+    from fewparts.jobs.results.base import Result
+
+
+@job
+def info(file: Given, /, *, reading: Reading = Reading(), run: Run = Run()) -> "Result":
+    """Show what a data file or a saved model holds, as fewparts reads it.
+
+    Example: fewparts info spectra.csv
+
+    Parameters
+    ----------
+    file
+        Data in any format that the other commands read, or a file that one of them saved.
+    """
+    from fewparts.jobs._inputs import holds_genotypes, name_of, opened
+    from fewparts.jobs.results.contents import GenotypeContents
+    from fewparts.store import looks_saved, role_of
+
+    run.will_write(inputs=[file, *reading.files()])
+    if (not isinstance(file, str) or looks_saved(file)) and role_of(saved := opened(file)):
+        return _of_saved(name_of(file), saved)
+    if holds_genotypes(file):
+        return GenotypeContents(name_of(file), reading.read_genotypes(file, None, None))
+    return _of_data(file, reading)
+
+
+def _of_saved(name: str, saved: Any) -> "Result":
+    """Each kind imports only what it needs."""
+    from fewparts.jobs.results.contents import SavedContents
+    from fewparts.store import role_of
+
+    role = role_of(saved)
+    if role == "map":
+        from fewparts.jobs.results.maps import Map
+
+        return Map(name, saved)
+    if role == "index":
+        from fewparts.jobs.results.retrieval import Gallery
+
+        return Gallery(name, saved)
+    if role in ("compressed", "decomposition"):
+        from fewparts.jobs.results.arrays import stored_array
+
+        return stored_array(name, saved)
+    if role == "classifier":
+        from fewparts.jobs.results.classifier import ModelContents
+        from fewparts.models.model import Model, explains
+
+        if explains(saved):
+            model = Model.of(saved)
+            return ModelContents(name, model, model.estimator.held_out_)
+    return SavedContents(name, saved)
+
+
+def _of_data(file: Any, reading: Reading) -> "Result":
+    from fewparts.io import Array, describe_variables, read_array
+    from fewparts.jobs.results.contents import ArrayContents, SampleContents, VariableContents
+
+    def as_array() -> ArrayContents:
+        return ArrayContents((array := read_array(file, most_bytes=2**26)).name, array)
+
+    if isinstance(file, Array):
+        return as_array()
+    is_path, is_unguided = isinstance(file, str), reading == Reading()
+    variables = (describe_variables(file) if is_path else None) or []
+    try:
+        samples = reading.read(file, None, labels="optional")
+    except InputError as error:
+        if variables and is_unguided:  # their list is how a user finds what to ask for
+            return VariableContents(file, str(error), variables=variables)
+        if is_unguided:
+            with suppress(InputError):
+                return as_array()
+        raise
+    if (
+        is_path
+        and is_unguided
+        and file.lower().endswith((".tif", ".tiff"))
+        and Path(file).is_file()
+    ):
+        has_bands = (samples.layout.image_shape or ())[2:] not in ((), (3,))
+        if has_bands or len(samples.ids) > 1:  # these are more often one array
+            with suppress(InputError):
+                return as_array()
+    return SampleContents(samples.name, samples, variables=variables)

@@ -1,0 +1,112 @@
+"""The job `predict`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Any
+
+from fewparts.core.errors import InputError
+from fewparts.core.options import option
+from fewparts.jobs._reading import Reading
+from fewparts.jobs._run import ClusterRun
+from fewparts.jobs.job import Given, job
+
+if TYPE_CHECKING:
+    from fewparts.io import Layout
+    from fewparts.jobs.results.predictions import Batch, Predictions
+
+_MOST_SUMMARIES = 3
+_SAMPLES_AT_ONCE, _BAGS_AT_ONCE = 8192, 256
+
+
+@job
+def predict(
+    model: Given,
+    /,
+    *data: Given,
+    output: str | None = None,
+    reject_rate: float = 0.05,
+    parts: int = 3,
+    no_robust: bool = False,
+    reading: Reading = Reading(),
+    run: ClusterRun = ClusterRun(),
+) -> "Predictions":
+    """Classify new samples, and say why.
+
+    Gives each sample's id, prediction, probability, whether it is known (like the training
+    samples at all), the training samples that weigh most in it, and whether it was corrupted
+    and had to be repaired. For a bag, it gives the instance that decided. Prints a table in a
+    terminal, and CSV elsewhere.
+
+    Example: fewparts predict faces.fewparts visitor.png
+
+    Parameters
+    ----------
+    model
+        A file from fewparts fit.
+    data
+        Files or folders of new samples, read as the training data was. They need no labels.
+    output
+        Write the results to this CSV file.
+    reject_rate
+        The share of samples from known classes that may be called unknown.
+    parts
+        How many training samples, or instances of a bag, each explanation lists.
+    no_robust
+        Repair no sample, whatever the model was fitted with.
+    """
+    from fewparts.core.checks import check_count, check_number
+    from fewparts.core.cluster import spread
+    from fewparts.jobs._inputs import blaming, name_of, opened
+    from fewparts.jobs.results.predictions import Batch, Predictions
+    from fewparts.models.model import Model
+
+    if not data:
+        raise InputError("there is nothing to classify; give the new data after the model.")
+    check_number(reject_rate, option("reject_rate"), above=0, below=1)
+    check_count(parts, option("parts"))
+    run.will_write(output, inputs=[model, *data, *reading.files()])
+    found = opened(model)
+    with blaming(model):
+        found = Model.of(found)
+    settings = {"n_jobs": None if run.scheduler else run.jobs}
+    classifier = found.for_answering(**settings, **({"robust": False} if no_robust else {}))
+    result = Predictions(list(map(name_of, data)), classifier, parts, reject_rate, output)
+
+    def answer(samples: Any) -> "Batch":
+        return Batch.of(samples, classifier.answers(samples, parts, reject_rate))
+
+    tasks = _tasks(data, classifier.layout, reading, run)
+    first = next(tasks)  # a file that cannot be read is found before anything starts
+    with run.working(), closing(spread(answer, chain([first], tasks))) as batches:
+        for batch in batches:
+            result.add(batch)
+    run.tell(str(result.tally))
+    if hint := result.tally.spelling_hint(classifier.estimator.classes_.tolist()):
+        run.warn(hint)
+    if output is not None:
+        result.to_csv(output)
+    return result
+
+
+def _tasks(data: Sequence[Any], like: "Layout", reading: Reading, run: ClusterRun) -> Iterator[Any]:
+    import numpy as np
+
+    from fewparts.io import read_batches
+    from fewparts.models.model import taken
+
+    size = _BAGS_AT_ONCE if like.is_bags else _SAMPLES_AT_ONCE
+    for given in data:
+        batches = read_batches(given, like=like, **reading.keywords())
+        for batch, later in pairwise(chain(batches, [None])):
+            assert batch is not None
+            if later is None and len(data) <= _MOST_SUMMARIES:
+                run.note(batch.summary)
+            if len(data) > 1:  # two files may number their rows alike
+                name, ids = batch.name, batch.ids
+                batch = replace(
+                    batch, ids=np.where(ids == name, ids, np.strings.add(f"{name}:", ids))
+                )
+            for start in range(0, len(batch.ids), size):
+                yield taken(batch, slice(start, start + size))

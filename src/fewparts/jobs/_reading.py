@@ -1,0 +1,125 @@
+"""The options that say how data is read."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from fewparts.core.errors import InputError
+from fewparts.core.options import option
+from fewparts.jobs._run import Run
+from fewparts.jobs.job import Options
+
+if TYPE_CHECKING:
+    from fewparts.io import Bags, Genotypes, Samples
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Options):
+    """Reading the data.
+
+    Parameters
+    ----------
+    label
+        The column (a name, or a number from 1) or variable with the classes.
+    bag
+        The column that names each row's bag, where a bag of rows has one label.
+    id
+        The column that names each sample, or each instance of a bag.
+    group
+        The column that ties samples together, such as a patient. No split divides a group.
+    drop
+        A column to leave out; may be repeated.
+    keep
+        A column to use as a feature although it seems to be an id or bookkeeping, or to give the
+        labels away; may be repeated.
+    task
+        Take each number of the label for a class, although they look like amounts.
+    exact_names
+        Labels, groups and bags that differ by case or spaces are different, and NA is a class.
+    positive_if_any
+        The rows of a bag have labels of their own, and it is positive if any of them is.
+    variable
+        The variable with the samples in a .mat, .npz or HDF5 file.
+    sheet
+        The sheet of a workbook (a name, or a number from 1), if several could be meant.
+    encoding
+        The encoding of a text file, if it is not recognised.
+    size
+        Resize images to WIDTHxHEIGHT, such as 32x32.
+    """
+
+    label: str | int | None = None
+    bag: str | int | None = None
+    id: str | int | None = None
+    group: str | int | None = None
+    drop: list[str | int] | None = None
+    keep: list[str | int] | None = None
+    task: Literal["classes"] | None = None
+    exact_names: bool = False
+    positive_if_any: bool = False
+    variable: str | None = None
+    sheet: str | int | None = None
+    encoding: str | None = None
+    size: str | object = None
+
+    def read(self, data: Any, run: Run | None, **more: Any) -> "Samples | Bags":
+        from fewparts.io import read_data
+
+        samples = read_data(data, **self.keywords(), **more)
+        if run:
+            run.note(samples.summary)
+        return samples
+
+    def keywords(self) -> dict[str, Any]:
+        """As the readers take them."""
+        size = self.size
+        if isinstance(size, str):
+            if not (sides := re.fullmatch(r"([0-9]{1,5})[xX×]([0-9]{1,5})", size)):
+                raise InputError(
+                    f"{option('size')} needs a width and a height, such as 32x32, not {size!r}."
+                )
+            size = int(sides[1]), int(sides[2])
+        return vars(self) | {"drop": self.drop or (), "keep": self.keep or (), "size": size}
+
+    def read_labelled(self, data: Any, run: Run) -> "Samples | Bags":
+        """For training, which needs something to tell apart."""
+        found = self.read(data, run)
+        assert found.y is not None
+        if len(classes := set(found.y.tolist())) < 2:
+            raise InputError(
+                f"{found.name}: every {'bag' if found.layout.is_bags else 'sample'} has the label "
+                f"{classes.pop()!r}, and at least two classes are needed; check {option('label')}."
+            )
+        return found
+
+    def read_samples(self, data: Any, run: Run, **more: Any) -> "Samples":
+        """For a job that has no use for bags, and needs no labels."""
+        from fewparts.io import Bags
+
+        if isinstance(found := self.read(data, run, labels="optional", **more), Bags):
+            raise InputError(f"{found.name}: it holds bags, but this takes one row a sample.")
+        return found
+
+    def read_genotypes(self, data: Any, run: Run | None, skipped: list[str] | None) -> "Genotypes":
+        from fewparts.io import Genotypes, read_genotypes
+        from fewparts.jobs._inputs import name_of
+
+        for name, value in vars(self).items():
+            if value and name != "encoding":
+                raise InputError(
+                    f"{name_of(data)}: {option(name)} does not apply to genotypes; "
+                    f"{option('samples')}, {option('samples_id')} and {option('color')} say more "
+                    "about them."
+                )
+        if not isinstance(data, Genotypes):
+            data = read_genotypes(data, skip_chromosomes=skipped, encoding=self.encoding)
+        elif skipped:
+            raise InputError(f"give {option('skip_chromosomes')} to read_genotypes.")
+        if run:
+            run.note(data.summary)
+        return data
+
+    def files(self) -> list[str]:
+        """What may name further input files."""
+        names = [str(name) for name in (self.label, self.bag, self.id, self.group) if name]
+        return [*names, *filter(None, [str(self.label).rpartition(":")[0]])]  # of TABLE:COLUMN

@@ -1,0 +1,100 @@
+"""The result of decompose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from fewparts.core.text import Table, percent
+from fewparts.jobs.results.base import Result
+from fewparts.multiway.comparison import Breakdown, Trial
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fewparts.report import Page
+
+_MOST_LISTED = 15
+
+
+def part_name(axes: Sequence[int]) -> str:
+    if not axes:
+        return "constant"
+    return f"{'axis' if len(axes) == 1 else 'axes'} {' × '.join(map(str, axes))}"
+
+
+@dataclass(eq=False, repr=False)
+class Parts(Result):
+    """The shares of axes and interactions in its `breakdown`; each method's size in `trials`."""
+
+    name: str
+    array: Any
+    order: int
+    row_axes: tuple[int, ...]
+    breakdown: Breakdown
+    trials: Sequence[Trial]
+
+    def shares(self) -> list[tuple[str, float, float]]:
+        """Names and both shares: the constant, the largest parts, and sums of the others."""
+        breakdown = self.breakdown
+        shown, rest = breakdown.parts[:_MOST_LISTED], breakdown.parts[_MOST_LISTED:]
+        rows = [(part_name(part.axes), part.variance, part.energy) for part in shown]
+        if rest:
+            sums = sum(part.variance for part in rest), sum(part.energy for part in rest)
+            rows.append((f"{len(rest)} smaller", *sums))
+        if breakdown.has_higher_orders:
+            rows.append(("higher orders", breakdown.other_variance, breakdown.other_energy))
+        return rows
+
+    def shares_table(self) -> Table:
+        rows = [
+            (name, f"{variance:.2%}" if place else "", f"{energy:.2%}")
+            for place, (name, variance, energy) in enumerate(self.shares())
+        ]
+        return Table(("part", "variance (HDMR)", "sum of squares (EMPR)"), rows, range(1, 3))
+
+    def trials_table(self) -> Table:
+        rows = [
+            (
+                x.method,
+                x.setting,
+                f"{x.n_values:,}",
+                f"{x.n_values / self.array.size:.2%}",
+                percent(x.error),
+                "" if x.svd_error is None or x.method == "svd" else percent(x.svd_error),
+            )
+            for x in self.trials
+        ]
+        header = ("method", "setting", "values", "of all", "error", "SVD's error")
+        return Table(header, rows, range(2, 6))
+
+    def remarks(self) -> list[str]:
+        return [
+            f"SVD and TMEMPR take {part_name(self.row_axes)} for the rows. SVD's error is that of "
+            "its highest rank that stores no more values."
+        ] * any(trial.method == "svd" for trial in self.trials)
+
+    def figure(self) -> "Figure":
+        """What ``--plot`` draws."""
+        from fewparts.report.pages.arrays import parts_figure
+
+        return parts_figure(self)
+
+    def blocks(self) -> list[str | Table]:
+        return [self.shares_table(), "", self.trials_table(), *self.remarks()]
+
+    def _facts(self) -> dict[str, Any]:
+        found = self.breakdown
+        return {
+            "shape": self.array.shape,
+            "order": self.order,
+            "row_axes": self.row_axes,
+            "shares": [part._asdict() for part in found.parts],
+            "higher_orders": {"variance": found.other_variance, "energy": found.other_energy},
+            "results": [trial._asdict() for trial in self.trials],
+            "notes": found.notes,
+        }
+
+    def _page(self) -> "Page":
+        from fewparts.report.pages.arrays import decomposition_page
+
+        return decomposition_page(self)

@@ -1,0 +1,98 @@
+"""What a model says of one sample, in the data's own names."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from fewparts.core.checks import Matrix
+from fewparts.core.text import plain
+
+MOST_CASES = 8  # that a page explains
+_LEAST_SHOWN = 0.005  # a smaller weight would be printed as zero
+
+
+class Part(NamedTuple):
+    """A training sample or an atom."""
+
+    id: str
+    label: Any
+    weight: float
+
+    def __str__(self) -> str:
+        return f"{self.id} ({self.label}) {self.weight:+.2f}"
+
+
+class Instance(NamedTuple):
+    id: str
+    place: int  # in its bag
+    score: float
+
+    def __str__(self) -> str:
+        return f"{self.id} ({self.score:+.2f})"
+
+
+@dataclass(slots=True)
+class Answer:
+    """A sample's class, its probability, and the parts that weigh most in it."""
+
+    columns: ClassVar = ("id", "prediction", "probability", "known", "explanation", "repaired")
+
+    id: str
+    prediction: Any
+    probability: float
+    known: bool
+    explanation: list[Any]
+    repaired: bool = False
+    distrusted: tuple[int, ...] = ()  # the features found corrupt, counted from 1
+
+    def is_right(self, label: Any) -> bool:
+        return label in (self.prediction, str(self.prediction))
+
+    def to_row(self) -> list[Any]:
+        """With an entry for each of the `columns`."""
+        shown = (
+            x for i, x in enumerate(self.explanation) if not i or abs(x.weight) >= _LEAST_SHOWN
+        )
+        parts = "; ".join(map(str, shown))
+        return [self.id, self.prediction, self.probability, self.known, parts, self.repaired]
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = [
+            {"id": x.id, "label": plain(x.label), "weight": x.weight} for x in self.explanation
+        ]
+        repair = {"repaired": self.repaired, "distrusted": list(self.distrusted)}
+        return {**self._verdict(), **repair, "explanation": parts}
+
+    def _verdict(self) -> dict[str, Any]:
+        said = {"prediction": plain(self.prediction), "probability": self.probability}
+        return {"id": self.id, **said, "known": self.known}
+
+
+class BagAnswer(Answer):
+    """Its explanation lists the instances that speak most for the class."""
+
+    __slots__ = ()
+    columns: ClassVar = ("id", "prediction", "probability", "known", "instance", "explanation")
+
+    def to_row(self) -> list[Any]:
+        first, parts = self.explanation[0].id, "; ".join(map(str, self.explanation))
+        return [self.id, self.prediction, self.probability, self.known, first, parts]
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = [{"id": x.id, "index": x.place, "score": x.score} for x in self.explanation]
+        return {**self._verdict(), "instance": parts[0]["id"], "explanation": parts}
+
+
+@dataclass(frozen=True)
+class Case:
+    """An answer, with all that a picture of it needs."""
+
+    answer: Answer
+    label: Any  # None if the data has none
+    why: Any  # the estimator's explanation
+    query: Matrix  # the sample as one row, or the bag
+    part_rows: Matrix | None  # one for each part of the answer, if they are like the query
+    instance_ids: Any = None  # of the whole bag
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.label is not None and not self.answer.is_right(self.label)

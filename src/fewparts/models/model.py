@@ -1,0 +1,234 @@
+"""`Model`: a fitted classifier with its steps, its input's schema and its training ids."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from fewparts.classify.features import WithFeatures
+from fewparts.core.checks import as_matrix
+from fewparts.core.description import Description
+from fewparts.core.errors import InputError
+from fewparts.io import Bags, Layout, Samples
+from fewparts.models.answers import Answer, BagAnswer, Case, Instance, Part
+from fewparts.models.methods import title_of
+from fewparts.models.protocol import AtomClassifier, Classifier, Explainer
+from fewparts.models.source import Source, bare_layout, source_of
+from fewparts.selection import REJECT_RATE, fit_in_groups
+
+Data = TypeVar("Data", Samples, Bags, Samples | Bags)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A classifier that knows how its training data was read, as one from ``fewparts fit`` does.
+
+    Make one with `Model.fit` or `Model.of`. `save` and `jobs.predict` take it.
+
+    Attributes
+    ----------
+    layout : Layout
+        The input's schema: the features' names, the images' shape, and the roles of columns.
+    steps : list of transformers
+    estimator : classifier
+        What the steps lead to.
+    ids : array of str
+        Of the training samples, if explanations name them.
+    fitted : estimator
+        The steps and the estimator as one scikit-learn classifier, which is what `load` gives.
+    """
+
+    layout: Layout
+    steps: list[Any]
+    estimator: Classifier
+    ids: np.ndarray
+    fitted: Any
+
+    @classmethod
+    def fit(cls, estimator: Any, data: Samples | Bags) -> "Model":
+        """Train a clone of `estimator` on what a reader returned, with its labels and groups.
+
+        It is one of fewparts' classifiers: alone, in `WithFeatures`, or last in a `Pipeline`.
+        """
+        check_explains(estimator)
+        if not isinstance(data, Samples | Bags) or data.y is None:
+            raise InputError("Model.fit takes labelled data from read_samples or read_bags.")
+        fitted = fit_in_groups(clone(estimator), data.X, data.y, data.groups)
+        names_samples = unchained(fitted)[-1].describe().parts == "samples"
+        source = Source(data.layout, data.ids) if names_samples else Source(data.layout)
+        source.attach_to(_entrance(fitted))
+        return cls.of(fitted, source)
+
+    @classmethod
+    def of(cls, fitted: Any, source: Source | None = None) -> "Model":
+        """Of a classifier that is fitted already, such as one from `load`."""
+        check_is_fitted(fitted)
+        check_explains(fitted)
+        (*steps, estimator), entrance = unchained(fitted), _entrance(fitted)
+        source = source or source_of(entrance) or Source(None)
+        layout = source.layout or bare_layout(
+            entrance,
+            text_labels=estimator.classes_.dtype.kind in "UO",
+            is_bags=takes_bags(fitted),
+        )
+        if layout.text_labels:
+            layout = replace(layout, classes=tuple(map(str, estimator.classes_)))
+        is_named = len(source.ids) > 0 and estimator.describe().parts == "samples"
+        if is_named and len(source.ids) != estimator.class_counts_.sum():
+            raise InputError("The ids are not those of the samples that the model was fitted on.")
+        return cls(layout, steps, estimator, source.ids, fitted)
+
+    def __repr__(self) -> str:
+        steps = "".join(f"{type(step).__name__} → " for step in self.steps)
+        return f"<Model: {steps}{self.title} on {self.layout.n_features} features>"
+
+    @property
+    def title(self) -> str:
+        return title_of(self.estimator)
+
+    def describe(self) -> Description:
+        """The estimator's description, with any steps first among its settings."""
+        description = self.estimator.describe()
+        if not self.steps:
+            return description
+        kinds = [step.get_params().get("kind", type(step).__name__) for step in self.steps]
+        features = f"{'+'.join(kinds)}:{self.estimator.n_features_in_}"
+        return replace(description, settings={"features": features} | description.settings)
+
+    def for_answering(self, **parameters: Any) -> "Model":
+        """A light copy, with those of the `parameters` that its estimator has.
+
+        It does not check the columns' names, as the readers have matched them.
+        """
+        *steps, estimator = unchained(fitted := _unnamed_copy(self.fitted))
+        known = estimator.get_params(deep=False)
+        estimator.set_params(**{name: x for name, x in parameters.items() if name in known})
+        return replace(self, steps=steps, estimator=estimator, fitted=fitted)
+
+    def answers(
+        self, data: Samples | Bags, n_parts: int = 3, reject_rate: float = REJECT_RATE
+    ) -> list[Answer]:
+        """For data that was read ``like=layout``."""
+        explanations = self._explain(data, n_parts, reject_rate)
+        return self._as_answers(data, explanations)
+
+    def cases(self, data: Samples | Bags, n_parts: int, reject_rate: float) -> list[Case]:
+        explanations, cases = self._explain(data, n_parts, reject_rate), []
+        labels = [None] * len(data.ids) if data.y is None else data.y.tolist()
+        for i, answer in enumerate(self._as_answers(data, explanations)):
+            if isinstance(data, Bags):
+                shown = data.X[i], None, data.instance_ids[i]
+            else:
+                shown = data.X[[i]], self.atom_rows(explanations[i].indices), None
+            cases.append(Case(answer, labels[i], explanations[i], *shown))
+        return cases
+
+    @property
+    def atom_labels(self) -> np.ndarray:
+        """Empty if it has no atoms that are like its input."""
+        if self.steps or self.estimator.describe().parts == "instances":
+            return np.empty(0)
+        return cast(AtomClassifier, self.estimator).atom_labels_
+
+    def atom_rows(self, indices: np.ndarray) -> Any:
+        """These atoms like the rows that the model is given, or None."""
+        if not len(self.atom_labels):
+            return None
+        return cast(AtomClassifier, self.estimator).atom_rows(indices)
+
+    def _explain(self, data: Samples | Bags, n_parts: int, reject_rate: float) -> list[Any]:
+        fitted, X = self.fitted, data.X
+        while isinstance(fitted, Pipeline):  # which passes on no explanations
+            *steps, fitted = _steps(fitted)
+            for step in steps:
+                X = as_matrix(step.transform(X), "X")
+        if get_tags(self.estimator).input_tags.pairwise and (X != X).sum():
+            raise InputError(f"{data.name}: kernel values are missing; fill them in.")
+        return list(fitted.explain(X, n_parts=n_parts, reject_rate=reject_rate))
+
+    def _as_answers(self, data: Samples | Bags, explanations: list[Any]) -> list[Answer]:
+        parts, answers = self.estimator.describe().parts, list[Answer]()
+        for i, (name, why) in enumerate(zip(data.ids.tolist(), explanations, strict=True)):
+            verdict, places = (
+                (name, why.prediction, why.probability, why.known),
+                why.indices.tolist(),
+            )
+            if parts == "instances":
+                ids, scores = cast(Bags, data).instance_ids[i], why.scores
+                strongest = [Instance(str(ids[k]), k, scores[k].item()) for k in places]
+                answers.append(BagAnswer(*verdict, strongest))
+                continue
+            names = [f"atom {k + 1}" if parts == "atoms" else self._id(k) for k in places]
+            heaviest = list(map(Part, names, why.labels.tolist(), why.weights.tolist()))
+            # Behind a step, the distrusted features are not the file's.
+            is_named = why.distrusted is not None and not self.steps
+            distrusted = tuple((why.distrusted + 1).tolist()) if is_named else ()
+            answers.append(Answer(*verdict, heaviest, why.repaired is not None, distrusted))
+        return answers
+
+    def _id(self, row: int) -> str:
+        return str(self.ids[row] if len(self.ids) else row + 1)
+
+
+def unchained(estimator: Any) -> list[Any]:
+    """The steps, and then what they lead to; the fitted ones, if there are any."""
+    if isinstance(estimator, Pipeline):
+        return [part for step in _steps(estimator) for part in unchained(step)]
+    if not isinstance(estimator, WithFeatures):
+        return [estimator]
+    if estimator.__sklearn_is_fitted__():
+        return unchained(estimator.features_) + unchained(estimator.classifier_)
+    return unchained(estimator.features) + unchained(estimator.classifier)
+
+
+def explains(estimator: Any) -> bool:
+    return issubclass(type(unchained(estimator)[-1]), Explainer)
+
+
+def check_explains(estimator: Any) -> None:
+    if not explains(estimator):
+        raise InputError(
+            f"{type(unchained(estimator)[-1]).__name__} is no classifier that can explain its "
+            "answers; give one such as SparseClassifierCV or BagClassifier."
+        )
+
+
+def takes_bags(estimator: Any) -> bool:
+    return not get_tags(unchained(estimator)[0]).input_tags.two_d_array
+
+
+def taken(data: Data, rows: Any) -> Data:
+    """These samples or bags of `data`."""
+    fields = {"X": data.X, "y": data.y, "ids": data.ids, "groups": data.groups}
+    if isinstance(data, Bags):
+        fields["instance_ids"] = data.instance_ids
+    places = np.arange(len(data.ids))[rows]
+    parts: dict[str, Any] = {
+        name: [values[i] for i in places] if isinstance(values, list) else values[rows]
+        for name, values in fields.items()
+        if values is not None
+    }
+    return replace(data, **parts)
+
+
+def _steps(pipeline: Pipeline) -> list[Any]:
+    return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+
+
+def _entrance(fitted: Any) -> Any:
+    """What meets the input, and so holds its source. A pipeline would not forget one."""
+    return _entrance(_steps(fitted)[0]) if isinstance(fitted, Pipeline) else fitted
+
+
+def _unnamed_copy(fitted: Any) -> Any:
+    if isinstance(fitted, Pipeline):
+        return Pipeline([(str(i), _unnamed_copy(step)) for i, step in enumerate(_steps(fitted))])
+    vars(fitted := copy(fitted)).pop("feature_names_in_", None)
+    if isinstance(fitted, WithFeatures):
+        fitted.classifier_ = _unnamed_copy(fitted.classifier_)
+    return fitted

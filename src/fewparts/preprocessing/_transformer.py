@@ -1,0 +1,63 @@
+"""What the transformers of rows share, and `Scaler`."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewparts.core.checks import Matrix, canonical, forget_fit, has_missing, unmasked
+from fewparts.preprocessing._scaling import Scaling
+
+#: For `validate_data`. Infinity is found by our own check, which says where it is.
+ROWS = {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": False}
+
+
+class RowTransformer(TransformerMixin, BaseEstimator):
+    """Takes dense or sparse rows, in which a NaN is a missing value."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    def _rows(self, X: Any, *, reset: bool) -> Matrix:
+        if reset:
+            forget_fit(self)
+        else:
+            check_is_fitted(self)
+        return canonical(validate_data(self, unmasked(X), reset=reset, **ROWS))
+
+
+class Scaler(OneToOneFeatureMixin, RowTransformer):
+    """One of the classifiers' scalings, as a step that can go in front of any other.
+
+    Parameters
+    ----------
+    kind : {"standard", "center", "sqrt", "shift", "shift-sqrt", "none"}
+        As `SparseClassifier`'s `scaling`. ``"center"`` also divides all features by the largest
+        standard deviation. A NaN stays NaN, and only ``"sqrt"`` keeps sparse rows sparse.
+
+    Examples
+    --------
+    >>> Scaler(kind="sqrt").fit_transform([[4, -9]])
+    array([[ 2., -3.]])
+    """
+
+    def __init__(self, kind: str = "standard") -> None:
+        self.kind = kind
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn any offsets and factors from the observed values of `X`."""
+        has_missing(X := self._rows(X, reset=True), "X")
+        self.scaling_ = replace(Scaling.learn(self.kind, X), anchor=None)
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        """The scaled rows."""
+        has_missing(X := self._rows(X, reset=False), "X")
+        return self.scaling_.apply(X)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "scaling_")

@@ -1,0 +1,58 @@
+"""Holding samples out, and learning from that: folds, scores, calibration and weights."""
+
+from fewparts.selection._calibration import Softmax, calibrate, softened_targets
+from fewparts.selection._folds import (
+    N_FOLDS,
+    Split,
+    calibration_folds,
+    deal,
+    rows_by_class,
+    stratified_folds,
+)
+from fewparts.selection._known import MOST_STRANGERS, REJECT_RATE, Thresholds, least_known
+from fewparts.selection._labels import class_numbers, fit_in_groups, group_numbers
+from fewparts.selection._sampling import subsample
+from fewparts.selection._score import Score, binomial_interval
+from fewparts.selection._self_scores import Scored, nested_score, scored_elsewhere
+from fewparts.selection._stacking import HeldOut, Stacking
+from fewparts.selection._units import (
+    are_bags,
+    as_rows,
+    distinct_rows,
+    find_units,
+    first_duplicates,
+    unmarked_replicates,
+)
+
+__all__ = [
+    "MOST_STRANGERS",
+    "N_FOLDS",
+    "REJECT_RATE",
+    "HeldOut",
+    "Score",
+    "Scored",
+    "Softmax",
+    "Split",
+    "Stacking",
+    "Thresholds",
+    "are_bags",
+    "as_rows",
+    "binomial_interval",
+    "calibrate",
+    "calibration_folds",
+    "class_numbers",
+    "deal",
+    "distinct_rows",
+    "find_units",
+    "first_duplicates",
+    "fit_in_groups",
+    "group_numbers",
+    "least_known",
+    "nested_score",
+    "rows_by_class",
+    "scored_elsewhere",
+    "softened_targets",
+    "stratified_folds",
+    "subsample",
+    "unmarked_replicates",
+]

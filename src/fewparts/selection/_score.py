@@ -1,0 +1,56 @@
+"""How well held-out samples were classified, and how far that figure can be trusted."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import special
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """Shares from 0 to 1. Classes are named by their labels as text."""
+
+    accuracy: float
+    interval: tuple[float, float] | None = None  # of the accuracy, at 95%
+    balanced_accuracy: float | None = None  # the mean of the recalls
+    largest_class_share: float | None = None  # what always giving one answer would score
+    recalls: dict[str, float] = field(default_factory=dict, repr=False)
+    never_predicted: list[str] = field(default_factory=list, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        truth: np.ndarray,
+        predictions: np.ndarray,
+        classes: np.ndarray,
+        groups: np.ndarray | None = None,
+    ) -> "Score | None":
+        """`truth` and `predictions` are places in `classes`. The interval counts `groups`.
+
+        A prediction of -1 marks a sample that was not judged. If none was, there is no score.
+        """
+        if not (judged := predictions >= 0).any():
+            return None
+        truth, predictions = truth[judged], predictions[judged]
+        right = predictions == truth
+        tested, class_of_row, sizes = np.unique(truth, return_inverse=True, return_counts=True)
+        recalls, names = np.bincount(class_of_row, right) / sizes, classes[tested].astype(str)
+        n_trials: float = len(truth)
+        if groups is not None:  # a group may be all right or all wrong: Kish's effective number
+            n_trials *= n_trials / np.square(np.unique_counts(groups[judged]).counts).sum()
+        return cls(
+            accuracy=float(right.mean()),
+            interval=binomial_interval(right.mean() * n_trials, n_trials),
+            balanced_accuracy=float(recalls.mean()),
+            largest_class_share=float(sizes.max() / len(truth)),
+            recalls=dict(zip(names.tolist(), recalls.tolist(), strict=True)),
+            never_predicted=names[~np.isin(tested, predictions)].tolist(),
+        )
+
+
+def binomial_interval(n_right: float, n_trials: float) -> tuple[float, float]:
+    """Clopper and Pearson's, at 95%. Unlike a standard error, it has a width at 100% too."""
+    n_wrong = n_trials - n_right
+    low = special.betaincinv(n_right, n_wrong + 1, 0.025) if n_right else 0
+    high = special.betaincinv(n_right + 1, n_wrong, 0.975) if n_wrong else 1
+    return float(low), float(high)

@@ -1,0 +1,70 @@
+"""Estimators that hold others, as plain values and arrays. These names are the file format."""
+
+from itertools import pairwise
+from typing import Any
+
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from fewparts.classify import OutlierModel, ResidualClassifier
+from fewparts.classify.features import RawRows, WithFeatures
+from fewparts.models.model import unchained
+from fewparts.store._answering import pack_outliers
+from fewparts.store._archive import Contents, Kind
+from fewparts.store._estimator import pack_inputs, unpack_inputs
+from fewparts.store._kinds import packed, unpacked
+
+
+def pack_wrapper(model: WithFeatures, contents: Contents) -> None:
+    check_is_fitted(model)
+    contents.put_part("features", packed(model.features_, model))
+    contents.put_part("classifier", packed(model.classifier_, model))
+    pack_inputs(model, contents)
+    if raw := model.raw_rows_:
+        pack_outliers(raw.outliers, raw.limits, contents)
+
+
+def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFeatures:
+    features, classifier = (unpacked(contents.part(name)) for name in ("features", "classifier"))
+    model = estimator(clone(features), clone(classifier))
+    unpack_inputs(model, contents)
+    model.features_, model.classifier_, model.raw_rows_ = features, classifier, None
+    _check_links(model)
+    if features.n_features_in_ != model.n_features_in_ or not is_classifier(classifier):
+        raise ValueError("the parts are no step and classifier of this input")
+    if isinstance(classifier, ResidualClassifier):
+        outliers = OutlierModel(None, *contents.floats("outlier_moments", 2, model.n_features_in_))
+        model.raw_rows_ = RawRows(outliers, contents.floats("outlier_limits", 2))
+    return model
+
+
+def pack_pipeline(pipeline: Pipeline, contents: Contents) -> None:
+    contents.values["steps"] = [name for name, _ in pipeline.steps]
+    for place, (_, step) in enumerate(pipeline.steps):
+        if step not in (None, "passthrough"):
+            contents.put_part(f"step{place}", packed(step, pipeline))
+
+
+def unpack_pipeline(kind: type[Pipeline], contents: Contents) -> Pipeline:
+    names = list(map(str, contents.values["steps"]))
+    steps = [
+        unpacked(contents.part(key)) if key in contents.values else "passthrough"
+        for key in (f"step{place}" for place in range(len(names)))
+    ]
+    _check_links(pipeline := kind(list(zip(names, steps, strict=True))))
+    return pipeline
+
+
+def _check_links(chain: Any) -> None:
+    parts = unchained(chain)
+    check_is_fitted(parts[-1])
+    for step, following in pairwise(parts):
+        if len(step.get_feature_names_out()) != following.n_features_in_:
+            raise ValueError("a step's output does not suit what follows it")
+
+
+KINDS = {
+    "with_features": Kind(WithFeatures, pack_wrapper, unpack_wrapper),
+    "pipeline": Kind(Pipeline, pack_pipeline, unpack_pipeline),
+}
