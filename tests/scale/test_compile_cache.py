@@ -56,5 +56,5 @@ def test_a_new_index_never_leads_to_another_signatures_code(tmp_path, monkeypatc
 
     is_compiled_anew(2)
     next(tmp_path.rglob("*.nbi")).write_bytes(b"")
-    monkeypatch.setattr("fewparts.core._cache._CheckedFiles._save_data", fail)
+    monkeypatch.setattr("fewparts.core._numba._CheckedFiles._save_data", fail)
     assert [is_compiled_anew(0.5), is_compiled_anew(0.5)] == [True, True]

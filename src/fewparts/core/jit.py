@@ -8,52 +8,41 @@ import hashlib
 import inspect
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 from numba.extending import register_jitable
 
-from fewparts.core._cache import CheckedCache
+from fewparts.core._numba import ALWAYS_INLINE, NO_ALLOCATION, keep_on_disk, on_compile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, but NaN keeps its meaning.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}, "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}, **NO_ALLOCATION}
 
 
-class _Announcer(event.Listener):
-    """Logs each kernel that is compiled, and not merely loaded."""
-
-    def on_start(self, started: Any) -> None:
-        function = started.data["dispatcher"].py_func
-        if function.__qualname__.endswith(_compiled_source_digest()):
-            logging.getLogger("fewparts.compile").info("Compiling %s", function.__name__)
-
-    def on_end(self, _: Any) -> None:
-        pass
+def _announce(function: Any) -> None:
+    if function.__qualname__.endswith(_compiled_source_digest()):  # one of our kernels
+        logging.getLogger("fewparts.compile").info("Compiling %s", function.__name__)
 
 
-event.register("numba:compile", _Announcer())
+on_compile(_announce)
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call from Python, and keep the result on disk."""
-    # Numba watches only the file that defines a kernel, and names its cache after the function.
-    # With this suffix, a change to any file that the kernel can call into gives a new cache.
-    function.__qualname__ += "_" + _compiled_source_digest()
     compiled = numba.njit(function, nogil=True, **_OPTIONS)
-    with suppress(RuntimeError):  # no folder is writable
-        compiled._cache = CheckedCache(function)  # where cache=True would put Numba's own
+    # Numba watches only the file that defines a kernel. With this suffix, a change to any file
+    # that the kernel can call into gives a new cache.
+    keep_on_disk(compiled, _compiled_source_digest())
     return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """Compile `function` into the kernels that call it."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(**ALWAYS_INLINE, **_OPTIONS)(function))
 
 
 def called(function: Function) -> Function:
@@ -63,7 +52,7 @@ def called(function: Function) -> Function:
 
 @cache
 def _compiled_source_digest() -> str:
-    this_file = Path(inspect.getfile(kernel))
-    package = this_file.parents[1]
-    sources = [this_file, this_file.with_name("simd.py"), *sorted(package.rglob("_compiled/*.py"))]
+    core = Path(inspect.getfile(kernel)).parent
+    sources = [core / name for name in ("jit.py", "_numba.py", "simd.py")]
+    sources += sorted(core.parent.rglob("_compiled/*.py"))
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]

@@ -14,16 +14,17 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, overload, register_model
 from numpy.typing import DTypeLike
+
+from fewparts.core._numba import ALWAYS_INLINE, InRegisters, lowering
 
 TILE_BYTES = 128
 PAIR_BYTES = 2 * TILE_BYTES
 _LINE_BYTES = 64
 FOLD_BYTES = 32
 _FOLDS = TILE_BYTES // FOLD_BYTES
-_LANE = ir.IntType(32)
+_LANE, _FALSE = ir.IntType(32), ir.IntType(1)(0)
 
 
 def padded(length: int, dtype: DTypeLike) -> int:
@@ -47,36 +48,38 @@ class _Tile(types.Type):
     def __init__(self, dtype: Any, n_bytes: int = TILE_BYTES) -> None:
         self.dtype = dtype
         self.lanes = n_bytes * 8 // dtype.bitwidth
+        element = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}[dtype]
+        self.llvm_type = ir.VectorType(element, self.lanes)
         super().__init__(f"Tile({dtype}, {self.lanes})")
 
 
-@register_model(_Tile)
-class _TileModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, tile: _Tile) -> None:
-        element = manager.lookup(tile.dtype).get_value_type()
-        super().__init__(manager, tile, ir.VectorType(element, tile.lanes))
+register_model(_Tile)(InRegisters)
 
 
-def _address(context: Any, builder: Any, row_type: Any, row: Any, start: Any) -> Any:
-    data = context.make_array(row_type)(context, builder, row).data
-    return builder.gep(data, [start])
+def _address(builder: Any, data: Any, start: Any, pointee: Any) -> Any:
+    return builder.bitcast(builder.gep(data, [start]), pointee.as_pointer())
 
 
 def _pick(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_LANE, len(lanes))(list(lanes)))
 
 
+def _splat(builder: Any, value: Any, n_lanes: int) -> Any:
+    empty = ir.VectorType(value.type, n_lanes)(None)
+    return _pick(builder, builder.insert_element(empty, value, _LANE(0)), [0] * n_lanes)
+
+
 def _loader(n_bytes: int) -> Any:
     @intrinsic
     def load(_: Any, row: Any, start: Any) -> Any:
         """The tile that begins `start` values into the contiguous array `row`."""
+        tile = _Tile(row.dtype, n_bytes)
 
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            vector = context.get_value_type(signature.return_type)
-            address = _address(context, builder, row, *arguments)
-            return builder.load(builder.bitcast(address, vector.as_pointer()), align=4, typ=vector)
+        def build(builder: Any, data: Any, start: Any) -> Any:
+            address = _address(builder, data, start, tile.llvm_type)
+            return builder.load(address, align=4, typ=tile.llvm_type)
 
-        return _Tile(row.dtype, n_bytes)(row, types.intp), emit
+        return tile(row, types.intp), lowering(build)
 
     return load
 
@@ -88,13 +91,10 @@ load, load_line = _loader(TILE_BYTES), _loader(_LINE_BYTES)
 def store(_: Any, row: Any, start: Any, tile: Any) -> Any:
     """Write `tile` into a contiguous `row` from `start` on."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        *place, vector = arguments
-        address = _address(context, builder, row, *place)
-        builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
-        return context.get_dummy_value()
+    def build(builder: Any, data: Any, start: Any, vector: Any) -> None:
+        builder.store(vector, _address(builder, data, start, vector.type), align=4)
 
-    return types.none(row, types.intp, tile), emit
+    return types.none(row, types.intp, tile), lowering(build)
 
 
 def _repeater(n_bytes: int) -> Any:
@@ -102,13 +102,8 @@ def _repeater(n_bytes: int) -> Any:
     def repeat(_: Any, value: Any, like: Any) -> Any:
         """A tile with `value` in every lane, in the precision of the array or tile `like`."""
         tile = _Tile(like.dtype, n_bytes)
-
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            empty = context.get_value_type(tile)(None)
-            first = builder.insert_element(empty, arguments[0], _LANE(0))
-            return _pick(builder, first, [0] * tile.lanes)
-
-        return tile(like.dtype, like), emit
+        code = lowering(lambda builder, value, _: _splat(builder, value, tile.lanes))
+        return tile(like.dtype, like), code
 
     return repeat
 
@@ -119,32 +114,23 @@ repeat, repeat_line = _repeater(TILE_BYTES), _repeater(_LINE_BYTES)
 @intrinsic
 def bit_count(_: Any, word: Any) -> Any:
     """The set bits of a 64-bit integer."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), emit
+    return types.int64(types.uint64), lowering(ir.IRBuilder.ctpop)
 
 
 @intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """The place of the lowest set bit of a 64-bit integer, or 64."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.false_bit)
-
-    return types.int64(types.uint64), emit
+    return types.int64(types.uint64), lowering(lambda builder, word: builder.cttz(word, _FALSE))
 
 
 @intrinsic
 def where_above(_: Any, tested: Any, floor: Any, kept: Any) -> Any:
     """`kept` in the lanes where `tested` exceeds `floor`, and zero elsewhere."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        above = builder.fcmp_ordered(">", arguments[0], arguments[1])
-        return builder.select(above, arguments[2], arguments[2].type(None))
+    def build(builder: Any, tested: Any, floor: Any, kept: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", tested, floor), kept, kept.type(None))
 
-    return kept(tested, floor, kept), emit
+    return kept(tested, floor, kept), lowering(build)
 
 
 def _folds(builder: Any, vector: Any) -> list[Any]:
@@ -163,7 +149,7 @@ def _larger(builder: Any, best: Any, candidate: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", candidate, best), candidate, best)
 
 
-def _fold_peaks(builder: Any, tiles: Sequence[Any]) -> Any:
+def _fold_peaks(builder: Any, *tiles: Any) -> Any:
     folds, larger = [_folds(builder, tile) for tile in tiles], partial(_larger, builder)
     return larger(*(reduce(larger, parts, parts[0].type(None)) for parts in folds))
 
@@ -172,99 +158,81 @@ def _fold_peaks(builder: Any, tiles: Sequence[Any]) -> Any:
 def peak(_: Any, left: Any, right: Any) -> Any:
     """The largest lane of two tiles, or zero if none is positive. NaN lanes are passed over."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _across(builder, _fold_peaks(builder, arguments), partial(_larger, builder))
+    def build(builder: Any, *tiles: Any) -> Any:
+        return _across(builder, _fold_peaks(builder, *tiles), partial(_larger, builder))
 
-    return left.dtype(left, right), emit
+    return left.dtype(left, right), lowering(build)
 
 
 @intrinsic
 def folded_peaks(_: Any, left: Any, right: Any) -> Any:
     """`peak` short of its slow last steps: FOLD_BYTES of values, of which one is the peak."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _fold_peaks(builder, arguments)
-
-    return _Tile(left.dtype, FOLD_BYTES)(left, right), emit
+    return _Tile(left.dtype, FOLD_BYTES)(left, right), lowering(_fold_peaks)
 
 
 @intrinsic
 def total(_: Any, tile: Any) -> Any:
     """The sum of the lanes."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _across(builder, arguments[0], builder.fadd)
-
-    return tile.dtype(tile), emit
+    return tile.dtype(tile), lowering(lambda builder, tile: _across(builder, tile, builder.fadd))
 
 
 @intrinsic
 def prefetch(_: Any, row: Any, start: Any) -> Any:
     """Start to bring the cache line `start` values into `row` to the processor."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, row, *arguments), cgutils.voidptr_t)
+    def build(builder: Any, data: Any, start: Any) -> None:
+        address, name = _address(builder, data, start, ir.IntType(8)), "llvm.prefetch.p0"
         kind = ir.FunctionType(ir.VoidType(), [address.type, _LANE, _LANE, _LANE])
-        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        call = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
         builder.call(call, [address, _LANE(0), _LANE(3), _LANE(1)])  # to read, soon, as data
-        return context.get_dummy_value()
 
-    return types.none(row, types.intp), emit
+    return types.none(row, types.intp), lowering(build)
 
 
 @intrinsic
 def bits_at_least(_: Any, tile: Any, floor: Any) -> Any:
     """A bit for each lane of `tile`, set if it reaches `floor`."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered(">=", *arguments), ir.IntType(tile.lanes))
+    def build(builder: Any, *tiles: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">=", *tiles), ir.IntType(tile.lanes))
         return builder.zext(bits, ir.IntType(64))
 
-    return types.uint64(tile, floor), emit
+    return types.uint64(tile, floor), lowering(build)
 
 
 @intrinsic
 def lanes(_: Any, like: Any) -> Any:
     """How many values of the array `like` fill a tile, as a compile-time constant."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.get_constant(types.intp, _Tile(like.dtype).lanes)
-
-    return types.intp(like), emit
+    return types.int64(like), lowering(lambda *_: ir.IntType(64)(_Tile(like.dtype).lanes))
 
 
 @intrinsic
 def magnitude(_: Any, tile: Any, keep_sign: Any) -> Any:
     """The absolute values of `tile` or, with no branch, `tile` itself if `keep_sign`."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, word = arguments[0], ir.IntType(tile.dtype.bitwidth)
-        words = ir.VectorType(word, tile.lanes)
-        mask = builder.select(arguments[1], word(-1), word(2 ** (word.width - 1) - 1))
-        masks = _pick(
-            builder, builder.insert_element(words(None), mask, _LANE(0)), [0] * tile.lanes
-        )
-        return builder.bitcast(builder.and_(builder.bitcast(vector, words), masks), vector.type)
+    def build(builder: Any, vector: Any, keep_sign: Any) -> Any:
+        word = ir.IntType(tile.dtype.bitwidth)
+        mask = builder.select(keep_sign, word(-1), word(2 ** (word.width - 1) - 1))
+        masks = _splat(builder, mask, tile.lanes)
+        words = builder.and_(builder.bitcast(vector, masks.type), masks)
+        return builder.bitcast(words, vector.type)
 
-    return tile(tile, types.boolean), emit
+    return tile(tile, types.boolean), lowering(build)
 
 
-def _define(python_operator: Callable[..., Any], instruction: str) -> None:
+def _define(python_operator: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments, flags=["contract"])
+        return left(left, right), lowering(partial(instruction, flags=["contract"]))
 
-        return left(left, right), emit
-
-    @overload(python_operator, jit_options={"forceinline": True}, strict=False)
+    @overload(python_operator, jit_options=ALWAYS_INLINE, strict=False)
     def _(left: Any, right: Any) -> Any:
         both_tiles = isinstance(left, _Tile) and left == right
         return (lambda left, right: apply(left, right)) if both_tiles else None
 
 
-_define(operator.add, "fadd")
-_define(operator.iadd, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.iadd, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
