@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fewparts import DictionaryLearner, InputError, sparse_code
 from fewparts.sparse import SOLVERS, Solver
-from fewparts.sparse.learning import METHODS, Training
+from fewparts.sparse.learning import METHODS, LearningState
 from fewparts.sparse.learning._update import update_atoms
 
 both_methods = pytest.mark.parametrize("method", METHODS)
@@ -116,7 +116,7 @@ def test_learning_lowers_the_error_with_any_coder(digits, method, solver, positi
 @pytest.mark.parametrize("online", [False, True])
 def test_dead_and_duplicate_atoms_become_the_worst_fitted_samples(online):
     X = np.repeat(np.diag([3.0, 2, 1, 0])[:3], 10, axis=0)
-    training = Training(np.eye(4)[[0, 0, 3]], np.zeros(3), 1.0)
+    training = LearningState(np.eye(4)[[0, 0, 3]], np.zeros(3), 1.0)
     training.step(X, Solver("omp", 1), 1, online=online, explore=False)
     np.testing.assert_allclose(training.atoms, np.eye(3, 4))
 

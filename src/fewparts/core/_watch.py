@@ -11,7 +11,7 @@ from distributed.comm import CommClosedError
 
 from fewparts.core.errors import InputError
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 #: Seconds without a scheduler's answer or a worker: enough for a dead worker to be restarted.
 PATIENCE = 20
@@ -24,7 +24,7 @@ def default_client() -> Any:
     return owner if isinstance(owner, Client) else None
 
 
-def wait_for(call: Callable[[], Result], client: Any) -> Result:
+def wait_for(call: Callable[[], Output], client: Any) -> Output:
     answer, census = in_background(call), None
     # Ticks are counted, and not the clock read, so that a pause of this process is no loss.
     n_ticks, problem = 0, _NO_SCHEDULER
@@ -48,9 +48,9 @@ def wait_for(call: Callable[[], Result], client: Any) -> Result:
     return answer.result()
 
 
-def in_background(call: Callable[[], Result]) -> Future[Result]:
+def in_background(call: Callable[[], Output]) -> Future[Output]:
     """On a daemon thread, as Python would wait at exit for an executor's."""
-    future: Future[Result] = Future()
+    future: Future[Output] = Future()
 
     def run() -> None:
         try:

@@ -12,8 +12,8 @@ import numpy as np
 from fewparts.core.threads import map_blocks, split
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
-Method = TypeVar("Method", bound=Callable[..., Any])
+Output = TypeVar("Output")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _LEAST_QUERIES, _MOST_QUERIES = 64, 8192
 _TASKS_A_WORKER = 4
@@ -30,8 +30,8 @@ def cluster_client() -> Any:
 
 
 def spread(
-    work: Callable[[Task], Result], tasks: Iterable[Task], n_threads: int | None = None
-) -> Iterator[Result]:
+    work: Callable[[Task], Output], tasks: Iterable[Task], n_threads: int | None = None
+) -> Iterator[Output]:
     """Yield ``work(task)`` in order: from the cluster, or from `n_threads` threads, or in turn.
 
     `work`, with all that it refers to, goes to each worker once. An iterator of tasks is taken a
@@ -49,7 +49,7 @@ def spread(
             yield from results(client, name, wave, options)
 
 
-def watched(call: Callable[[], Result], client: Any = None) -> Result:
+def watched(call: Callable[[], Output], client: Any = None) -> Output:
     """``call()``, which waits for a cluster, or an InputError if the cluster is lost meanwhile.
 
     The `client` is by default the one that computes Dask arrays, if any does.
@@ -67,7 +67,7 @@ def computed(array: Any) -> np.ndarray:
     return watched(partial(np.asarray, array)) if hasattr(array, "dask") else np.asarray(array)
 
 
-def in_blocks(method: Method) -> Method:
+def in_blocks(method: Function) -> Function:
     """Let a cluster answer a method that gives a result for each sample, a block at a time."""
 
     @wraps(method)
@@ -82,7 +82,7 @@ def in_blocks(method: Method) -> Method:
         parts = list(spread(lambda block: method(self, block, *more, **options), blocks))
         return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
 
-    return cast(Method, answer)
+    return cast(Function, answer)
 
 
 def _backend() -> Any:

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from fewparts.core.checks import check_n_jobs
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 @cache
@@ -83,8 +83,8 @@ def split(n_items: int, largest: int, n_threads: int) -> list[slice]:
 
 
 def map_blocks(
-    work: Callable[[Task], Result], tasks: Sequence[Task], n_threads: int
-) -> Iterator[Result]:
+    work: Callable[[Task], Output], tasks: Sequence[Task], n_threads: int
+) -> Iterator[Output]:
     """Yield ``work(task)`` for each task in order, computed on up to `n_threads` threads."""
     if len(tasks) == 1 and n_threads > 1:  # leave the threads to BLAS
         yield work(tasks[0])

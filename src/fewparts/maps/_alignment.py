@@ -10,7 +10,7 @@ from fewparts.core.errors import InputError
 
 _EARTH_RADIUS_KM = 6371.0088
 _LEAST_GAP, _ODDS = 2, 50  # against chance leaving such a gap around any group of places
-_WIDEST_SITE, _LARGEST_SITE = 0.1, 0.75  # of all samples' spread, and of their number
+_WIDEST_SITE, _LARGEST_SITE = 0.1, 0.75  # of all samples' RMS radius, and of their number
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,8 +177,8 @@ def _sites(B: np.ndarray) -> np.ndarray:
     from scipy.cluster.hierarchy import DisjointSet
     from scipy.spatial import Delaunay
 
-    spread = np.sqrt(np.vdot(B, B) / len(B))
-    places, place_of, sizes = np.unique(B / spread, axis=0, return_inverse=True, return_counts=True)
+    radius = np.sqrt(np.vdot(B, B) / len(B))
+    places, place_of, sizes = np.unique(B / radius, axis=0, return_inverse=True, return_counts=True)
     n = len(places)
     frame = 10 * np.abs(places).max() * np.array([[1, 0], [-1, 1], [-1, -1]])  # for a transect
     triangles = Delaunay(np.vstack([places, frame]), qhull_options="QJ").simplices
@@ -211,7 +211,7 @@ def _sums(values: np.ndarray, sites: np.ndarray) -> np.ndarray:
 
 
 def _p_value(A: np.ndarray, B: np.ndarray, sites: np.ndarray, n: int, random: Any) -> float:
-    """For centred A and B. Sites differ in size, so each shuffle has a spread of its own."""
+    """For centred A and B. Sites differ in size, so each shuffle has a variance of its own."""
     sizes, sums = np.bincount(sites), _sums(A, sites)
     centres, products = _sums(B, sites) / sizes[:, None], []
     for k in range(n + 1):
@@ -228,10 +228,10 @@ def _held_out_places(A: np.ndarray, B: np.ndarray, sites: np.ndarray) -> np.ndar
     mean_a, mean_b = (-_sums(each, sites) / n_left[:, None] for each in (A, B))
     products = A.T @ B - _sums(A[:, :, None] * B[:, None], sites)
     products -= n_left[:, None, None] * mean_a[:, :, None] * mean_b[:, None]
-    spreads = np.vdot(A, A) - _sums(np.square(A).sum(axis=1), sites)
-    spreads = np.maximum(spreads - n_left * np.square(mean_a).sum(axis=1), 1e-6 * np.vdot(A, A))
+    squares = np.vdot(A, A) - _sums(np.square(A).sum(axis=1), sites)
+    squares = np.maximum(squares - n_left * np.square(mean_a).sum(axis=1), 1e-6 * np.vdot(A, A))
     rotations, agreements = _best_rotation(products)
-    turns = (rotations * (agreements / spreads)[:, None, None])[sites]
+    turns = (rotations * (agreements / squares)[:, None, None])[sites]
     return np.einsum("ik,ikm->im", A - mean_a[sites], turns) + mean_b[sites]
 
 

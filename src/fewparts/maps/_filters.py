@@ -70,15 +70,15 @@ def filter_variants(
         )
     kept = common
     if max_r2 < 1:
-        usual = np.round(copies / np.maximum(n_called, 1))
-        kept = _unlinked(genotypes, common, usual, window, max_r2)
+        rounded_means = np.round(copies / np.maximum(n_called, 1))
+        kept = _unlinked(genotypes, common, rounded_means, window, max_r2)
     left_out["linked"] = len(common) - len(kept)
     summary = f"{genotypes.summary}; {len(kept):,} variants pass the filters"
     return replace(genotypes.select(variants=kept), summary=summary), left_out
 
 
 def _unlinked(
-    genotypes: Genotypes, among: np.ndarray, usual: np.ndarray, window: int, max_r2: float
+    genotypes: Genotypes, among: np.ndarray, rounded_means: np.ndarray, window: int, max_r2: float
 ) -> np.ndarray:
     """Greedy, along each chromosome. As the window counts kept variants, no run is too long."""
     chromosomes = np.unique(genotypes.variants.chromosomes, return_inverse=True)[1]
@@ -87,7 +87,7 @@ def _unlinked(
     recent, found = order[:0], []
     for block in tracked(blocks, "Pruning variants", len(blocks)):
         block = np.concatenate([recent, block])
-        planes, moments = _as_planes(genotypes, block, usual[block])
+        planes, moments = _as_planes(genotypes, block, rounded_means[block])
         kept = np.arange(len(block))
         n_kept = prune(planes, moments, chromosomes[block], window, max_r2, kept, len(recent))
         found.append(block[kept[len(recent) : n_kept]])
@@ -96,9 +96,9 @@ def _unlinked(
 
 
 def _as_planes(
-    genotypes: Genotypes, variants: np.ndarray, usual: np.ndarray
+    genotypes: Genotypes, variants: np.ndarray, rounded_means: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The arguments of `prune`. A missing call becomes the `usual` number of copies."""
+    """The arguments of `prune`. A missing call becomes its variant's mean copies, rounded."""
     n_bytes, n_spare = genotypes.calls.shape[1], -genotypes.shape[0] % 4
     stride = -(-n_bytes // _MOST_BYTES)
     # From the end, so that the first byte is the one that may not be full.
@@ -111,8 +111,8 @@ def _as_planes(
     low = left & _EVEN_BITS | (right & _EVEN_BITS) << 1
     high = left >> 1 & _EVEN_BITS | right & ~_EVEN_BITS
     missing = low & ~high
-    negative = low & high | missing * (usual == 0)[:, None]
-    some = ~(low ^ high) | missing * (usual != 1)[:, None]
+    negative = low & high | missing * (rounded_means == 0)[:, None]
+    some = ~(low ^ high) | missing * (rounded_means != 1)[:, None]
     n_some, n_negative = (
         np.bitwise_count(each).sum(axis=1, dtype=float) for each in (some, negative)
     )

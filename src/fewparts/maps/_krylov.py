@@ -15,7 +15,7 @@ from fewparts.maps._spectrum import Spectrum
 
 BLOCK = 16
 _LEAST_STEPS = 10  # for the quadrature
-_USUAL_STEPS = 40
+_EXPECTED_STEPS = 40
 
 
 def block_lanczos(
@@ -27,10 +27,10 @@ def block_lanczos(
 ) -> tuple[Spectrum, np.ndarray]:
     """Go on until each wanted residual is under `tolerance` times its eigenvalue."""
     random = np.random.default_rng(0)  # the result depends on it only within the tolerance
-    basis = np.empty((1 + _USUAL_STEPS * BLOCK, n_samples), precision)
+    basis = np.empty((1 + _EXPECTED_STEPS * BLOCK, n_samples), precision)
     basis[0] = n_samples**-0.5  # centring makes this a null vector
     block = _extend(basis[:1], random.standard_normal((BLOCK, n_samples)), random)
-    small, size, step = np.zeros((0, 0)), 0, stepper("Finding components", _USUAL_STEPS)
+    small, size, step = np.zeros((0, 0)), 0, stepper("Finding components", _EXPECTED_STEPS)
     next_check = max(_LEAST_STEPS * BLOCK, 2 * n_components)
     with serial_blas():
         while True:
@@ -45,7 +45,7 @@ def block_lanczos(
             small[-BLOCK:, near:] = product @ basis[1 + near : 1 + size].T
             is_full = size + BLOCK >= n_samples
             rest = product - small[-BLOCK:, near:].astype(precision) @ basis[1 + near : 1 + size]
-            step(size <= _USUAL_STEPS * BLOCK - BLOCK)
+            step(size <= _EXPECTED_STEPS * BLOCK - BLOCK)
             if size >= next_check or is_full:
                 values, vectors = (each[..., ::-1] for each in linalg.eigh(small, driver="evd"))
                 ends = vectors[-BLOCK:]
@@ -56,7 +56,7 @@ def block_lanczos(
                     break
                 next_check = size + size // 8
             block = _extend(basis[: 1 + size], rest, random)
-    step(max(_USUAL_STEPS - size // BLOCK, 0) + (size >= _USUAL_STEPS * BLOCK))
+    step(max(_EXPECTED_STEPS - size // BLOCK, 0) + (size >= _EXPECTED_STEPS * BLOCK))
     leading = vectors[:, :n_components].T.astype(precision) @ basis[1 : 1 + size]
     return _quadrature(values, vectors, max(n_exact, n_components), n_samples), leading.T
 

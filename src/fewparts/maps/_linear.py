@@ -19,12 +19,12 @@ class Axes:
         A mix of components that those values show less than they show noise would be placed
         wildly. It is drawn towards the centre, by as much as the noise is stronger.
         """
-        scores, spreads = Z.times(self.rows.T), np.sqrt(self.variances)
+        scores, deviations = Z.times(self.rows.T), np.sqrt(self.variances)
         floor = max(self.noise, 1e3 * np.finfo(Z.precision).eps * self.variances[-1])
         for rows, products in Z.observed_products(self.rows):
-            seen, mixes = np.linalg.eigh(products * np.outer(spreads, spreads))
-            weights = np.einsum("ik,ikm->im", scores[rows] * spreads, mixes)
+            seen, mixes = np.linalg.eigh(products * np.outer(deviations, deviations))
+            weights = np.einsum("ik,ikm->im", scores[rows] * deviations, mixes)
             weights /= np.maximum(seen, np.maximum(floor, 1e-14 * seen[:, -1:]))
-            scores[rows] = np.einsum("im,ikm->ik", weights, mixes) * spreads
+            scores[rows] = np.einsum("im,ikm->ik", weights, mixes) * deviations
             scores[rows[np.trace(products, axis1=1, axis2=2) < 1e-12]] = np.nan
         return scores

@@ -21,7 +21,7 @@ _BLOCKS = (64, 32, 16, 8, 4)
 _RANKS = (1, 2, 4, 8, 16, 32, 64)
 
 
-class Part(NamedTuple):
+class TermShare(NamedTuple):
     """One term's share of the variance by HDMR, and of the sum of squares by averaged EMPR."""
 
     axes: tuple[int, ...]
@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
 class Breakdown(NamedTuple):
     #: The constant, then the axes and interactions by falling share of the variance.
-    parts: list[Part]
+    parts: list[TermShare]
     #: The shares of all higher orders.
     other_variance: float
     other_energy: float
@@ -53,7 +53,7 @@ def break_down(X: np.ndarray, *, order: int) -> Breakdown:
     """The share of each axis, and of each interaction of up to `order` axes."""
     additive, enhanced = hdmr(X, order=order), empr(X, order=order)
     sobol = additive.sobol_indices
-    constant, *others = (Part(u, sobol.get(u, 0.0), share) for u, share in enhanced.shares.items())
+    constant, *others = (TermShare(u, sobol.get(u, 0.0), e) for u, e in enhanced.shares.items())
     others = [part for part in others if all(X.shape[axis] > 1 for axis in part.axes)]
     varies = any(sobol.values()) or additive.relative_error > 1e-14
     return Breakdown(

@@ -27,15 +27,15 @@ def choose_looks(centres: np.ndarray) -> list[Look]:
     distances = np.linalg.norm(centres[:, None] - centres, axis=2)
     closeness = 1 / (distances + 1e-3 * distances.max() + 1e-150) ** 2
 
-    def spread(n_kinds: int, also: np.ndarray) -> np.ndarray:
+    def assign(n_kinds: int, also: np.ndarray) -> np.ndarray:
         kinds = np.zeros(len(centres), int)
         for i in range(1, len(centres)):
             clashes = closeness[i, :i] * (1 + 100 * (also[:i] == also[i]))
             kinds[i] = np.bincount(kinds[:i], clashes, n_kinds).argmin()
         return kinds
 
-    colours = spread(len(_COLOURS), np.arange(len(centres)))
-    markers = spread(len(MARKERS), colours)
+    colours = assign(len(_COLOURS), np.arange(len(centres)))
+    markers = assign(len(MARKERS), colours)
     return [Look(_COLOURS[c], MARKERS[m]) for c, m in zip(colours, markers, strict=True)]
 
 

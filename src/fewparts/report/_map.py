@@ -119,9 +119,9 @@ def _frame(
     is_flat: bool,
 ) -> None:
     is_globe = bool(alignment and alignment.geographic)
-    usual = ("x", "y") if alignment else ("PC1", "PC2")
-    usual = ("Predicted longitude", "Predicted latitude") if is_globe else usual
-    across, up = names or usual
+    default = ("x", "y") if alignment else ("PC1", "PC2")
+    default = ("Predicted longitude", "Predicted latitude") if is_globe else default
+    across, up = names or default
     ax.set_xlabel(across, **LITERAL)
     ax.set_ylabel(up, **LITERAL)
     ax.set_title(shortened(title, _MOST_IN_TITLE), fontsize="medium", loc="left", **LITERAL)

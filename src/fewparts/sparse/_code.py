@@ -81,13 +81,13 @@ def sparse_code(
     working = dtype if options.suits_float32 else np.float64
 
     if gaps.any():  # an atom's observed part may be far too short for float32
-        codes = _spread(_code(X[gaps], atoms, options, np.float64, True, n_threads), gaps)
+        codes = _in_rows(_code(X[gaps], atoms, options, np.float64, True, n_threads), gaps)
         if not gaps.all():
-            codes += _spread(_code(X[~gaps], atoms, options, working, False, n_threads), ~gaps)
+            codes += _in_rows(_code(X[~gaps], atoms, options, working, False, n_threads), ~gaps)
     elif screened := screened_codes(X, atoms, options, working == np.float64, n_threads):
         codes, is_left = screened
         if is_left.any():
-            codes += _spread(_code(X[is_left], atoms, options, working, False, n_threads), is_left)
+            codes += _in_rows(_code(X[is_left], atoms, options, working, False, n_threads), is_left)
     else:
         codes = _code(X, atoms, options, working, False, n_threads)
     codes.data = codes.data.astype(dtype, copy=False)
@@ -129,7 +129,7 @@ def _code(
     codes = blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
     redo = np.concatenate(flags)
     if redo.any():
-        codes += _spread(_code(X[redo], atoms, solver, np.float64, incomplete, n_threads), redo)
+        codes += _in_rows(_code(X[redo], atoms, solver, np.float64, incomplete, n_threads), redo)
     return codes
 
 
@@ -149,7 +149,7 @@ def _ridge_codes(
     return sparse.vstack(list(blocks), format="csr")
 
 
-def _spread(codes: sparse.csr_array, rows: np.ndarray) -> sparse.csr_array:
+def _in_rows(codes: sparse.csr_array, rows: np.ndarray) -> sparse.csr_array:
     """`codes` in the rows that the mask `rows` marks, with empty rows between."""
     indptr = codes.indptr[np.concatenate([[0], np.cumsum(rows)])]
     return sparse.csr_array((codes.data, codes.indices, indptr), (len(rows), codes.shape[1]))

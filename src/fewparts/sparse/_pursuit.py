@@ -21,7 +21,7 @@ from fewparts.sparse._compiled.packing import pack_codes
 from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, GramSource, StoredGram
 from fewparts.sparse._solver import Solver
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 _TEAM, _TEAM_BYTES = 8, 256 * 2**10  # queries that take steps in turn, and the rows they may use
 _STORED_BLOCK_BYTES = 8 * 2**20  # stays in the cache between the product and the pursuit
@@ -80,11 +80,11 @@ def pursue(
     solver: Solver,
     n_queries: int,
     make_queries: Callable[[slice], Queries],
-    finish: Callable[[Codes], Result],
+    finish: Callable[[Codes], Output],
     *,
     incomplete: bool = False,
     n_threads: int = 1,
-) -> Iterator[Result]:
+) -> Iterator[Output]:
     """Code `n_queries` block by block, and yield `finish` of each block's codes in order.
 
     `make_queries` and `finish` run on the worker threads. `incomplete` says that the queries
@@ -94,7 +94,7 @@ def pursue(
     make_source, block_size = _plan(atoms, rule, capacity, n_queries, incomplete, n_threads)
     block_size = min(block_size, max(_FEATURE_BLOCK_CELLS // atoms.dense_width, 32))
 
-    def work(rows: slice) -> tuple[Result, int]:
+    def work(rows: slice) -> tuple[Output, int]:
         queries = make_queries(rows)
         codes = _code_block(atoms, solver, rule, queries, make_source(queries))
         return finish(codes), int(np.count_nonzero(codes.phases == state.UNFINISHED))

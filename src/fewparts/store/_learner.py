@@ -3,7 +3,7 @@
 from typing import Any
 
 from fewparts.core.checks import check_count, check_number
-from fewparts.sparse.learning import DictionaryLearner, Training
+from fewparts.sparse.learning import DictionaryLearner, LearningState
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._estimator import check_tolerance, pack_estimator, unpack_estimator
 
@@ -28,7 +28,7 @@ def unpack_learner(estimator: type[DictionaryLearner], contents: Contents) -> An
     for name in ("n_seen", "n_unchecked"):
         check_count(values[name], name, least=0)
     check_tolerance(model.tol)
-    model.training_ = Training(
+    model.training_ = LearningState(
         atoms, energies, values["scale"], values["n_seen"], values["n_unchecked"]
     )
     return model

@@ -1,4 +1,4 @@
-"""The block model of a tile: a plan is made at about the right step, and then held fixed."""
+"""The block model of a tile: a layout is chosen at about the right step, and then held fixed."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from fewparts.multiway.compression._format.planes import (
     to_blocks,
     to_planes,
 )
-from fewparts.multiway.compression._format.tiles import Model
+from fewparts.multiway.compression._format.tiles import TileModel
 from fewparts.multiway.compression._search import Limit, search
 from fewparts.multiway.compression._sharing import TRIAL_SIDE, Sharer
 from fewparts.multiway.compression._tile import Tile
@@ -25,7 +25,7 @@ _ROUGH_TOLERANCE = 0.2
 
 
 @dataclass(frozen=True)
-class Plan:
+class BlockLayout:
     """A tile in blocks, which calling it with a step rounds."""
 
     shape: Shape
@@ -52,20 +52,22 @@ class Drafter:
         else:
             supports = self._sharer.best(step).supports
             self._shared, self._shared_at = tuple(supports), step
-        return _plan(self._values, supports, step, (TRIAL_SIDE,))(step)
+        return _layout(self._values, supports, step, (TRIAL_SIDE,))(step)
 
 
-def fit_blocks(tile: Tile, values: np.ndarray, limit: Limit, step: float) -> Model | None:
+def fit_blocks(tile: Tile, values: np.ndarray, limit: Limit, step: float) -> TileModel | None:
     """The best block model found within the limit. `values` is the tile, scaled and filled."""
     found = search(tile, Drafter(values), limit, step, _ROUGH_TOLERANCE)
     if found is None:
         return None
     draft, step = found
-    final = search(tile, _plan(values, draft.supports, step, SIDES), limit, step)
+    final = search(tile, _layout(values, draft.supports, step, SIDES), limit, step)
     return draft if final is None else final[0]
 
 
-def _plan(values: np.ndarray, supports: dict[int, np.ndarray], step: float, sides: Shape) -> Plan:
+def _layout(
+    values: np.ndarray, supports: dict[int, np.ndarray], step: float, sides: Shape
+) -> BlockLayout:
     """Each plane is cut to the size of block that costs it least."""
     # Rounded supports are not quite orthogonal, so the planes are fitted by least squares.
     duals = {axis: np.linalg.pinv(support_vectors(codes).T) for axis, codes in supports.items()}
@@ -76,4 +78,4 @@ def _plan(values: np.ndarray, supports: dict[int, np.ndarray], step: float, side
         best = np.argmin([code(to_blocks(planes, shape), step)[1] for shape in shapes], axis=0)
     used, cut_of_plane = np.unique(best, return_inverse=True)
     blocks = [to_blocks(planes[best == number], shapes[number]) for number in used]
-    return Plan(values.shape, supports, cut_of_plane, blocks)
+    return BlockLayout(values.shape, supports, cut_of_plane, blocks)

@@ -25,7 +25,7 @@ from fewparts.multiway.compression._format.packing import Packing
 from fewparts.multiway.compression._format.tiles import read_tile
 from fewparts.multiway.compression._profile import Profile, common_step
 from fewparts.multiway.compression._search import Limit
-from fewparts.multiway.compression._tile import Moments, Tile
+from fewparts.multiway.compression._tile import Tile, TileStats
 
 #: The most entries of a tile. Coding one takes up to eight float64 copies of it.
 TILE_VALUES = 5_000_000
@@ -34,12 +34,12 @@ _UNSPENT = 1e-4
 
 
 class Survey(NamedTuple):
-    moments: Moments
+    stats: TileStats
     profile: Profile
     floor: int  # what the tile uses of the budget at the very least
 
 
-class Result(NamedTuple):
+class CodedTile(NamedTuple):
     encoded: Encoded
     loss: float  # in the units of the whole array
     max_error: float
@@ -91,7 +91,7 @@ def compress(
     attributes = _fitting(check_attributes(attributes), X, places)
     reading = tracked(places, "Reading", len(places))
     surveys = [_survey(_read(X, place, attributes), ratio is not None) for place in reading]
-    whole = _combined([survey.moments for survey in surveys])
+    whole = _combined([survey.stats for survey in surveys])
     if ratio is None:
         limit = Limit(float(error or 0) ** 2 * whole.energy * (1 - _UNSPENT), on_bytes=False)
     else:
@@ -108,7 +108,7 @@ def compress(
         n_values=sum(result.encoded.n_values for result in results),
         n_exact_tiles=sum(result.encoded.is_exact for result in results),
         relative_error=math.sqrt(loss / (whole.energy or 1)),
-        centred_error=math.sqrt(loss / (whole.spread or 1)),
+        centred_error=math.sqrt(loss / (whole.scatter or 1)),
         max_error=max(result.max_error for result in results),
         tiles=tuple(result.encoded.data for result in results),
         attributes=attributes,
@@ -157,18 +157,18 @@ def _read(X: Sliceable, place: Where, attributes: Mapping[str, Any]) -> Tile:
 
 
 def _survey(tile: Tile, on_bytes: bool) -> Survey:
-    return Survey(tile.moments, Profile.of(tile.scaled()), smallest_size(tile) if on_bytes else 0)
+    return Survey(tile.stats, Profile.of(tile.scaled()), smallest_size(tile) if on_bytes else 0)
 
 
-def _combined(parts: Sequence[Moments]) -> Moments:
+def _combined(parts: Sequence[TileStats]) -> TileStats:
     exponent = max(part.exponent for part in parts)
     parts, count = (
         [part.rescaled(exponent) for part in parts],
         sum(part.n_observed for part in parts),
     )
     mean = sum(part.n_observed / (count or 1) * part.mean for part in parts)
-    spread = sum(part.spread + part.n_observed * (part.mean - mean) ** 2 for part in parts)
-    return Moments(count, exponent, mean, spread)
+    scatter = sum(part.scatter + part.n_observed * (part.mean - mean) ** 2 for part in parts)
+    return TileStats(count, exponent, mean, scatter)
 
 
 def _byte_limit(array_bytes: int, ratio: float, fixed: int, surveys: Sequence[Survey]) -> Limit:
@@ -192,9 +192,9 @@ def _encode_all(
     method: str,
     limit: Limit,
     exponent: int,
-) -> list[Result]:
+) -> list[CodedTile]:
     """Each tile gets its share of what the earlier ones left of the budget."""
-    profiles = [each.profile.rescaled(each.moments.exponent - exponent) for each in surveys]
+    profiles = [each.profile.rescaled(each.stats.exponent - exponent) for each in surveys]
     step = common_step(profiles, limit)
     shares = np.array([profile.use(step, limit.on_bytes) for profile in profiles])
     shares += 1e-4 * (shares.mean() or 1)  # a forecast of nothing may be wrong
@@ -212,7 +212,7 @@ def _encode_all(
             read_tile(encoded.data, tile.values.shape, tile.values.dtype, tile.packing)
         )
         loss = _rescaled(loss, 2 * (tile.exponent - exponent))
-        results.append(Result(encoded, loss, _rescaled(largest, tile.exponent)))
+        results.append(CodedTile(encoded, loss, _rescaled(largest, tile.exponent)))
         if limit.on_bytes:
             left -= len(encoded.data) - survey.floor
         else:

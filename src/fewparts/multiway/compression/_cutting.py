@@ -10,7 +10,7 @@ from fewparts.multiway.compression._compiled.terms import (
     GAP_BITS,
     code_blocks,
 )
-from fewparts.multiway.compression._format.blocks import Blocks, differences, most_terms
+from fewparts.multiway.compression._format.blocks import BlockCodes, differences, most_terms
 from fewparts.multiway.compression._format.planes import Shape, remainder_order
 
 SIDES = (8, 16, 32, 64, 128)
@@ -26,7 +26,7 @@ def block_shape(plane: Shape, side: int) -> Shape:
     return -(-plane[0] // n_down), -(-plane[1] // n_across)
 
 
-def code(blocks: np.ndarray, step: float) -> tuple[Blocks, np.ndarray]:
+def code(blocks: np.ndarray, step: float) -> tuple[BlockCodes, np.ndarray]:
     """What `to_blocks` gave, as integers; and each plane's squared error plus priced bits."""
     grid, shape = blocks.shape[:3], blocks.shape[3:]
     stack, order = blocks.reshape(-1, *shape), remainder_order(shape)
@@ -45,7 +45,8 @@ def code(blocks: np.ndarray, step: float) -> tuple[Blocks, np.ndarray]:
     constants = rounded(means).reshape(grid)
     bits = bits_of(differences(constants)).ravel() + _SIZE_BITS * remainders.any(axis=1)
     costs += (means - constants.ravel()) ** 2 + BIT_PRICE * bits
-    return Blocks(shape, constants, n_terms, terms, remainders), costs.reshape(grid[0], -1).sum(1)
+    codes = BlockCodes(shape, constants, n_terms, terms, remainders)
+    return codes, costs.reshape(grid[0], -1).sum(1)
 
 
 def rounded(values: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewparts.multiway.compression._block_coder import Drafter, fit_blocks
-from fewparts.multiway.compression._format.tiles import ConstantModel, Model, exact_tile
+from fewparts.multiway.compression._format.tiles import ConstantModel, TileModel, exact_tile
 from fewparts.multiway.compression._plain import PLAIN_METHODS, Ladder
 from fewparts.multiway.compression._search import Limit, search
 from fewparts.multiway.compression._tile import SLACK, Tile
@@ -49,11 +49,11 @@ def encode(tile: Tile, method: str, limit: Limit, step: float) -> Encoded:
     return min(candidates, key=lambda each: len(each.data))
 
 
-def _constant(tile: Tile) -> Model:
-    return ConstantModel(tile.values.shape, tile.moments.mean)
+def _constant(tile: Tile) -> TileModel:
+    return ConstantModel(tile.values.shape, tile.stats.mean)
 
 
-def _encoded(tile: Tile, model: Model) -> Encoded:
+def _encoded(tile: Tile, model: TileModel) -> Encoded:
     return Encoded(tile.to_bytes(model), model.n_values, tile.worst_loss(model))
 
 
@@ -62,7 +62,7 @@ def _exact(tile: Tile, most_bytes: float) -> Encoded | None:
     return None if data is None else Encoded(data, tile.values.size, 0.0, is_exact=True)
 
 
-def _models(tile: Tile, method: str, limit: Limit, step: float) -> Iterator[Model]:
+def _models(tile: Tile, method: str, limit: Limit, step: float) -> Iterator[TileModel]:
     """Models of this method that meet the limit."""
     values = _filled(tile, step)
     if method in PLAIN_METHODS:
@@ -73,13 +73,13 @@ def _models(tile: Tile, method: str, limit: Limit, step: float) -> Iterator[Mode
         yield best
 
 
-def _best_rung(tile: Tile, ladder: Ladder, limit: Limit, step: float) -> Model | None:
+def _best_rung(tile: Tile, ladder: Ladder, limit: Limit, step: float) -> TileModel | None:
     other = Limit(math.inf, not limit.on_bytes)
     best, least, n_worse = None, math.inf, 0
     for products in ladder:
         if not products.is_storable():
             break
-        if not limit.on_bytes and products.relative_error**2 * tile.moments.energy > limit.amount:
+        if not limit.on_bytes and products.relative_error**2 * tile.stats.energy > limit.amount:
             continue
         cost, n_worse = math.inf, n_worse + 1
         if found := search(tile, products, limit, step):
@@ -95,7 +95,7 @@ def _filled(tile: Tile, step: float) -> np.ndarray:
     """The values, with gaps filled so as to cost little: from ever finer models of the tile."""
     values = tile.scaled()
     if tile.gaps is not None:
-        coarsest = max(math.sqrt(tile.moments.spread) / 16, step)
+        coarsest = max(math.sqrt(tile.stats.scatter) / 16, step)
         for each in np.geomspace(coarsest, step, _N_FILLS):
             np.copyto(values, Drafter(values)(each).to_array(), where=tile.gaps)
             np.clip(values, -1, 1, out=values)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from fewparts.multiway.compression._format.tiles import Model
+from fewparts.multiway.compression._format.tiles import TileModel
 from fewparts.multiway.compression._tile import Tile
 
-Found = TypeVar("Found", bound=Model)
+Found = TypeVar("Found", bound=TileModel)
 #: Values are below 1, and a tile's norm below 2**12, so these keep all integers within 50 bits.
 LEAST_STEP, GREATEST_STEP = 2.0**-38, 2.0**13
 _MOST_TRIALS = 24
@@ -19,7 +19,7 @@ class Limit(NamedTuple):
     amount: float
     on_bytes: bool
 
-    def use(self, tile: Tile, model: Model) -> float:
+    def use(self, tile: Tile, model: TileModel) -> float:
         return len(tile.to_bytes(model)) if self.on_bytes else tile.worst_loss(model)
 
 

@@ -19,7 +19,7 @@ TRIAL_SIDE = 16
 _SHORTEST_PLANE_SIDE = 8
 
 
-class Spectrum(NamedTuple):
+class AxisBasis(NamedTuple):
     """An axis's leading singular vectors as rows, the energy along each, and what they leave."""
 
     vectors: np.ndarray
@@ -27,7 +27,7 @@ class Spectrum(NamedTuple):
     left_out: float
 
     @classmethod
-    def of(cls, values: np.ndarray, axis: int) -> "Spectrum":
+    def of(cls, values: np.ndarray, axis: int) -> "AxisBasis":
         fibres = np.moveaxis(values, axis, 0).reshape(values.shape[axis], -1)
         if len(fibres) > min(_LONGEST_EXACT_AXIS, fibres.shape[1]):
             found = tmempr(fibres, rank=_MOST_ITERATED, refine=True)
@@ -54,7 +54,7 @@ class Sharing(NamedTuple):
 class Sharer:
     def __init__(self, values: np.ndarray) -> None:
         self._values, self._energy = values, float(np.vdot(values, values))
-        self._spectra: dict[int, Spectrum] = {}
+        self._spectra: dict[int, AxisBasis] = {}
 
     def best(self, step: float) -> Sharing:
         trials = (self.trial(shared, step) for shared in self._candidates(step))
@@ -97,9 +97,9 @@ class Sharer:
             if len(shape) == 2 or math.prod(shares) <= 0.5:
                 yield shared
 
-    def _spectrum(self, axis: int) -> Spectrum:
+    def _spectrum(self, axis: int) -> AxisBasis:
         if axis not in self._spectra:
-            self._spectra[axis] = Spectrum.of(self._values, axis)
+            self._spectra[axis] = AxisBasis.of(self._values, axis)
         return self._spectra[axis]
 
 

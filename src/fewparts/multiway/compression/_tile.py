@@ -9,29 +9,29 @@ import numpy as np
 
 from fewparts.multiway._powers import times_power
 from fewparts.multiway.compression._format.packing import Packing
-from fewparts.multiway.compression._format.tiles import Model, Rounding, model_tile, squeezed
+from fewparts.multiway.compression._format.tiles import Rounding, TileModel, model_tile, squeezed
 
 #: Another machine's sums may differ by this share of the largest value: 512 rounding errors.
 SLACK = 2.0**-43
 _PIECE = 2**15
 
 
-class Moments(NamedTuple):
+class TileStats(NamedTuple):
     """Of the observed values, over 2 to the power `exponent`."""
 
     n_observed: int
     exponent: int
     mean: float
-    spread: float  # the sum of squares about the mean
+    scatter: float  # the sum of squares about the mean
 
     @property
     def energy(self) -> float:
-        return self.spread + self.n_observed * self.mean**2
+        return self.scatter + self.n_observed * self.mean**2
 
-    def rescaled(self, exponent: int) -> "Moments":
+    def rescaled(self, exponent: int) -> "TileStats":
         shift = self.exponent - exponent
-        mean, spread = math.ldexp(self.mean, shift), math.ldexp(self.spread, 2 * shift)
-        return Moments(self.n_observed, exponent, mean, spread)
+        mean, scatter = math.ldexp(self.mean, shift), math.ldexp(self.scatter, 2 * shift)
+        return TileStats(self.n_observed, exponent, mean, scatter)
 
 
 class Tile:
@@ -50,20 +50,20 @@ class Tile:
         self.rounding = Rounding(self.exponent, bounds)
 
     @cached_property
-    def moments(self) -> Moments:
+    def stats(self) -> TileStats:
         # Measured from the least value, since floats cannot tell large integers apart.
         low = self.rounding.bounds[:1]
         count = self.values.size - (0 if self.gaps is None else int(self.gaps.sum()))
         heights = np.concatenate([self._distances(low, piece) for piece in _pieces(self.values)])
         height = float(np.nansum(heights)) / max(count, 1)
-        spread = sum(_sum_of_squares(piece - height) for piece in _pieces(heights))
-        return Moments(count, self.exponent, float(self._scaled(low)[0]) + height, spread)
+        scatter = sum(_sum_of_squares(piece - height) for piece in _pieces(heights))
+        return TileStats(count, self.exponent, float(self._scaled(low)[0]) + height, scatter)
 
     def scaled(self) -> np.ndarray:
         """In float64, with the mean in any gaps."""
-        return np.nan_to_num(self._scaled(self.values), nan=self.moments.mean, copy=False)
+        return np.nan_to_num(self._scaled(self.values), nan=self.stats.mean, copy=False)
 
-    def worst_loss(self, model: Model) -> float:
+    def worst_loss(self, model: TileModel) -> float:
         """The most that the squared error can be, wherever the model is summed and rounded."""
         estimate, total = model.to_array(), 0.0
         slack = SLACK * max(1, estimate.max(), -estimate.min())
@@ -81,7 +81,7 @@ class Tile:
             largest = float(np.fmax.reduce(distances, initial=largest))
         return total, largest
 
-    def to_bytes(self, model: Model) -> bytes:
+    def to_bytes(self, model: TileModel) -> bytes:
         return model_tile(model, self.rounding, self.gaps)
 
     def _rounded(self, estimate: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ _MOST_SEARCHED = 4
 _N_SWEEPS = 10
 
 
-class Batch(NamedTuple):
+class BlockTerms(NamedTuple):
     """Each array has a row for each block. The constant's rows have one entry."""
 
     supports: Vectors
@@ -29,17 +29,17 @@ class Batch(NamedTuple):
 
     def to_blocks(self) -> np.ndarray:
         n_axes = len(self.supports)
-        terms = {u: spread(f, u[0] if u else 0, n_axes) for u, f in self.components.items()}
-        return nested_sum(terms, lambda i: spread(self.supports[i], i, n_axes), range(n_axes))
+        terms = {u: along_blocks(f, u[0] if u else 0, n_axes) for u, f in self.components.items()}
+        return nested_sum(terms, lambda i: along_blocks(self.supports[i], i, n_axes), range(n_axes))
 
 
-class BatchMethod(NamedTuple):
+class BlockFitter(NamedTuple):
     order: int
     kind: str
     #: An average below this part of its block's norm has no direction.
     rounding: float
 
-    def fit(self, blocks: np.ndarray, constant: Vectors, given: Vectors | None) -> Batch:
+    def fit(self, blocks: np.ndarray, constant: Vectors, given: Vectors | None) -> BlockTerms:
         """`constant` is the constant supports, which also stand in for any that is zero."""
         if given is not None:
             supports: Vectors = list(map(_unit_or, given, constant))
@@ -53,7 +53,7 @@ class BatchMethod(NamedTuple):
 
     def fit_around_gaps(
         self, blocks: np.ndarray, constant: Vectors, given: Vectors | None, gaps: np.ndarray
-    ) -> Batch:
+    ) -> BlockTerms:
         """Refill `blocks` in place. Each block goes on until its own error has settled."""
         active = np.flatnonzero(gaps.reshape(len(gaps), -1).any(axis=1))
         trial, least = blocks[active], np.full(len(active), np.inf)
@@ -70,7 +70,7 @@ class BatchMethod(NamedTuple):
         return self.fit(blocks, constant, given)
 
 
-def spread(rows: np.ndarray, axis: int, n_axes: int) -> np.ndarray:
+def along_blocks(rows: np.ndarray, axis: int, n_axes: int) -> np.ndarray:
     """`rows`, shaped to broadcast along one axis of the blocks."""
     return rows.reshape(len(rows), *(-1 if each == axis else 1 for each in range(n_axes)))
 
@@ -105,15 +105,15 @@ def _one_way_marginals(blocks: np.ndarray, vectors: Vectors) -> list[np.ndarray]
     return marginals
 
 
-def _expand(blocks: np.ndarray, supports: Vectors, order: int) -> Batch:
+def _expand(blocks: np.ndarray, supports: Vectors, order: int) -> BlockTerms:
     if order == 0:
-        return Batch(supports, {(): _marginal(blocks, supports, ())[:, np.newaxis]})
+        return BlockTerms(supports, {(): _marginal(blocks, supports, ())[:, np.newaxis]})
     marginals = _one_way_marginals(blocks, supports)
     constants = np.vecdot(marginals[0], supports[0])[:, np.newaxis]
     components: dict[Axes, np.ndarray] = {(): constants}
     for axis, (marginal, support) in enumerate(zip(marginals, supports, strict=True)):
         components[(axis,)] = marginal - constants * support
-    return Batch(supports, components)
+    return BlockTerms(supports, components)
 
 
 def _unfolded(blocks: np.ndarray, axis: int) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from fewparts.core.cluster import computed, watched
 from fewparts.multiway._checks import Sliceable, Where
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 _BLOCK_ENTRIES = 2**22
 _CHUNKS_AT_ONCE = 256  # whose results are held together
@@ -56,8 +56,8 @@ def is_dask(X: Sliceable) -> bool:
 
 
 def on_each_chunk(
-    X: Any, work: Callable[[np.ndarray, Where], Result]
-) -> Iterator[tuple[Where, Result]]:
+    X: Any, work: Callable[[np.ndarray, Where], Output]
+) -> Iterator[tuple[Where, Output]]:
     """Each place in the Dask array `X`, and what `work` makes of it on the worker that has it."""
     import dask
 

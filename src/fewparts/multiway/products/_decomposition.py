@@ -10,7 +10,7 @@ import numpy as np
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import Where, check_axes, check_fits
-from fewparts.multiway.products._source import Axes, Model, along, slabs, slice_for_each
+from fewparts.multiway.products._source import Axes, SlabFunction, along, slabs, slice_for_each
 
 #: Below this share of the energy, a variance is the rounding of a constant array.
 _NO_VARIANCE = 1e-28
@@ -152,7 +152,7 @@ def nested_sum(
     return total
 
 
-def assemble(shape: tuple[int, ...], model: Model, unit: tuple[int, ...] = ()) -> np.ndarray:
+def assemble(shape: tuple[int, ...], model: SlabFunction, unit: tuple[int, ...] = ()) -> np.ndarray:
     check_fits(math.prod(shape), "The whole array", "rebuild a part of it")
     array = np.empty(shape)
     for where in slabs(shape, unit=unit):

@@ -21,7 +21,7 @@ from fewparts.multiway.products._marginals import (
     to_components,
 )
 from fewparts.multiway.products._reductive import reductive_supports
-from fewparts.multiway.products._source import Axes, Source, Vectors
+from fewparts.multiway.products._source import Axes, Vectors, WeightedArray
 from fewparts.multiway.products._supports import (
     MOST_SWEEPS,
     Supports,
@@ -75,10 +75,10 @@ def empr(
     """
     X = as_sliceable(X)
     check_count(order, "order", least=0)
-    source = Source(X, check_weights(weights, X.shape))
+    source = WeightedArray(X, check_weights(weights, X.shape))
     kind, vectors = fixed_supports(supports, source.weights)
     n_axes = len(source.shape)
-    method = _Method(min(order, n_axes), kind, vectors, _check_reduction(reduction, kind, n_axes))
+    method = _Fitter(min(order, n_axes), kind, vectors, _check_reduction(reduction, kind, n_axes))
     _refuse_oversize(source.shape, method.order)
 
     with np.errstate(all="ignore"):  # NaN, infinity and extreme scales all show in the energy
@@ -108,16 +108,18 @@ def hdmr(X: Any, *, order: int = 2, weights: Sequence[Any] | None = None) -> EMP
 
 
 @dataclass(frozen=True)
-class _Method:
+class _Fitter:
     order: int
     kind: str
     vectors: Vectors | None = None
     reduction: Axes | None = None
 
-    def fit(self, source: Source, previous: EMPRDecomposition | None = None) -> EMPRDecomposition:
+    def fit(
+        self, source: WeightedArray, previous: EMPRDecomposition | None = None
+    ) -> EMPRDecomposition:
         return self.finish(source, self.first_read(source), previous)
 
-    def first_read(self, source: Source) -> Marginals:
+    def first_read(self, source: WeightedArray) -> Marginals:
         """The energy, with the highest marginals if the supports are known, or the averages."""
         if self.vectors is not None:
             return self._highest(source, self.vectors, with_energy=True)
@@ -125,7 +127,7 @@ class _Method:
         return read_marginals(source, source.weights, axes, with_energy=True)
 
     def finish(
-        self, source: Source, first: Marginals, previous: EMPRDecomposition | None = None
+        self, source: WeightedArray, first: Marginals, previous: EMPRDecomposition | None = None
     ) -> EMPRDecomposition:
         if self.vectors is not None:
             supports, highest = Supports(self.vectors), first
@@ -148,13 +150,15 @@ class _Method:
             notes=supports.notes,
         )
 
-    def _highest(self, source: Source, supports: Vectors, with_energy: bool = False) -> Marginals:
+    def _highest(
+        self, source: WeightedArray, supports: Vectors, with_energy: bool = False
+    ) -> Marginals:
         wanted = subsets(range(len(supports)), [self.order])
         covectors = covectors_of(supports, source.weights)
         return read_marginals(source, covectors, wanted, with_energy=with_energy)
 
     def _find_supports(
-        self, source: Source, averages: Marginals, previous: EMPRDecomposition | None
+        self, source: WeightedArray, averages: Marginals, previous: EMPRDecomposition | None
     ) -> Supports:
         energy = averages.energy
         if not energy:
@@ -174,7 +178,7 @@ class _Method:
         return optimized_supports(source, averaged.vectors, order, energy, MOST_SWEEPS)
 
 
-def _with_exact_error(result: EMPRDecomposition, source: Source) -> EMPRDecomposition:
+def _with_exact_error(result: EMPRDecomposition, source: WeightedArray) -> EMPRDecomposition:
     """With the error on all entries, filled ones included."""
     error = 0.0 if result.order == len(source.shape) else result.relative_error
     if result.order < len(source.shape) and error <= CANCELLATION:
@@ -182,11 +186,11 @@ def _with_exact_error(result: EMPRDecomposition, source: Source) -> EMPRDecompos
     return replace(result, relative_error=error, remaining_share=error**2)
 
 
-def _around_gaps(method: _Method, source: Source) -> EMPRDecomposition:
+def _around_gaps(method: _Fitter, source: WeightedArray) -> EMPRDecomposition:
     """A high order cannot move a filled value that it can fit, so lower orders fill first."""
     n_axes = len(source.shape)
     order = min(method.order, n_axes - 1)
-    rough = _Method(min(order, 1), "averaged", method.vectors)
+    rough = _Fitter(min(order, 1), "averaged", method.vectors)
     if method.vectors is None or order > 1:
         source = replace(source, fill=fit_around_gaps(source, rough.fit)[0].slab)
     result, error = fit_around_gaps(source, replace(method, order=order).fit)

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from fewparts.multiway._checks import Where
-from fewparts.multiway.products._source import Source
+from fewparts.multiway.products._source import WeightedArray
 
 MOST_FILLS = 200
 #: Filling ends when a round takes less than this part off the error. Slower gains come from
@@ -23,7 +23,9 @@ class Approximation(Protocol):
 Fit = TypeVar("Fit", bound=Approximation)
 
 
-def fit_around_gaps(source: Source, fit: Callable[[Source, Fit | None], Fit]) -> tuple[Fit, float]:
+def fit_around_gaps(
+    source: WeightedArray, fit: Callable[[WeightedArray, Fit | None], Fit]
+) -> tuple[Fit, float]:
     """The best of the successive fits on the observed entries, and its relative error there.
 
     `fit` is given the filled array and the fit that filled it.

@@ -13,7 +13,14 @@ import numpy as np
 from fewparts.core.threads import serial_blas
 from fewparts.multiway._checks import Where
 from fewparts.multiway.products._chunks import is_dask
-from fewparts.multiway.products._source import Axes, Source, Vectors, along, contract, energy_of
+from fewparts.multiway.products._source import (
+    Axes,
+    Vectors,
+    WeightedArray,
+    along,
+    contract,
+    energy_of,
+)
 
 
 class Marginals(NamedTuple):
@@ -32,13 +39,13 @@ def covectors_of(supports: Vectors, weights: Vectors) -> Vectors:
 
 
 def read_marginals(
-    source: Source, covectors: Vectors, wanted: Sequence[Axes], *, with_energy: bool = False
+    source: WeightedArray, covectors: Vectors, wanted: Sequence[Axes], *, with_energy: bool = False
 ) -> Marginals:
     """Marginals are linear in X, so each part adds its own to the place that it covers."""
     if not is_dask(source.X):
         return _read_slabs(source, covectors, wanted, with_energy)
 
-    def of_part(part: Source, where: Where) -> Marginals:
+    def of_part(part: WeightedArray, where: Where) -> Marginals:
         own = [vector[each] for vector, each in zip(covectors, where, strict=True)]
         return _read_slabs(part, own, wanted, with_energy)
 
@@ -51,7 +58,7 @@ def read_marginals(
 
 
 def _read_slabs(
-    source: Source, covectors: Vectors, wanted: Sequence[Axes], with_energy: bool
+    source: WeightedArray, covectors: Vectors, wanted: Sequence[Axes], with_energy: bool
 ) -> Marginals:
     arrays = {axes: np.zeros([source.shape[axis] for axis in axes]) for axes in wanted}
     energy, plans = 0.0, {}
@@ -127,7 +134,7 @@ def shares_of(
         }
 
 
-def quality(source: Source, supports: Vectors, order: int, energy: float) -> float:
+def quality(source: WeightedArray, supports: Vectors, order: int, energy: float) -> float:
     """The share of the energy in the terms up to `order`."""
     wanted = subsets(range(len(supports)), [order])
     highest = read_marginals(source, covectors_of(supports, source.weights), wanted).arrays

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewparts.core.progress import tracked
 from fewparts.multiway.products._marginals import quality, read_marginals
-from fewparts.multiway.products._source import Axes, Source, Vectors
+from fewparts.multiway.products._source import Axes, Vectors, WeightedArray
 from fewparts.multiway.products._spectral import leading_support
 from fewparts.multiway.products._supports import Supports
 
@@ -26,7 +26,7 @@ def distinct_orders(axes: Sequence[int]) -> list[Axes]:
 
 
 def reductive_supports(
-    source: Source, reduction: Axes | None, order: int, energy: float
+    source: WeightedArray, reduction: Axes | None, order: int, energy: float
 ) -> Supports:
     """For the given order of reduction, or else for the one with the highest quality."""
     tree = _Tree(source)
@@ -60,9 +60,9 @@ def _choices_at(depth: int, order: Axes) -> Iterator[Axes]:
 class _Tree:
     """Keeps the last path of reductions, so that orders with a common start share its work."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: WeightedArray) -> None:
         self.root = source
-        self.path: list[tuple[int, np.ndarray, Source]] = []
+        self.path: list[tuple[int, np.ndarray, WeightedArray]] = []
 
     def supports(self, reduction: Iterable[int]) -> Vectors:
         shape = self.root.shape
@@ -77,9 +77,9 @@ class _Tree:
         return vectors
 
 
-def _reduce(source: Source, axis: int) -> tuple[np.ndarray, Source]:
+def _reduce(source: WeightedArray, axis: int) -> tuple[np.ndarray, WeightedArray]:
     support = leading_support(source, axis)
     others = tuple(other for other in range(len(source.shape)) if other != axis)
     covectors = [w * support if i == axis else w for i, w in enumerate(source.weights)]
     remainder = read_marginals(source, covectors, [others]).arrays[others]
-    return support, Source(remainder, [source.weights[other] for other in others])
+    return support, WeightedArray(remainder, [source.weights[other] for other in others])

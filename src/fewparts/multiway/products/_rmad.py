@@ -12,7 +12,7 @@ from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import Where, as_sliceable, check_axes, check_fits, check_weights
 from fewparts.multiway.products._gaps import fit_around_gaps
-from fewparts.multiway.products._source import Axes, Source, along, slice_for_each
+from fewparts.multiway.products._source import Axes, WeightedArray, along, slice_for_each
 from fewparts.multiway.products._spectral import signs_of
 
 #: A rank this many times below the shorter side is found faster by iteration.
@@ -120,7 +120,7 @@ def rmad(
     if not rows:
         raise InputError("row_axes is empty; give the axes of the first factor.")
     check_fits(_COPIES_IN_SVD * math.prod(X.shape), "RMAD of this array", "use empr, or a part")
-    source = Source(X, check_weights(weights, X.shape)).surveyed()
+    source = WeightedArray(X, check_weights(weights, X.shape)).surveyed()
     if source.fill is None:
         result = _split(source, rows, rank)
         error = source.error_of(result.slab)
@@ -135,7 +135,7 @@ def _rows_first(rows: Axes, n_axes: int) -> Axes:
     return (*rows, *(axis for axis in range(n_axes) if axis not in rows))
 
 
-def _split(source: Source, rows: Axes, rank: int | None) -> RMADDecomposition:
+def _split(source: WeightedArray, rows: Axes, rank: int | None) -> RMADDecomposition:
     axes, whole = _rows_first(rows, len(source.shape)), (slice(None),) * len(source.shape)
     weighted = source.times_root_weights(whole, source.read(whole)).transpose(axes)
     matrix = weighted.reshape(math.prod(weighted.shape[: len(rows)]), -1)

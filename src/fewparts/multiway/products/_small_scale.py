@@ -11,11 +11,11 @@ import numpy as np
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import Where, as_sliceable, check_fits, check_weights
-from fewparts.multiway.products._batch import Batch, BatchMethod, spread
+from fewparts.multiway.products._batch import BlockFitter, BlockTerms, along_blocks
 from fewparts.multiway.products._decomposition import Expansion, assemble
 from fewparts.multiway.products._grid import Region, check_block, gridded_shape, regions
 from fewparts.multiway.products._marginals import subsets
-from fewparts.multiway.products._source import Axes, Source, Vectors
+from fewparts.multiway.products._source import Axes, Vectors, WeightedArray
 from fewparts.multiway.products._supports import fixed_supports, rounding_level
 
 
@@ -48,7 +48,7 @@ class SmallScaleDecomposition(Expansion):
         slab = np.empty([part.stop - part.start for part in where])
         for region in regions(where, self.block):
             supports = [region.rows(array, (i,)) for i, array in enumerate(self.supports)]
-            batch = Batch(supports, {u: region.rows(self.components[u], u) for u in kept})
+            batch = BlockTerms(supports, {u: region.rows(self.components[u], u) for u in kept})
             inside = tuple(
                 slice(part.start - outer.start, part.stop - outer.start)
                 for part, outer in zip(region.where, where, strict=True)
@@ -93,7 +93,7 @@ def small_scale_empr(
     check_count(order, "order", least=0)
     if order > 1:
         raise InputError(f"order must be 0 or 1, not {order}; use smaller blocks for less error.")
-    source = Source(X, check_weights(weights, shape))
+    source = WeightedArray(X, check_weights(weights, shape))
     kind, given = fixed_supports(supports, source.weights)
     keys, one_way = (subsets(range(len(shape)), sizes) for sizes in (range(order + 1), [1]))
     shapes = {axes: gridded_shape(shape, sides, axes) for axes in ((), *one_way)}
@@ -101,7 +101,7 @@ def small_scale_empr(
     n_values = sum(math.prod(shapes[axes]) for axes in stored)
     check_fits(n_values, f"The components of blocks of {sides}", "choose larger blocks")
 
-    source, method = source.surveyed(), BatchMethod(order, kind, rounding_level(X.dtype))
+    source, method = source.surveyed(), BlockFitter(order, kind, rounding_level(X.dtype))
     components = {axes: np.empty(shapes[axes]) for axes in keys}
     found = {axes: np.empty(shapes[axes]) for axes in one_way if kind != "constant"}
     energies, totals = np.zeros(len(keys)), np.zeros(3)
@@ -134,8 +134,8 @@ def constant_block_supports(shape: Sequence[int], block: Sequence[int]) -> tuple
 
 
 def _fit_region(
-    source: Source, region: Region, method: BatchMethod, given: Vectors | None
-) -> tuple[Batch, list[float], list[float]]:
+    source: WeightedArray, region: Region, method: BlockFitter, given: Vectors | None
+) -> tuple[BlockTerms, list[float], list[float]]:
     """The blocks' fit; its components' energies; and the filled, observed and lost energies."""
     weights = [region.pieces(vector, axis) for axis, vector in enumerate(source.weights)]
     masses = np.prod([rows.sum(axis=1) for rows in weights], axis=0)
@@ -147,7 +147,7 @@ def _fit_region(
     if source.fill is not None:
         blocks = np.where(gaps, _observed_means(blocks, gaps, source.fill(region.where)), blocks)
     for axis, rows in enumerate(roots):
-        blocks = blocks * spread(rows, axis, len(roots))
+        blocks = blocks * along_blocks(rows, axis, len(roots))
     if gaps.any():
         batch = method.fit_around_gaps(blocks, roots, pieces, gaps)
     else:
@@ -158,7 +158,7 @@ def _fit_region(
         return float(masses @ np.vecdot(flat, flat))
 
     observed = [np.where(gaps, 0, each) for each in (blocks, blocks - batch.to_blocks())]
-    unweighted = Batch(
+    unweighted = BlockTerms(
         [rows / root for rows, root in zip(batch.supports, roots, strict=True)],
         {u: rows / roots[u[0]] if u else rows for u, rows in batch.components.items()},
     )

@@ -16,11 +16,11 @@ from fewparts.multiway._checks import Sliceable, Where, refuse_infinity
 from fewparts.multiway._powers import times_power
 from fewparts.multiway.products._chunks import Buffered, is_dask, on_each_chunk, shifted
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 Axes: TypeAlias = tuple[int, ...]
 Vectors: TypeAlias = Sequence[np.ndarray]
 #: Gives an approximation's values in one slab.
-Model: TypeAlias = Callable[[Where], np.ndarray]
+SlabFunction: TypeAlias = Callable[[Where], np.ndarray]
 
 #: 2 MB, which stays in the processor's cache while each contraction reads it.
 SLAB_ENTRIES = 2**18
@@ -52,7 +52,7 @@ def slice_for_each(where: Where, n_axes: int) -> Where:
     return given + (slice(None),) * (n_axes - len(given))
 
 
-def within(part: Where, model: Model) -> Model:
+def within(part: Where, model: SlabFunction) -> SlabFunction:
     """`model` for slabs that count from the corner of `part`."""
     return lambda where: model(shifted(where, [each.start for each in part]))
 
@@ -82,13 +82,13 @@ def energy_of(array: np.ndarray, weights: Vectors) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class WeightedArray:
     """`X` over ``2**exponent``, with NaN replaced from `fill`, and the weights of its axes."""
 
     X: Sliceable
     weights: Vectors
     exponent: int = 0
-    fill: Model | None = None
+    fill: SlabFunction | None = None
     #: The Gram matrix of each axis's unfolding, once it is known.
     grams: dict[int, np.ndarray] = field(default_factory=dict, init=False)
 
@@ -109,18 +109,21 @@ class Source:
         """Of each entry, if all are equal."""
         return math.prod(float(vector[0]) for vector in self.weights)
 
-    def in_parts(self, work: Callable[["Source", Where], Result]) -> Iterator[tuple[Where, Result]]:
+    def in_parts(
+        self, work: Callable[["WeightedArray", Where], Output]
+    ) -> Iterator[tuple[Where, Output]]:
         """`work` on the whole, or on each chunk of a Dask array, with the place that it covers."""
         if not is_dask(self.X):
             whole = tuple(slice(0, side) for side in self.shape)
             return iter([(whole, work(self, whole))])
         weights, exponent, fill = self.weights, self.exponent, self.fill
 
-        def on_chunk(chunk: np.ndarray, where: Where) -> Result:
+        def on_chunk(chunk: np.ndarray, where: Where) -> Output:
             own = [vector[part] for vector, part in zip(weights, where, strict=True)]
             with np.errstate(all="ignore"):  # the caller's setting does not reach a worker
                 return work(
-                    Source(unmasked(chunk), own, exponent, fill and within(where, fill)), where
+                    WeightedArray(unmasked(chunk), own, exponent, fill and within(where, fill)),
+                    where,
                 )
 
         return on_each_chunk(self.X, on_chunk)
@@ -174,13 +177,13 @@ class Source:
             slab = slab * along(np.sqrt(vector), axis, slab.ndim)
         return slab
 
-    def error_of(self, model: Model, *, filled: bool = False) -> float:
+    def error_of(self, model: SlabFunction, *, filled: bool = False) -> float:
         """The weighted relative error on the observed entries, or on all if `filled`."""
         parts = self.in_parts(lambda part, where: part._energies(within(where, model), filled))
         lost, total = np.sum([energies for _, energies in parts], axis=0)
         return math.sqrt(lost / total) if total else 0.0
 
-    def _energies(self, model: Model, filled: bool) -> tuple[float, float]:
+    def _energies(self, model: SlabFunction, filled: bool) -> tuple[float, float]:
         lost = total = 0.0
         with serial_blas():
             for where in self.places():
@@ -192,7 +195,7 @@ class Source:
                 total += self.energy_in(where, slab)
         return lost, total
 
-    def surveyed(self) -> "Source":
+    def surveyed(self) -> "WeightedArray":
         """Scaled so that squares stay in range, and with any NaN filled by the observed mean."""
         peak, n_missing = 0.0, 0
         for where in self.places():

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from fewparts.multiway.products._source import Source
+from fewparts.multiway.products._source import WeightedArray
 
 #: A longer axis's Gram matrix is only ever multiplied by, at one read of the array each time.
 _LONGEST_STORED = 1024
 _LONGEST_SOLVED_IN_FULL = 200
 
 
-def leading_support(source: Source, axis: int) -> np.ndarray:
+def leading_support(source: WeightedArray, axis: int) -> np.ndarray:
     """The weighted leading singular vector along `axis`, of an array that is not zero."""
     return leading_eigenvector([gram(source, axis)], source.weights[axis])
 
 
-def gram(source: Source, axis: int) -> Any:
+def gram(source: WeightedArray, axis: int) -> Any:
     """Z Zᵀ, where Z is the array times the roots of its weights, unfolded along `axis`."""
     length = source.shape[axis]
     if length > _LONGEST_STORED:
@@ -34,7 +34,7 @@ def gram(source: Source, axis: int) -> Any:
     return source.grams[axis]
 
 
-def _columns(source: Source, axis: int) -> Iterator[np.ndarray]:
+def _columns(source: WeightedArray, axis: int) -> Iterator[np.ndarray]:
     fibre = [length if i == axis else 1 for i, length in enumerate(source.shape)]
     for where in source.places(fibre):
         slab = source.times_root_weights(where, source.read(where))

@@ -15,7 +15,7 @@ from fewparts.multiway.products._marginals import (
     subsets,
     with_lower,
 )
-from fewparts.multiway.products._source import Axes, Source, Vectors
+from fewparts.multiway.products._source import Axes, Vectors, WeightedArray
 from fewparts.multiway.products._spectral import gram, leading_eigenvector, leading_support
 
 MOST_SWEEPS = 100
@@ -49,7 +49,7 @@ def rounding_level(dtype: np.dtype) -> float:
     return 1e3 * float(np.finfo(np.float32 if is_single else np.float64).eps)
 
 
-def averaged_supports(source: Source, averages: Marginals) -> Supports:
+def averaged_supports(source: WeightedArray, averages: Marginals) -> Supports:
     """Each axis's mean over all others or, where that vanishes, its leading singular vector."""
     noise = rounding_level(source.X.dtype) * math.sqrt(averages.energy)
     vectors, notes = [], []
@@ -69,7 +69,7 @@ def averaged_supports(source: Source, averages: Marginals) -> Supports:
 
 
 def optimized_supports(
-    source: Source, start: Vectors, order: int, energy: float, n_sweeps: int
+    source: WeightedArray, start: Vectors, order: int, energy: float, n_sweeps: int
 ) -> Supports:
     """Replace one support at a time by the best for `order`, so that the quality never falls."""
     vectors, before = list(start), quality(source, start, order, energy)
@@ -87,7 +87,7 @@ def optimized_supports(
     return Supports(vectors)
 
 
-def _best_support(source: Source, supports: Vectors, axis: int, order: int) -> np.ndarray:
+def _best_support(source: WeightedArray, supports: Vectors, axis: int, order: int) -> np.ndarray:
     """The leading eigenvector of the sum of Z_u Z_uᵀ over the sets u of `order` other axes.
 
     Z_u is the marginal on u and `axis`, less the supports along u. By inclusion and exclusion,
@@ -103,6 +103,6 @@ def _best_support(source: Source, supports: Vectors, axis: int, order: int) -> n
     for axes, marginal in with_lower(highest, covectors, kept=(axis,)).items():
         n_short = order + 1 - len(axes)
         times = (-1) ** n_short * math.comb(n_axes - len(axes), n_short)
-        part = Source(marginal, [source.weights[each] for each in axes])
+        part = WeightedArray(marginal, [source.weights[each] for each in axes])
         grams.append(times * gram(part, axes.index(axis)))
     return leading_eigenvector(grams, source.weights[axis])

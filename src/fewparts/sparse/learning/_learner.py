@@ -21,7 +21,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, split, thread_count
 from fewparts.sparse._code import sparse_code
 from fewparts.sparse._solver import PENALISED_SOLVERS, Solver
-from fewparts.sparse.learning._methods import DEFAULT_N_ITER, METHODS, Training, learn
+from fewparts.sparse.learning._methods import DEFAULT_N_ITER, METHODS, LearningState, learn
 
 
 def _is_online(model: "DictionaryLearner") -> bool:
@@ -122,7 +122,7 @@ class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         X = self._rows(X, reset=is_first)
         if is_first:
             random = check_random_state(self.random_state)
-            self.training_ = Training.start(X, self.n_atoms, solver, random)
+            self.training_ = LearningState.start(X, self.n_atoms, solver, random)
         elif self.n_atoms != len(self.components_):
             raise InputError(
                 f"n_atoms is {self.n_atoms}, but {len(self.components_)} atoms have been learned; "

@@ -33,7 +33,7 @@ _DUPLICATE, _ROUNDING = 0.02, 1e-12  # squared sines; the first is a cosine of 0
 
 
 @dataclass
-class Training:
+class LearningState:
     """Atoms of length one, and all that is needed to go on learning them."""
 
     atoms: np.ndarray
@@ -45,14 +45,14 @@ class Training:
     @classmethod
     def start(
         cls, X: Matrix, n_atoms: int, solver: Solver, random: np.random.RandomState
-    ) -> "Training":
+    ) -> "LearningState":
         with serial_blas():
             atoms = first_atoms(X, n_atoms, random, solver.positive)
         values = X.data if sparse.issparse(X) else X
         ends = [end.reduce(values, axis=None, initial=0) for end in (np.fmin, np.fmax)]
         return cls(atoms, np.zeros(n_atoms), float(np.abs(ends).max()) or 1.0)
 
-    def copy(self) -> "Training":
+    def copy(self) -> "LearningState":
         return replace(self, atoms=self.atoms.copy(), energies=self.energies.copy())
 
     def step(
@@ -146,7 +146,7 @@ def learn(
     n_iter: int,
     batch_size: int,
     n_threads: int,
-) -> Training:
+) -> LearningState:
     """Start from samples, and take `n_iter` batches or passes of K-SVD."""
     online = method == "online"
     if not online and not may_be_dense(X):
@@ -154,7 +154,7 @@ def learn(
             f"K-SVD would fill in {X.shape[0]:,} × {X.shape[1]:,} sparse values, and the limit is "
             f"{MAX_DENSE_CELLS:,}; use method='online'."
         )
-    training = Training.start(X, n_atoms, solver, random)
+    training = LearningState.start(X, n_atoms, solver, random)
     batches = islice(_batches(X, batch_size if online else X.shape[0], random), n_iter)
     with serial_blas():
         for turn, batch in enumerate(tracked(batches, "Learning atoms", n_iter)):

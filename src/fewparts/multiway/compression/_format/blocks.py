@@ -18,7 +18,7 @@ from fewparts.multiway.compression._format.planes import Shape
 from fewparts.multiway.compression._format.stream import Reader, Writer, require
 
 
-class Blocks(NamedTuple):
+class BlockCodes(NamedTuple):
     """The blocks of all planes that are cut to one shape, plane by plane and row by row."""
 
     shape: Shape
@@ -46,7 +46,7 @@ class Blocks(NamedTuple):
         writer.rows(self.remainders)
 
     @classmethod
-    def read(cls, reader: Reader, shape: Shape, grid: Shape) -> "Blocks":
+    def read(cls, reader: Reader, shape: Shape, grid: Shape) -> "BlockCodes":
         constants = reader.integers(math.prod(grid)).reshape(grid)
         constants[..., 0] = np.cumsum(constants[..., 0], axis=1)
         n_terms = reader.integers(constants.size)
@@ -62,7 +62,7 @@ class BlockModel:
     step: float
     supports: dict[int, np.ndarray]  # for each shared axis, in order: (rank, length) integers
     cut_of_plane: np.ndarray
-    cuts: list[Blocks]
+    cuts: list[BlockCodes]
 
     @property
     def n_values(self) -> int:
@@ -105,7 +105,7 @@ class BlockModel:
             block = reader.numbers("II")
             require(0 < block[0] <= height and 0 < block[1] <= width)
             grid = int(count), *planes.grid_shape((height, width), block)
-            cuts.append(Blocks.read(reader, block, grid))
+            cuts.append(BlockCodes.read(reader, block, grid))
         return cls(shape, step, supports, cut_of_plane, cuts)
 
 

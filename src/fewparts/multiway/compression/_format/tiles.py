@@ -32,9 +32,9 @@ class ConstantModel:
         return cls(shape, *reader.numbers("d"))
 
 
-Model: TypeAlias = ConstantModel | BlockModel | ProductModel
+TileModel: TypeAlias = ConstantModel | BlockModel | ProductModel
 _EXACT, _PACKED = 0, 4
-_MODELS: dict[int, type[Model]] = {1: ConstantModel, 2: BlockModel, 3: ProductModel}
+_MODELS: dict[int, type[TileModel]] = {1: ConstantModel, 2: BlockModel, 3: ProductModel}
 
 
 class Rounding(NamedTuple):
@@ -77,7 +77,7 @@ def exact_tile(
     return writer.finish(limit)
 
 
-def model_tile(model: Model, rounding: Rounding, gaps: np.ndarray | None) -> bytes:
+def model_tile(model: TileModel, rounding: Rounding, gaps: np.ndarray | None) -> bytes:
     writer, kind = Writer(), next(k for k, each in _MODELS.items() if isinstance(model, each))
     writer.numbers("Bh?", kind, rounding.exponent, gaps is not None)
     writer.put(rounding.bounds.astype(rounding.bounds.dtype.newbyteorder("<")).tobytes())
@@ -106,7 +106,9 @@ def read_tile(
     return values.reshape(shape)
 
 
-def _read_model(reader: Reader, model: type[Model], shape: Shape, dtype: np.dtype) -> np.ndarray:
+def _read_model(
+    reader: Reader, model: type[TileModel], shape: Shape, dtype: np.dtype
+) -> np.ndarray:
     exponent, has_gaps = reader.numbers("h?")
     bounds = np.frombuffer(reader.take(2 * dtype.itemsize), dtype.newbyteorder("<")).astype(dtype)
     require(np.isfinite(bounds).all() and bounds[0] <= bounds[1])
