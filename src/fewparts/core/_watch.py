@@ -3,15 +3,14 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from dask.base import get_scheduler
 from distributed import Client, KilledWorker
 from distributed.comm import CommClosedError
 
 from fewparts.core.errors import InputError
-
-Output = TypeVar("Output")
+from fewparts.core.threads import Output
 
 #: Seconds without a scheduler's answer or a worker: enough for a dead worker to be restarted.
 PATIENCE = 20

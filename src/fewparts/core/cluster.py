@@ -9,10 +9,8 @@ from typing import Any, TypeVar, cast
 import joblib
 import numpy as np
 
-from fewparts.core.threads import map_blocks, split
+from fewparts.core.threads import Output, Task, map_blocks, split
 
-Task = TypeVar("Task")
-Output = TypeVar("Output")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _LEAST_QUERIES, _MOST_QUERIES = 64, 8192

@@ -61,9 +61,8 @@ def draw_errors(
     ax.set(xlabel="Stored values", ylabel="Relative error, %")
     ax.grid(alpha=0.25)
     lines = dict(zip(errors, ax.lines, strict=False))
-    legend(
-        ax, lines, loc="lower left", bbox_to_anchor=(0, 1), ncols=4
-    )  # a phone has no room beside
+    # Above, as a phone has no room beside.
+    legend(ax, lines, loc="lower left", bbox_to_anchor=(0, 1), ncols=4)
     return figure
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.report._pictures import Picture, draw_pictures
-from fewparts.report._style import COLOURS, LITERAL, canvas, shortened, told_apart
+from fewparts.report._style import COLOURS, LITERAL, canvas, canvases, shortened, told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,8 +78,6 @@ def draw_loadings(
     Variants lie along their chromosomes, and many numbered features along a curve. Of other
     features, the heaviest get a bar each.
     """
-    from matplotlib.figure import Figure
-
     loadings, variants = model.loadings_, model.variants_
     names = getattr(model, "feature_names_in_", None) if names is None else names
     if names is not None and len(names) != loadings.shape[1]:
@@ -91,22 +89,13 @@ def draw_loadings(
     shown = (
         [component or 0] if ax or component is not None else range(min(len(loadings), _MOST_PANELS))
     )
-    panels: Any
-    if ax:
-        panels = [ax]
-    elif has_bars:
+    if has_bars:
         size = 1.5 + 2.6 * len(shown), 1.1 + 0.27 * min(loadings.shape[1], _MOST_BARS)
-        panels = Figure(size, layout="constrained").subplots(
-            1, len(shown), sharex=True, sharey=True, squeeze=False
-        )[0]
+        figure, panels = canvases(ax, size, ncols=len(shown), sharex=True, sharey=True)
     else:
-        size = 9, 0.7 + 1.9 * len(shown)
-        panels = Figure(size, layout="constrained").subplots(
-            len(shown), sharex=True, squeeze=False
-        )[:, 0]
+        figure, panels = canvases(ax, (9, 0.7 + 1.9 * len(shown)), nrows=len(shown), sharex=True)
     heaviest = np.sort(np.argsort(-np.abs(loadings[shown]).max(axis=0), kind="stable")[:_MOST_BARS])
     for k, panel in zip(shown, panels, strict=True):
-        figure, _ = canvas(panel, 0, 0)
         panel.set_title(component_name(model, k), fontsize="medium", loc="left")
         if has_bars:
             _draw_bars(panel, loadings[k], heaviest, names)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.core.text import printable
-from fewparts.report._style import COLOURS, LITERAL, MARKERS, canvas, legend
+from fewparts.report._style import COLOURS, LITERAL, MARKERS, canvases, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,21 +36,13 @@ class Curves:
 
 def draw_curves(*panels: Curves, ax: "Axes | None" = None) -> "Figure":
     """The panels side by side over one legend. A method looks the same in all of them."""
-    from matplotlib.figure import Figure
-
     if ax and len(panels) > 1:
         raise InputError("ax holds one panel; draw each in its own, or leave ax out.")
-    size = 2 + 4.5 * len(panels), 4.2
-    all_axes = (
-        [ax]
-        if ax
-        else Figure(size, layout="constrained").subplots(1, len(panels), squeeze=False)[0]
-    )
+    figure, all_axes = canvases(ax, (2 + 4.5 * len(panels), 4.2), ncols=len(panels))
     names = dict.fromkeys(name for panel in panels for name in panel.accuracies)
     looks = dict(zip(names, cycle(zip(COLOURS, MARKERS, strict=True)), strict=False))
     lines = {}
     for axes, panel in zip(all_axes, panels, strict=True):
-        figure, _ = canvas(axes, 0, 0)
         for name, accuracies in panel.accuracies.items():
             (colour, marker), heights = looks[name], 100 * np.asarray(accuracies)
             (lines[name],) = axes.plot(panel.values, heights, color=colour, marker=marker, ms=4.5)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from fewparts.core.text import printable
 
 if TYPE_CHECKING:
@@ -22,13 +24,18 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 def canvas(ax: "Axes | None", width: float, height: float) -> tuple["Figure", "Axes"]:
     """`ax` and its figure, or a new figure of this size in inches."""
+    figure, (ax,) = canvases(ax, (width, height))
+    return figure, ax
+
+
+def canvases(ax: Any, size: tuple[float, float], **grid: Any) -> tuple["Figure", list["Axes"]]:
+    """`canvas`, but a new figure has the panels that `grid` asks of ``subplots``."""
     from matplotlib.figure import Figure
 
-    ax = ax or Figure(figsize=(width, height), layout="constrained").subplots()
-    ax.spines[["top", "right"]].set_visible(False)
-    figure = ax.get_figure(root=True)
-    assert figure is not None
-    return figure, ax
+    panels = [ax] if ax else list(np.ravel(Figure(size, layout="constrained").subplots(**grid)))
+    for panel in panels:
+        panel.spines[["top", "right"]].set_visible(False)
+    return panels[0].get_figure(root=True), panels
 
 
 def legend(holder: "Axes | Figure", marks: Mapping[str, Any], **options: Any) -> None:

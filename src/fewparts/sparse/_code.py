@@ -1,6 +1,5 @@
 """`sparse_code`: every solver behind one function."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -67,7 +66,10 @@ def sparse_code(
     array([[2.  , 0.  , 0.25]])
     """
     options = Solver(solver, n_nonzero, tol, alpha, positive)
-    n_threads = thread_count(n_jobs)
+    return code_rows(X, atoms, options, thread_count(n_jobs))
+
+
+def code_rows(X: Any, atoms: Any, options: Solver, n_threads: int) -> sparse.csr_array:
     X, atoms = as_matrix(X, "X"), as_matrix(atoms, "atoms")
     if X.shape[1] != atoms.shape[1]:
         raise InputError(
@@ -113,7 +115,14 @@ def _code(
 
     if solver.is_plain_ridge:
         ridge = Ridge(dictionary, solver.ridge, n_threads)
-        return _ridge_codes(ridge, X.shape[0], make_queries, scales, n_threads)
+
+        def work(rows: slice) -> sparse.csr_array:
+            queries = make_queries(rows)
+            codes = ridge.codes(queries) * queries.lengths[:, None] * scales
+            return sparse.csr_array(codes if queries.scales is None else codes * queries.scales)
+
+        parts = map_blocks(work, split(X.shape[0], 256, n_threads), n_threads)
+        return sparse.vstack(list(parts), format="csr")
     blocks, flags = zip(
         *pursue(
             dictionary,
@@ -131,22 +140,6 @@ def _code(
     if redo.any():
         codes += _in_rows(_code(X[redo], atoms, solver, np.float64, incomplete, n_threads), redo)
     return codes
-
-
-def _ridge_codes(
-    ridge: Ridge,
-    n_queries: int,
-    make_queries: Callable[[slice], Queries],
-    scales: np.ndarray,
-    n_threads: int,
-) -> sparse.csr_array:
-    def work(rows: slice) -> sparse.csr_array:
-        queries = make_queries(rows)
-        codes = ridge.codes(queries) * queries.lengths[:, None] * scales
-        return sparse.csr_array(codes if queries.scales is None else codes * queries.scales)
-
-    blocks = map_blocks(work, split(n_queries, 256, n_threads), n_threads)
-    return sparse.vstack(list(blocks), format="csr")
 
 
 def _in_rows(codes: sparse.csr_array, rows: np.ndarray) -> sparse.csr_array:

@@ -9,19 +9,14 @@ from fewparts.sparse._compiled import state
 
 
 class GramSource:
+    """By itself, it serves a matrix that is stored whole, for which no query ever waits."""
+
     def __init__(self, form: int, rows: np.ndarray, slots: np.ndarray) -> None:
         nothing = np.empty((0, 0), rows.dtype)
         self.gram = state.Gram(form, rows, slots, nothing, nothing, nothing)
 
     def serve(self, block: state.Pursuit, statuses: np.ndarray, waiting: np.ndarray) -> None:
         """Provide what the `waiting` queries need for their next sweep."""
-
-
-class StoredGram(GramSource):
-    """The whole matrix is at hand, and no query ever waits."""
-
-    def __init__(self, rows: np.ndarray) -> None:
-        super().__init__(state.STORED, rows, np.arange(len(rows)))
 
 
 class CachedRows(GramSource):

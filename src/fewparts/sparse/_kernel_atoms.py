@@ -56,13 +56,16 @@ class PrecomputedAtoms(Atoms):
     def __init__(self, matrix: np.ndarray) -> None:
         super().__init__(len(matrix), len(matrix), np.float64)
         self.matrix = matrix
-        lengths = np.sqrt(np.maximum(np.diagonal(matrix), 0))
-        self.scales = reciprocal(lengths)
+        self.scales = reciprocal(np.sqrt(np.maximum(np.diagonal(matrix), 0)))
         self.common_length = _common_length(matrix)
         self.knows_lengths = self.common_length > 0
 
     def queries(self, X: Matrix) -> Queries:
-        return self._queries(as_dense(X) * self.scales)
+        correlations = as_dense(X) * self.scales
+        lengths = np.maximum(np.abs(correlations).max(axis=1), self.common_length)
+        out = self.empty_rows(len(lengths))
+        out[:, : self.n_atoms] = correlations * reciprocal(lengths)[:, None]
+        return Queries(out, lengths)
 
     def own_queries(self, rows: np.ndarray) -> Queries:
         return self.queries(self.matrix[rows])
@@ -70,12 +73,6 @@ class PrecomputedAtoms(Atoms):
     def write_gram(self, rows: Rows, out: np.ndarray) -> None:
         n_columns = out.shape[1]
         out[...] = self.matrix[rows, :n_columns] * self.scales[rows, None] * self.scales[:n_columns]
-
-    def _queries(self, correlations: np.ndarray) -> Queries:
-        lengths = np.maximum(np.abs(correlations).max(axis=1), self.common_length)
-        out = self.empty_rows(len(lengths))
-        out[:, : self.n_atoms] = correlations * reciprocal(lengths)[:, None]
-        return Queries(out, lengths)
 
 
 class ProjectedAtoms(LinearAtoms):

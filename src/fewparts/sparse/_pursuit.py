@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,17 +10,15 @@ from scipy import sparse
 
 from fewparts.core.progress import tracked
 from fewparts.core.simd import empty_tiles, padded
-from fewparts.core.threads import map_blocks, split
+from fewparts.core.threads import Output, map_blocks, split
 from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, dense_atoms, is_gram_worth_storing
 from fewparts.sparse._compiled import state
 from fewparts.sparse._compiled.active_set import row_start
 from fewparts.sparse._compiled.engine import advance
 from fewparts.sparse._compiled.gram import group_gains
 from fewparts.sparse._compiled.packing import pack_codes
-from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, GramSource, StoredGram
+from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, GramSource
 from fewparts.sparse._solver import Solver
-
-Output = TypeVar("Output")
 
 _TEAM, _TEAM_BYTES = 8, 256 * 2**10  # queries that take steps in turn, and the rows they may use
 _STORED_BLOCK_BYTES = 8 * 2**20  # stays in the cache between the product and the pursuit
@@ -121,7 +118,7 @@ def _plan(
     rows_per_query = capacity if rule.bounded else min(capacity, 64)
     worth_storing = is_gram_worth_storing(atoms.n_atoms, atoms.dtype, n_queries, rows_per_query)
     if not incomplete and (atoms.gram is not None or worth_storing):
-        stored = StoredGram(atoms.whole_gram(n_threads))
+        stored = GramSource(state.STORED, atoms.whole_gram(n_threads), np.arange(atoms.n_atoms))
         return lambda _: stored, int(np.clip(_STORED_BLOCK_BYTES // row_bytes, 128, 2048))
 
     small_bytes = 8 * (_basis_size(rule, capacity) + 10 * capacity)

@@ -1,7 +1,7 @@
 """Lossy compression of arrays, to a guaranteed error or a guaranteed size."""
 
 from fewparts.multiway.compression._compress import compress
-from fewparts.multiway.compression._compressed import Compressed, Damaged
+from fewparts.multiway.compression._compressed import Compressed
 from fewparts.multiway.compression._format.header import METHODS
 
-__all__ = ["METHODS", "Compressed", "Damaged", "compress"]
+__all__ = ["METHODS", "Compressed", "compress"]

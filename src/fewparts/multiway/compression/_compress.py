@@ -162,10 +162,8 @@ def _survey(tile: Tile, on_bytes: bool) -> Survey:
 
 def _combined(parts: Sequence[TileStats]) -> TileStats:
     exponent = max(part.exponent for part in parts)
-    parts, count = (
-        [part.rescaled(exponent) for part in parts],
-        sum(part.n_observed for part in parts),
-    )
+    parts = [part.rescaled(exponent) for part in parts]
+    count = sum(part.n_observed for part in parts)
     mean = sum(part.n_observed / (count or 1) * part.mean for part in parts)
     scatter = sum(part.scatter + part.n_observed * (part.mean - mean) ** 2 for part in parts)
     return TileStats(count, exponent, mean, scatter)

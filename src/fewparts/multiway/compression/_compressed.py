@@ -159,10 +159,6 @@ class Compressed:
         )
 
 
-class Damaged(InputError):
-    """Bytes that `compress` cannot have written."""
-
-
 def stored_bytes(shape: tuple[int, ...], dtype: np.dtype, attributes: Mapping[str, Any]) -> int:
     return math.prod(shape) * np.dtype(attributes.get("stored_dtype", dtype)).itemsize
 
@@ -197,5 +193,5 @@ def _is_sound(key: str, value: Any, stored: Any) -> bool:
 def _decoding() -> Iterator[None]:
     try:
         yield
-    except (ValueError, EOFError, struct.error, lzma.LZMAError) as error:
-        raise Damaged("The compressed data is damaged; copy it again or compress anew.") from error
+    except (ValueError, EOFError, struct.error, lzma.LZMAError) as e:
+        raise InputError("The compressed data is damaged; copy it again or compress anew.") from e

@@ -4,14 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice, pairwise, product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from fewparts.core.cluster import computed, watched
+from fewparts.core.threads import Output
 from fewparts.multiway._checks import Sliceable, Where
-
-Output = TypeVar("Output")
 
 _BLOCK_ENTRIES = 2**22
 _CHUNKS_AT_ONCE = 256  # whose results are held together

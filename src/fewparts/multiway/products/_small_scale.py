@@ -12,6 +12,7 @@ from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import Where, as_sliceable, check_fits, check_weights
 from fewparts.multiway.products._batch import BlockFitter, BlockTerms, along_blocks
+from fewparts.multiway.products._chunks import shifted
 from fewparts.multiway.products._decomposition import Expansion, assemble
 from fewparts.multiway.products._grid import Region, check_block, gridded_shape, regions
 from fewparts.multiway.products._marginals import subsets
@@ -49,10 +50,7 @@ class SmallScaleDecomposition(Expansion):
         for region in regions(where, self.block):
             supports = [region.rows(array, (i,)) for i, array in enumerate(self.supports)]
             batch = BlockTerms(supports, {u: region.rows(self.components[u], u) for u in kept})
-            inside = tuple(
-                slice(part.start - outer.start, part.stop - outer.start)
-                for part, outer in zip(region.where, where, strict=True)
-            )
+            inside = shifted(region.where, [-outer.start for outer in where])
             slab[inside] = region.from_blocks(batch.to_blocks())
         return slab
 

@@ -5,18 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 
 from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
-from fewparts.core.threads import serial_blas
+from fewparts.core.threads import Output, serial_blas
 from fewparts.multiway._checks import Sliceable, Where, refuse_infinity
 from fewparts.multiway._powers import times_power
 from fewparts.multiway.products._chunks import Buffered, is_dask, on_each_chunk, shifted
 
-Output = TypeVar("Output")
 Axes: TypeAlias = tuple[int, ...]
 Vectors: TypeAlias = Sequence[np.ndarray]
 #: Gives an approximation's values in one slab.

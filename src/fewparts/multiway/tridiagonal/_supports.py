@@ -1,6 +1,7 @@
 """The first pair of supports."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -66,10 +67,7 @@ def _leading_pair(A: Matrix, norm: float) -> Pair:
 
 
 def _product(vectors: list[np.ndarray], axes: tuple[int, ...]) -> np.ndarray:
-    product: np.ndarray = np.ones(1)
-    for axis in axes:
-        product = np.kron(product, _unit(vectors[axis]))
-    return product
+    return reduce(np.kron, (_unit(vectors[axis]) for axis in axes), np.ones(1))
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from fewparts.core.checks import (
 )
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, split, thread_count
-from fewparts.sparse._code import sparse_code
+from fewparts.sparse._code import code_rows
 from fewparts.sparse._solver import PENALISED_SOLVERS, Solver
 from fewparts.sparse.learning._methods import DEFAULT_N_ITER, METHODS, LearningState, learn
 
@@ -138,16 +138,7 @@ class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         """Dense codes. For sparse ones, give `components_` to `sparse_code`."""
         check_is_fitted(self)
         X, solver = self._rows(X, reset=False), self._checked_solver()
-        codes = sparse_code(
-            X,
-            self.components_,
-            solver=solver.name,
-            n_nonzero=solver.n_nonzero,
-            tol=solver.tol,
-            alpha=solver.alpha,
-            positive=solver.positive,
-            n_jobs=self.n_jobs,
-        )
+        codes = code_rows(X, self.components_, solver, thread_count(self.n_jobs))
         return codes.astype(X.dtype, copy=False).toarray()
 
     def inverse_transform(self, X: Any) -> np.ndarray:

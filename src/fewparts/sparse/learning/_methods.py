@@ -12,7 +12,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, serial_blas, split
-from fewparts.sparse._code import sparse_code
+from fewparts.sparse._code import code_rows
 from fewparts.sparse._solver import PENALISED_SOLVERS, Solver
 from fewparts.sparse.learning._renewal import (
     best_split,
@@ -81,22 +81,13 @@ class LearningState:
         self, rows: np.ndarray, solver: Solver, n_threads: int
     ) -> tuple[sparse.csc_array, np.ndarray]:
         """The codes, and their residuals, which are zero where a value is missing."""
-        residuals, alpha = np.empty_like(rows), solver.alpha
-        if solver.name == "lasso" and alpha is not None:
-            alpha /= self.scale
+        residuals = np.empty_like(rows)
+        if solver.name == "lasso" and solver.alpha is not None:
+            solver = replace(solver, alpha=solver.alpha / self.scale)
 
         def work(block: slice) -> sparse.csr_array:
             with silenced():
-                codes = sparse_code(
-                    rows[block],
-                    self.atoms,
-                    solver=solver.name,
-                    n_nonzero=solver.n_nonzero,
-                    tol=solver.tol,
-                    alpha=alpha,
-                    positive=solver.positive,
-                    n_jobs=1,
-                )
+                codes = code_rows(rows[block], self.atoms, solver, 1)
             left = np.subtract(rows[block], codes @ self.atoms, out=residuals[block])
             left[np.isnan(left)] = 0
             return codes
