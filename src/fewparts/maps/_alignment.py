@@ -8,7 +8,8 @@ import numpy as np
 from fewparts.core.checks import as_dense, as_matrix, check_count, has_missing
 from fewparts.core.errors import InputError
 
-_EARTH_RADIUS_KM = 6371.0088
+_EARTH_RADIUS_KM = 6371.0088  # the mean radius of the WGS 84 ellipsoid, (2a + b) / 3
+# Strict limits split a site, whose samples then vouch for each other; lax ones join sites.
 _LEAST_GAP, _ODDS = 2, 50  # against chance leaving such a gap around any group of places
 _WIDEST_SITE, _LARGEST_SITE = 0.1, 0.75  # of all samples' RMS radius, and of their number
 

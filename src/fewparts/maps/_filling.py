@@ -14,10 +14,11 @@ from fewparts.maps._noise import is_noise
 from fewparts.maps._scaled import ScaledTable
 from fewparts.maps._solvers import leading_axes
 
+# More would choose more finely, at a fit each.
 _RANKS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32, 48)
-_HIDDEN_SHARE, _MOST_HIDDEN = 0.1, 20_000
-_PATIENCE = 3  # ranks without a gain
-_SURE = 2.5  # standard errors of a gain in prediction
+_HIDDEN_SHARE, _MOST_HIDDEN = 0.1, 20_000  # more give a surer test of a poorer fit
+_PATIENCE = 3  # ranks without a gain; fewer save time, but may stop on a plateau
+_SURE = 2.5  # standard errors of a gain in prediction; luck gives so many 0.6% of the time
 _TRIAL, _FINAL = (20, 1e-2), (200, 1e-5)  # the most rounds, and the relative change that ends them
 
 

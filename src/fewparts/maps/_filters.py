@@ -12,7 +12,7 @@ from fewparts.core.threads import thread_count
 from fewparts.maps._compiled.calls import prune
 from fewparts.maps._scaled_genotypes import code_counts
 
-_MOST_BYTES = 512  # 2,048 samples measure an r² well enough
+_MOST_BYTES = 512  # 2,048 samples, which measure an r to about 1/√n = 0.02
 _BLOCK_BYTES = 2**23
 _HETEROZYGOTES, _EVEN_BITS = 0xAA, np.uint64(0x5555555555555555)
 

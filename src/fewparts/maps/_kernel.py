@@ -10,7 +10,7 @@ from fewparts.maps._spectrum import Spectrum
 
 KERNELS = ("linear", "rbf", "poly", "precomputed")
 _BLOCK_CELLS = 2**24
-_MANY_FEATURES = 100
+_MANY_FEATURES = 100  # weighs copying the neighbours' noise against ignoring what they know
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from fewparts.core.threads import serial_blas
 from fewparts.maps._spectrum import Spectrum
 
 BLOCK = 16
-_LEAST_STEPS = 10  # for the quadrature
+_LEAST_STEPS = 10  # for the quadrature: each costs a pass, and resolves the noise more finely
 _EXPECTED_STEPS = 40
 
 

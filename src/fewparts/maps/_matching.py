@@ -11,7 +11,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.genotypes import Variants, chromosome_key
 
 _OTHER_STRAND = {"A": "T", "C": "G", "G": "C", "T": "A", "": ""}
-_ENOUGH = 1000  # variants, or half of a smaller map's
+_ENOUGH = 1000  # variants, or half of a smaller map's; fewer give a noisier place
 _USED = {
     "by_id": "by id",
     "by_position": "by position",

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# More sums and terms know a changed sample more surely, and make a saved map larger.
 _MOST_SUMS, _MOST_TERMS, _LEAST_TERMS = 128, 32, 4
-_CHANCE, _MOST_NEAR_COPIES = 1e-4, 6
+_CHANCE, _MOST_NEAR_COPIES = 1e-4, 6  # of taking a stranger for known; neighbours looked at
 
 
 @dataclass(frozen=True)

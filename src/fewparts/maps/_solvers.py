@@ -17,7 +17,7 @@ MOST_IN_GRAM = 20_000
 _ITERATE_FROM = {np.float32: 1500, np.float64: 2500}
 _TOLERANCE = {np.float32: 1e-3, np.float64: 1e-12}
 _ROUNDING = {np.float32: 1e-6, np.float64: 1e-13}
-_SAFE_TO_SQUARE = 1e-4  # an eigenvalue, relative to the first
+_SAFE_TO_SQUARE = 1e-4  # an eigenvalue over the first; squaring then errs by eps / 1e-4 of it
 
 
 def leading_axes(

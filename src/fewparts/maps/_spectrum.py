@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_TRACY_WIDOM = 2.02  # its 99th percentile
-_TALL = 100  # samples a feature, from which nothing shrinks
+_TRACY_WIDOM = 2.02  # the 99th percentile of that law for real matrices: a test at the 1% level
+_TALL = 100  # samples a feature; shrinkage goes as features over samples, so is then slight
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from fewparts.core.rows import reciprocal
 from fewparts.sparse._atoms import Atoms
 from fewparts.sparse._compiled import state
 
-DEFAULT_N_NONZERO = 30
-DEFAULT_ALPHA = 0.01
+DEFAULT_N_NONZERO = 30  # more fit closer, but take longer and fit noise too
+DEFAULT_ALPHA = 0.01  # for unit rows; more gives a sparser or steadier code, and a looser fit
 #: Room for one code when the caller sets no bound; its basis takes 67 MB.
 MAX_UNBOUNDED_NONZERO = 4096
 
 #: Added to squared lengths in float64; see `state.Rule`.
-SLACK = 1e-9
+SLACK = 1e-9  # far above the rounding of a squared length, which is at most one
 
 _CHOICES = {
     "mp": state.MATCHING,

@@ -12,7 +12,7 @@ from fewparts.multiway.compression._plain import PLAIN_METHODS, Ladder
 from fewparts.multiway.compression._search import Limit, search
 from fewparts.multiway.compression._tile import SLACK, Tile
 
-_N_FILLS = 8
+_N_FILLS = 8  # each codes the tile once more, to make its gaps cheaper
 #: How many rungs of a ladder in a row may do worse before it is left.
 _PATIENCE = 2
 

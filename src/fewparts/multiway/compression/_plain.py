@@ -23,8 +23,9 @@ from fewparts.multiway.products import (
 )
 from fewparts.multiway.tridiagonal import tmempr
 
+# More might give a smaller file, at a search each.
 _BLOCK_SIDES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 3, 2)
-_MOST_SPLITS = 4
+_MOST_SPLITS = 4  # unfoldings; each costs a ladder of its own
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from fewparts.multiway.compression._tile import Tile
 Found = TypeVar("Found", bound=TileModel)
 #: Values are below 1, and a tile's norm below 2**12, so these keep all integers within 50 bits.
 LEAST_STEP, GREATEST_STEP = 2.0**-38, 2.0**13
-_MOST_TRIALS = 24
+_MOST_TRIALS = 24  # bounds the time; stopping early leaves some of the limit unused
 
 
 class Limit(NamedTuple):

@@ -14,8 +14,8 @@ from fewparts.multiway.products._reductive import TIE, distinct_orders
 from fewparts.multiway.products._source import Axes, Vectors
 from fewparts.multiway.products._spectral import signs_of
 
-_MOST_SEARCHED = 4
-_N_SWEEPS = 10
+_MOST_SEARCHED = 4  # axes; n have n!/2 orders of reduction, and each is tried on every block
+_N_SWEEPS = 10  # fixed, so that all blocks go in step; more trade time for error
 
 
 class BlockTerms(NamedTuple):

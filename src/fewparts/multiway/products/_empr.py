@@ -35,7 +35,7 @@ from fewparts.multiway.products._supports import (
 CANCELLATION = 1e-3
 #: The memory that a component takes beside its entries, in float64 values.
 _OVERHEAD = 100
-_SWEEPS_PER_FILL = 3
+_SWEEPS_PER_FILL = 3  # few, since the next filling moves the optimum again
 
 
 def empr(

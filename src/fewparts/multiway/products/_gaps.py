@@ -9,11 +9,11 @@ import numpy as np
 from fewparts.multiway._checks import Where
 from fewparts.multiway.products._source import WeightedArray
 
-MOST_FILLS = 200
+MOST_FILLS = 200  # bounds the time, as each round is a whole fit
 #: Filling ends when a round takes less than this part off the error. Slower gains come from
 #: filled values that drift where no observation holds them.
 SETTLED = 1e-4
-EXACT = 1e-14
+EXACT = 1e-14  # a relative error of some 50 roundings in float64
 
 
 class Approximation(Protocol):

@@ -15,7 +15,7 @@ from fewparts.multiway.products._source import Axes, Vectors, WeightedArray
 from fewparts.multiway.products._spectral import leading_support
 from fewparts.multiway.products._supports import Supports
 
-_MOST_SEARCHED_IN_FULL = 6
+_MOST_SEARCHED_IN_FULL = 6  # axes, with 6!/2 = 360 orders; more are searched greedily
 #: A later order must gain this much, or rounding would choose among equals.
 TIE = 1e-13
 

@@ -18,10 +18,10 @@ from fewparts.multiway.products._marginals import (
 from fewparts.multiway.products._source import Axes, Vectors, WeightedArray
 from fewparts.multiway.products._spectral import gram, leading_eigenvector, leading_support
 
-MOST_SWEEPS = 100
+MOST_SWEEPS = 100  # bounds the time, as each reads the array about once an axis
 #: Optimising ends when a sweep takes less than this part off the squared error.
 _SETTLED = 1e-9
-_ROUNDING = 1e-14
+_ROUNDING = 1e-14  # of a sum of shares: some 50 roundings in float64
 
 
 class Supports(NamedTuple):

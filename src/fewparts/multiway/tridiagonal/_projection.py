@@ -9,7 +9,7 @@ from fewparts.core.checks import Matrix, as_dense, has_missing, incomplete_rows
 from fewparts.multiway.tridiagonal._tmempr import tmempr
 
 #: A row with gaps is fitted as if noise held this share of each component's weight.
-_GAP_RIDGE = 0.01
+_GAP_RIDGE = 0.01  # more steadies a row with few values, and draws it to the mean
 
 
 class Projection(NamedTuple):

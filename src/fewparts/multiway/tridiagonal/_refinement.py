@@ -11,7 +11,7 @@ from fewparts.multiway.tridiagonal._supports import Pair, starting_pair
 from fewparts.multiway.tridiagonal._truncation import Factors, by_terms
 
 #: The steps stop when further ones take less than this share off the squared error.
-_SETTLED = 0.005
+_SETTLED = 0.005  # less comes closer to the SVD, for more steps
 #: A matrix with this many entries is read from slow memory in every step.
 _LARGE = 2**17
 #: The rank from which the steps take longer than a copy and a last product.

@@ -13,7 +13,7 @@ from fewparts.multiway.tridiagonal._recurrence import PROBE_SEED, Recurrence
 from fewparts.multiway.tridiagonal._unfolding import column_axes, matrix_shape
 
 Pair = tuple[np.ndarray, np.ndarray]
-_STRIDE, _MOST_STEPS = 8, 200
+_STRIDE, _MOST_STEPS = 8, 200  # steps between tests of convergence, and a bound on the time
 
 
 def as_supports(supports: Any, shape: tuple[int, ...], row_axes: tuple[int, ...]) -> str | Pair:

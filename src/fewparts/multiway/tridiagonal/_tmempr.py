@@ -19,7 +19,7 @@ from fewparts.multiway.tridiagonal._unfolding import as_row_axes, unfold
 
 #: Below this relative error, the difference of two energies is too rough to report.
 _CANCELLATION = 1e-3
-_MOST_FILLS, _FILL_SETTLED = 100, 1e-4
+_MOST_FILLS, _FILL_SETTLED = 100, 1e-4  # a bound on the time; the least gain that is worth a fit
 
 
 def tmempr(

@@ -27,7 +27,7 @@ from fewparts.sparse._compiled.state import (
 
 # A plan is the place of an atom that is to leave, or one of these.
 _JOIN, _STOP, _GIVE_UP = -1, -2, -3
-_OFF_PATH = 1e-7
+_OFF_PATH = 1e-7  # a weight this far past zero is lost precision; less would give up sooner
 _PREFETCHED_LINES = 16
 
 

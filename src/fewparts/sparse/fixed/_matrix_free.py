@@ -20,11 +20,11 @@ _AGREEMENT = 1e-4
 _ROUGH_AGREEMENT = 1e-3
 #: The soft threshold, as a share of a typical measurement. It sets the speed, not the answer.
 _THRESHOLD = 0.1
-_RELAXATION = 1.5
+_RELAXATION = 1.5  # Douglas-Rachford converges for any value between 0 and 2
 #: Each greedy round enlarges the support by this share, and takes a few steps to refit it.
-_GROWTH = 0.2
+_GROWTH = 0.2  # more takes fewer rounds, but admits more wrong atoms
 _STEPS_PER_ROUND = 6
-_FINAL_STEPS = 60
+_FINAL_STEPS = 60  # bounds the time of the last least-squares fit
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ RECOVERY_SOLVERS = ("omp", "bp", "lasso")
 MAX_SMALL_CELLS = 2**18
 #: The engine brings every measured atom to length one. One that the sensor all but misses would
 #: then be as cheap as any, and its huge weight would swamp the places that were not measured.
-_LEAST_SEEN = 0.1
+_LEAST_SEEN = 0.1  # of the expected length; more would also drop atoms that the signal needs
 
 
 def recover(

@@ -15,8 +15,8 @@ from fewparts.core.errors import InputError
 
 #: Daubechies' least asymmetric wavelet with four vanishing moments.
 _WAVELET = "sym4"
-_MOST_LEVELS = 5
-_MOST_SCALES = 5
+_MOST_LEVELS = 5  # more shrink the dense coarsest band, but pad each side to a multiple of 2ⁿ
+_MOST_SCALES = 5  # the same trade, for curvelets
 
 
 class MissingExtra(InputError):

@@ -23,9 +23,10 @@ from fewparts.sparse.learning._renewal import (
 from fewparts.sparse.learning._update import update_atoms
 
 METHODS = ("online", "ksvd")
-DEFAULT_N_ITER = {"online": 200, "ksvd": 60}
-_POWER_ROUNDS = 3
+DEFAULT_N_ITER = {"online": 200, "ksvd": 60}  # more trade time for a closer fit
+_POWER_ROUNDS = 3  # in place of an SVD; few will do, as they start from the last atom
 _BLOCK_PRODUCTS = 2**24
+# These trade settled atoms against leaving a poor start or a local minimum.
 _FORGETTING = 8.0  # of n samples, the i-th counts (i / n) to this power
 _PATIENCE = 8  # samples per atom between two looks for wasted atoms
 _DEAD, _WEAK = 1e-4, 0.3  # shares of the median atom's energy and worth

@@ -7,9 +7,9 @@ from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.rows import has_direction, reciprocal, unit_rows
 from fewparts.core.threads import split
 
-_SAME = 1 - 1e-9
+_SAME = 1 - 1e-9  # a cosine that only copies reach, with room for rounding
 _STRIP = 256
-_SPLITS_TRIED, _POWER_ROUNDS = 4, 5
+_SPLITS_TRIED, _POWER_ROUNDS = 4, 5  # more may find a better split, and take longer
 
 
 def distinct_directions(
