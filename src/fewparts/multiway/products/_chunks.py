@@ -4,14 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice, pairwise, product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from fewparts.core.cluster import computed, watched
+from fewparts.core.threads import Output
 from fewparts.multiway._checks import Sliceable, Where
-
-Result = TypeVar("Result")
 
 _BLOCK_ENTRIES = 2**22
 _CHUNKS_AT_ONCE = 256  # whose results are held together
@@ -56,8 +55,8 @@ def is_dask(X: Sliceable) -> bool:
 
 
 def on_each_chunk(
-    X: Any, work: Callable[[np.ndarray, Where], Result]
-) -> Iterator[tuple[Where, Result]]:
+    X: Any, work: Callable[[np.ndarray, Where], Output]
+) -> Iterator[tuple[Where, Output]]:
     """Each place in the Dask array `X`, and what `work` makes of it on the worker that has it."""
     import dask
 

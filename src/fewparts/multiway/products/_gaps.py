@@ -7,13 +7,13 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from fewparts.multiway._checks import Where
-from fewparts.multiway.products._source import Source
+from fewparts.multiway.products._source import WeightedArray
 
-MOST_FILLS = 200
+MOST_FILLS = 200  # bounds the time, as each round is a whole fit
 #: Filling ends when a round takes less than this part off the error. Slower gains come from
 #: filled values that drift where no observation holds them.
 SETTLED = 1e-4
-EXACT = 1e-14
+EXACT = 1e-14  # a relative error of some 50 roundings in float64
 
 
 class Approximation(Protocol):
@@ -23,7 +23,9 @@ class Approximation(Protocol):
 Fit = TypeVar("Fit", bound=Approximation)
 
 
-def fit_around_gaps(source: Source, fit: Callable[[Source, Fit | None], Fit]) -> tuple[Fit, float]:
+def fit_around_gaps(
+    source: WeightedArray, fit: Callable[[WeightedArray, Fit | None], Fit]
+) -> tuple[Fit, float]:
     """The best of the successive fits on the observed entries, and its relative error there.
 
     `fit` is given the filled array and the fit that filled it.

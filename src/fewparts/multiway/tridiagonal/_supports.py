@@ -1,6 +1,7 @@
 """The first pair of supports."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from fewparts.multiway.tridiagonal._recurrence import PROBE_SEED, Recurrence
 from fewparts.multiway.tridiagonal._unfolding import column_axes, matrix_shape
 
 Pair = tuple[np.ndarray, np.ndarray]
-_STRIDE, _MOST_STEPS = 8, 200
+_STRIDE, _MOST_STEPS = 8, 200  # steps between tests of convergence, and a bound on the time
 
 
 def as_supports(supports: Any, shape: tuple[int, ...], row_axes: tuple[int, ...]) -> str | Pair:
@@ -66,10 +67,7 @@ def _leading_pair(A: Matrix, norm: float) -> Pair:
 
 
 def _product(vectors: list[np.ndarray], axes: tuple[int, ...]) -> np.ndarray:
-    product: np.ndarray = np.ones(1)
-    for axis in axes:
-        product = np.kron(product, _unit(vectors[axis]))
-    return product
+    return reduce(np.kron, (_unit(vectors[axis]) for axis in axes), np.ones(1))
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -19,9 +19,9 @@ from fewparts.core.checks import (
 )
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, split, thread_count
-from fewparts.sparse._code import sparse_code
+from fewparts.sparse._code import code_rows
 from fewparts.sparse._solver import PENALISED_SOLVERS, Solver
-from fewparts.sparse.learning._methods import DEFAULT_N_ITER, METHODS, Training, learn
+from fewparts.sparse.learning._methods import DEFAULT_N_ITER, METHODS, LearningState, learn
 
 
 def _is_online(model: "DictionaryLearner") -> bool:
@@ -122,7 +122,7 @@ class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         X = self._rows(X, reset=is_first)
         if is_first:
             random = check_random_state(self.random_state)
-            self.training_ = Training.start(X, self.n_atoms, solver, random)
+            self.training_ = LearningState.start(X, self.n_atoms, solver, random)
         elif self.n_atoms != len(self.components_):
             raise InputError(
                 f"n_atoms is {self.n_atoms}, but {len(self.components_)} atoms have been learned; "
@@ -138,16 +138,7 @@ class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         """Dense codes. For sparse ones, give `components_` to `sparse_code`."""
         check_is_fitted(self)
         X, solver = self._rows(X, reset=False), self._checked_solver()
-        codes = sparse_code(
-            X,
-            self.components_,
-            solver=solver.name,
-            n_nonzero=solver.n_nonzero,
-            tol=solver.tol,
-            alpha=solver.alpha,
-            positive=solver.positive,
-            n_jobs=self.n_jobs,
-        )
+        codes = code_rows(X, self.components_, solver, thread_count(self.n_jobs))
         return codes.astype(X.dtype, copy=False).toarray()
 
     def inverse_transform(self, X: Any) -> np.ndarray:

@@ -12,7 +12,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, serial_blas, split
-from fewparts.sparse._code import sparse_code
+from fewparts.sparse._code import code_rows
 from fewparts.sparse._solver import PENALISED_SOLVERS, Solver
 from fewparts.sparse.learning._renewal import (
     best_split,
@@ -23,9 +23,10 @@ from fewparts.sparse.learning._renewal import (
 from fewparts.sparse.learning._update import update_atoms
 
 METHODS = ("online", "ksvd")
-DEFAULT_N_ITER = {"online": 200, "ksvd": 60}
-_POWER_ROUNDS = 3
+DEFAULT_N_ITER = {"online": 200, "ksvd": 60}  # more trade time for a closer fit
+_POWER_ROUNDS = 3  # in place of an SVD; few will do, as they start from the last atom
 _BLOCK_PRODUCTS = 2**24
+# These trade settled atoms against leaving a poor start or a local minimum.
 _FORGETTING = 8.0  # of n samples, the i-th counts (i / n) to this power
 _PATIENCE = 8  # samples per atom between two looks for wasted atoms
 _DEAD, _WEAK = 1e-4, 0.3  # shares of the median atom's energy and worth
@@ -33,7 +34,7 @@ _DUPLICATE, _ROUNDING = 0.02, 1e-12  # squared sines; the first is a cosine of 0
 
 
 @dataclass
-class Training:
+class LearningState:
     """Atoms of length one, and all that is needed to go on learning them."""
 
     atoms: np.ndarray
@@ -45,14 +46,14 @@ class Training:
     @classmethod
     def start(
         cls, X: Matrix, n_atoms: int, solver: Solver, random: np.random.RandomState
-    ) -> "Training":
+    ) -> "LearningState":
         with serial_blas():
             atoms = first_atoms(X, n_atoms, random, solver.positive)
         values = X.data if sparse.issparse(X) else X
         ends = [end.reduce(values, axis=None, initial=0) for end in (np.fmin, np.fmax)]
         return cls(atoms, np.zeros(n_atoms), float(np.abs(ends).max()) or 1.0)
 
-    def copy(self) -> "Training":
+    def copy(self) -> "LearningState":
         return replace(self, atoms=self.atoms.copy(), energies=self.energies.copy())
 
     def step(
@@ -81,22 +82,13 @@ class Training:
         self, rows: np.ndarray, solver: Solver, n_threads: int
     ) -> tuple[sparse.csc_array, np.ndarray]:
         """The codes, and their residuals, which are zero where a value is missing."""
-        residuals, alpha = np.empty_like(rows), solver.alpha
-        if solver.name == "lasso" and alpha is not None:
-            alpha /= self.scale
+        residuals = np.empty_like(rows)
+        if solver.name == "lasso" and solver.alpha is not None:
+            solver = replace(solver, alpha=solver.alpha / self.scale)
 
         def work(block: slice) -> sparse.csr_array:
             with silenced():
-                codes = sparse_code(
-                    rows[block],
-                    self.atoms,
-                    solver=solver.name,
-                    n_nonzero=solver.n_nonzero,
-                    tol=solver.tol,
-                    alpha=alpha,
-                    positive=solver.positive,
-                    n_jobs=1,
-                )
+                codes = code_rows(rows[block], self.atoms, solver, 1)
             left = np.subtract(rows[block], codes @ self.atoms, out=residuals[block])
             left[np.isnan(left)] = 0
             return codes
@@ -146,7 +138,7 @@ def learn(
     n_iter: int,
     batch_size: int,
     n_threads: int,
-) -> Training:
+) -> LearningState:
     """Start from samples, and take `n_iter` batches or passes of K-SVD."""
     online = method == "online"
     if not online and not may_be_dense(X):
@@ -154,7 +146,7 @@ def learn(
             f"K-SVD would fill in {X.shape[0]:,} × {X.shape[1]:,} sparse values, and the limit is "
             f"{MAX_DENSE_CELLS:,}; use method='online'."
         )
-    training = Training.start(X, n_atoms, solver, random)
+    training = LearningState.start(X, n_atoms, solver, random)
     batches = islice(_batches(X, batch_size if online else X.shape[0], random), n_iter)
     with serial_blas():
         for turn, batch in enumerate(tracked(batches, "Learning atoms", n_iter)):
