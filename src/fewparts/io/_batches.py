@@ -13,7 +13,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.threads import split
 from fewparts.io._arrays import find_companions, parse_arrays
 from fewparts.io._bags._assemble import Bags
-from fewparts.io._column_names import Source, source_named
+from fewparts.io._column_names import GroupKind, source_named
 from fewparts.io._columns import ROLES
 from fewparts.io._dispatch import read
 from fewparts.io._formats import find_format, list_variables
@@ -69,7 +69,7 @@ class _Survey:
         keys = map(np.concatenate, self.keys.values())
         return (
             self.has_leaks
-            or Source.PERSON in map(source_named, self.keys)
+            or GroupKind.PERSON in map(source_named, self.keys)
             or bool(replace(self.thinned[0], X=X).leaks(y, self.request))
             or any(len(np.unique(hashes)) < len(hashes) for hashes in keys)
             or self.seen.get("group", {}) == self.seen.get("label")

@@ -21,7 +21,7 @@ _IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _EXACTLY = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
 
 
-class Block(NamedTuple):
+class CsvBlock(NamedTuple):
     data: bytes  # whole rows in UTF-8
     separator: str
     request: Request
@@ -58,7 +58,7 @@ class Block(NamedTuple):
 
     def _read_wide(
         self, X: np.ndarray, features: Sequence[int], width: int, decimal: str
-    ) -> "Block | None":
+    ) -> "CsvBlock | None":
         """Read neighbouring features as one long column, since pandas pays for each column.
 
         Returns the other cells, with one in the features' place; None if this does not apply.

@@ -34,7 +34,7 @@ _WAVELENGTH = re.compile(
 _DIGITS = re.compile(r"\d+")
 
 
-class Source(IntEnum):
+class GroupKind(IntEnum):
     """What the rows that share a value have in common, with the surest first."""
 
     PERSON = 0
@@ -50,9 +50,9 @@ def words_of(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|(?<=.)#", name.casefold()))
 
 
-def source_named(name: str) -> Source | None:
+def source_named(name: str) -> GroupKind | None:
     words = words_of(name)
-    kinds = zip(Source, (_PERSON, _SPECIMEN, _GROUP), strict=True)
+    kinds = zip(GroupKind, (_PERSON, _SPECIMEN, _GROUP), strict=True)
     return next((kind for kind, form in kinds if form.fullmatch(words)), None) if words else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from fewparts.core.groups import joined
-from fewparts.io._column_names import Source, source_named
+from fewparts.io._column_names import GroupKind, source_named
 from fewparts.io._labels import as_classes, as_names, plainly_differ
 from fewparts.io._samples import Request
 from fewparts.io._spelling import name_keys
@@ -39,12 +39,12 @@ def find_groups(
     found = {  # a person who occurs once may occur in the test set too
         name: _as_groups(cells, request)
         for name, cells in keys.items()
-        if sources[name] is Source.PERSON or _repeats(cells)
+        if sources[name] is GroupKind.PERSON or _repeats(cells)
     }
 
-    def rank(name: str) -> tuple[bool, bool, Source]:
+    def rank(name: str) -> tuple[bool, bool, GroupKind]:
         crosses = y is not None and len(_pairs(found[name], y)) > _count(found[name])
-        return sources[name] is not Source.PERSON, crosses, sources[name]
+        return sources[name] is not GroupKind.PERSON, crosses, sources[name]
 
     for name in sorted(found, key=rank):
         own = found[name]
@@ -54,7 +54,7 @@ def find_groups(
             continue
         wider = joined(groups, own)
         n_groups = _count(wider)
-        if _ENOUGH_GROUPS <= n_groups < _count(groups) and _can_group(wider, y, Source.UNKNOWN):
+        if _ENOUGH_GROUPS <= n_groups < _count(groups) and _can_group(wider, y, GroupKind.UNKNOWN):
             is_enough = n_groups == _count(own)
             groups, used = own if is_enough else wider, [*used * (not is_enough), name]
     return groups, used
@@ -65,11 +65,11 @@ def is_the_label(groups: np.ndarray, y: np.ndarray | None) -> bool:
     return y is not None and groups.dtype.kind == y.dtype.kind and np.array_equal(groups, y)
 
 
-def _source(name: str, is_column: bool) -> Source:
+def _source(name: str, is_column: bool) -> GroupKind:
     if not is_column and (name := stem_of(name)) == "groups":  # as scikit-learn calls them
-        return Source.SPECIMEN
+        return GroupKind.SPECIMEN
     found = source_named(name)
-    return Source.UNKNOWN if found is None else found
+    return GroupKind.UNKNOWN if found is None else found
 
 
 def _pairs(groups: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -90,12 +90,12 @@ def _as_groups(cells: np.ndarray, request: Request) -> np.ndarray:
     return as_classes(names.astype(str))
 
 
-def _can_group(groups: np.ndarray, y: np.ndarray | None, source: Source) -> bool:
+def _can_group(groups: np.ndarray, y: np.ndarray | None, source: GroupKind) -> bool:
     """A name that may mean anything must not be the class again, or a category across classes."""
     n_groups = _count(groups)
     if n_groups < 2 or is_the_label(groups, y):
         return False
-    if y is None or source is not Source.UNKNOWN:
+    if y is None or source is not GroupKind.UNKNOWN:
         return True
     pairs = _pairs(groups, y)
     if n_groups < min(_ENOUGH_GROUPS, len(pairs)):

@@ -12,9 +12,9 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
-from fewparts.io._blocks import Block
+from fewparts.io._blocks import CsvBlock
+from fewparts.io._bulk_rows import N_FIRST_ROWS, N_LAST_ROWS, Irregular
 from fewparts.io._decode import Bytes, Decoded
-from fewparts.io._middle import N_FIRST_ROWS, N_LAST_ROWS, Irregular
 from fewparts.io._samples import Request
 from fewparts.io._text import Text, split_rows, to_text
 
@@ -49,7 +49,7 @@ def abridge(source: Decoded, request: Request, block_bytes: int | None = None) -
         blocks.append(slice(start, start := data.find(b"\n", start + size, stop) + 1 or stop))
     views = [memoryview(data)[block] for block in blocks]
     lengths = _in_threads(lambda view: _count(view, "\n"), views)
-    middle = _TextMiddle(data, blocks, lengths, text.delimiter, request, after, sum(lengths))
+    middle = _TextBulk(data, blocks, lengths, text.delimiter, request, after, sum(lengths))
     last = [row._replace(number=row.number + after + middle.n_rows) for row in last]
     return replace(text, rows=text.rows + last, middle=middle, accented=source.first_accented())
 
@@ -66,7 +66,7 @@ class Piece(NamedTuple):
 def in_pieces(text: Text, n_bytes: int) -> list[Piece] | None:
     """Of about `n_bytes` each; None if a cut would fall inside a quotation."""
     middle = text.middle
-    assert isinstance(middle, _TextMiddle)
+    assert isinstance(middle, _TextBulk)
     try:
         counts = [_count_rows(middle, block) for block in middle.blocks]
     except InputError:
@@ -76,7 +76,7 @@ def in_pieces(text: Text, n_bytes: int) -> list[Piece] | None:
     end = [row._replace(number=row.number + shift) for row in text.rows[len(top) :]]
     text = replace(text, rows=top + end)
 
-    def whole(part: _TextMiddle) -> Text:
+    def whole(part: _TextBulk) -> Text:
         lines = Decoded(part.data, None).lines(part.blocks[0].start, part.blocks[-1].stop).lines
         rows = split_rows(lines, text.delimiter, part.request)
         rows = (row._replace(number=row.number + part.after) for row in rows)
@@ -95,7 +95,7 @@ def in_pieces(text: Text, n_bytes: int) -> list[Piece] | None:
     return pieces
 
 
-def _count_rows(middle: "_TextMiddle", block: slice) -> int:
+def _count_rows(middle: "_TextBulk", block: slice) -> int:
     """A quotation may join lines, and a lone carriage return ends one."""
     data = middle.data[block]
     codes = np.frombuffer(data, np.uint8)
@@ -123,7 +123,7 @@ def _count(data: bytes | memoryview, character: str) -> int:
 
 
 @dataclass
-class _TextMiddle:
+class _TextBulk:
     data: Bytes
     blocks: list[slice]
     lengths: list[int]  # of the blocks, in lines
@@ -142,7 +142,9 @@ class _TextMiddle:
             data = self.data[span]
             if b"#" in data and (data.startswith(b"#") or b"\n#" in data):
                 raise Irregular  # perhaps a comment
-            block = Block(data, r"\s+" if self.delimiter == " " else self.delimiter, self.request)
+            block = CsvBlock(
+                data, r"\s+" if self.delimiter == " " else self.delimiter, self.request
+            )
             try:
                 cells, may_be_short = block.read_into(out, features, texts, width, decimal)
             except (ValueError, OverflowError):

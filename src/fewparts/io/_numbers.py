@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fewparts.io._blocks import Block
+from fewparts.io._blocks import CsvBlock
 from fewparts.io._columns import Columns
 from fewparts.io._header import MISSING, TRUTHS
 from fewparts.io._messages import decoding, quoted
@@ -75,7 +75,7 @@ def _parse_into(
     X: np.ndarray, part: Text, columns: Columns, texts: list[int], decimal: str, request: Request
 ) -> list[np.ndarray]:
     data = "\n".join(row.text or '""' for row in part.rows).encode(errors="replace")
-    block, features = Block(data, part.delimiter, request), columns.features
+    block, features = CsvBlock(data, part.delimiter, request), columns.features
     # Rows may differ in their empty cells at the end, and pandas goes by the first.
     width, first = max(row.width for row in part.rows), part.rows[0]
     if first.width < width:

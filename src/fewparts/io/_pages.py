@@ -12,7 +12,7 @@ from fewparts.io._encoding import Encoding
 
 
 @dataclass(frozen=True)
-class Page:
+class ImagePage:
     values: np.ndarray  # upright height × width [× channels], with NaN where there is no data
     depth: np.dtype  # their type, had they no gaps
     white: int = 255  # the value of full brightness; floats count as running to 255
@@ -46,11 +46,11 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Pages:
+class ImagePages:
     """Known from the headers alone. Previews and masks are no pages."""
 
     sizes: list[int]  # in pixels
-    read: Callable[[], Iterator[Page]]
+    read: Callable[[], Iterator[ImagePage]]
     n_channels: int
     has_palette: bool
     is_stack: bool = False  # rather than an animation

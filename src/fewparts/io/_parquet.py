@@ -8,9 +8,9 @@ import numpy as np
 
 from fewparts.core.limits import check_unpacked
 from fewparts.io._blocks import as_texts, fill
+from fewparts.io._bulk_rows import N_FIRST_ROWS, N_LAST_ROWS, Irregular
 from fewparts.io._cell_text import cell_text, csv_row
 from fewparts.io._messages import decoding, quoted
-from fewparts.io._middle import N_FIRST_ROWS, N_LAST_ROWS, Irregular
 from fewparts.io._samples import Request
 from fewparts.io._text import Row, Text
 
@@ -35,7 +35,7 @@ class Parquet:
             return None
         between = [column.slice(N_FIRST_ROWS, n_between) for column in self.columns]
         ends = self._text(range(N_FIRST_ROWS), range(n_rows - N_LAST_ROWS, n_rows))
-        return replace(ends, middle=_Middle(between, self.request, N_FIRST_ROWS + 1, n_between))
+        return replace(ends, middle=_TypedBulk(between, self.request, N_FIRST_ROWS + 1, n_between))
 
     def _text(self, *spans: range) -> Text:
         rows = [Row(1, *csv_row(self.names))]
@@ -143,7 +143,7 @@ def _spread(name: str, column: Any, request: Request) -> list[tuple[str, Any]]:
 
 
 @dataclass
-class _Middle:
+class _TypedBulk:
     columns: list[Any]
     request: Request
     after: int

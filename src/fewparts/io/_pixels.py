@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, ImageOps
 from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PAGES, check_memory
 from fewparts.core.text import count, dimensions
-from fewparts.io._pages import Page, Pages, check_pixels, too_large, upright
+from fewparts.io._pages import ImagePage, ImagePages, check_pixels, too_large, upright
 
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "WEBP")
@@ -24,11 +24,11 @@ _PNG_DEPTH = 24  # the place of that byte
 class Pixels(NamedTuple):
     values: np.ndarray  # [pages ×] height × width [× channels]
     note: str  # which says which
-    first: Page
+    first: ImagePage
 
 
 @contextmanager
-def open_image(source: Path | IO[bytes], name: object) -> Iterator[Pages]:
+def open_image(source: Path | IO[bytes], name: object) -> Iterator[ImagePages]:
     """Nothing is decoded yet, and a file past the limits is refused."""
     with source.open("rb") if isinstance(source, Path) else nullcontext(source) as stream:
         n_stored, _, start = stream.seek(0, 2), stream.seek(0), stream.read(1024)
@@ -50,7 +50,7 @@ def open_image(source: Path | IO[bytes], name: object) -> Iterator[Pages]:
                 raise too_large(name) from error
 
 
-def _pages(file: Any, stream: IO[bytes], start: bytes, name: object) -> Pages:
+def _pages(file: Any, stream: IO[bytes], start: bytes, name: object) -> ImagePages:
     # A camera's JPEG may carry a preview as a second frame.
     n_frames = 1 if file.format == "MPO" else min(getattr(file, "n_frames", 1), MOST_PAGES + 1)
     area, n_channels = file.width * file.height, len(file.getbands())
@@ -58,7 +58,7 @@ def _pages(file: Any, stream: IO[bytes], start: bytes, name: object) -> Pages:
     is_deep = n_channels > 1 and _bits(file.format, start) > 8
     is_deep_png = is_deep and file.format == "PNG" and n_frames == 1
 
-    def read() -> Iterator[Page]:
+    def read() -> Iterator[ImagePage]:
         for number in range(n_frames):
             if number:
                 file.seek(number)
@@ -67,7 +67,7 @@ def _pages(file: Any, stream: IO[bytes], start: bytes, name: object) -> Pages:
             yield _deep_png(file, stream) if is_deep_png else _page(file)
 
     has_palette = file.mode == "P" or file.format == "GIF"
-    return Pages(
+    return ImagePages(
         [area] * n_frames, read, n_channels, has_palette, loses_depth=is_deep and not is_deep_png
     )
 
@@ -79,26 +79,26 @@ def _bits(kind: str, start: bytes) -> int:
     return start[_PNG_DEPTH] if kind == "PNG" else 8
 
 
-def _page(file: Any) -> Page:
+def _page(file: Any) -> ImagePage:
     image: Any = ImageOps.exif_transpose(file)
     if image.mode.startswith("I"):
         values = np.asarray(image).astype(np.uint16)
-        return Page(values, values.dtype, white=65535, clear=image.info.get("transparency"))
+        return ImagePage(values, values.dtype, white=65535, clear=image.info.get("transparency"))
     # A palette or printing inks; and a GIF, whose frames come in different modes.
     if image.mode not in ("1", "L", "F", "LA", "RGB", "RGBA") or file.format == "GIF":
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     values, has_alpha = np.array(image), image.mode.endswith("A")
     clear = None if has_alpha else image.info.get("transparency")
-    return Page(values, values.dtype, has_alpha=has_alpha, clear=clear)
+    return ImagePage(values, values.dtype, has_alpha=has_alpha, clear=clear)
 
 
-def _deep_png(file: Any, stream: IO[bytes]) -> Page:
+def _deep_png(file: Any, stream: IO[bytes]) -> ImagePage:
     from imagecodecs import png_decode
 
     orientation = file.getexif().get(ExifTags.Base.Orientation)
     stream.seek(0)
     values = upright(png_decode(stream.read()), orientation)
-    return Page(values, values.dtype, white=65535, has_alpha=values.shape[2] != 3)
+    return ImagePage(values, values.dtype, white=65535, has_alpha=values.shape[2] != 3)
 
 
 def read_pixels(source: Path | IO[bytes], name: str) -> Pixels:

@@ -10,10 +10,10 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.core.text import count
+from fewparts.io._bulk_rows import Irregular
 from fewparts.io._columns import Columns, names_an_id
 from fewparts.io._header import count_units, find_header, is_word
 from fewparts.io._messages import listing
-from fewparts.io._middle import Irregular
 from fewparts.io._numbers import find_decimal_mark, parse_columns
 from fewparts.io._remarks import (
     find_captions,

@@ -9,10 +9,10 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fewparts.core.errors import InputError
+from fewparts.io._bulk_rows import BulkRows
 from fewparts.io._decode import Lines, decode
 from fewparts.io._header import is_number
 from fewparts.io._messages import quoted
-from fewparts.io._middle import Middle
 from fewparts.io._samples import Request
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -36,7 +36,7 @@ class Text:
     origin: str | None = None  # the sheet or the format, if the file was no text
     has_header: bool = False  # by the format, the first row holds the names
     n_index: int = 0  # by the format, so many columns at the left are row names
-    middle: Middle | None = None  # of a long table; `rows` are then only its two ends
+    middle: BulkRows | None = None  # of a long table; `rows` are then only its two ends
     accented: str = ""  # a word in the code page, since the ends may have none
 
     def cells(self, row: Row) -> list[str]:

@@ -17,7 +17,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PAGES, check_unpacked
 from fewparts.io._encoding import Encoding, with_fill
-from fewparts.io._pages import Page, Pages, check_pixels, upright
+from fewparts.io._pages import ImagePage, ImagePages, check_pixels, upright
 
 _ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113
 #: SampleFormat and the keys of GeoTIFF, which writers of bands set and those of pictures do not.
@@ -28,7 +28,7 @@ _DAMAGE = ("invalid page offset", "invalid offset to page", "corrupted tag list"
 
 
 @contextmanager
-def open_tiff(stream: IO[bytes], name: object, n_stored: int) -> Iterator[Pages]:
+def open_tiff(stream: IO[bytes], name: object, n_stored: int) -> Iterator[ImagePages]:
     # These three kinds name other files, which are never opened.
     alone: dict[str, Any] = {"is_ome": False, "is_mmstack": False, "is_ndtiff": False}
     with _complaints() as complaints, tifffile.TiffFile(stream, **alone) as file:
@@ -49,14 +49,14 @@ def open_tiff(stream: IO[bytes], name: object, n_stored: int) -> Iterator[Pages]
         _check_readable([*kept, *masks.values()], name, n_stored)
         axes = axes or _ome_axes(first)
 
-        def read() -> Iterator[Page]:
+        def read() -> Iterator[ImagePage]:
             for page in kept:
                 mask = masks.get(page.index)
                 is_shown = None if mask is None else next(_planes(mask, mask, stream)) != 0
                 for plane in _planes(page, file.series[0] if is_run else page, stream):
                     yield _as_page(plane, page, first, is_shown)
 
-        yield Pages(
+        yield ImagePages(
             sizes,
             read,
             n_channels=first.samplesperpixel,
@@ -173,7 +173,7 @@ def _needs_libtiff(page: Any) -> bool:
     return page.photometric == PHOTOMETRIC.RGB and is_jpeg and page.shaped[0] == 3
 
 
-def _as_page(stored: np.ndarray, page: Any, first: Any, is_shown: np.ndarray | None) -> Page:
+def _as_page(stored: np.ndarray, page: Any, first: Any, is_shown: np.ndarray | None) -> ImagePage:
     """`stored` is height × width × samples, and `is_shown` its mask."""
     stored = stored[..., :3] if _is_padded(stored, page) else stored
     encoding = _encoding(stored, page if _GDAL_NODATA in page.tags else first)
@@ -196,7 +196,7 @@ def _as_page(stored: np.ndarray, page: Any, first: Any, is_shown: np.ndarray | N
     is_deep = depth.kind in "iu" and depth.itemsize > 1 and not encoding.is_packed
     n_channels = values.shape[2]
     is_picture = n_channels in ((2, 4) if has_alpha else (1, 3))
-    return Page(
+    return ImagePage(
         values[..., 0] if n_channels == 1 else values,
         depth,
         white=255 if not is_deep else 4095 if page.bitspersample == 12 else 65535,

@@ -9,7 +9,7 @@ import numpy as np
 
 from fewparts.core.genotypes import MISSING_CODE, REF_CODE, Blocks, Genotypes, Variants, pack
 from fewparts.core.text import count
-from fewparts.io._genotypes._vcf_records import Batch, Record, read_batches
+from fewparts.io._genotypes._vcf_records import VcfBatch, VcfRecord, read_batches
 from fewparts.io._messages import decoding
 from fewparts.io._samples import Request
 
@@ -48,13 +48,13 @@ def read_vcf(request: Request) -> tuple[Genotypes, list[str]]:
     return Genotypes(np.concatenate(calls), rows, variants, ids, ids, blocks=rest), notes
 
 
-def _why_left_out(record: Record, alleles: list[int]) -> str | None:
+def _why_left_out(record: VcfRecord, alleles: list[int]) -> str | None:
     if len(alleles) > 1:
         return "with more than two alleles"
     return None if record.ploidy > 0 else "without calls"
 
 
-def _codes(batch: Batch, seen: list[list[int]], request: Request) -> np.ndarray:
+def _codes(batch: VcfBatch, seen: list[list[int]], request: Request) -> np.ndarray:
     """Copies of the first allele in `seen`. A call with any other ALT allele is missing."""
     first, second = batch.alleles.transpose(2, 0, 1)
     highest = np.maximum(first, second).max(axis=1).tolist()
@@ -72,7 +72,7 @@ def _codes(batch: Batch, seen: list[list[int]], request: Request) -> np.ndarray:
     return np.where(is_called, _CODE_OF_COPIES[copies], np.uint8(MISSING_CODE))
 
 
-def _as_columns(records: list[Record], codes: np.ndarray) -> tuple[np.ndarray, ...]:
+def _as_columns(records: list[VcfRecord], codes: np.ndarray) -> tuple[np.ndarray, ...]:
     """The fields of `Blocks`. A gVCF has millions, which must share their chromosomes' names."""
     chromosomes = np.array([sys.intern(record.chromosome) for record in records], object)
     starts, ends = np.array([record[2:4] for record in records], np.int64).reshape(-1, 2).T

@@ -23,7 +23,7 @@ from fewparts.io._samples import Request
 _N_FIXED = 9  # the columns before the first sample's
 
 
-class Record(NamedTuple):
+class VcfRecord(NamedTuple):
     id: str
     chromosome: str
     position: int
@@ -33,13 +33,13 @@ class Record(NamedTuple):
     ploidy: int  # 0 without GT
 
 
-class Batch(NamedTuple):
+class VcfBatch(NamedTuple):
     ids: list[str]
-    records: list[Record]
+    records: list[VcfRecord]
     alleles: np.ndarray  # records × samples × 2; negative if missing
 
 
-def read_batches(request: Request) -> Generator[Batch, None, None]:
+def read_batches(request: Request) -> Generator[VcfBatch, None, None]:
     if not request.path.is_file():
         raise request.error("there is no such file; check the path")
     if not find_spec("cyvcf2"):
@@ -63,7 +63,7 @@ def read_batches(request: Request) -> Generator[Batch, None, None]:
             while ids and (records := _receive(child.stdout)) is not None:
                 if len(data := child.stdout.read(n := 4 * len(records) * len(ids))) == n:
                     alleles = np.frombuffer(data, np.int16).reshape(-1, len(ids), 2)
-                    yield Batch(ids, list(map(Record._make, records)), alleles)
+                    yield VcfBatch(ids, list(map(VcfRecord._make, records)), alleles)
             if not child.wait():
                 return
         finally:

@@ -13,7 +13,7 @@ class Irregular(Exception):
     """The middle holds more than plain samples, so that every row needs a look of its own."""
 
 
-class Middle(Protocol):
+class BulkRows(Protocol):
     after: int  # the number of the row above it
     n_rows: int
 
