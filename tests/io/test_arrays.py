@@ -104,7 +104,7 @@ def test_each_split_finds_its_own_labels():
     np.savez("a.npz", X_train=X, y_train=Y, X_test=X + 1, y_test=Y + 5)
     train = read_samples("a.npz", variable="x_train")
     assert read_samples("a.npz", variable="X_test", like=train.layout).y.tolist() == [6, 7, 6]
-    with pytest.raises(InputError, match=r"--variable one of 'X_train'.*'X_test'"):
+    with pytest.raises(InputError, match=r"variable= one of 'X_train'.*'X_test'"):
         read_samples("a.npz", like=train.layout)
 
 
@@ -121,7 +121,7 @@ def test_hdf5_groups(variable):
 @pytest.mark.parametrize(
     ("variables", "options", "message"),
     [
-        ({"X": X, "kind": Y}, {}, "--label one of 'kind'"),
+        ({"X": X, "kind": Y}, {}, "label= one of 'kind'"),
         ({"X": X, "y": Y, "gnd": Y}, {}, "several variables could be the labels"),
         ({"X": X, "y": Y[:2]}, {}, "'y' has 2 values"),
         ({"X": X, "y": np.eye(3)}, {}, "is no vector"),
@@ -143,7 +143,7 @@ def test_mistakes(variables, options, message):
 def test_another_shape_of_the_same_size_is_refused():
     np.savez("a.npz", X=STACK, y=Y)
     np.savez("b.npz", X=STACK.reshape(3, 4, 2), y=Y)
-    with pytest.raises(InputError, match="4×2 but the training samples were 2×4"):
+    with pytest.raises(InputError, match="4×2 but the original samples were 2×4"):
         read_samples("b.npz", like=read_samples("a.npz").layout)
 
 
@@ -185,7 +185,7 @@ def test_matlab_types_keep_their_values(mat, dtype):
 
 
 def test_matlab_candidates_are_listed(mat):
-    with pytest.raises(InputError, match=r"--variable one of 'A' \(3×4.*'B' \(4×3"):
+    with pytest.raises(InputError, match=r"variable= one of 'A' \(3×4.*'B' \(4×3"):
         read_samples(mat(A=X, B=X.T, y=Y))
     assert_array_equal(read_samples("data.mat", variable="B").X, X)
 

@@ -144,7 +144,7 @@ def test_wide_svmlight_stays_sparse_and_keeps_the_training_columns(read):
 
 def test_a_sparse_column_of_instance_labels_stops_reading(read):
     content = "".join(f"{b % 2} qid:{b} {b + 1}:1 40:{b % 2}\n{b % 2} qid:{b}\n" for b in range(16))
-    with pytest.raises(InputError, match="--drop 40, or --keep 40"):
+    with pytest.raises(InputError, match="drop=40, or keep=40"):
         read("m.svm", content)
 
 
@@ -160,7 +160,7 @@ def test_a_sparse_column_of_instance_labels_stops_reading(read):
         ("m.data", DATA + "m3,a,1,0.\n", r"row 4 \('m3'\) has 4 values"),
         ("m.svm", SVM + "3:m2:-1 1:x\n", "row 5 cannot be read"),
         ("m.svm", SVM + "-1 1:2\n", "row 5 does not begin"),
-        ("m.npz", ARRAYS | {"y": [0, 0, 1]}, "bag '1' .* --positive-if-any"),
+        ("m.npz", ARRAYS | {"y": [0, 0, 1]}, "bag '1' .* positive_if_any=True"),
         ("m.npz", ARRAYS | {"bag_ids": ["z", "a", "z"], "y": [0, 1]}, "order that cannot be known"),
         ("m.npz", ARRAYS | {"bag_ids": [1, 2, 1, 1]}, "'bag_ids' has 4 values"),
         ("m.mat", {"data": cells([VALUES[0], []], [1, 0])}, "bag '2' is empty"),
@@ -215,7 +215,7 @@ def test_every_form_of_musk1_is_the_same(real_data, musk, name):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("musk1_cells.mat", "--drop 167, or --keep 167"), ("musk1_opaque_object.mat", r"run save\(")],
+    [("musk1_cells.mat", "drop=167, or keep=167"), ("musk1_opaque_object.mat", r"run save\(")],
 )
 def test_the_forms_of_musk1_that_need_the_user(real_data, name, message):
     with pytest.raises(InputError, match=message):
@@ -245,7 +245,7 @@ def test_bags_of_one_size_are_told_from_images_by_name(read):
     assert (
         values(read("m.npz", arrays, like=read("m.npz", arrays, bag="X").layout)) == stack.tolist()
     )
-    with pytest.raises(InputError, match="give --bag X if they are bags"):
+    with pytest.raises(InputError, match="give bag='X' if they are bags"):
         read("m.mat", {"X": cells(stack), "y": [0, 1]})
 
 

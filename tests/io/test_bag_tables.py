@@ -70,17 +70,17 @@ def test_ids_and_patients_are_no_features(read):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("bag,a,label\nm,1,0\nm,2,1\n", {}, "bag 'm' .*row 2 .*row 3.* add --positive-if-any"),
+        ("bag,a,label\nm,1,0\nm,2,1\n", {}, "bag 'm' .*row 2 .*row 3.* add positive_if_any=True"),
         ("bag,a,label\nm,1,1\nm,2,2\n", {"positive_if_any": True}, "names do not tell"),
         ("bag,a,label\nm,1,0\nm,2,1\nn,2,2\n", {"positive_if_any": True}, "needs two classes"),
         ("bag,patient,a,label\nm,p,1,0\nm,q,2,0\n", {}, "bag 'm' has the group 'p'"),
         ("bag,a,b,label\nm,1,2,0\nn,,,1\n", {}, "bag 'n' is empty"),
         ("bag,a,label\nm,1,0\n,2,1\n", {}, "row 3 has no bag"),
-        ("a,label\n1,0\n2,1\n", {"reader": read_bags}, "give --bag one of 'a'"),
-        ("a,label\n1,0\n2,1\n", {"positive_if_any": True}, "--positive-if-any does not apply"),
-        (CLEAN, {"size": (2, 2)}, "--size does not apply"),
+        ("a,label\n1,0\n2,1\n", {"reader": read_bags}, "give bag= one of 'a'"),
+        ("a,label\n1,0\n2,1\n", {"positive_if_any": True}, "positive_if_any= does not apply"),
+        (CLEAN, {"size": (2, 2)}, "size= does not apply"),
         (CLEAN, {"keep": "label"}, "is no feature"),
-        (CLEAN, {"bag": "bag", "like": Layout(2)}, "--bag does not apply"),
+        (CLEAN, {"bag": "bag", "like": Layout(2)}, "bag= does not apply"),
     ],
 )
 def test_mistakes(read, content, options, message):
@@ -98,7 +98,7 @@ def test_positive_if_any_is_remembered(read, no, yes):
 @pytest.mark.parametrize("classes", [("0", "1"), ("-1", "1"), ("tumour", "normal")])
 def test_a_column_of_instance_labels_stops_reading(read, classes):
     content = leaky(classes=classes)
-    with pytest.raises(InputError, match=r"column 'hit' .* --drop hit, or --keep hit"):
+    with pytest.raises(InputError, match=r"column 'hit' .* drop='hit', or keep='hit'"):
         read(content)
     kept, dropped = read(content, keep="hit"), read(content, drop="hit")
     assert read(content, like=kept.layout).X[0].shape == (2, 2)
@@ -130,7 +130,7 @@ def test_a_file_without_a_bag_column_is_one_bag_unless_that_was_renamed(read):
     one = read("b,a\n2,1\n4,3\n", **options)
     assert isinstance(one, Bags)
     assert (one.ids.tolist(), one.X[0].tolist()) == (["table"], [[1, 2], [3, 4]])
-    with pytest.raises(InputError, match="new column 'mol'; name that with --bag"):
+    with pytest.raises(InputError, match="new column 'mol'; name that with bag="):
         read("mol,a,b\nx,1,2\nz,3,4\n", **options)
 
 

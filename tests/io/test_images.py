@@ -68,9 +68,9 @@ def test_images_are_resized_only_on_request(save, tmp_path):
     save("a/2.png", GREY)
     unresized = read_samples(tmp_path).layout
     odd = save("b/odd.png", np.full((3, 2), 7, dtype=np.uint8))
-    with pytest.raises(InputError, match=r"b/odd\.png is 2x3; give --size 3x2"):
+    with pytest.raises(InputError, match=r"b/odd\.png is 2x3; give size=\(3, 2\)"):
         read_samples(tmp_path)
-    with pytest.raises(InputError, match="training images are 3x2"):
+    with pytest.raises(InputError, match="original images are 3x2"):
         read_samples(odd, like=unresized, labels="optional")
     resized = read_samples(tmp_path, size=(4, 5)).layout
     assert resized.image_shape == (5, 4)
@@ -183,7 +183,7 @@ def test_an_image_loads_no_other_reader(save):
 def test_public_folders(real_data):
     faces = read_samples(real_data / "faces/orl")
     assert (faces.X.shape, faces.ids[62]) == ((400, 112 * 92), "s7/3.pgm")
-    with pytest.raises(InputError, match=r"Ambient.*--size"):
+    with pytest.raises(InputError, match=r"Ambient.*size="):
         read_samples(real_data / "faces/yale_folders")
     yale = read_samples(real_data / "faces/yale_folders", size=(21, 24))
     assert yale.X.shape == (22, 21 * 24)

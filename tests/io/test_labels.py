@@ -50,7 +50,7 @@ def test_spellings_of_one_name_are_one(read, usual, other):
 
 @pytest.mark.parametrize("names", [["A", "a"], ["Co", "CO"], ["AaBb", "aabb"]])
 def test_case_may_tell_classes_apart(read, names):
-    with pytest.raises(InputError, match=f"{min(names)!r} and {max(names)!r} .* --exact-names"):
+    with pytest.raises(InputError, match=f"{min(names)!r} and {max(names)!r} .* exact_names=True"):
         read({"label": names})
     like = read({"label": names}, exact_names=True).layout
     assert read({"label": names}, like=like).y.tolist() == names
@@ -58,7 +58,7 @@ def test_case_may_tell_classes_apart(read, names):
 
 
 def test_two_spellings_of_a_bag_with_two_labels_are_both_shown(read):
-    with pytest.raises(InputError, match=r"bag 'M1' or 'm1' .*--exact-names"):
+    with pytest.raises(InputError, match=r"bag 'M1' or 'm1' .*exact_names=True"):
         read({"bag": ["M1", "m1"], "label": ["cat", "dog"]})
 
 
@@ -66,7 +66,7 @@ def test_two_spellings_of_a_bag_with_two_labels_are_both_shown(read):
     ("odd", "message"),
     [
         *((odd, "the error") for odd in ("#N/A", "#NV", "#WERT!", "Err:502")),
-        *((odd, "the label .* --exact-names") for odd in ("NA", "n/a", "nan", "?")),
+        *((odd, "the label .* exact_names=True") for odd in ("NA", "n/a", "nan", "?")),
     ],
 )
 def test_what_is_no_class(read, odd, message):
@@ -107,9 +107,9 @@ AMOUNTS = {
 @pytest.mark.parametrize("name", AMOUNTS)
 def test_amounts_are_classes_only_on_request(read, name):
     table = {name: AMOUNTS[name]}
-    with pytest.raises(InputError, match=f"'{name}' holds .* amounts.* --task classes"):
+    with pytest.raises(InputError, match=f"'{name}' holds .* amounts.* task='classes'"):
         read(table, label=name)
-    with pytest.raises(InputError, match="--task classes"):
+    with pytest.raises(InputError, match="task='classes'"):
         read(table | {"bag": range(len(table[name]))}, label=name)
     assert read(table, label=name, task="classes").y is not None
     assert read(table, label=name, labels="optional").y is not None

@@ -59,7 +59,7 @@ def test_a_filter_that_needs_a_plugin_is_named(tmp_path, monkeypatch):
 @pytest.mark.parametrize("shape", [(9, 40), (9, 5, 8)])
 def test_y_is_no_label_to_a_reader_of_one_array(shape, tmp_path):
     scipy.io.savemat(tmp_path / "a.mat", {"Y": np.ones(shape), "M": np.ones((9, 3))})
-    with pytest.raises(InputError, match=r"--variable one of 'Y'.*'M'"):
+    with pytest.raises(InputError, match=r"variable= one of 'Y'.*'M'"):
         read_array(tmp_path / "a.mat")
 
 

@@ -167,7 +167,7 @@ def test_what_is_left_out_is_named_and_can_be_kept(read, name):
     samples, kept = read(table, label="sex"), read(table, label="sex", keep=name)
     assert_array_equal(samples.X, noise())
     assert samples.X.flags.c_contiguous
-    assert f"left out column '{name}' ({reason}), which --keep brings back" in samples.summary
+    assert f"left out column '{name}' ({reason}), which keep= brings back" in samples.summary
     assert_array_equal(kept.X[:, 5], values)
     for trained in (samples, kept):
         for header in (True, False):
@@ -284,7 +284,7 @@ def test_a_model_that_was_trained_on_bookkeeping_still_gets_it(read):
     like = read(table, keep=["batch", "k"]).layout
     for layout in (like, replace(like, feature_names=None)):
         assert_array_equal(read(table, like=layout).X, table.drop(columns="label"))
-    with pytest.raises(InputError, match="'batch' is no feature of the training data"):
+    with pytest.raises(InputError, match="'batch' is no feature of the original data"):
         read(table, like=read(table).layout, keep="batch")
 
 

@@ -96,7 +96,7 @@ def test_sample_tables(write, key):
 def test_a_sample_table_shows_its_code_page(tmp_path):
     (tmp_path / "t.csv").write_text(CLEAN, "cp1252")
     summary = read_sample_table(tmp_path / "t.csv", IDS).summary
-    assert "(if 'Größe' looks wrong, give --encoding)" in summary
+    assert "(if 'Größe' looks wrong, give encoding=)" in summary
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,7 @@ def test_options_name_columns_in_any_case_or_by_number(read):
 
 def test_a_code_page_is_shown_and_can_be_given(read):
     content = CLEAN.replace("dog", "köpeğim").encode("cp1254")
-    assert "--encoding" in read(content).summary
+    assert "encoding=" in read(content).summary
     samples = read(content, encoding="cp1254")
     assert samples.y[1] == "köpeğim"
     assert "cp1254 (if 'köpeğim'" in samples.summary
@@ -231,21 +231,21 @@ def test_a_wide_table(read):
         ("1,2\n1,2,3\n4,5,6\n", {"label": 1}, "row 1 has 2 cells"),
         (CLEAN.replace("dog", ""), {}, "row 3 has no label"),
         (CLEAN.replace("dog", '"dog'), {}, "row 3 opens a quotation"),
-        (CLEAN.replace("label", "pet"), {}, "--label one of 'a', 'b', 'pet'"),
+        (CLEAN.replace("label", "pet"), {}, "label= one of 'a', 'b', 'pet'"),
         (CLEAN.replace("b,", "y,"), {}, "several .* 'y', 'label'"),
         (CLEAN.replace("b,", ","), {}, "column 2 has values but no name"),
-        ("a,note,label\n1,hi,x\n2,ho,z\n", {}, "column 'note' .* --drop"),
+        ("a,note,label\n1,hi,x\n2,ho,z\n", {}, "column 'note' .* drop="),
         ("a\tlabel\n1,234\tx\n12\tz\n", {}, "decimals or thousands"),
         ("a;label\n1,5;x\n2,5;x\n1.234;z\n", {}, "'1.234'.* one decimal mark"),
         ("a\t1 200\nb\t3 400\n", {"label": 1}, "'1 200'"),
         ("a,label\n1,1\n2,NA\n3,2\n", {}, "row 3 has no label"),
         ("1 1.0e+00\n2 nan\n", {"label": 2}, "row 2 has no label"),
         (CLEAN, {"group": "label"}, "another option takes column 'label'"),
-        ("1,2\n3,4\n", {}, "--label its number"),
+        ("1,2\n3,4\n", {}, "label= its number"),
         (CLEAN, {"label": 4}, "no column '4'"),
         (CLEAN, {"drop": ["a", "b"]}, "no column is left"),
-        (CLEAN, {"encoding": "nonesuch"}, "--encoding"),
-        (CLEAN, {"size": (2, 2)}, "--size does not apply"),
+        (CLEAN, {"encoding": "nonesuch"}, "encoding="),
+        (CLEAN, {"size": (2, 2)}, "size= does not apply"),
         ("a,b,label\n", {}, "no rows"),
         ("", {}, "empty"),
         (gzip.compress(CLEAN.encode())[:-9], {}, "damaged"),
@@ -289,7 +289,7 @@ def test_new_data_is_read_like_the_training_data(read, content, X, y, ids):
         ("a,c,label\n1,2,x\n", "lacks 1 column .* 'b'"),
         ("a,b,b,label\n1,2,3,x\n", "several columns are named 'b'"),
         ("a,b\n1,2\n", "lacks the label column 'label'"),
-        ("1,2,3,4\n", "4 feature columns but the training data had 2"),
+        ("1,2,3,4\n", "4 feature columns but the original data had 2"),
     ],
 )
 def test_new_data_that_does_not_match(read, content, message):
@@ -360,6 +360,6 @@ def test_both_ways_to_store_an_accent_are_one_group(read):
 def test_a_column_that_is_not_found_points_to_a_guessed_encoding(read):
     text = CLEAN.replace("a,b", "größe,b")
     like = read(text).layout
-    with pytest.raises(InputError, match=r"lacks 1 column.*decoded as .*give --encoding"):
+    with pytest.raises(InputError, match=r"lacks 1 column.*decoded as .*give encoding="):
         read(text.encode("mac_roman"), like=like)
     assert_array_equal(read(text.encode("mac_roman"), like=like, encoding="mac_roman").X, VALUES)

@@ -114,7 +114,7 @@ def test_errors_and_dates_are_no_numbers(book, row, message):
 def test_sheets_are_listed_and_not_guessed(book):
     other = [HEADER, ROWS[0]]
     path = book(notes=[["Read me"]], train=[HEADER, *ROWS], Test=other, old=other, hidden=["old"])
-    with pytest.raises(InputError, match=r"give --sheet one of 'train', 'Test'\.$"):
+    with pytest.raises(InputError, match=r"give sheet= one of 'train', 'Test'\.$"):
         read_samples(path)
     with pytest.raises(InputError, match="no sheet 'nine'"):
         read_samples(path, sheet="nine")
@@ -146,7 +146,7 @@ def test_a_wrong_extension_does_not_matter(book, tmp_path):
     assert_array_equal(read_samples(book("book.csv", data=[HEADER, *ROWS])).X, VALUES)
     (tmp_path / "export.xls").write_text("a\tlabel\n1\tx\n")
     assert read_samples(tmp_path / "export.xls").X.tolist() == [[1]]
-    with pytest.raises(InputError, match="--sheet applies only to a workbook"):
+    with pytest.raises(InputError, match="sheet= applies only to a workbook"):
         read_samples(tmp_path / "export.xls", sheet=1)
 
 

@@ -80,7 +80,7 @@ def test_some_0_0_records_do_not_hide_the_absent_ones(share, swapped, people, li
     genotypes = listing(
         new[:1], (new[0] > 0) | (np.random.default_rng(1).random(N_VARIANTS) < share)
     )
-    with pytest.raises(InputError, match="--absent ref"):
+    with pytest.raises(InputError, match="absent='ref'"):
         model.project(genotypes)
     expected = model.project(2 - new[:1] if swapped else new[:1])
     assert_allclose(model.project(genotypes, absent="ref"), expected, atol=1e-3)
@@ -89,7 +89,7 @@ def test_some_0_0_records_do_not_hide_the_absent_ones(share, swapped, people, li
 def test_five_samples_called_together_are_stopped_and_a_cohort_is_not(populations, listing):
     copies, _ = populations(90, N_VARIANTS)
     model = PCAMap(2, scaling="genotype").fit(listing(copies[:60], slice(None)))
-    with pytest.raises(InputError, match="--absent"):
+    with pytest.raises(InputError, match="absent="):
         model.project(listing(copies[-5:], copies[-5:].any(axis=0)))
     for n in (12, 30):
         sites = copies[-n:].any(axis=0) & (np.arange(N_VARIANTS) % 5 < 3)
@@ -110,7 +110,7 @@ def test_absent_sites_must_be_declared(files, settings, people, listing):
     new = new[: {"alone": 1, "called together": 2, "merged": 3}[files]]
     written = np.where(new == 0, np.nan, new) if files == "merged" else new
     genotypes = listing(written, new.any(axis=0))
-    with pytest.raises(InputError, match="--absent"):
+    with pytest.raises(InputError, match="absent="):
         model.project(genotypes)
     whole, listed = (2 - new, 2 - written) if "swapped" in settings else (new, written)
     assert_allclose(model.project(genotypes, absent="ref"), model.project(whole), atol=1e-3)

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._column_names import source_named, words_of
 from fewparts.io._columns import names_an_id
 from fewparts.io._labels import factorize, is_text
@@ -39,7 +40,8 @@ def refuse_amounts(y: np.ndarray | None, layout: Layout, request: Request) -> No
         )
         raise request.error(
             f"{title} holds {len(values)} different numbers, which look like amounts; name the "
-            "classes with --label, or give --task classes if each number is one"
+            f"classes with {option('label')}, or give {option('task', 'classes')} if each number "
+            "is one"
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewparts.core.checks import as_dense, may_be_dense
+from fewparts.core.options import option
 from fewparts.core.text import count, dimensions
 from fewparts.io._datasets import Dataset
 from fewparts.io._encoding import Encoding
@@ -18,7 +19,7 @@ from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._on_disk import OnDisk, npy_on_disk
 from fewparts.io._samples import Request
-from fewparts.io._variables import Variable, find_named, offer
+from fewparts.io._variables import Variable, find_named, no_variable, offer, pick
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,10 +125,7 @@ def _choose(variables: list[Variable], request: Request) -> Variable:
     if request.variable is not None:
         if named := find_named(request.variable, variables):
             return named
-        raise request.error(
-            f"there is no variable {quoted(request.variable)}; "
-            f"give --variable one of {offer(variables)}"
-        )
+        raise request.error(no_variable(request.variable, "variable", variables))
     numeric = [v for v in variables if v.is_numeric and v.shape and 0 not in v.shape]
     arrays = [v for v in numeric if not v.is_vector]  # vectors beside one are its axes' scales
     candidates = [v for v in arrays if not any(_labels(v, other) for other in arrays)]
@@ -138,9 +136,7 @@ def _choose(variables: list[Variable], request: Request) -> Variable:
             "save a plain numeric array"
         )
     if len(candidates) > 1:
-        raise request.error(
-            f"several variables could be the array; give --variable one of {offer(candidates)}"
-        )
+        raise request.error(f"several variables could be the array; {pick('variable', candidates)}")
     return candidates[0]
 
 
@@ -156,7 +152,9 @@ def _load(
     variable: Variable, kind: str, request: Request, most_bytes: float
 ) -> tuple[Any, Encoding | None]:
     if not variable.is_numeric or not variable.shape or 0 in variable.shape:
-        raise request.error(f"{variable} is no array of real numbers; give another --variable")
+        raise request.error(
+            f"{variable} is no array of real numbers; give another {option('variable')}"
+        )
     with decoding(request.given, "file of arrays"):
         encoding = variable.encoding() if isinstance(variable, Dataset) else None
         dtype = encoding.floats if encoding and encoding.is_packed else variable.dtype.split()[-1]

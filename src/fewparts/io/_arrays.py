@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.limits import check_memory
+from fewparts.core.options import option
 from fewparts.core.text import count, dimensions
 from fewparts.io._columns import ROLES, Columns
 from fewparts.io._labels import as_classes, as_text, is_text
@@ -21,6 +22,7 @@ from fewparts.io._variables import (
     find_keys,
     find_named,
     offer,
+    pick,
     without_dropped,
 )
 
@@ -174,7 +176,9 @@ def _spread_over_bags(
 
 def read_vector(variable: Variable, role: str, request: Request) -> np.ndarray:
     if not variable.is_vector:
-        raise request.error(f"{variable} is no vector; give --{role} one value for each sample")
+        raise request.error(
+            f"{variable} is no vector; give {option(role)} one value for each sample"
+        )
     if not (variable.is_numeric or variable.dtype in ("text", "cell")):
         raise request.error(f"{variable} cannot be read; save it as plain numbers or text")
     values = dense(load_variable(variable, request)).ravel()
@@ -194,7 +198,7 @@ def _read_vector_file(
         exists = other.path.is_file()
     if not exists:
         raise request.error(
-            f"there is no variable or file {quoted(name)}; give --{role} a column's number, "
+            f"there is no variable or file {quoted(name)}; give {option(role)} a column's number, "
             f"a file with one value for each sample, or one of {offer(variables)}"
         )
     if other.path.suffix.lower() == ".npy":
@@ -240,13 +244,13 @@ def _check_pixel_order(shape: tuple[int, ...], request: Request, is_matlab: bool
         return
     if is_stack and like.image_shape not in (None, shape):
         raise request.error(
-            f"its samples are {dimensions(shape)} but the training samples were "
+            f"its samples are {dimensions(shape)} but the original samples were "
             f"{dimensions(like.image_shape or ())}; save them in that shape"
         )
     if (is_stack and like.matlab_rows) or (is_matlab and not is_stack and like.image_shape):
         raise request.error(
             "flat MATLAB samples may list their pixels by column or by row, so they cannot be "
-            "matched with images; save the new samples in the same form as the training data"
+            "matched with images; save the new samples in the same form as the original data"
         )
 
 
@@ -274,13 +278,13 @@ def refuse_infinity(X: Any, columns: Columns, title: str, request: Request) -> N
 def _misfit(name: str, length: int, role: str, data: Variable) -> str:
     return (
         f"{quoted(name)} has {count(length, 'value')}, which does not fit {data}; "
-        f"give --{role} one value for each sample"
+        f"give {option(role)} one value for each sample"
     )
 
 
 def _no_label(data: Variable, variables: list[Variable], is_stack: bool) -> str:
     vectors = [v for v in variables if v is not data and v.is_vector]
     if vectors:
-        return f"no variable beside {data} is named label; give --label one of {offer(vectors)}"
+        return f"no variable beside {data} is named label; {pick('label', vectors)}"
     column = "" if is_stack else "a column's number or "
-    return f"{data} has no labels; give --label {column}a .npy or text file of labels"
+    return f"{data} has no labels; give {option('label')} {column}a .npy or text file of labels"

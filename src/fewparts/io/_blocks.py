@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fewparts.core.options import option
 from fewparts.io._header import MISSING
-from fewparts.io._messages import quoted
+from fewparts.io._messages import quoted, worded
 from fewparts.io._samples import Request
 
 _MISSING_SPELLINGS = [*MISSING, *map(str.upper, MISSING), "NaN", "None", "Null"]
@@ -152,6 +153,7 @@ def as_texts(cells: Sequence[str] | np.ndarray, request: Request) -> np.ndarray:
     if longest > _LONGEST_TEXT:
         raise request.error(
             f"{quoted(max(cells, key=len))} is too long for a label or an id, at {longest} "
-            "characters; look for a stray quotation mark, or --drop its column"
+            "characters; look for a stray quotation mark, or "
+            + worded("name its column with {}", "{} its column").format(option("drop"))
         )
     return np.strings.strip(np.array(cells, dtype=f"U{max(longest, 1)}"))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._column_names import (
     names_bookkeeping,
@@ -13,7 +14,7 @@ from fewparts.io._column_names import (
     words_among_wavelengths,
 )
 from fewparts.io._labels import LABEL_NAMES
-from fewparts.io._messages import listing, quoted
+from fewparts.io._messages import listing, quoted, worded
 from fewparts.io._samples import Layout, Request
 
 ROLES = ("bag", "label", "id", "group")
@@ -100,7 +101,8 @@ class Columns:
         if asked := unused.pop(None, None):
             notes.append(f"left out {listing(asked, 5)}")
         why = [f"{listing(titles, 20)} ({reason})" for reason, titles in unused.items()]
-        return [*notes, f"left out {', '.join(why)}, which --keep brings back"] if why else notes
+        unasked = f"left out {', '.join(why)}, which {option('keep')} brings back"
+        return [*notes, unasked] if why else notes
 
     def text_columns(self) -> list[int]:
         return sorted({*self.roles.values(), *self.aside.values(), *self.keys.values()})
@@ -132,7 +134,7 @@ class Columns:
         self.kept = {self.find(wanted, "keep", request) for wanted in request.keep}
         for wanted in request.aside:
             if matches(wanted, self.names or ()) or wanted.isdecimal():
-                self.aside[wanted] = self.find(wanted, "color or --align", request)
+                self.aside[wanted] = self.find(wanted, "aside", request)
         like = request.like
         if like and not self.names and self.width == like.n_columns:
             self.kept = {*self.kept, *set(like.kept_columns).intersection(free)}
@@ -145,22 +147,26 @@ class Columns:
         if request.needs_labels and "label" not in self.roles:
             raise request.error(self._no_label(free, like))
         if idle := set(self.kept).difference(self.features):
-            whose = " of the training data" if like else ""
+            whose = " of the original data" if like else ""
             raise request.error(
-                f"{self.title(min(idle))} is no feature{whose}; leave out its --keep"
+                f"{self.title(min(idle))} is no feature{whose}; leave out its {option('keep')}"
             )
         if not self.features:
-            remedy = "name the features with --keep" if self.reasons else "check the delimiter"
-            raise request.error(f"no column is left as a feature; {remedy}, and check --drop")
+            keep, drop = option("keep"), option("drop")
+            remedy = f"name the features with {keep}" if self.reasons else "check the delimiter"
+            raise request.error(f"no column is left as a feature; {remedy}, and check {drop}")
         if request.seeks_groups:
             self._find_keys(dropped)
 
-    def find(self, wanted: str, option: str, request: Request) -> int:
-        found = matches(wanted, self.names or ())
+    def find(self, wanted: str, name: str, request: Request) -> int:
+        """The column that the option `name` asks for."""
+        found, asker = matches(wanted, self.names or ()), option(name)
+        if name == "aside":  # which only the options of a map fill
+            asker = worded(asker, f"{option('color')} or {option('align')}")
         if len(found) > 1:
             numbers = listing(str(j + 1) for j in found)
             raise request.error(
-                f"columns {numbers} are all named {quoted(wanted)}; give --{option} a number"
+                f"columns {numbers} are all named {quoted(wanted)}; give {asker} a number"
             )
         if found:
             return found[0]
@@ -169,7 +175,7 @@ class Columns:
         names = f"one of {listing(map(quoted, self.names))}, or " if self.names else ""
         raise request.error(
             f"there is no column {quoted(wanted)}{'' if self.names else ' (and no header)'}; "
-            f"give --{option} {names}a number from 1 to {self.width}"
+            f"give {asker} {names}a number from 1 to {self.width}"
         )
 
     def _find_keys(self, dropped: set[int]) -> None:
@@ -253,11 +259,12 @@ class Columns:
                 missing.append(quoted(name))
         if missing:
             raise request.error(
-                f"it lacks {count(len(missing), 'column')} of the training data, "
+                f"it lacks {count(len(missing), 'column')} of the original data, "
                 f"{listing(missing)}; add or rename them"
             )
         if repeated := [name for name in wanted if available[key(name)]]:
-            raise request.error(f"several columns are named {quoted(repeated[0])}; --drop one")
+            remedy = worded("name one with {}", "{} one").format(option("drop"))
+            raise request.error(f"several columns are named {quoted(repeated[0])}; {remedy}")
         rest = sorted(set(free).difference(self.features))
         for role in ROLES:
             name = getattr(like, f"{role}_name")
@@ -298,24 +305,26 @@ class Columns:
                         self.roles.setdefault(role, column)
                 return
         if len(self.features) != like.n_features:
+            roles = listing(map(option, ["bag"] * like.is_bags + ["label", "id"]))
             full = f" in {like.n_columns} columns" if like.other_columns else ""
             raise request.error(
-                f"it has {count(len(self.features), 'feature column')} but the training data had "
+                f"it has {count(len(self.features), 'feature column')} but the original data had "
                 f"{count(like.n_features, 'feature')}{full}; give the same columns, or name "
-                f"extra ones with {'--bag, ' * like.is_bags}--label, --id or --drop"
+                f"extra ones with {roles} or {option('drop')}"
             )
 
     def _no_label(self, free: list[int], like: Layout | None) -> str:
+        label = option("label")
         if not self.names:
             return (
                 "no header says which column is the label; "
-                f"give --label its number, from 1 to {self.width}"
+                f"give {label} its number, from 1 to {self.width}"
             )
         if like and like.label_name:
-            return f"it lacks the label column {quoted(like.label_name)}; add it or give --label"
+            return f"it lacks the label column {quoted(like.label_name)}; add it or give {label}"
         several = self._customary_labels(free)
         if not several and (taken := self._customary_labels(list(range(self.width)))):
-            return f"another option takes {self.title(taken[0])}; name the label with --label"
+            return f"another option takes {self.title(taken[0])}; name the label with {label}"
         problem = "several columns could be the label" if several else "no column is named label"
         candidates = listing(quoted(self.names[j]) for j in several or free if self.names[j])
-        return f"{problem}; give --label one of {candidates}"
+        return f"{problem}; give {label} one of {candidates}"

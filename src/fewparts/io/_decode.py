@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewparts.core.limits import check_unpacked
+from fewparts.core.options import option
 from fewparts.io._messages import decoding
 from fewparts.io._samples import Request
 
@@ -65,7 +66,7 @@ def decode(request: Request) -> Decoded:
     if decoded is None or decoded.data.find(b"\0") >= 0:
         raise request.error(
             "it is no text table, workbook, image, Parquet, .mat, .npy, .npz or HDF5 file; "
-            "save it as one of these or, if it is text, give --encoding"
+            f"save it as one of these or, if it is text, give {option('encoding')}"
         )
     return decoded
 
@@ -99,9 +100,11 @@ def _as_utf8(data: Bytes, encoding: str, is_ascii: bool, request: Request) -> De
             return Decoded(data, None)
         text = str(data, encoding).replace("\ufeff", "")
     except LookupError:
-        raise request.error("--encoding must be a name such as utf-8 or cp1252") from None
+        problem = f"{option('encoding')} must be a name such as utf-8 or cp1252"
+        raise request.error(problem) from None
     except UnicodeError:
-        raise request.error(f"it is not {encoding} text; give the right --encoding") from None
+        problem = f"it is not {encoding} text; give the right {option('encoding')}"
+        raise request.error(problem) from None
     is_legacy = not name.startswith("utf") and not text.isascii()
     return Decoded(text.encode(errors="replace"), name if is_legacy else None)
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from fewparts.core.options import option
 from fewparts.io._arrays import load_variable, parse_arrays
 from fewparts.io._bags._assemble import Bags
 from fewparts.io._bags._bag_file import is_one_bag, read_one_bag
@@ -32,7 +33,7 @@ def read(request: Request) -> Samples | Bags:
             "to classify its pixels, save them as the rows of a table or a .npy file"
         )
     if kind not in ("workbook", "folder") and request.sheet is not None:
-        raise request.error("--sheet applies only to a workbook; leave it out")
+        raise request.error(f"{option('sheet')} applies only to a workbook; leave it out")
     if kind in ("folder", "images"):
         return _read_files(request)
     variables = list_variables(kind, request)

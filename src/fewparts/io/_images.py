@@ -11,9 +11,10 @@ from PIL import Image
 
 from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PIXELS, check_memory, most_pixels
+from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._labels import to_labels, with_classes
-from fewparts.io._messages import decoding, listing, spelling_notes, summarize
+from fewparts.io._messages import decoding, listing, spelling_notes, summarize, worded
 from fewparts.io._pixels import TIFF_SIGNATURES, is_grey, open_image
 from fewparts.io._samples import Layout, Request, Samples
 from fewparts.io._walk import list_files, natural_order
@@ -23,7 +24,7 @@ _SIGNATURE = re.compile(
     rb"GIF8[79]a|\x89PNG\r\n|\xff\xd8\xff|RIFF....WEBP|BM....\0\0\0\0|P[456]\s+[#\d]", re.DOTALL
 )
 _SET_ASIDE = re.compile(r"(?i)(~|\.(bad|bak|old|orig|part|thm|thumb|tmp))$")
-#: Images that --size shrinks are held one at a time, so only the time to decode them counts.
+#: Images that `size` shrinks are held one at a time, so only the time to decode them counts.
 _MORE_IF_RESIZED = 10
 _PICTURES = ((), (3,))  # the channels of grey and of colour, either of which can become the other
 
@@ -121,14 +122,19 @@ def _training_shape(request: Request) -> tuple[int, ...] | None:
         problem = "did not run from 0 to 255 as the pixels of image files do"
     else:
         return like.image_shape
-    raise request.error(f"the training samples {problem}; give new samples in the same form")
+    raise request.error(f"the original samples {problem}; give new samples in the same form")
+
+
+def _size(width: int, height: int) -> object:
+    return worded((width, height), f"{width}x{height}")
 
 
 def _check_limits(paths: list[Path], size: tuple[int, int] | None, request: Request) -> None:
     """From the headers alone."""
     if size and size[0] * size[1] > MOST_PIXELS:
         raise request.error(
-            f"--size {size[0]}x{size[1]} is over {MOST_PIXELS:,} pixels; give one such as 32x32"
+            f"{option('size', _size(*size))} is over {MOST_PIXELS:,} pixels; "
+            f"give one such as {_size(32, 32)}"
         )
     sizes, n_stored, n_bands, takes_pages = [], 0, 1, not request.path.is_dir()
     for path in paths:
@@ -149,7 +155,7 @@ def _check_limits(paths: list[Path], size: tuple[int, int] | None, request: Requ
     if n_held > most:
         raise request.error(
             f"the images would have over {most:,} pixels in all; give a "
-            f"{'smaller ' * bool(size)}--size, such as 32x32"
+            f"{'smaller ' * bool(size)}{option('size')}, such as {_size(32, 32)}"
         )
     check_memory(4 * n_held * n_bands, request.given)
 
@@ -184,7 +190,7 @@ def _common_channels(
     for name, image in zip(ids, images, strict=True):
         if (own := image.shape[2:]) != usual and not (own in _PICTURES and usual in _PICTURES):
             raise request.error(
-                f"{'the training' if trained else 'most'} images have "
+                f"{'the original' if trained else 'most'} images have "
                 f"{count(math.prod(usual), 'band')} but {name} has {math.prod(own)}; "
                 "save them all with the same bands"
             )
@@ -203,7 +209,7 @@ def _common_size(
     ]
     if odd:
         raise request.error(
-            f"{'the training' if trained else 'most'} images are {width}x{height} pixels but "
-            f"{listing(odd, 5)}; give --size {width}x{height} to resize them all"
+            f"{'the original' if trained else 'most'} images are {width}x{height} pixels but "
+            f"{listing(odd, 5)}; give {option('size', _size(width, height))} to resize them all"
         )
     return height, width

@@ -14,7 +14,7 @@ from fewparts.io._text import Text
 
 def read_label_lines(request: Request, lengths: set[int]) -> tuple[np.ndarray, list[str]]:
     """The labels, and notes on how they were read; `lengths` could count the samples."""
-    text = read_cells(request, bool, None)
+    text = read_cells(request, bool, takes_sheet=False)
     if len(text.rows) == 1 and text.rows[0].filled in lengths and 1 not in lengths:  # a row vector
         labels = text.cells(text.rows[0])[: text.rows[0].filled]
         return np.array(labels, dtype=str), text.encoding_notes(labels)

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._samples import Layout, Request
 from fewparts.io._spelling import doubtful_unknowns, respell
 
@@ -127,7 +128,7 @@ def to_labels(
         (
             doubtful_unknowns(spellings, counts, request),
             "the label {!r}, which may mean that it has none; fill it in or remove it, or give "
-            "--exact-names if it is a class",
+            f"{option('exact_names', True)} if it is a class",
         ),
     ):
         if is_wrong.any():

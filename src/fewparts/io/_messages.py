@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.core.options import keyword, option
 from fewparts.core.text import count
 from fewparts.io._labels import composed, factorize, is_text
 from fewparts.io._samples import Request
@@ -27,6 +29,11 @@ def listing(items: Iterable[str], limit: int = 8) -> str:
 def quoted(text: str) -> str:
     """A user's text, short and on one line."""
     return repr(str(text) if len(text) <= 60 else text[:57] + "...")
+
+
+def worded(in_python: Any, in_command: Any) -> Any:
+    """For the few values and phrases that differ by more than an option's name."""
+    return in_python if option("any") == keyword("any") else in_command
 
 
 def spelling_notes(texts: np.ndarray | None, names: np.ndarray | None) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fewparts.core.options import option
 from fewparts.io._blocks import CsvBlock
 from fewparts.io._columns import Columns
 from fewparts.io._header import MISSING, TRUTHS
@@ -122,7 +123,8 @@ def _parse_untidy(
     if _GROUPED_DIGITS.fullmatch(cell):
         remedy = "use one decimal mark throughout, and no thousands separators"
     elif is_stray[:, feature].mean() > 0.5:
-        remedy = "if the column is no feature, name it with --label, --id, --group or --drop"
+        roles = ", ".join(map(option, ("label", "id", "group")))
+        remedy = f"if the column is no feature, name it with {roles} or {option('drop')}"
     else:
         remedy = "correct it, or empty it to mark it as missing"
     raise request.error(f"{place(row, feature)} holds {quoted(cell)}, which is no number; {remedy}")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.limits import check_unpacked
+from fewparts.core.options import option
 from fewparts.io._blocks import as_texts, fill
 from fewparts.io._bulk_rows import N_FIRST_ROWS, N_LAST_ROWS, Irregular
 from fewparts.io._cell_text import cell_text, csv_row
@@ -136,7 +137,7 @@ def _spread(name: str, column: Any, request: Request) -> list[tuple[str, Any]]:
     if len(lengths) > 1 or not lengths[0]:
         raise request.error(
             f"the lists in column {quoted(name)} are missing or differ in length; "
-            f"give them one length, or give --drop {name}"
+            f"give them one length, or give {option('drop', name)}"
         )
     places = column.flatten().to_numpy(zero_copy_only=False).reshape(len(column), -1).T
     return [(f"{name}_{j}", pa.array(values)) for j, values in enumerate(places, 1)]

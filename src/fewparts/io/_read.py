@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, cast
 
+from fewparts.core.options import option
 from fewparts.io._bags._assemble import Bags
 from fewparts.io._dispatch import read
 from fewparts.io._formats import all_variables, find_format
+from fewparts.io._messages import worded
 from fewparts.io._samples import Layout, Request, Samples
 
 ColumnNames = Iterable[str | int] | str | int
@@ -190,10 +192,11 @@ def _request(
     needs_labels = labels == "required"
     request = Request(os.fspath(path), like=like, needs_labels=needs_labels, wants=wants, **options)
     if request.size is not None and (len(request.size) != 2 or min(request.size) < 1):
-        raise request.error("--size needs a positive width and height, such as 32x32")
+        usual = worded((32, 32), "32x32")
+        raise request.error(f"{option('size')} needs a positive width and height, such as {usual}")
     if like is not None and like.is_bags != (wants == "bags"):
         kind = "bags" if like.is_bags else "samples"
-        raise request.error(f"the training data were {kind}; read this with read_{kind}")
+        raise request.error(f"the original data were {kind}; read this with read_{kind}")
     if wants == "samples":
         request.refuse_options("a model of plain samples", "bag", "positive_if_any")
     return request

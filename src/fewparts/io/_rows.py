@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._amounts import refuse_amounts
 from fewparts.io._columns import Columns
 from fewparts.io._groups import is_the_label
@@ -48,7 +49,7 @@ def count_missing(X: Any) -> int:
 
 
 def refuse_bag_options(request: Request) -> None:
-    request.refuse_options("plain samples (name the bags with --bag)", "positive_if_any")
+    request.refuse_options(f"plain samples (name the bags with {option('bag')})", "positive_if_any")
 
 
 def to_samples(rows: Rows, request: Request) -> Samples:

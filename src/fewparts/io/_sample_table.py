@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._bags._label_table import without_extension
 from fewparts.io._columns import Columns, fold, matches
 from fewparts.io._header import MISSING, is_number
 from fewparts.io._keyed_table import FAMILY, names_keys, split_keyed
 from fewparts.io._labels import composed
-from fewparts.io._messages import listing, quoted
+from fewparts.io._messages import listing, quoted, worded
 from fewparts.io._samples import Request
 from fewparts.io._table_file import read_cells
 
@@ -34,9 +35,12 @@ class SampleTable:
     def has(self, name: str) -> bool:
         return bool(matches(name, self._columns.names or ()))
 
-    def texts(self, column: str | int, option: str = "color") -> np.ndarray:
-        """A column, by name or by number from 1, in the samples' order; empty for no row."""
-        j, found = self._columns.find(str(column), option, self._request), []
+    def texts(self, column: str | int, name: str | None = None) -> np.ndarray:
+        """A column, by name or by number from 1, in the samples' order; empty for no row.
+
+        Messages call the option that asked for it `name`.
+        """
+        j, found = self._find(column, name or worded("column", "color")), []
         for rows in self._rows:
             if len(values := {self._cells[row][j] for row in rows}) > 1:
                 raise self._request.error(
@@ -46,13 +50,14 @@ class SampleTable:
             found.append(values.pop() if values else "")
         return composed(np.array(found, str))
 
-    def numbers(self, column: str | int, option: str = "align") -> np.ndarray:
+    def numbers(self, column: str | int, name: str | None = None) -> np.ndarray:
         """The same as numbers, with NaN for a missing one."""
-        title = self._columns.title(self._columns.find(str(column), option, self._request))
-        texts = self.texts(column, option)
-        return as_numbers(
-            texts, lambda i: f"{self._request.given}: row {self._rows[i][0]}, {title}"
-        )
+        title = self._columns.title(self._find(column, name or worded("column", "align")))
+        given = self._request.given
+        return as_numbers(self.texts(column), lambda i: f"{given}: row {self._rows[i][0]}, {title}")
+
+    def _find(self, column: str | int, name: str) -> int:
+        return self._columns.find(str(column), name, self._request)
 
 
 def as_numbers(texts: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
@@ -98,7 +103,7 @@ def read_sample_table(
     if not request.path.exists():
         raise request.error("there is no such file; check the path")
     samples = _Samples(ids, families)
-    text = read_cells(request, samples.find, "samples-sheet")
+    text = read_cells(request, samples.find)
     columns, cells = split_keyed(text, samples.find, request)
     j, found = _join(columns, cells, samples, None if id is None else str(id), request)
     rows: list[list[int]] = [[] for _ in ids]
@@ -183,7 +188,7 @@ def _join(
         }
 
     if wanted is not None:
-        candidates = [columns.find(wanted, "samples-id", request)]
+        candidates = [columns.find(wanted, "id", request)]
     else:
         # Ages or codes could match numbered samples by accident.
         candidates = [j for j, name in enumerate(names) if names_keys(name)]
@@ -203,5 +208,5 @@ def _join(
         )
     if any(joins[j] != joins[best[0]] for j in best):
         titles = listing(columns.title(j) for j in best)
-        raise request.error(f"{titles} could each hold the ids; give --samples-id one of them")
+        raise request.error(f"{titles} could each hold the ids; give {option('id')} one of them")
     return best[0], joins[best[0]]

@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.core.options import option
 
 
 @dataclass(frozen=True)
@@ -154,9 +155,8 @@ class Request:
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.given}: {problem}.")
 
-    def refuse_options(self, kind: str, *options: str) -> None:
+    def refuse_options(self, kind: str, *names: str) -> None:
         """Ignoring an option would let the user believe that it had worked."""
-        for option in options:
-            if getattr(self, option):
-                flag = option.replace("_", "-")
-                raise self.error(f"--{flag} does not apply to {kind}; leave it out")
+        for name in names:
+            if getattr(self, name):
+                raise self.error(f"{option(name)} does not apply to {kind}; leave it out")

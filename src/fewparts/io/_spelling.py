@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._samples import Request
 
 # Neither Na, which is sodium, nor null, which is a genotype.
@@ -49,7 +50,7 @@ def respell(spellings: np.ndarray, counts: np.ndarray, role: str, request: Reque
         elif request.needs_labels or role == "bag":
             raise request.error(
                 f"the {role}s {first!r} and {others[0]!r} differ only by case or spaces; spell "
-                "them alike, or give --exact-names if they are not the same"
+                f"them alike, or give {option('exact_names', True)} if they are not the same"
             )
     return np.array([usual.get(s, s) for s in spellings.tolist()], str) if usual else spellings
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._bulk_rows import Irregular
 from fewparts.io._columns import Columns, names_an_id
@@ -121,7 +122,8 @@ def _assign(columns: Columns, text: Text, request: Request) -> None:
         raise (_WrongOptions if text.middle and columns.names else InputError)(message) from None
     if columns.names and (unnamed := [j + 1 for j in columns.features if not columns.names[j]]):
         raise request.error(
-            f"column {unnamed[0]} has values but no name; name it, or give --drop {unnamed[0]}"
+            f"column {unnamed[0]} has values but no name; name it, or give "
+            + option("drop", unnamed[0])
         )
 
 

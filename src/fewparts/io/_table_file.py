@@ -3,22 +3,23 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from fewparts.core.options import option
 from fewparts.io._formats import find_format
 from fewparts.io._samples import Request
 from fewparts.io._text import Text, read_lines, to_text
 
 
 def read_cells(
-    request: Request, is_telling: Callable[[str], object], sheet_option: str | None = "sheet"
+    request: Request, is_telling: Callable[[str], object], takes_sheet: bool = True
 ) -> Text:
     """Every row. Of a workbook's sheets, those with a cell that `is_telling` could be meant."""
     kind = find_format(request)
     if kind == "workbook":
         from fewparts.io._workbook import read_sheet
 
-        return read_sheet(request, is_telling, sheet_option)
+        return read_sheet(request, is_telling, takes_sheet)
     if request.sheet is not None:
-        raise request.error(f"--{sheet_option} applies only to a workbook; leave it out")
+        raise request.error(f"{option('sheet')} applies only to a workbook; leave it out")
     if kind == "Parquet":
         from fewparts.io._parquet import read_parquet
 

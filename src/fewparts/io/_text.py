@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fewparts.core.errors import InputError
+from fewparts.core.options import option
 from fewparts.io._bulk_rows import BulkRows
 from fewparts.io._decode import Lines, decode
 from fewparts.io._header import is_number
@@ -64,7 +65,8 @@ class Text:
             return []
         cells = (cell for row in self.rows if not row.text.isascii() for cell in self.cells(row))
         example = next((text for text in chain(texts, cells) if not text.isascii()), self.accented)
-        return [f"decoded as {self.code_page} (if {quoted(example)} looks wrong, give --encoding)"]
+        remedy = f"if {quoted(example)} looks wrong, give {option('encoding')}"
+        return [f"decoded as {self.code_page} ({remedy})"]
 
 
 def usual_width(rows: list[Row]) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fewparts.core.limits import check_memory, check_unpacked
+from fewparts.core.options import option
 from fewparts.core.text import dimensions
 from fewparts.io._columns import fold, matches, names_a_bag, names_a_key, names_a_person
 from fewparts.io._labels import LABEL_NAMES
@@ -75,6 +76,15 @@ def offer(variables: Iterable[Variable]) -> str:
     return listing(map(str, variables)) or "none"
 
 
+def pick(name: str, variables: Iterable[Variable]) -> str:
+    """The remedy where the option `name` should say which of the variables is meant."""
+    return f"give {option(name)} one of {offer(variables)}"
+
+
+def no_variable(wanted: str, name: str, variables: list[Variable]) -> str:
+    return f"there is no variable {quoted(wanted)}; {pick(name, variables)}"
+
+
 def find_named(wanted: str, variables: list[Variable], folder: str = "") -> Variable | None:
     names = [variable.name for variable in variables]
     found = matches(f"{folder}/{wanted}", names) or matches(wanted.strip("/"), names)
@@ -82,20 +92,19 @@ def find_named(wanted: str, variables: list[Variable], folder: str = "") -> Vari
 
 
 def choose_data(variables: list[Variable], request: Request) -> Variable:
-    """The variable that --variable names, or else the only one that can hold samples."""
+    """The variable that `variable` names, or else the only one that can hold samples."""
     pool = variables
     if request.variable is not None:
         if named := find_named(request.variable, variables):
             if not named.is_numeric:
-                raise request.error(f"{named} holds no real numbers; give another --variable")
+                raise request.error(
+                    f"{named} holds no real numbers; give another {option('variable')}"
+                )
             return named
         part = fold(request.variable.strip("/"))
         pool = [v for v in variables if part in (fold(v.folder), v.split)]
         if not pool:
-            raise request.error(
-                f"there is no variable {quoted(request.variable)}; "
-                f"give --variable one of {offer(variables)}"
-            )
+            raise request.error(no_variable(request.variable, "variable", variables))
     taken = {fold(name) for name in (request.bag, request.label, request.id, request.group) if name}
     numeric = [v for v in pool if v.is_numeric and fold(v.name) not in taken]
     matrices = [v for v in numeric if not v.is_vector]
@@ -111,7 +120,7 @@ def choose_data(variables: list[Variable], request: Request) -> Variable:
         )
     if len(candidates) > 1:
         raise request.error(
-            f"several variables could be the samples; give --variable one of {offer(candidates)}"
+            f"several variables could be the samples; {pick('variable', candidates)}"
         )
     return candidates[0]
 
@@ -123,7 +132,7 @@ def choose_companion(
     beside = [
         v for v in variables if v is not data and (v.folder, v.split) == (data.folder, data.split)
     ]
-    if role == "bag" and request.wants == "either":  # --group makes plain samples of bags
+    if role == "bag" and request.wants == "either":  # `group` makes plain samples of bags
         grouping = find_named(request.group or "", variables, data.folder)
         beside = [v for v in beside if v is not grouping]
     trained = getattr(request.like, f"{role}_name", None)
@@ -137,9 +146,7 @@ def choose_companion(
         elif not (of_bags and role != "id"):  # which may have one value a bag
             found = [v for v in found if max(v.shape, default=1) in (1, *data.shape)]
     elif len(found) > 1:
-        raise request.error(
-            f"several variables could be the labels; give --label one of {offer(found)}"
-        )
+        raise request.error(f"several variables could be the labels; {pick('label', found)}")
     return found[0] if len(found) == 1 else None
 
 
@@ -162,7 +169,7 @@ def find_keys(data: Variable, variables: list[Variable], request: Request) -> li
 
 
 def without_dropped(variables: list[Variable], request: Request) -> tuple[list[Variable], Request]:
-    """--drop may name a variable, so that it is not taken for the groups."""
+    """`drop` may name a variable, so that it is not taken for the groups."""
     found = {name: find_named(name, variables) for name in request.drop if not name.isdecimal()}
     drop = tuple(name for name in request.drop if not found.get(name))
     return [v for v in variables if v not in found.values()], replace(request, drop=drop)

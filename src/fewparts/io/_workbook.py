@@ -10,19 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from fewparts.core.limits import check_unpacked, most_unpacked
+from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._messages import decoding, listing, quoted
 from fewparts.io._samples import Request
 from fewparts.io._text import Row, Text
 
 
-def read_sheet(request: Request, is_telling: Callable[[str], object], option: str | None) -> Text:
+def read_sheet(request: Request, is_telling: Callable[[str], object], takes_sheet: bool) -> Text:
     """The sheet asked for, or else the only visible one with a cell that `is_telling`."""
     found = _unpack(request)
     if request.sheet is not None and not found["rows"]:
         raise request.error(
             f"there is no sheet {quoted(request.sheet)}; "
-            f"give --{option} one of {listing(map(quoted, found['names']))}"
+            f"give {option('sheet')} one of {listing(map(quoted, found['names']))}"
         )
     sheets = {
         name: Text([Row(*row) for row in rows], ",", None, origin=_origin(name, found))
@@ -38,7 +39,7 @@ def read_sheet(request: Request, is_telling: Callable[[str], object], option: st
         if len(sheets) == 1 or any(any(map(is_telling, text.cells(row))) for row in text.rows)
     ] or list(sheets)
     if len(candidates) > 1:
-        remedy = f"give --{option}" if option else "save in a file of its own"
+        remedy = f"give {option('sheet')}" if takes_sheet else "save in a file of its own"
         raise request.error(
             f"several sheets could hold the table; {remedy} one of "
             f"{listing(map(quoted, candidates))}"

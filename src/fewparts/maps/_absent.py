@@ -19,6 +19,7 @@ from fewparts.core.genotypes import (
     pack,
     unpack,
 )
+from fewparts.core.options import option
 from fewparts.maps._matching import Matching, check_enough, is_ambiguous, match_variants
 
 ABSENT = ("ref", "missing")
@@ -55,8 +56,8 @@ def on_variants(
     if is_biased and absent is None:
         raise InputError(
             f"It seems to leave out sites for being 0/0 ({matching}), which would bias its place; "
-            "give --absent ref (absent= in Python's project) if the whole genome was called, or "
-            "else call the samples at all of the map's sites."
+            f"give {option('absent', 'ref')} if the whole genome was called, or else "
+            "call the samples at all of the map's sites."
         )
     matching = replace(matching, is_biased=is_biased and absent == "missing")
     is_assumed = matching.unlisted & (blocks < 0) & (absent == "ref")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._arrays import dense, load_variable, read_vector
 from fewparts.io._bags._assemble import Bags, assemble, empty_bag
 from fewparts.io._bags._matrices import as_instances, bare_columns, features_of
@@ -13,7 +14,7 @@ from fewparts.io._formats import find_format, list_variables
 from fewparts.io._labels import as_text
 from fewparts.io._messages import quoted
 from fewparts.io._samples import Request
-from fewparts.io._variables import Variable, choose_data, find_named, offer
+from fewparts.io._variables import Variable, choose_data, find_named, no_variable
 
 _FEATURE_NAMES = ("features", "feature", "feats", "embeddings", "embedding")
 _PLACE_NAMES = ("coords", "coordinates")
@@ -61,8 +62,8 @@ def read_one_bag(variables: list[Variable], request: Request) -> Bags:
     for variable in vectors if request.variable is None and n_instances > 1 else ():
         if 1 < len(set(read_vector(variable, "bag", request))) < n_instances:
             raise request.error(
-                f"no variable is named bag, but {variable} could name bags; give --bag that "
-                f"name, or --variable {file.variable} to read the file as one bag"
+                f"no variable is named bag, but {variable} could name bags; give {option('bag')} "
+                f"that name, or {option('variable', file.variable)} to read the file as one bag"
             )
     if request.needs_labels:
         raise request.error("it is one bag without a label; give a folder with a table of labels")
@@ -115,8 +116,7 @@ def _from_array(name: str, variables: list[Variable], request: Request) -> BagFi
             ids = _instance_names(variable, matrix.shape[0], request)
         elif request.id:
             raise request.error(
-                f"there is no variable {quoted(wanted)}; give --id one of {offer(variables)}, "
-                "or --drop a column of ids"
+                f"{no_variable(wanted, 'id', variables)}, or {option('drop')} a column of ids"
             )
     is_named = request.path.suffix.lower() != ".npy"
     X = features_of(matrix, columns, name, request)
@@ -142,5 +142,7 @@ def _instance_names(variable: Variable, n_instances: int, request: Request) -> n
         return np.array([f"({', '.join(as_text(place))})" for place in places])
     names = read_vector(variable, "id", request)
     if len(names) != n_instances:
-        raise request.error(f"{variable} does not fit; give --id one value for each instance")
+        raise request.error(
+            f"{variable} does not fit; give {option('id')} one value for each instance"
+        )
     return names

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._arrays import dense, read_keys, read_vector
 from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
@@ -12,7 +13,14 @@ from fewparts.io._bags._matrices import as_instances, bare_columns, features_of
 from fewparts.io._labels import as_text, row_numbers, to_groups, to_labels
 from fewparts.io._messages import EXPORT_BAGS, quoted, spelling_notes
 from fewparts.io._samples import Request
-from fewparts.io._variables import Variable, choose_companion, find_named, offer, without_dropped
+from fewparts.io._variables import (
+    Variable,
+    choose_companion,
+    find_named,
+    no_variable,
+    offer,
+    without_dropped,
+)
 
 
 def holds_bags(variable: Variable, value: Any, request: Request) -> bool:
@@ -50,7 +58,9 @@ def read_bag_list(data: Variable, value: Any, variables: list[Variable], request
         notes.append("label in the cell beside each bag")
     if request.needs_labels and "label" not in texts:
         others = offer(v for v in variables if v is not data)
-        raise request.error(f"{data} has no labels; give --label a variable (found: {others})")
+        raise request.error(
+            f"{data} has no labels; give {option('label')} a variable (found: {others})"
+        )
 
     matrices = [as_instances(cell, name, request) for cell, name in zip(cells, ids, strict=True)]
     refuse_other_widths([matrix.shape[1] for matrix in matrices], ids, request)
@@ -114,9 +124,7 @@ def _companions(
         if (wanted := getattr(request, role)) is None:
             variable = choose_companion(role, data, variables, request, of_bags=True)
         elif (variable := find_named(wanted, variables)) is None:
-            raise request.error(
-                f"there is no variable {quoted(wanted)}; give --{role} one of {offer(variables)}"
-            )
+            raise request.error(no_variable(wanted, role, variables))
         if variable is None or (variable is data and role == "bag"):
             continue
         # One that is too long is not read, since as text it could take far more memory.
@@ -125,6 +133,6 @@ def _companions(
         if len(texts.get(role, ())) != n_bags:
             raise request.error(
                 f"{variable} does not fit the {count(n_bags, 'bag')} of {data}; "
-                f"give --{role} one value for each bag"
+                f"give {option(role)} one value for each bag"
             )
     return texts, names

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from fewparts.core.options import option
 from fewparts.io._columns import Columns
 from fewparts.io._header import TRUTHS, is_number
 from fewparts.io._messages import listing, quoted
@@ -37,7 +38,8 @@ def parse_declared(
     columns.assign(replace(request, wants="bags") if is_bags else request)
     if is_bags and "bag" not in columns.roles:
         raise request.error(
-            f"{columns.title(roles['bag'])} names the bags; give --drop or --label another column"
+            f"{columns.title(roles['bag'])} names the bags; "
+            f"give {option('drop')} or {option('label')} another column"
         )
     levels = _levels(columns, nominals, request)
     rows = [

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
 from fewparts.io._bags._bag_file import BagFile, read_bag_file
@@ -61,7 +62,7 @@ def read_folder(request: Request) -> Bags:
     y = to_labels(texts.get("label"), source or request, place)
     groups = to_groups(texts.get("group"), source or request, place)
     notes += spelling_notes(texts.get("label"), y) + spelling_notes(texts.get("group"), groups)
-    if table:  # --drop may name one of its columns, so that it is not taken for the groups
+    if table:  # `drop` may name one of its columns, so that it is not taken for the groups
         request = replace(request, drop=tuple(set(request.drop) - table.dropped))
     else:  # folders are classes, whatever their names
         request = replace(request, task="classes")
@@ -94,7 +95,7 @@ def read_folder(request: Request) -> Bags:
 
 
 def _with_own_sheet(request: Request) -> Request:
-    """--sheet is for the workbooks among a folder's files."""
+    """`sheet` is for the workbooks among a folder's files."""
     return request if names_a_workbook(request.given) else replace(request, sheet=None)
 
 
@@ -148,7 +149,7 @@ def _class_labels(files: list[str], request: Request) -> dict[str, np.ndarray]:
         return {"label": np.array([file.partition("/")[0] for file in files])}
     if request.needs_labels:
         raise request.error(
-            "it has no labels.csv; give --label a table of the files' names and labels, "
+            f"it has no labels.csv; give {option('label')} a table of the files' names and labels, "
             "or put the files of each class in a folder of their own"
         )
     return {}

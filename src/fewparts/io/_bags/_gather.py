@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._bags._assemble import Bags, assemble
 from fewparts.io._bags._positive import find_positive
 from fewparts.io._columns import ROLES, fold
@@ -52,7 +53,7 @@ class _Membership:
         )
         spellings = dict.fromkeys(composed(rows.texts["bag"][[self.first[bag], odd[0]]]).tolist())
         name = " or ".join(map(quoted, spellings))
-        name += " (one bag without --exact-names)" * (len(spellings) > 1)
+        name += f" (one bag without {option('exact_names', True)})" * (len(spellings) > 1)
         return f"bag {name} has the {role} {one} but {other}"
 
     def of_bags(self, keys: dict[str, np.ndarray], request: Request) -> dict[str, np.ndarray]:
@@ -103,7 +104,7 @@ def _as_one_bag(rows: Rows, request: Request) -> Rows:
     like, columns = request.like, rows.columns
     if like is None:
         hint = f"one of {listing(map(quoted, columns.names))}" if columns.names else "its number"
-        raise request.error(f"no column or variable is named bag; give --bag {hint}")
+        raise request.error(f"no column or variable is named bag; give {option('bag')} {hint}")
     known = {fold(name) for name in like.other_names}
     named = {columns.find(name, "drop", request) for name in request.drop}
     named |= {j for role, j in columns.roles.items() if role == "label" or getattr(request, role)}
@@ -113,8 +114,8 @@ def _as_one_bag(rows: Rows, request: Request) -> Rows:
     for j in columns.others():
         if names and names[j] and j not in named and fold(names[j]) not in known:
             raise request.error(
-                f"it has no bag column, but a new {columns.title(j)}; name that with --bag, or "
-                "with --drop to read the file as one bag"
+                f"it has no bag column, but a new {columns.title(j)}; name that with "
+                f"{option('bag')}, or with {option('drop')} to read the file as one bag"
             )
     varies = {role for role in ROLES if len(set(rows.texts.get(role, ()))) > 1}
     if "group" in varies or (
@@ -122,7 +123,7 @@ def _as_one_bag(rows: Rows, request: Request) -> Rows:
     ):
         raise request.error(
             "it has no bag column, and its rows differ in label or group; add that column, "
-            "or name it with --bag"
+            f"or name it with {option('bag')}"
         )
     texts = rows.texts | {"bag": np.full(len(rows.numbers), request.path.stem)}
     return replace(rows, texts=texts, notes=[*rows.notes, "no bag column, so the file is one bag"])
@@ -146,17 +147,18 @@ def _bag_labels(
     is_for_prediction = request.like and not request.needs_labels and not request.positive_if_any
     if is_for_prediction and len(classes) == 2:
         return None, [f"ignored the labels, as {problem}"]
+    if_any = option("positive_if_any", True)
     if len(classes) > 2:
         remedy = "give all rows of a bag its label"
-        remedy += ", as --positive-if-any needs two classes" * request.positive_if_any
+        remedy += f", as {if_any} needs two classes" * request.positive_if_any
     elif positive is None:
         remedy = (
             "if these label the instances, write the positive one as 1 and the other as 0, since "
-            "their names do not tell, and give --positive-if-any"
+            f"their names do not tell, and give {if_any}"
         )
     else:
         remedy = (
-            "if these label the instances, add --positive-if-any to call a bag "
+            f"if these label the instances, add {if_any} to call a bag "
             f"{quoted(str(classes[positive]))} when any of its rows is"
         )
     raise request.error(f"{problem}; {remedy}")

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._column_names import names_bookkeeping
 from fewparts.io._columns import Columns, fold, matches, names_a_key, names_a_person, names_an_id
 from fewparts.io._keyed_table import split_keyed
@@ -29,7 +30,7 @@ class LabelTable:
     without_file: list[str]  # the names in the other rows
     notes: list[str]
     keys: dict[str, np.ndarray]  # by name, the columns that may hold groups
-    dropped: set[str]  # those of the names in --drop that are of such columns
+    dropped: set[str]  # those of the names in `drop` that are of such columns
 
 
 def without_extension(name: str) -> str:
@@ -148,7 +149,8 @@ def _assign(
         roles["label"] = labels[0]
     elif request.needs_labels:
         choices = listing(quoted(names[j]) if names[j] else str(j + 1) for j in labels or free)
-        remedy = f"give --label {request.given}:COLUMN with one of {choices}" if free else "add one"
+        label = option("label", f"{request.given}:COLUMN")
+        remedy = f"give {label} with one of {choices}" if free else "add one"
         raise request.error(f"no one column is named label; {remedy}")
 
 
@@ -165,5 +167,7 @@ def _naming_column(
     best = [j for j in best if scores[j] == max(scores[k] for k in best)]
     if any(found[j] != found[best[0]] for j in best):
         numbers = listing(str(j + 1) for j in best)
-        raise request.error(f"columns {numbers} could all name the files; give --bag one of them")
+        raise request.error(
+            f"columns {numbers} could all name the files; give {option('bag')} one of them"
+        )
     return best[0]

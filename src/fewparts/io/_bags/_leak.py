@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._arrays import dense
 from fewparts.io._bags._positive import find_positive
 from fewparts.io._columns import Columns, matches
@@ -54,11 +55,11 @@ def refuse_instance_labels(
     telling = _two_valued(X, _telling_maxima(X, codes, find_positive(classes)))
     leaks = [columns.features[k] for k in telling if columns.features[k] not in columns.kept]
     if leaks and not _could_be_chance(X, codes):
-        option = _as_option(leaks[0], columns)
+        name = _as_option(leaks[0], columns)
         raise request.error(
             f"{columns.title(leaks[0])} has two values and its maximum in each bag matches the "
             "bag's label, so it gives the answer away; "
-            f"give --drop {option}, or --keep {option} if it is a real feature"
+            f"give {option('drop', name)}, or {option('keep', name)} if it is a real feature"
         )
 
 
@@ -104,7 +105,7 @@ def _could_be_chance(X: list[Any], codes: np.ndarray) -> bool:
     return len(_two_valued(X, used)) > n_columns
 
 
-def _as_option(column: int, columns: Columns) -> str:
+def _as_option(column: int, columns: Columns) -> str | int:
     name = columns.names[column] if columns.names else ""
     is_plain = re.fullmatch(r"\w[\w.-]*", name) and matches(name, columns.names or ()) == [column]
-    return name if is_plain else str(column + 1)
+    return name if is_plain else column + 1

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from fewparts.core.options import option
 from fewparts.io._envi import is_envi
 from fewparts.io._foreign import commonest_foreign
 from fewparts.io._formats import IMAGE_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
@@ -47,8 +48,10 @@ def refuse_unread_folder(request: Request) -> None:
         raise request.error(
             "each file holds one spectrum in two columns, and a folder of spectra cannot be read; "
             "join them into one table with a row for each"
-            + ", or give --keep 1 if they are bags of two features"
-            * request.allows_bags
+            + (
+                f", or give {option('keep', 1)} if they are bags of two features"
+                * request.allows_bags
+            )
         )
 
 
@@ -78,7 +81,9 @@ def find_label_table(files: list[str], strays: list[str], request: Request) -> R
                     if path.is_file():
                         return replace(request, given=str(path), label=wanted)
         if names_a_table(label) or names_a_table(name):
-            raise request.error(f"there is no file {quoted(label)}; check the path of --label")
+            raise request.error(
+                f"there is no file {quoted(label)}; check the path of {option('label')}"
+            )
     top = [name for name in files + strays if "/" not in name and not name.startswith(".")]
     found = [name for name in top if _LABEL_FILE.fullmatch(name)]
     found = [name for name in found if name.lower().startswith("labels.")] or found
@@ -88,6 +93,6 @@ def find_label_table(files: list[str], strays: list[str], request: Request) -> R
         found = tables
     if len(found) > 1:
         raise request.error(
-            f"several tables could hold the labels; give --label one of {listing(found)}"
+            f"several tables could hold the labels; give {option('label')} one of {listing(found)}"
         )
     return replace(request, given=str(request.path / found[0])) if found else None

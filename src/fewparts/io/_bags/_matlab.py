@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from fewparts.core.options import option
 from fewparts.io._arrays import load_variable
 from fewparts.io._bags._assemble import Bags
 from fewparts.io._bags._cells import holds_bags, read_bag_list
@@ -9,7 +10,7 @@ from fewparts.io._bags._prtools import is_dataset, parse_dataset
 from fewparts.io._messages import EXPORT_BAGS
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
-from fewparts.io._variables import Variable, find_named, offer
+from fewparts.io._variables import Variable, find_named, pick
 
 
 def read_container(variables: list[Variable], request: Request) -> Rows | Bags | None:
@@ -28,8 +29,8 @@ def read_container(variables: list[Variable], request: Request) -> Rows | Bags |
         (v, value) for v, value in loaded if is_dataset(value) or holds_bags(v, value, request)
     ]
     if len(found) > 1:
-        candidates = offer(v for v, _ in found)
-        raise request.error(f"several variables hold bags; give --variable one of {candidates}")
+        candidates = (v for v, _ in found)
+        raise request.error(f"several variables hold bags; {pick('variable', candidates)}")
     if not found:
         objects = [v for v in containers if v.dtype != "cell" and not v.dtype.startswith("complex")]
         if objects and request.allows_bags:
@@ -39,8 +40,8 @@ def read_container(variables: list[Variable], request: Request) -> Rows | Bags |
         lists = [v for v, value in loaded if holds_bags(v, value, replace(request, wants="bags"))]
         if lists and request.allows_bags:
             raise request.error(
-                f"{lists[0]} holds matrices of one size; give --bag {lists[0].name} if they are "
-                "bags, or save them as one stack if they are images"
+                f"{lists[0]} holds matrices of one size; give {option('bag', lists[0].name)} if "
+                "they are bags, or save them as one stack if they are images"
             )
         return None
     variable, value = found[0]

@@ -99,10 +99,10 @@ def _as_trained(X: Any, request: Request) -> tuple[Any, int, list[str]]:
         first_index = 0 if uses_zero else 1
         width = max(X.shape[1] - first_index, like.n_features if like else 0)
     elif uses_zero and like.first_index == 1:
-        raise request.error("its features count from 0, the training data's from 1; renumber them")
+        raise request.error("its features count from 0, the original data's from 1; renumber them")
     else:
         first_index, width = like.first_index, like.n_columns
     n_beyond = len(np.unique(X.indices[X.indices >= first_index + width]))
     X.resize((X.shape[0], first_index + width))
-    notes = [f"ignored {count(n_beyond, 'feature')} beyond the training data's"] if n_beyond else []
+    notes = [f"ignored {count(n_beyond, 'feature')} beyond the original data's"] if n_beyond else []
     return X[:, first_index:], first_index, notes

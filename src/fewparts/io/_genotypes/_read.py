@@ -6,15 +6,17 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from fewparts.core.genotypes import Genotypes, chromosome_key
+from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._genotypes._chromosomes import not_autosomes
 from fewparts.io._genotypes._packed_size import unpacked
-from fewparts.io._messages import listing, quoted
+from fewparts.io._messages import listing, quoted, worded
 from fewparts.io._samples import Request
 
 _PLINK = re.compile(r"(?i)\.(bed|bim|fam)$")
@@ -132,22 +134,21 @@ def _without_chromosomes(
 ) -> Genotypes:
     chromosomes = genotypes.variants.chromosomes.tolist()
     keys = {name: chromosome_key(name) for name in dict.fromkeys(chromosomes)}
+    skip = partial(option, "skip_chromosomes")
     if wanted is None:
         skipped = not_autosomes(genotypes, keys, is_plink=not _VCF.search(request.given))
     else:
         skipped = set(map(chromosome_key, [wanted] if isinstance(wanted, str | int) else wanted))
         if absent := sorted(skipped - set(keys.values())):
             raise request.error(
-                f"it has no chromosome {quoted(absent[0])}; give --skip-chromosomes some of "
-                f"{listing(keys)}"
+                f"it has no chromosome {quoted(absent[0])}; give {skip()} some of {listing(keys)}"
             )
     if not (names := [name for name, key in keys.items() if key in skipped]):
         return genotypes
     is_kept = np.array([keys[name] not in skipped for name in chromosomes])
     if not is_kept.any():
-        raise request.error(
-            f"all its variants are on {listing(names)}; to use them, give --skip-chromosomes none"
-        )
-    why = " (as sex chromosomes or mitochondria; see --skip-chromosomes)" * (wanted is None)
+        none = skip(worded([], "none"))
+        raise request.error(f"all its variants are on {listing(names)}; to use them, give {none}")
+    why = f" (as sex chromosomes or mitochondria; see {skip()})" * (wanted is None)
     notes.append(f"left out {count(int((~is_kept).sum()), 'variant')} on {listing(names)}{why}")
     return genotypes.select(variants=is_kept)
