@@ -2,13 +2,12 @@
 
 from fewparts.core.genotypes import Genotypes, Variants
 from fewparts.io._array import Array, read_array
-from fewparts.io._bags._assemble import Bags
 from fewparts.io._genotypes._read import genotype_files, holds_genotypes, read_genotypes
 from fewparts.io._map_source import MapSource
 from fewparts.io._numpy import open_member, read_header
 from fewparts.io._read import describe_variables, read_bags, read_batches, read_data, read_samples
 from fewparts.io._sample_table import SampleTable, as_numbers, read_sample_table
-from fewparts.io._samples import Layout, Samples
+from fewparts.io._samples import Bags, Layout, Samples
 from fewparts.io._write import StrPath, atomic_write, check_output, check_outputs, csv_text
 from fewparts.io._write_array import check_array_name, write_array, write_array_in_parts
 

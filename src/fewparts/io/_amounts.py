@@ -24,7 +24,7 @@ def refuse_amounts(y: np.ndarray | None, layout: Layout, request: Request) -> No
     """Stop before training takes each value of a measurement for a class."""
     if y is None or request.task or request.like or not request.needs_labels:
         return
-    values, codes = factorize(y) if is_text(y) else np.unique(y, return_inverse=True)
+    values, codes = factorize(y)
     counts = np.bincount(codes)
     if is_text(y):
         if len({unit[0].strip() for text in values if (unit := _UNIT.search(text))}) == 1:

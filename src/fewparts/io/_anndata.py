@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csc_array, csr_array
 
 from fewparts.io._datasets import Attributes
 from fewparts.io._encoding import as_words
 from fewparts.io._labels import as_text
-from fewparts.io._variables import Variable, check_size, sparse_bytes
+from fewparts.io._variables import Variable, check_size, checked, sparse_bytes
 
 GROUP_ATTRIBUTES = ("encoding-type", "shape", "h5sparse_format", "h5sparse_shape", "_index")
 #: What describes X, or was computed from it.
@@ -66,13 +67,9 @@ def slot_names(variables: list[Variable]) -> set[str]:
 
 
 def _sparse(kind: str, parts: list[Variable], shape: tuple[int, ...], path: Path) -> Any:
-    from scipy.sparse import csc_array, csr_array
-
     check_size(sparse_bytes(shape) + 4 * sum(math.prod(part.shape) for part in parts), path)
     layout = csr_array if kind.startswith("csr") else csc_array
-    matrix = layout(tuple(part.load() for part in parts), shape=shape)
-    matrix.check_format(full_check=True)  # a damaged index would crash SciPy's compiled code
-    return csr_array(matrix)
+    return csr_array(checked(layout(tuple(part.load() for part in parts), shape=shape)))
 
 
 def _masked(values: Variable, mask: Variable) -> np.ndarray:

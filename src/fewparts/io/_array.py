@@ -1,8 +1,7 @@
 """Read one many-way array, with the shape and dtype that its file gives it."""
 
 import math
-import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,13 +23,14 @@ from fewparts.io._variables import Variable, find_named, no_variable, offer, pic
 
 @dataclass(frozen=True, eq=False)
 class Array:
-    """A file's `values`, a `summary` of one line on how they were read, and the `files` read.
+    """A file's `values`, its `name`, a `summary` of how they were read, and the `files` read.
 
     `attributes` tells `compress` and `write_array` how that file had the values: its fill value,
     the type, scale and offset that they were decoded from, and whether the last axis is of bands.
     """
 
     values: Any = field(repr=False)
+    name: str
     summary: str
     files: tuple[Path, ...]
     attributes: dict[str, Any] = field(default_factory=dict)
@@ -44,9 +44,7 @@ class _Found(NamedTuple):
     has_bands: bool = False
 
 
-def read_array(
-    path: str | os.PathLike[str], *, variable: str | None = None, most_bytes: float = math.inf
-) -> Array:
+def read_array(path: Any, *, variable: str | None = None, most_bytes: float = math.inf) -> Array:
     """Read a .npy, .npz, .mat, HDF5, netCDF or ENVI file, a Zarr folder, or an image.
 
     Fill values become NaN, and any scale and offset are applied.
@@ -54,7 +52,8 @@ def read_array(
     Parameters
     ----------
     path
-        The file. For ENVI, the header or the data beside it.
+        The file. For ENVI, the header or the data beside it. Or an array, a DataFrame of numbers,
+        or an `Array`, which comes back as it is.
     variable
         Which array of a file, if several could be meant.
     most_bytes
@@ -66,7 +65,10 @@ def read_array(
     InputError
         For anything wrong with the file, infinity included. NaN is a missing value.
     """
-    request = Request(os.fspath(path), variable=variable)
+    if isinstance(path, Array):
+        Request(path.name, variable=variable).refuse_options("what is already read", "variable")
+        return path
+    request = Request.of(path, variable=variable)
     values, encoding, notes, files, has_bands = _read(request, most_bytes)
     if isinstance(values, np.ndarray):
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
@@ -90,11 +92,15 @@ def read_array(
     notes += ["read in parts"] if isinstance(values, OnDisk) else []
     notes += [count(n_missing, "missing value")] if n_missing else []
     parts = [f"{dimensions(values.shape)} {values.dtype.name}", *notes]
-    return Array(values, f"{request.given}: {'; '.join(parts)}", files, attributes)
+    return Array(values, request.given, f"{request.given}: {'; '.join(parts)}", files, attributes)
 
 
 def _read(request: Request, most_bytes: float) -> _Found:
     kind = find_format(request)
+    if kind == "DataFrame":
+        from fewparts.io._typed_table import TypedTable
+
+        request, kind = replace(request, held=TypedTable(request).matrix()), "array"
     if kind == "folder":
         raise request.error("it is a folder; give a file that holds one array")
     if kind == "images":
@@ -111,7 +117,8 @@ def _read(request: Request, most_bytes: float) -> _Found:
     if (variables := list_variables(kind, request)) is not None:
         chosen = _choose(variables, request)
         notes = [] if chosen.name == "array" else [f"variable {quoted(chosen.name)}"]
-        return _Found(*_load(chosen, kind, request, most_bytes), notes, (request.path,))
+        files = (request.path,) if request.held is None else ()
+        return _Found(*_load(chosen, kind, request, most_bytes), notes, files)
     if header := find_header(request.path):
         request.refuse_options("ENVI files", "variable")
         return _Found(*read_envi(header, request), has_bands=True)

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.core.limits import check_memory
 from fewparts.core.options import option
 from fewparts.core.text import count, dimensions
 from fewparts.io._columns import ROLES, Columns
 from fewparts.io._labels import as_classes, as_text, is_text
-from fewparts.io._messages import decoding, quoted
+from fewparts.io._messages import decoding, quoted, role_note
+from fewparts.io._numpy import list_npy
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 from fewparts.io._variables import (
@@ -27,7 +29,10 @@ from fewparts.io._variables import (
 )
 
 
-def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool) -> Rows:
+def parse_arrays(
+    variables: list[Variable], request: Request, *, is_matlab: bool, whole: Variable | None = None
+) -> Rows:
+    """The samples may be a batch of the variable `whole`."""
     variables, request = without_dropped(variables, request)
     data = choose_data(variables, request)
     if not data.shape or 0 in data.shape:
@@ -54,16 +59,14 @@ def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool
     if is_stack and columns.others():
         raise request.error(f"{data} has no columns to name by number; name variables instead")
     for role, j in columns.roles.items():
-        texts.setdefault(role, as_text(dense(array[:, [j]]).ravel()))
+        texts.setdefault(role, as_text(as_dense(array[:, [j]]).ravel()))
     if request.seeks_groups and "id" in texts:
         keys[names.get("id", "")] = texts["id"]
     if request.needs_labels and "label" not in texts:
         raise request.error(_no_label(data, variables, is_stack))
     if isinstance(array, np.ndarray):
         check_memory(4 * array.size, request.given)
-    with decoding(request.given, "file of arrays"):  # bytes that fitted may not fit as floats
-        X = as_floats(array[:, columns.features] if columns.others() else array)
-    refuse_infinity(X, columns, quoted(data.name), request)
+    X = float_features(array, columns, quoted(data.name), request)
     stored = {role: name for role, name in names.items() if find_named(name, variables)}
     layout = replace(
         columns.layout(),
@@ -78,16 +81,16 @@ def parse_arrays(variables: list[Variable], request: Request, *, is_matlab: bool
     )
     axis = ("along the last axis", "along the first axis") if is_stack else ("columns", "rows")
     noun = "instances" if "bag" in texts else "samples"
-    where = f"{noun} {'' if is_stack else 'in '}{axis[not is_transposed]} of {data}"
+    where = f"{noun} {'' if is_stack else 'in '}{axis[not is_transposed]} of {whole or data}"
     notes = [where, *notes, *columns.notes()]
     unit = ("column" if is_transposed else "row") if "bag" in texts else "sample"
     # The MATLAB files of the MI-SVM benchmarks, known by this name, label every instance.
     labels_instances = is_matlab and names.get("bag") == "bag_ids"
     numbers = range(1, n_samples + 1)
-    aside = {name: as_text(dense(array[:, [j]]).ravel()) for name, j in columns.aside.items()}
+    aside = {name: as_text(as_dense(array[:, [j]]).ravel()) for name, j in columns.aside.items()}
     for wanted in request.aside:
         if (other := find_named(wanted, variables)) and other.is_vector:
-            values = as_text(np.ravel(dense(load_variable(other, request))))
+            values = as_text(np.ravel(as_dense(load_variable(other, request))))
             aside |= {wanted: values} if len(values) == n_samples else {}
     return Rows(X, texts, columns, layout, numbers, notes, unit, labels_instances, aside, keys=keys)
 
@@ -116,10 +119,6 @@ def load_variable(variable: Variable, request: Request) -> Any:
         return variable.load()
 
 
-def dense(array: Any) -> np.ndarray:
-    return array.toarray() if hasattr(array, "toarray") else np.asarray(array)
-
-
 def _read_companions(
     data: Variable, variables: list[Variable], request: Request
 ) -> tuple[dict[str, np.ndarray], dict[str, str], list[str]]:
@@ -143,7 +142,7 @@ def _read_companions(
             texts[role], file_notes = _read_vector_file(wanted, role, data, variables, request)
             names[role] = Path(wanted).name
             notes += file_notes
-        notes.append(f"{role} in {quoted(names[role])}")
+        notes.append(role_note(role, names[role]))
     return texts, names, notes
 
 
@@ -181,9 +180,9 @@ def read_vector(variable: Variable, role: str, request: Request) -> np.ndarray:
         )
     if not (variable.is_numeric or variable.dtype in ("text", "cell")):
         raise request.error(f"{variable} cannot be read; save it as plain numbers or text")
-    values = dense(load_variable(variable, request)).ravel()
+    values = np.ravel(as_dense(load_variable(variable, request)))
     if values.dtype == object:  # a MATLAB cell array
-        cells = [dense(cell).ravel() for cell in values]
+        cells = [np.ravel(as_dense(cell)) for cell in values]
         if any(cell.size > 1 or cell.dtype.kind not in "biufUS" for cell in cells):
             raise request.error(f"{variable} has nested cells; save one text or number in each")
         return np.array([as_text(cell)[0] if cell.size else "" for cell in cells], dtype=str)
@@ -202,8 +201,6 @@ def _read_vector_file(
             f"a file with one value for each sample, or one of {offer(variables)}"
         )
     if other.path.suffix.lower() == ".npy":
-        from fewparts.io._numpy import list_npy
-
         with decoding(name, ".npy file"):
             return read_vector(list_npy(other.path)[0], role, other), []
     from fewparts.io._label_file import read_label_lines
@@ -262,7 +259,11 @@ def as_floats(array: Any) -> Any:
     return array.tocsr().astype(dtype)
 
 
-def refuse_infinity(X: Any, columns: Columns, title: str, request: Request) -> None:
+def float_features(array: Any, columns: Columns, title: str, request: Request) -> Any:
+    with decoding(request.given, "file of arrays"):  # bytes that fitted may not fit as floats
+        X = as_floats(
+            array[:, columns.features] if len(columns.features) < columns.width else array
+        )
     is_dense = isinstance(X, np.ndarray)
     values = X if is_dense else X.data
     if np.isinf(values).any():
@@ -273,6 +274,7 @@ def refuse_infinity(X: Any, columns: Columns, title: str, request: Request) -> N
             f"{unit} {row + 1}, value {columns.features[j] + 1} of {title} is "
             "infinite; correct it, or make it NaN to mark it as missing"
         )
+    return X
 
 
 def _misfit(name: str, length: int, role: str, data: Variable) -> str:

@@ -12,17 +12,17 @@ import numpy as np
 from fewparts.core.errors import InputError
 from fewparts.core.threads import split
 from fewparts.io._arrays import find_companions, parse_arrays
-from fewparts.io._bags._assemble import Bags
 from fewparts.io._column_names import GroupKind, source_named
 from fewparts.io._columns import ROLES
+from fewparts.io._datasets import Dataset
 from fewparts.io._dispatch import read
 from fewparts.io._formats import find_format, list_variables
 from fewparts.io._genotypes._read import holds_genotypes
 from fewparts.io._labels import as_text, factorize, to_groups, to_labels, with_classes
-from fewparts.io._messages import decoding, spelling_notes, summarize
-from fewparts.io._on_disk import hdf5_on_disk, npy_on_disk
-from fewparts.io._rows import Rows, count_missing, refuse_bag_options
-from fewparts.io._samples import Request, Samples
+from fewparts.io._messages import counted, decoding, described, spelling_notes
+from fewparts.io._on_disk import npy_on_disk
+from fewparts.io._rows import Rows, count_missing
+from fewparts.io._samples import Bags, Request, Samples
 from fewparts.io._spelling import name_keys
 from fewparts.io._variables import Variable, choose_data, find_keys
 
@@ -98,7 +98,8 @@ class _Names(NamedTuple):
 def batches(request: Request) -> Iterator[Samples | Bags]:
     """Each batch's summary covers the earlier ones too."""
     parts, survey = None, _Survey(request)
-    if request.wants == "samples" and request.sheet is None and not holds_genotypes(request.given):
+    is_plain = request.wants == "samples" and request.sheet is None and request.held is None
+    if is_plain and not holds_genotypes(request.given):
         kind = find_format(request)
         if request.path.is_file() and request.path.stat().st_size > BATCH_BYTES:
             if kind == "text":
@@ -110,7 +111,6 @@ def batches(request: Request) -> Iterator[Samples | Bags]:
     if parts is None or survey.doubts_roles():
         yield read(request)
         return
-    refuse_bag_options(request)
     labels = survey.convert("label", to_labels)
     groups = survey.convert("group" if "group" in survey.seen else "bag", to_groups)
     notes = [n for each in (labels, groups) for n in spelling_notes(each.spellings, each.values)]
@@ -120,15 +120,15 @@ def batches(request: Request) -> Iterator[Samples | Bags]:
         n_samples, n_missing = n_samples + len(rows.X), n_missing + count_missing(rows.X)
         if y is not None:
             classes = np.union1d(classes, np.unique(y).astype(str))
-        shape = n_samples, rows.X.shape[1]
+        counts = counted((n_samples, rows.X.shape[1]), classes)
         yield Samples(
             X=rows.X,
             y=y,
             ids=rows.texts["id"] if "id" in rows.texts else as_text(numbers),
             groups=groups.of(rows),
             layout=with_classes(rows.layout, labels.values, request),
-            summary=summarize(request, shape, classes, n_missing, rows.notes + notes),
             aside=rows.aside,
+            **described(request, counts, rows.notes + notes, n_missing),
         )
 
 
@@ -159,9 +159,8 @@ def _of_array(kind: str, request: Request, see: Callable[[Rows], None]) -> Itera
     # Batches are at least half of this, and a square one could be taken the other way round.
     step = max(BATCH_BYTES // (8 * width), 2 * longest + 2 if longest <= 4096 else 64)
     with decoding(request.given, "file of arrays"):
-        stored = (
-            npy_on_disk(request.path) if kind == ".npy" else hdf5_on_disk(request.path, data.name)
-        )
+        stored = data.on_disk() if isinstance(data, Dataset) else npy_on_disk(request.path)
+    named = replace(request, variable=data.name if kind == "HDF5" else request.variable)
     beside = [replace(v, load=cache(v.load)) for v in companions]
 
     def cut(variable: Variable, rows: slice) -> Variable:
@@ -173,13 +172,12 @@ def _of_array(kind: str, request: Request, see: Callable[[Rows], None]) -> Itera
         for rows in split(n_samples, step, 1):
             load: Any = partial(stored.__getitem__, (rows,))
             own = replace(data, shape=(rows.stop - rows.start, *data.shape[1:]), load=load)
-            named = replace(request, variable=data.name if kind == "HDF5" else request.variable)
+            batch = [own, *(cut(v, rows) for v in beside)]
             try:
-                found = parse_arrays([own, *(cut(v, rows) for v in beside)], named, is_matlab=False)
+                yield parse_arrays(batch, named, is_matlab=False, whole=data)
             except InputError as error:
                 start = f" Samples count from the one after {rows.start:,}." * bool(rows.start)
                 raise InputError(f"{error}{start}") from error
-            yield replace(found, notes=[note.replace(str(own), str(data)) for note in found.notes])
 
     for found in parsed():
         see(found)

@@ -26,7 +26,7 @@ def cell_text(value: object) -> str:
 def csv_row(values: Iterable[object]) -> tuple[str, int, int]:
     """A row's text, its width, and its width without the empty cells at the end."""
     cells = [
-        cell_text(value) if isinstance(value, float) else _quoted(cell_text(value))
+        cell_text(value) if isinstance(value, float) else csv_cell(cell_text(value))
         for value in values
     ]
     filled = len(cells)
@@ -35,5 +35,5 @@ def csv_row(values: Iterable[object]) -> tuple[str, int, int]:
     return ",".join(cells), len(cells), filled
 
 
-def _quoted(cell: str) -> str:
+def csv_cell(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell

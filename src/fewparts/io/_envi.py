@@ -12,7 +12,7 @@ import numpy as np
 from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.core.text import count
 from fewparts.io._encoding import Encoding
-from fewparts.io._messages import decoding, quoted
+from fewparts.io._messages import decoding, quoted, require
 from fewparts.io._samples import Request
 
 #: The order of lines (0), samples (1) and bands (2) in the file.
@@ -92,10 +92,7 @@ def _encoding(fields: dict[str, Any], layout: Any, request: Request) -> Encoding
 
 
 def _read_header(header: Path, request: Request) -> tuple[dict[str, Any], Any]:
-    try:
-        from spectral.io import envi
-    except ImportError:
-        raise request.error("ENVI files need an extra; run pip install 'fewparts[envi]'") from None
+    envi = require("spectral.io", "ENVI files need", "envi", request.given).envi
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Parameters with non-lowercase names")
         # The parser takes only a path, and decodes by the locale. All that we need is ASCII.

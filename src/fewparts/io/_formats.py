@@ -7,6 +7,7 @@ from fewparts.io._datasets import auxiliary_names
 from fewparts.io._envi import is_envi
 from fewparts.io._foreign import START_BYTES, find_foreign
 from fewparts.io._messages import decoding
+from fewparts.io._numpy import as_variable
 from fewparts.io._samples import Request
 from fewparts.io._variables import Variable, find_named
 
@@ -51,6 +52,8 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 def find_format(request: Request) -> str:
     """A format that is known but not read is refused here, by its name."""
+    if request.held is not None:
+        return "DataFrame" if hasattr(request.held, "iloc") else "array"
     path = request.path
     with decoding(request.given, "file"):
         if not request.given or not path.exists():
@@ -96,6 +99,8 @@ def list_variables(kind: str, request: Request) -> list[Variable] | None:
 
 
 def all_variables(kind: str, request: Request) -> list[Variable] | None:
+    if kind == "array":
+        return [as_variable(request.held)]
     if kind == ".mat":
         from fewparts.io._mat import list_mat as list_file
     elif kind == ".npy":

@@ -47,12 +47,6 @@ def list_hdf5(path: Path) -> list[Variable]:
     return join_parts(variables, groups, path)
 
 
-def open_on_disk(path: Path, name: str) -> OnDisk:
-    with h5py.File(path, "r") as file:
-        found = _describe(path, file[name])
-    return found.on_disk()
-
-
 def _describe(path: Path, item: h5py.Dataset) -> Dataset:
     refuse_outside_values(item, path)
     name, kind = item.name[1:], "text" if h5py.check_string_dtype(item.dtype) else item.dtype.name

@@ -51,7 +51,8 @@ def find_header(rows: list[Cells], width: int, request: Request) -> tuple[int | 
     # Rows of another width, such as "Operator,7", are details of the export if a header follows.
     wide = next((i for i in range(top, len(rows)) if len(rows[i]) >= width - 1), top)
     if wide > top and not any(map(is_number, rows[wide])):
-        return _shift(find_header(rows[wide:], width, request), wide)
+        header, start = find_header(rows[wide:], width, request)
+        return (None, 0) if header is None else (header + wide, start + wide)
 
     if is_sample:
         pass
@@ -117,11 +118,6 @@ def _is_new(row: Cells, below: list[Cells]) -> bool:
     """Whether none of a row's words is a label further down."""
     words = set(filter(is_word, row))
     return all(map(words.isdisjoint, below))
-
-
-def _shift(found: tuple[int | None, int], by: int) -> tuple[int | None, int]:
-    header, start = found
-    return (None, 0) if header is None else (header + by, start + by)
 
 
 def _numeric_columns(rows: list[Cells], width: int) -> set[int]:

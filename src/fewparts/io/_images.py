@@ -14,7 +14,7 @@ from fewparts.core.limits import MOST_PIXELS, check_memory, most_pixels
 from fewparts.core.options import option
 from fewparts.core.text import count
 from fewparts.io._labels import to_labels, with_classes
-from fewparts.io._messages import decoding, listing, spelling_notes, summarize, worded
+from fewparts.io._messages import counted, decoding, described, listing, spelling_notes, worded
 from fewparts.io._pixels import TIFF_SIGNATURES, is_grey, open_image
 from fewparts.io._samples import Layout, Request, Samples
 from fewparts.io._walk import list_files, natural_order
@@ -72,8 +72,8 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
     if strays:
         notes.append(f"skipped {count(len(strays), 'stray file')} ({listing(strays, 4)})")
     layout = Layout(X.shape[1], image_shape=shape, resized=bool(size), byte_scale=True)
-    summary = summarize(request, X.shape, y, int(np.isnan(X).sum()), notes)
-    return Samples(X, y, np.array(ids), None, with_classes(layout, y, request), summary)
+    about = described(request, counted(X.shape, y), notes, int(np.isnan(X).sum()))
+    return Samples(X, y, np.array(ids), None, with_classes(layout, y, request), **about)
 
 
 def _list_images(root: Path, suffixes: frozenset[str]) -> tuple[list[Path], list[str]]:

@@ -39,9 +39,8 @@ def row_numbers(n_rows: int) -> np.ndarray:
 
 def factorize(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As `np.unique` with the inverse, but without sorting every row when few texts differ."""
-    texts = texts.astype(str, copy=False)
     spellings = np.unique(texts[:: len(texts) // 1000 + 1])
-    if len(texts) > 1000 and len(spellings) < 100:
+    if is_text(texts) and len(texts) > 1000 and len(spellings) < 100:
         # Numbers are much faster to look up than texts; the comparison catches any collision.
         known = _hashes(spellings)
         order = np.argsort(known)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.io._column_names import in_series, names_a_circumstance, words_of
-from fewparts.io._labels import LABEL_NAMES, factorize, is_text
+from fewparts.io._labels import LABEL_NAMES, factorize
 
 ODDS_AGAINST_CHANCE = 50
 COUNTS_ROWS, RECODES_LABEL = "counts the rows", "recodes the label"
@@ -19,13 +20,11 @@ def find_leaks(
     X: Any, y: np.ndarray | None, names: Sequence[str] | None, label_name: str | None
 ) -> dict[int, str]:
     """The features to leave out, each with the reason."""
-    codes = None
-    if y is not None:
-        codes = factorize(y)[1] if is_text(y) else np.unique(y, return_inverse=True)[1]
+    codes = None if y is None else factorize(y)[1]
     leaks = {
         j: "bookkeeping"
         for j, name in enumerate(names or ())
-        if names_a_circumstance(name) and _follows_the_study(_columns(X, [j]), codes)
+        if names_a_circumstance(name) and _follows_the_study(as_dense(X[:, [j]]), codes)
     }
     leaks |= dict.fromkeys(find_counters(X), COUNTS_ROWS)
     if codes is not None:
@@ -89,11 +88,11 @@ def _find_recodings(
     found = _features_where(X[few], lambda values: _is_set_by_class(values, codes[few]))
     found = _features_where(X, lambda values: _is_set_by_class(values, codes), found)
     named = [j for j, name in enumerate(names or ()) if _names_the_label(name, label_name)]
-    named = [j for j in named if j in found or _nearly_recodes(_columns(X, [j]).ravel(), codes)]
+    named = [j for j in named if j in found or _nearly_recodes(as_dense(X[:, [j]]).ravel(), codes)]
     found = np.setdiff1d(found, named)
     if not 0 < len(found) <= len(sizes) + 2:  # more are fixed differences, as between species
         return named
-    values = _columns(X, found)
+    values = as_dense(X[:, found])
     levels = _class_ranges(values, codes)[0]
     alone = _are_distinct(levels)
     # Indicators of all the classes are the label; those of a few, as milk is of mammals, are not.
@@ -129,10 +128,10 @@ def _could_be_real(
 
     def is_peer(values: np.ndarray) -> np.ndarray:
         shared = np.where(np.isin(values, levels), values, np.nan)
-        return _varies(shared) & (np.isnan(shared).mean(axis=0) <= 0.75)
+        return varies(shared) & (np.isnan(shared).mean(axis=0) <= 0.75)
 
     n_peers = len(np.setdiff1d(_features_where(some, is_peer), suspects))
-    if is_numbered and n_peers > len(_features_where(some, _varies)) / 4:
+    if is_numbered and n_peers > len(_features_where(some, varies)) / 4:
         return True
     odds = ODDS_AGAINST_CHANCE / 2 + _ODDS_AMONG_PEERS * n_peers
     return _log_partitions(np.bincount(codes[is_known])) < math.log(odds)
@@ -146,7 +145,7 @@ def _log_partitions(sizes: np.ndarray) -> float:
 
 def _is_set_by_class(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     low, high = _class_ranges(values, codes)
-    return (low == high).all(axis=0) & _varies(low)
+    return (low == high).all(axis=0) & varies(low)
 
 
 def _class_ranges(values: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -155,17 +154,13 @@ def _class_ranges(values: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np
     return np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
 
 
-def _varies(values: np.ndarray) -> np.ndarray:
+def varies(values: np.ndarray) -> np.ndarray:
     return np.fmin.reduce(values) < np.fmax.reduce(values)
 
 
 def _are_distinct(values: np.ndarray) -> np.ndarray:
     ordered = np.sort(values, axis=0)
     return np.logical_and.reduce(ordered[:-1] < ordered[1:])
-
-
-def _columns(X: Any, features: Any) -> np.ndarray:
-    return X[:, features] if isinstance(X, np.ndarray) else X[:, features].toarray()
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -177,4 +172,4 @@ def _features_where(
         among = np.arange(X.shape[1]) if isinstance(X, np.ndarray) else np.unique(X.indices)
     step = max(_CELLS_AT_ONCE // X.shape[0], 1)
     parts = (among[start : start + step] for start in range(0, len(among), step))
-    return np.concatenate([among[:0], *(part[test(_columns(X, part))] for part in parts)])
+    return np.concatenate([among[:0], *(part[test(as_dense(X[:, part]))] for part in parts)])

@@ -108,11 +108,9 @@ def _count_rows(middle: "_TextBulk", block: slice) -> int:
 
 
 def _in_threads(work: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
-    pool = ThreadPoolExecutor(min(thread_count(None), _MOST_THREADS))
-    try:
+    # Once a block has raised, those that have not started are cancelled.
+    with ThreadPoolExecutor(min(thread_count(None), _MOST_THREADS)) as pool:
         return list(pool.map(work, *arguments))
-    finally:
-        pool.shutdown(cancel_futures=True)  # one irregular block settles it
 
 
 def _count(data: bytes | memoryview, character: str) -> int:

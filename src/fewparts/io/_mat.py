@@ -22,7 +22,7 @@ from fewparts.io._hdf5 import (
     unpacked_bytes,
 )
 from fewparts.io._messages import EXPORT_BAGS
-from fewparts.io._variables import Variable, check_size, sparse_bytes
+from fewparts.io._variables import Variable, check_size, checked, sparse_bytes
 
 _DTYPES = {
     "double": "float64",
@@ -34,7 +34,7 @@ _DTYPES = {
 _CONTAINERS = ("cell", "struct", "object")
 _CELL_BYTES = 256  # the array around each cell's values
 _OBJECT_BYTES = 4096  # each dataset or group of version 7.3, which is slow to open
-_V5_HEADER_BYTES, _V5_COMPRESSED = 128, 15
+_V5_HEADER_BYTES, _V5_COMPRESSED = 128, 15  # of the MAT-file format; 15 is miCOMPRESSED
 
 
 def list_mat(path: Path) -> list[Variable]:
@@ -143,9 +143,7 @@ def _load(path: Path, name: str, kind: str) -> Any:
     if array.dtype.kind == "c":
         raise InputError(f"{path}: {name!r} is complex; save its magnitude or its real part.")
     if issparse(array):
-        if hasattr(array, "check_format"):
-            _checked(array)
-        return _checked(csc_array(array, dtype=np.float64))
+        return checked(csc_array(checked(array), dtype=np.float64))
     # MATLAB stores doubles that are small whole numbers as integers.
     return array.astype(np.float64, copy=False) if kind == "double" else array
 
@@ -163,10 +161,4 @@ def _load_sparse_v73(path: Path, name: str, shape: tuple[int, int]) -> Any:
     with h5py.File(path, "r") as file:
         data, rows, starts = (np.asarray(file[name].get(part, [])) for part in ("data", "ir", "jc"))
     parts = (data.astype(np.float64), rows.astype(np.int64), starts.astype(np.int64))
-    return _checked(csc_array(parts, shape=shape))
-
-
-def _checked(array: Any) -> Any:
-    """SciPy's compiled code trusts the indices, and a damaged one would crash it."""
-    array.check_format(full_check=True)
-    return array
+    return checked(csc_array(parts, shape=shape))

@@ -1,7 +1,8 @@
 """Wording that the readers share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,10 @@ def worded(in_python: Any, in_command: Any) -> Any:
     return in_python if option("any") == keyword("any") else in_command
 
 
+def role_note(role: str, variable: str) -> str:
+    return f"{role} in {quoted(variable)}"
+
+
 def spelling_notes(texts: np.ndarray | None, names: np.ndarray | None) -> list[str]:
     """On the texts that were taken for another spelling of theirs."""
     if texts is None or names is None or not is_text(names) or not (odd := texts != names).any():
@@ -45,20 +50,30 @@ def spelling_notes(texts: np.ndarray | None, names: np.ndarray | None) -> list[s
     return [f"took {listing(sorted(taken), 5)}"] if taken else []
 
 
-def summarize(
-    request: Request,
-    shape: tuple[int, ...],
-    y: np.ndarray | None,
-    n_missing: int,
-    notes: list[str],
-    rows: str | None = None,
-) -> str:
-    """The line on how a file was read; `rows` replaces the count of samples."""
-    n_classes = 0 if y is None else len(factorize(y)[0] if is_text(y) else np.unique(y))
+def counted(shape: tuple[int, ...], y: np.ndarray | None, sizes: Sequence[int] = ()) -> str:
+    """Of samples or, with their `sizes`, of bags."""
+    rows = count(shape[0], "sample")
+    if sizes:
+        span = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else sizes[0]
+        rows = f"{count(len(sizes), 'bag')}, {count(sum(sizes), 'instance')} ({span} a bag)"
+    n_classes = 0 if y is None else len(factorize(y)[0])
     classes = {0: "no labels", 1: "1 class"}.get(n_classes, f"{n_classes} classes")
-    counts = f"{rows or count(shape[0], 'sample')}, {count(shape[1], 'feature')}, {classes}"
-    missing = [count(n_missing, "missing value")] if n_missing else []
-    return f"{request.given}: " + "; ".join([counts, *notes, *missing])
+    return f"{rows}, {count(shape[1], 'feature')}, {classes}"
+
+
+def described(request: Request, counts: str, notes: list[str], n_missing: int) -> dict[str, Any]:
+    """The fields of samples or bags that tell how they were read."""
+    notes = notes + [count(n_missing, "missing value")] * bool(n_missing)
+    return {"name": request.given, "counts": counts, "notes": tuple(notes), "like": request.like}
+
+
+def require(module: str, who_needs: str, extra: str, path: object) -> Any:
+    """Import the library of an extra."""
+    try:
+        return import_module(module)
+    except ImportError:
+        remedy = f"run pip install 'fewparts[{extra}]'"
+        raise InputError(f"{path}: {who_needs} an extra; {remedy}.") from None
 
 
 @contextmanager

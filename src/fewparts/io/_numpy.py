@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from scipy.sparse import csr_array, issparse, load_npz
 
+from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
-from fewparts.io._variables import Variable, check_size, sparse_bytes
+from fewparts.io._variables import Variable, check_size, checked, sparse_bytes
 
 # What scipy.sparse.save_npz writes.
 _SPARSE_PARTS = [
@@ -44,9 +46,18 @@ def list_npz(path: Path) -> list[Variable]:
                 total += n_bytes
     if {v.name for v in variables} - {"_is_array"} in _SPARSE_PARTS:
         check_size(total, path)
-        array = _load_sparse(path, {v.name: v for v in variables})
-        return [Variable("array", array.shape, f"sparse {array.dtype.name}", lambda: array)]
+        return [as_variable(_load_sparse(path, {v.name: v for v in variables}), copy=False)]
     return variables
+
+
+def as_variable(held: Any, *, copy: bool = True) -> Variable:
+    """An array or a sparse matrix in memory, as its file would list it."""
+    if issparse(held):  # a copy, as SciPy sorts and sums the entries in place
+        array = csr_array(held, copy=copy)
+        return Variable("array", array.shape, f"sparse {array.dtype.name}", lambda: array)
+    array = np.asarray(unmasked(held))
+    kind = "object" if array.dtype == object else _kind(array.dtype)
+    return Variable("array", array.shape, kind, lambda: array)
 
 
 def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
@@ -87,12 +98,7 @@ def _load_member(path: Path, member: str, n_bytes: int) -> np.ndarray:
 
 
 def _load_sparse(path: Path, parts: dict[str, Variable]) -> Any:
-    import scipy.sparse
-
     if parts["shape"].shape not in ((1,), (2,)) or parts["format"].shape:
         raise ValueError("it is no sparse matrix")
     check_size(sparse_bytes(parts["shape"].load().tolist()), path)
-    matrix = scipy.sparse.load_npz(path)
-    if hasattr(matrix, "check_format"):  # a damaged index would crash SciPy's compiled code
-        matrix.check_format(full_check=True)
-    return scipy.sparse.csr_array(matrix)
+    return checked(load_npz(path))

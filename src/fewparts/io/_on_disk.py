@@ -62,13 +62,6 @@ def npy_on_disk(path: Path) -> OnDisk:
     return OnDisk(path, whole.shape, whole.dtype, contiguous_chunks(whole.shape, fibre), read)
 
 
-def hdf5_on_disk(path: Path, name: str) -> OnDisk:
-    """Of a file that `list_hdf5` has passed."""
-    from fewparts.io._hdf5 import open_on_disk
-
-    return open_on_disk(path, name)
-
-
 def write_npy(shape: tuple[int, ...], dtype: np.dtype, parts: Parts, file: BinaryIO) -> None:
     header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file, header)

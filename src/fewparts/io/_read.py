@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal, cast
 
 from fewparts.core.options import option
-from fewparts.io._bags._assemble import Bags
 from fewparts.io._dispatch import read
 from fewparts.io._formats import all_variables, find_format
 from fewparts.io._messages import worded
-from fewparts.io._samples import Layout, Request, Samples
+from fewparts.io._samples import Bags, Layout, Request, Samples
 
+Readable = Any  # a path, a DataFrame, an array or sparse matrix, or what a reader returned
 ColumnNames = Iterable[str | int] | str | int
 _ONE_NAME = ("bag", "label", "id", "group", "sheet")
 _SEVERAL_NAMES = ("drop", "keep", "aside")
 
 
 def read_samples(
-    path: str | os.PathLike[str],
+    path: Readable,
     *,
     label: str | int | None = None,
     id: str | int | None = None,
@@ -38,7 +38,8 @@ def read_samples(
     Parameters
     ----------
     path
-        The file or folder.
+        The file or folder. A DataFrame is read as its Parquet file would be, and an array as its
+        .npy file. What a reader returned takes no options but `like` and `labels`.
     label, id, group, drop
         A column's name in any case or, where no name matches, its number from 1. For arrays,
         the first three may also name a variable, or a .npy or text file of one value a sample.
@@ -71,7 +72,7 @@ def read_samples(
 
 
 def read_bags(
-    path: str | os.PathLike[str],
+    path: Readable,
     *,
     bag: str | int | None = None,
     label: str | int | None = None,
@@ -93,7 +94,7 @@ def read_bags(
     Parameters
     ----------
     path
-        The file or folder.
+        The file or folder, or data in memory as in `read_samples`.
     bag
         The column or variable that names each instance's bag.
     label, group
@@ -117,7 +118,7 @@ def read_bags(
 
 
 def read_data(
-    path: str | os.PathLike[str],
+    path: Readable,
     *,
     bag: str | int | None = None,
     label: str | int | None = None,
@@ -150,7 +151,7 @@ def read_data(
 
 
 def read_batches(
-    path: str | os.PathLike[str], *, like: Layout | None = None, **options: Any
+    path: Readable, *, like: Layout | None = None, **options: Any
 ) -> Iterator[Samples | Bags]:
     """Read data whose labels are optional, and which may be larger than memory.
 
@@ -175,7 +176,7 @@ def describe_variables(
 
 def _request(
     wants: Literal["samples", "bags", "either"],
-    path: str | os.PathLike[str],
+    path: Readable,
     like: Layout | None,
     labels: str,
     **options: Any,
@@ -190,7 +191,7 @@ def _request(
         elif name in _ONE_NAME and value is not None:
             options[name] = str(value)
     needs_labels = labels == "required"
-    request = Request(os.fspath(path), like=like, needs_labels=needs_labels, wants=wants, **options)
+    request = Request.of(path, like=like, needs_labels=needs_labels, wants=wants, **options)
     if request.size is not None and (len(request.size) != 2 or min(request.size) < 1):
         usual = worded((32, 32), "32x32")
         raise request.error(f"{option('size')} needs a positive width and height, such as {usual}")

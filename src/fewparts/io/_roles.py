@@ -8,8 +8,13 @@ import numpy as np
 
 from fewparts.io._columns import Columns
 from fewparts.io._groups import find_groups
-from fewparts.io._messages import quoted, spelling_notes
+from fewparts.io._messages import quoted, role_note, spelling_notes
 from fewparts.io._samples import Layout, Request
+
+
+def take_columns(X: Any, columns: list[int]) -> Any:
+    """In C order, which indexing would not keep."""
+    return X.take(columns, axis=1) if isinstance(X, np.ndarray) else X[:, columns]
 
 
 @dataclass
@@ -46,7 +51,8 @@ class Roles:
     def forget_group(self) -> None:
         roles = {role: j for role, j in self.columns.roles.items() if role != "group"}
         self._revise(replace(self.columns, roles=roles))
-        self.notes = [note for note in self.notes if not note.startswith("group in ")]
+        of_variable = role_note("group", self.layout.group_name or "")
+        self.notes = [note for note in self.notes if note != of_variable]
         self.layout = replace(self.layout, group_name=None, group_column=None)
 
     def leave_out(self, leaks: Mapping[int, str], matrices: list[Any]) -> list[Any]:
@@ -67,7 +73,7 @@ class Roles:
             feature_names=new.feature_names,
             other_columns=new.other_columns,
         )
-        return [X.take(left, axis=1) if isinstance(X, np.ndarray) else X[:, left] for X in matrices]
+        return [take_columns(X, left) for X in matrices]
 
     def _revise(self, columns: Columns) -> None:
         old, new, self.columns = self.columns.notes(), columns.notes(), columns

@@ -12,7 +12,7 @@ from fewparts.io._columns import Columns
 from fewparts.io._groups import is_the_label
 from fewparts.io._labels import row_numbers, to_groups, to_labels, with_classes
 from fewparts.io._leaks import find_leaks
-from fewparts.io._messages import spelling_notes, summarize
+from fewparts.io._messages import counted, described, spelling_notes
 from fewparts.io._roles import Roles
 from fewparts.io._samples import Layout, Request, Samples
 
@@ -48,12 +48,8 @@ def count_missing(X: Any) -> int:
     return int(np.count_nonzero(np.isnan(values))) if has_any else 0
 
 
-def refuse_bag_options(request: Request) -> None:
-    request.refuse_options(f"plain samples (name the bags with {option('bag')})", "positive_if_any")
-
-
 def to_samples(rows: Rows, request: Request) -> Samples:
-    refuse_bag_options(request)
+    request.refuse_options(f"plain samples (name the bags with {option('bag')})", "positive_if_any")
     texts, roles = rows.texts, Roles(rows.columns, rows.layout, rows.notes)
     y = to_labels(texts.get("label"), request, rows.place)
     refuse_amounts(y, rows.layout, request)
@@ -75,6 +71,6 @@ def to_samples(rows: Rows, request: Request) -> Samples:
         ids=row_numbers(X.shape[0]) if ids is None else ids,
         groups=groups,
         layout=with_classes(roles.layout, y, request),
-        summary=summarize(request, X.shape, y, count_missing(X), roles.notes + notes),
         aside=rows.aside,
+        **described(request, counted(X.shape, y), roles.notes + notes, count_missing(X)),
     )

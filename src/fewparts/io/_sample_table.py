@@ -1,9 +1,9 @@
 """A table that says more about each sample, joined to the samples by id."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def as_numbers(texts: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
 
 
 def read_sample_table(
-    path: str | os.PathLike[str],
+    path: Any,
     ids: Sequence[str],
     *,
     id: str | int | None = None,
@@ -86,6 +86,8 @@ def read_sample_table(
 
     Parameters
     ----------
+    path
+        The file, or a DataFrame.
     id
         The table's column of ids; by default, the one that matches the most samples.
     families
@@ -99,8 +101,8 @@ def read_sample_table(
         If the table cannot be read, or matches nobody.
     """
     sheet, ids = None if sheet is None else str(sheet), [str(each) for each in ids]
-    request = Request(os.fspath(path), sheet=sheet, encoding=encoding)
-    if not request.path.exists():
+    request = Request.of(path, sheet=sheet, encoding=encoding)
+    if request.held is None and not request.path.exists():
         raise request.error("there is no such file; check the path")
     samples = _Samples(ids, families)
     text = read_cells(request, samples.find)

@@ -1,6 +1,7 @@
 """What every reader is asked, and what it returns."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -96,26 +97,48 @@ def _has_type(value: object, hint: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Samples:
-    """Samples as rows, with what the file says about them."""
+class Data:
+    """What samples and bags have in common."""
 
     X: Any  # a C-ordered float32 or float64 array, or a csr_array; NaN is a missing value
     y: np.ndarray | None
     ids: np.ndarray
     groups: np.ndarray | None
     layout: Layout
-    summary: str  # one line on how the input was read
-    aside: dict[str, np.ndarray] = field(default_factory=dict)  # texts, by the name asked for
+    name: str  # the path as given, "DataFrame" or "array"
+    counts: str  # such as "40 samples, 10 features, 2 classes"
+    notes: tuple[str, ...]  # on how it was read
+    like: Layout | None  # what it was read to match
+
+    @property
+    def summary(self) -> str:
+        """One line on how the input was read."""
+        return f"{self.name}: {'; '.join([self.counts, *self.notes])}"
 
     def __repr__(self) -> str:
-        return f"<Samples from {self.summary}>"
+        return f"<{type(self).__name__} from {self.summary}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Samples(Data):
+    """Samples as rows, with what the file says about them."""
+
+    aside: dict[str, np.ndarray] = field(default_factory=dict)  # texts, by the name asked for
+
+
+@dataclass(frozen=True, repr=False)
+class Bags(Data):
+    """Sets of instances, in order of first appearance, with what the file says about them."""
+
+    X: list[Any]  # a matrix for each bag
+    instance_ids: list[np.ndarray]  # for each bag, texts by which to find its instances
 
 
 @dataclass(frozen=True)
 class Request:
     """The arguments of `read_samples`, `read_bags` or `read_data`."""
 
-    given: str  # the path as typed
+    given: str  # the path as typed, or what `held` is called
     label: str | None = None
     id: str | None = None
     group: str | None = None
@@ -133,6 +156,18 @@ class Request:
     task: Literal["classes"] | None = None
     exact_names: bool = False
     wants: Literal["samples", "bags", "either", "one bag"] = "samples"
+    held: Any = field(default=None, compare=False)  # data in memory, in the place of a file
+
+    @classmethod
+    def of(cls, data: Any, **options: Any) -> "Request":
+        """For a path, a DataFrame, an array, or what a reader returned."""
+        if isinstance(data, Data):
+            return cls(data.name, held=data, **options)
+        if hasattr(data, "iloc") and data.ndim == 2:
+            return cls("DataFrame", held=data, **options)
+        if isinstance(data, np.ndarray) or hasattr(data, "tocsr"):
+            return cls("array", held=data, **options)
+        return cls(os.fspath(data), **options)
 
     @property
     def allows_bags(self) -> bool:

@@ -6,10 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.core.errors import InputError
-from fewparts.io._arrays import dense, load_variable
+from fewparts.io._arrays import load_variable
 from fewparts.io._formats import find_format, list_variables
+from fewparts.io._header import is_number
 from fewparts.io._samples import Request
+from fewparts.io._table_file import read_cells
+from fewparts.io._text import read_lines
 
 _MOST_BYTES, _LONGEST_PREAMBLE, _LEAST_POINTS, _FILES_TRIED = 2**23, 300, 8, 7
 
@@ -73,11 +77,7 @@ def _rows(request: Request) -> np.ndarray:
     if (variables := list_variables(kind, request)) is not None:
         if [v.is_numeric and v.shape[1:] in ((2,), (3,)) for v in variables] != [True]:
             return nothing
-        return dense(load_variable(variables[0], request)).astype(float)
-    from fewparts.io._header import is_number
-    from fewparts.io._table_file import read_cells
-    from fewparts.io._text import read_lines
-
+        return as_dense(load_variable(variables[0], request)).astype(float)
     if kind == "text":  # by the line, as an instrument's long preamble hides the delimiter
         rows = map(_cells, read_lines(request).lines)
     else:

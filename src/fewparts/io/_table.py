@@ -1,7 +1,7 @@
 """Read the rows of a data table."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -28,7 +28,7 @@ from fewparts.io._samples import Request
 from fewparts.io._text import DELIMITERS, Row, Text, usual_width
 from fewparts.io._totals import find_totals, is_summary_word, without_footer
 
-_HEAD_ROWS = 60
+_HEAD_ROWS = 60  # searched for the header; fewer than a long table's N_FIRST_ROWS
 _FRACTION = re.compile(r"[+\-−]?\d*[.,]0*[1-9]\d*([eE][+-]?\d+)?")
 
 
@@ -70,8 +70,9 @@ def parse_table(text: Text, request: Request) -> Rows:
         X, numbers = X[is_sample], numbers[is_sample]
         cells = {j: column[is_sample] for j, column in cells.items()}
         texts = {role: cells[j] for role, j in columns.roles.items()}
-    form = text.origin or f"separated by {DELIMITERS[text.delimiter]}"
-    notes = [form + ", decimal commas" * (decimal == ",")]
+    form = f"separated by {DELIMITERS[text.delimiter]}" if text.origin is None else text.origin
+    form += f"{', ' * bool(form)}decimal commas" * (decimal == ",")
+    notes = [form] if form else []
     if not text.has_header:
         notes.append(f"header in row {header.number}" if header else "no header")
     notes += [*columns.notes(), *row_notes(int(numbers[0]), int(numbers[-1]), len(X), skipped)]
@@ -127,7 +128,7 @@ def _assign(columns: Columns, text: Text, request: Request) -> None:
         )
 
 
-def row_notes(first: int, last: int, n_samples: int, skipped: list[int]) -> list[str]:
+def row_notes(first: int, last: int, n_samples: int, skipped: Sequence[int]) -> list[str]:
     notes = []
     if skipped:
         places = listing((f"row {number}" for number in skipped), 5)

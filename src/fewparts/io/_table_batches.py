@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewparts.io._dispatch import plain_table
 from fewparts.io._long_text import Piece, in_pieces
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
 from fewparts.io._table import ends_settle_columns, parse_long_table, row_notes
+from fewparts.io._table_rows import plain_table
 from fewparts.io._totals import Sums
 
 
@@ -48,7 +48,8 @@ def table_batches(
     else:
         see(end)
         n_rows += 1
-    notes = [note for note in found.notes if not note.startswith(("skipped ", "ignored "))]
+    of_piece = row_notes(found.numbers[0], found.numbers[-1], len(found.X), found.skipped)
+    notes = [note for note in found.notes if note not in of_piece]
     notes += row_notes(first, last, n_rows, sorted(skipped))
     parsed = (
         _own(parse_long_table(piece.abridged, piece.whole, request), piece, last)

@@ -1,4 +1,4 @@
-"""Open a table as rows of cells, whether it is text, a workbook or Parquet."""
+"""Open a table, whether it is text, a workbook, Parquet or a DataFrame."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,10 +20,10 @@ def read_cells(
         return read_sheet(request, is_telling, takes_sheet)
     if request.sheet is not None:
         raise request.error(f"{option('sheet')} applies only to a workbook; leave it out")
-    if kind == "Parquet":
-        from fewparts.io._parquet import read_parquet
+    if kind in ("Parquet", "DataFrame"):
+        from fewparts.io._typed_table import TypedTable
 
-        text = read_parquet(request).whole()
+        text = TypedTable(request).whole()
         return replace(text, rows=[row for row in text.rows if row.filled or row.number == 1])
     if kind != "text":
         raise request.error("it is no table; give a text table, a workbook or a Parquet file")

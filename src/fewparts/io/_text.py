@@ -34,7 +34,7 @@ class Text:
     rows: list[Row]
     delimiter: str
     code_page: str | None  # the encoding, if it is a legacy one and makes a difference
-    origin: str | None = None  # the sheet or the format, if the file was no text
+    origin: str | None = None  # the sheet or the format, if it was no text; empty for a DataFrame
     has_header: bool = False  # by the format, the first row holds the names
     n_index: int = 0  # by the format, so many columns at the left are row names
     middle: BulkRows | None = None  # of a long table; `rows` are then only its two ends

@@ -19,7 +19,7 @@ from fewparts.core.limits import MOST_PAGES, check_unpacked
 from fewparts.io._encoding import Encoding, with_fill
 from fewparts.io._pages import ImagePage, ImagePages, check_pixels, upright
 
-_ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113
+_ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113  # their registered tags
 #: SampleFormat and the keys of GeoTIFF, which writers of bands set and those of pictures do not.
 _SIGNS_OF_BANDS = (339, 34735, _GDAL_METADATA, _GDAL_NODATA)
 _JPEG = (6, 7, 33007, 34892)  # kinds of compression

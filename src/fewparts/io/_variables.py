@@ -68,6 +68,13 @@ def sparse_bytes(shape: Iterable[int]) -> int:
     return 64 * sum(shape)
 
 
+def checked(matrix: Any) -> Any:
+    """SciPy's compiled code trusts a sparse matrix's indices, and a damaged one would crash it."""
+    if hasattr(matrix, "check_format"):
+        matrix.check_format(full_check=True)
+    return matrix
+
+
 def stem_of(name: str) -> str:
     return _SPLIT.sub("", fold(name.rpartition("/")[2]))
 

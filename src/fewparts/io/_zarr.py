@@ -16,7 +16,7 @@ from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.io._anndata import join_parts
 from fewparts.io._datasets import Attributes, dataset
 from fewparts.io._encoding import with_fill
-from fewparts.io._messages import quoted
+from fewparts.io._messages import quoted, require
 from fewparts.io._on_disk import OnDisk, Parts
 from fewparts.io._variables import Variable
 from fewparts.io._write import signals_held, temporary_beside, writing
@@ -42,6 +42,7 @@ _CODECS = frozenset(
         "zstd",
     ]
 )
+_library = partial(require, "zarr", "Zarr needs", "dask")
 
 
 def list_zarr(path: Path) -> list[Variable]:
@@ -129,13 +130,3 @@ def _codecs(settings: dict[str, Any]) -> set[str]:
         found.add(str(codec.get("id") or codec.get("name")).removeprefix("numcodecs."))
         found |= _codecs(codec.get("configuration", {}))
     return found
-
-
-def _library(path: Path) -> Any:
-    try:
-        import zarr
-    except ImportError:
-        raise InputError(
-            f"{path}: Zarr needs an extra; run pip install 'fewparts[dask]'."
-        ) from None
-    return zarr

@@ -1,37 +1,22 @@
 """The checks and the summary that bags of every format go through."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.core.text import count
 from fewparts.io._amounts import refuse_amounts
-from fewparts.io._arrays import dense
 from fewparts.io._bags._leak import find_bag_leaks, refuse_instance_labels
 from fewparts.io._columns import Columns
 from fewparts.io._labels import row_numbers, with_classes
-from fewparts.io._messages import quoted, summarize
+from fewparts.io._messages import counted, described, quoted
 from fewparts.io._roles import Roles
 from fewparts.io._rows import count_missing
-from fewparts.io._samples import Layout, Request
-
-
-@dataclass(frozen=True)
-class Bags:
-    """Sets of instances, in order of first appearance, with what the file says about them."""
-
-    X: list[Any]  # for each bag a float32 or float64 array, or a csr_array; NaN is a missing value
-    y: np.ndarray | None
-    ids: np.ndarray
-    groups: np.ndarray | None
-    instance_ids: list[np.ndarray]  # for each bag, texts by which to find its instances
-    layout: Layout
-    summary: str  # one line on how the input was read
-
-    def __repr__(self) -> str:
-        return f"<Bags from {self.summary}>"
+from fewparts.io._samples import Bags, Layout, Request
 
 
 def assemble(
@@ -39,15 +24,15 @@ def assemble(
     ids: np.ndarray,
     request: Request,
     *,
-    y: np.ndarray | None,
-    groups: np.ndarray | None,
-    instance_ids: list[np.ndarray] | None,
+    y: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
+    instance_ids: Sequence[np.ndarray | None] = (),
     columns: Columns,
     layout: Layout,
     notes: list[str],
     keys: Mapping[str, np.ndarray] | None = None,
 ) -> Bags:
-    """Finish bags of one width. Without `instance_ids`, instances count from 1 in each bag.
+    """Finish bags of one width. In a bag without `instance_ids`, instances count from 1.
 
     The `keys`, which may hold groups, have a text for each bag.
     """
@@ -66,15 +51,12 @@ def assemble(
             missing = [count_missing(bag) for bag in X]
     columns, notes = roles.columns, roles.notes
     sizes = [bag.shape[0] for bag in X]
-    if instance_ids is None:
-        numbers = row_numbers(max(sizes))
-        instance_ids = [numbers[:size] for size in sizes]
+    numbers, given = row_numbers(max(sizes)), zip_longest(instance_ids, sizes)
+    names = [numbers[:size] if own is None else own for own, size in given]
     other_names = tuple(columns.names[j] for j in columns.others()) if columns.names else ()
     layout = replace(with_classes(roles.layout, y, request), is_bags=True, other_names=other_names)
-    span = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else sizes[0]
-    counts = f"{count(len(X), 'bag')}, {count(sum(sizes), 'instance')} ({span} a bag)"
-    summary = summarize(request, X[0].shape, y, sum(missing), notes, counts)
-    return Bags(X, y, ids, groups, instance_ids, layout, summary)
+    about = described(request, counted(X[0].shape, y, sizes), notes, sum(missing))
+    return Bags(X, y, ids, groups, layout, instance_ids=names, **about)
 
 
 def empty_bag(name: str) -> str:
@@ -98,4 +80,4 @@ def _unify(X: list[Any]) -> None:
     if is_sparse:  # more than half full, it is smaller and faster as an array
         is_sparse = 2 * sum(bag.nnz for bag in X) <= sum(bag.shape[0] for bag in X) * X[0].shape[1]
     for i, bag in enumerate(X):
-        X[i] = (bag if is_sparse else dense(bag)).astype(dtype, copy=False)
+        X[i] = (bag if is_sparse else as_dense(bag)).astype(dtype, copy=False)

@@ -5,15 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.core.options import option
-from fewparts.io._arrays import dense, load_variable, read_vector
-from fewparts.io._bags._assemble import Bags, assemble, empty_bag
+from fewparts.io._arrays import load_variable, read_vector
+from fewparts.io._bags._assemble import assemble, empty_bag
 from fewparts.io._bags._matrices import as_instances, bare_columns, features_of
 from fewparts.io._columns import Columns, fold
 from fewparts.io._formats import find_format, list_variables
+from fewparts.io._header import is_number
 from fewparts.io._labels import as_text
 from fewparts.io._messages import quoted
-from fewparts.io._samples import Request
+from fewparts.io._samples import Bags, Request
+from fewparts.io._table_file import read_cells
+from fewparts.io._text import read_lines, to_text
 from fewparts.io._variables import Variable, choose_data, find_named, no_variable
 
 _FEATURE_NAMES = ("features", "feature", "feats", "embeddings", "embedding")
@@ -72,9 +76,7 @@ def read_one_bag(variables: list[Variable], request: Request) -> Bags:
         [file.X],
         np.array([name]),
         request,
-        y=None,
-        groups=None,
-        instance_ids=None if file.instance_ids is None else [file.instance_ids],
+        instance_ids=[file.instance_ids],
         columns=file.columns,
         layout=replace(file.columns.layout(), variable_name=file.variable),
         notes=["the file is one bag", *file.notes()],
@@ -82,10 +84,7 @@ def read_one_bag(variables: list[Variable], request: Request) -> Bags:
 
 
 def _from_table(name: str, request: Request) -> BagFile:
-    from fewparts.io._header import is_number
     from fewparts.io._table import parse_table
-    from fewparts.io._table_file import read_cells
-    from fewparts.io._text import read_lines, to_text
 
     request.refuse_options("a table", "variable")
     if find_format(request) == "text":
@@ -118,7 +117,7 @@ def _from_array(name: str, variables: list[Variable], request: Request) -> BagFi
             raise request.error(
                 f"{no_variable(wanted, 'id', variables)}, or {option('drop')} a column of ids"
             )
-    is_named = request.path.suffix.lower() != ".npy"
+    is_named = request.held is None and request.path.suffix.lower() != ".npy"
     X = features_of(matrix, columns, name, request)
     return BagFile(X, columns, ids, data.name if is_named else None)
 
@@ -138,7 +137,7 @@ def _choose_instances(variables: list[Variable], request: Request) -> Variable:
 
 def _instance_names(variable: Variable, n_instances: int, request: Request) -> np.ndarray:
     if variable.is_numeric and variable.shape in ((n_instances, 2), (n_instances, 3)):
-        places = dense(load_variable(variable, request))
+        places = as_dense(load_variable(variable, request))
         return np.array([f"({', '.join(as_text(place))})" for place in places])
     names = read_vector(variable, "id", request)
     if len(names) != n_instances:

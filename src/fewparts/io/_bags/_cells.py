@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.core.options import option
 from fewparts.core.text import count
-from fewparts.io._arrays import dense, read_keys, read_vector
-from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
+from fewparts.io._arrays import read_keys, read_vector
+from fewparts.io._bags._assemble import assemble, refuse_other_widths
 from fewparts.io._bags._matrices import as_instances, bare_columns, features_of
 from fewparts.io._labels import as_text, row_numbers, to_groups, to_labels
-from fewparts.io._messages import EXPORT_BAGS, quoted, spelling_notes
-from fewparts.io._samples import Request
+from fewparts.io._messages import EXPORT_BAGS, quoted, role_note, spelling_notes
+from fewparts.io._samples import Bags, Request
 from fewparts.io._variables import (
     Variable,
     choose_companion,
@@ -52,7 +53,7 @@ def read_bag_list(data: Variable, value: Any, variables: list[Variable], request
         raise request.error(
             f"{quoted(names['bag'])} repeats or lacks a name; give each bag its own"
         )
-    notes = [f"a matrix for each bag in {data}", *(f"{r} in {quoted(n)}" for r, n in names.items())]
+    notes = [f"a matrix for each bag in {data}", *map(role_note, names, names.values())]
     if beside is not None and "label" not in texts:
         texts["label"] = np.array([_label(c, n, request) for c, n in zip(beside, ids, strict=True)])
         notes.append("label in the cell beside each bag")
@@ -79,7 +80,6 @@ def read_bag_list(data: Variable, value: Any, variables: list[Variable], request
         request,
         y=y,
         groups=groups,
-        instance_ids=None,
         columns=columns,
         layout=replace(
             columns.layout(),
@@ -112,7 +112,7 @@ def _separate(data: Variable, value: Any, request: Request) -> tuple[Any, Any]:
 def _label(cell: Any, name: str, request: Request) -> str:
     if cell.size > 1 or cell.dtype.kind not in "biufUS":
         raise request.error(f"bag {quoted(name)} has a nested label; give it one number or text")
-    return as_text(dense(cell).ravel())[0] if cell.size else ""
+    return as_text(as_dense(cell).ravel())[0] if cell.size else ""
 
 
 def _companions(

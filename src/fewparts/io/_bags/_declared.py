@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from fewparts.core.options import option
+from fewparts.io._cell_text import csv_cell
 from fewparts.io._columns import Columns
 from fewparts.io._header import TRUTHS, is_number
 from fewparts.io._messages import listing, quoted
@@ -42,19 +43,14 @@ def parse_declared(
             f"give {option('drop')} or {option('label')} another column"
         )
     levels = _levels(columns, nominals, request)
-    rows = [
-        Row(
-            number,
-            ",".join(map(_as_csv, _coded(cells, levels, number, columns, request))),
-            width,
-            width,
-        )
-        for number, cells in records
-    ]
+    rows = []
+    for number, cells in records:
+        filled = (cell or "?" for cell in _coded(cells, levels, number, columns, request))
+        rows.append(Row(number, ",".join(map(csv_cell, filled)), width, width))
     body = Text(rows, ",", code_page)
     X, found = parse_columns(body, columns, ".", request)
-    for cells in found.values():
-        cells[cells == "?"] = ""
+    for column in found.values():
+        column[column == "?"] = ""
     texts = {role: found[j] for role, j in columns.roles.items()}
     labels = texts["label"].tolist() if "label" in texts else []
     if levels:
@@ -101,9 +97,3 @@ def _coded(
                 f"{listing(map(quoted, values))}, or ? for a missing value"
             )
     return coded
-
-
-def _as_csv(cell: str) -> str:
-    if "," in cell or '"' in cell or "\n" in cell:
-        return '"' + cell.replace('"', '""') + '"'
-    return cell or "?"

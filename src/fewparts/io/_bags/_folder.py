@@ -7,7 +7,7 @@ import numpy as np
 
 from fewparts.core.options import option
 from fewparts.core.text import count
-from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
+from fewparts.io._bags._assemble import assemble, refuse_other_widths
 from fewparts.io._bags._bag_file import BagFile, read_bag_file
 from fewparts.io._bags._label_table import LabelTable, read_label_table, without_extension
 from fewparts.io._bags._listing import (
@@ -18,9 +18,9 @@ from fewparts.io._bags._listing import (
 )
 from fewparts.io._bags._spill import held_or_mapped
 from fewparts.io._columns import Columns, fold
-from fewparts.io._labels import row_numbers, to_groups, to_labels
+from fewparts.io._labels import to_groups, to_labels
 from fewparts.io._messages import listing, quoted, spelling_notes
-from fewparts.io._samples import Request
+from fewparts.io._samples import Bags, Request
 
 
 def read_folder(request: Request) -> Bags:
@@ -69,7 +69,7 @@ def read_folder(request: Request) -> Bags:
     parts = _read_files(files, ids, request)
     first = parts[0]
     notes = [*first.notes(), *_remarks(parts, ids), *notes]
-    X, instance_ids = [part.X for part in parts], _instance_ids(parts)
+    X, instance_ids = [part.X for part in parts], [part.instance_ids for part in parts]
     del parts  # so that a bag is freed when it is converted
     named = table.columns if table else Columns(0)
     layout = replace(
@@ -201,8 +201,3 @@ def _remarks(parts: list[BagFile], ids: np.ndarray) -> list[str]:
         for remark, names in bags.items()
     ]
     return notes if len(notes) <= 8 else [*notes[:7], f"{len(notes) - 7} more such remarks"]
-
-
-def _instance_ids(parts: list[BagFile]) -> list[np.ndarray]:
-    numbers = row_numbers(max(part.X.shape[0] for part in parts))
-    return [numbers[: p.X.shape[0]] if p.instance_ids is None else p.instance_ids for p in parts]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.options import option
-from fewparts.io._bags._assemble import Bags, assemble
+from fewparts.io._bags._assemble import assemble
 from fewparts.io._bags._positive import find_positive
 from fewparts.io._columns import ROLES, fold
 from fewparts.io._labels import (
@@ -20,7 +20,7 @@ from fewparts.io._labels import (
 )
 from fewparts.io._messages import listing, quoted, spelling_notes
 from fewparts.io._rows import Rows
-from fewparts.io._samples import Request
+from fewparts.io._samples import Bags, Request
 
 
 @dataclass(frozen=True)
@@ -164,12 +164,12 @@ def _bag_labels(
     raise request.error(f"{problem}; {remedy}")
 
 
-def _instance_ids(rows: Rows, members: _Membership, request: Request) -> list[np.ndarray] | None:
+def _instance_ids(rows: Rows, members: _Membership, request: Request) -> list[np.ndarray]:
     if "id" in rows.texts and not np.array_equal(rows.texts["id"], rows.texts["bag"]):
         ids = members.split(rows.texts["id"])
         # A column such as slide_id is taken for an id by its name, yet tells no instances apart.
         if request.id or all(len({*part.tolist()} - {""}) == len(part) for part in ids):
             return ids
     if len(set(rows.numbers)) < len(rows.numbers):  # a whole bag stands in one row of the file
-        return None
+        return []
     return members.split(np.array([rows.place(i) for i in range(len(rows.numbers))]))

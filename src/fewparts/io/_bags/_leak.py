@@ -5,9 +5,10 @@ import re
 from typing import Any
 
 import numpy as np
+from scipy.sparse import vstack
 
+from fewparts.core.checks import as_dense
 from fewparts.core.options import option
-from fewparts.io._arrays import dense
 from fewparts.io._bags._positive import find_positive
 from fewparts.io._columns import Columns, matches
 from fewparts.io._leaks import (
@@ -16,6 +17,7 @@ from fewparts.io._leaks import (
     could_count,
     find_counters,
     find_leaks,
+    varies,
 )
 from fewparts.io._samples import Layout, Request
 
@@ -25,19 +27,13 @@ def find_bag_leaks(X: list[Any], y: np.ndarray | None, layout: Layout) -> dict[i
     if isinstance(X[0], np.ndarray):
         firsts = np.array([bag[0] for bag in X])
     else:
-        from scipy.sparse import vstack
-
         firsts = vstack([bag[:1] for bag in X], format="csr")
     found = find_leaks(firsts, y, layout.feature_names, layout.label_name)
-    leaks = {k: why for k, why in found.items() if all(_is_constant(bag[:, [k]]) for bag in X)}
+    leaks = {k: why for k, why in found.items() if not any(varies(as_dense(b[:, [k]])) for b in X)}
     if len(X) > 1 and (counting := could_count(firsts)).size:
-        values = np.concatenate([dense(bag[:, counting]) for bag in X])
+        values = np.concatenate([as_dense(bag[:, counting]) for bag in X])
         leaks |= {int(counting[k]): COUNTS_ROWS for k in find_counters(values, layout.n_features)}
     return leaks if len(leaks) < layout.n_features else {}
-
-
-def _is_constant(column: Any) -> bool:
-    return not np.fmin.reduce(dense(column)) < np.fmax.reduce(dense(column))
 
 
 def refuse_instance_labels(
@@ -78,7 +74,9 @@ def _telling_maxima(X: list[Any], codes: np.ndarray, positive: int | None) -> np
 
 
 def _maximum(bag: Any) -> np.ndarray:
-    return np.fmax.reduce(bag) if isinstance(bag, np.ndarray) else dense(bag.nanmax(axis=0)).ravel()
+    return (
+        np.fmax.reduce(bag) if isinstance(bag, np.ndarray) else as_dense(bag.nanmax(axis=0)).ravel()
+    )
 
 
 def _two_valued(X: list[Any], features: np.ndarray) -> np.ndarray:
@@ -88,7 +86,7 @@ def _two_valued(X: list[Any], features: np.ndarray) -> np.ndarray:
     low = -np.fmax.reduce([_maximum(-bag[:, features]) for bag in X])
     is_two_valued = low < high
     for bag in X:
-        values = dense(bag[:, features])
+        values = as_dense(bag[:, features])
         is_two_valued &= ~((low < values) & (values < high)).any(axis=0)
     return features[is_two_valued]
 

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from fewparts.core.options import option
 from fewparts.io._arrays import load_variable
-from fewparts.io._bags._assemble import Bags
 from fewparts.io._bags._cells import holds_bags, read_bag_list
 from fewparts.io._bags._prtools import is_dataset, parse_dataset
 from fewparts.io._messages import EXPORT_BAGS
 from fewparts.io._rows import Rows
-from fewparts.io._samples import Request
+from fewparts.io._samples import Bags, Request
 from fewparts.io._variables import Variable, find_named, pick
 
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from fewparts.core.text import dimensions
-from fewparts.io._arrays import as_floats, refuse_infinity
+from fewparts.io._arrays import float_features
 from fewparts.io._bags._assemble import empty_bag
 from fewparts.io._columns import Columns
 from fewparts.io._messages import quoted
@@ -36,9 +37,5 @@ def bare_columns(width: int, request: Request) -> Columns:
 
 def features_of(matrix: Any, columns: Columns, name: str, request: Request) -> Any:
     if not isinstance(matrix, np.ndarray):
-        from scipy.sparse import csr_array
-
         matrix = csr_array(matrix)
-    X = as_floats(matrix[:, columns.features] if len(columns.features) < columns.width else matrix)
-    refuse_infinity(X, columns, f"bag {quoted(name)}", replace(request, wants="bags"))
-    return X
+    return float_features(matrix, columns, f"bag {quoted(name)}", replace(request, wants="bags"))

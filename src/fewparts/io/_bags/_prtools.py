@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.io._arrays import as_floats, dense, refuse_infinity
+from fewparts.core.checks import as_dense
+from fewparts.io._arrays import as_floats, float_features
 from fewparts.io._columns import Columns
 from fewparts.io._labels import as_text
 from fewparts.io._messages import EXPORT_BAGS, quoted
@@ -33,8 +34,7 @@ def parse_dataset(variable: Variable, value: Any, request: Request) -> Rows:
         raise request.error(f"{variable} lacks a label or a bag for its rows; {EXPORT_BAGS}")
     columns = Columns(data.shape[1])
     columns.assign(replace(request, needs_labels=False))
-    X = as_floats(data[:, columns.features]) if columns.others() else data
-    refuse_infinity(X, columns, quoted(variable.name), request)
+    X = float_features(data, columns, quoted(variable.name), request)
     notes = [f"PRTools data set {quoted(variable.name)}", *columns.notes()]
     numbers = range(1, X.shape[0] + 1)
     return Rows(X, texts, columns, columns.layout(), numbers, notes, labels_instances=True)
@@ -42,7 +42,7 @@ def parse_dataset(variable: Variable, value: Any, request: Request) -> Rows:
 
 def _labels(dataset: Any) -> np.ndarray:
     """Each row has its class's number from 1, or 0 for none."""
-    classes, numbers = dataset["lablist"], dense(dataset["nlab"]).astype(np.int64)
+    classes, numbers = dataset["lablist"], as_dense(dataset["nlab"]).astype(np.int64)
     current = 0
     if classes.dtype == object and classes.ndim == 2 and classes.shape[1] == 4:
         # There is a row for each set of labels, and a last row that says which one is in use.

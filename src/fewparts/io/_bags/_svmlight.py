@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from fewparts.core.text import count
 from fewparts.io._columns import Columns
@@ -80,7 +81,6 @@ def _read_pairs(pairs: dict[int, str], request: Request) -> Any:
 
 
 def _parsed(lines: list[str]) -> Any:
-    from scipy.sparse import csr_array
     from sklearn.datasets import load_svmlight_file
 
     data = "\n".join(f"0 {line}" for line in lines).encode(errors="replace")

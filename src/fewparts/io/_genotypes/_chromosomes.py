@@ -11,7 +11,7 @@ import numpy as np
 from fewparts.core.genotypes import Genotypes
 
 _NOT_AUTOSOMES = frozenset(["x", "y", "xy", "z", "w", "m", "mt", "par1", "par2"])
-_HUMAN_X, _HUMAN_MT = 23, 26
+_HUMAN_X, _HUMAN_MT = 23, 26  # PLINK's numbers for them
 _LONGEST_MITOCHONDRION, _SHORTEST_X, _LONGEST_X = 20_000, 10**8, 2 * 10**8  # in mammals
 _MOST_VARIANTS, _MOST_BYTES = 1000, 64  # inspected on each chromosome; four samples a byte
 _FEW = 0.2  # of the expected heterozygous calls: errors and pseudoautosomal regions leave some

@@ -11,7 +11,7 @@ from fewparts.io._samples import Request
 _MOST_EXPANSION = 400  # a cohort's rare variants are nearly all "0/0"
 _MOST_DEFLATED = 1032  # deflate cannot pack more tightly
 _BGZF_START, _BGZF_FIELD = b"\x1f\x8b\x08\x04", b"\x06\x00BC\x02\x00"
-_BGZF_HEADER, _MOST_IN_BLOCK = 18, 2**16
+_BGZF_HEADER, _MOST_IN_BLOCK = 18, 2**16  # bytes, as BGZF lays down
 
 
 def unpacked(path: Path) -> BufferedIOBase:

@@ -11,8 +11,8 @@ from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
 from fewparts.io._text import read_lines
 
-_SIGNATURE, _BY_VARIANT = b"\x6c\x1b", b"\x01"
-_UNKNOWN_ALLELES = ("0", ".")
+_SIGNATURE, _BY_VARIANT = b"\x6c\x1b", b"\x01"  # the first three bytes of a .bed
+_UNKNOWN_ALLELES = ("0", ".")  # as PLINK 1 and VCF write them
 _MOST_INSPECTED = 1000  # variants
 
 
