@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._column_names import source_named, words_of
 from fewparts.io._columns import names_an_id
 from fewparts.io._labels import factorize, is_text
@@ -23,7 +24,7 @@ def refuse_amounts(y: np.ndarray | None, layout: Layout, request: Request) -> No
     """Stop before training takes each value of a measurement for a class."""
     if y is None or request.task or request.like or not request.needs_labels:
         return
-    values, codes = factorize(y) if is_text(y) else np.unique(y, return_inverse=True)
+    values, codes = factorize(y)
     counts = np.bincount(codes)
     if is_text(y):
         if len({unit[0].strip() for text in values if (unit := _UNIT.search(text))}) == 1:
@@ -39,7 +40,8 @@ def refuse_amounts(y: np.ndarray | None, layout: Layout, request: Request) -> No
         )
         raise request.error(
             f"{title} holds {len(values)} different numbers, which look like amounts; name the "
-            "classes with --label, or give --task classes if each number is one"
+            f"classes with {option('label')}, or give {option('task', 'classes')} if each number "
+            "is one"
         )
 
 

@@ -1,14 +1,14 @@
 """Read one many-way array, with the shape and dtype that its file gives it."""
 
 import math
-import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewparts.core.checks import as_dense, may_be_dense
+from fewparts.core.options import option
 from fewparts.core.text import count, dimensions
 from fewparts.io._datasets import Dataset
 from fewparts.io._encoding import Encoding
@@ -18,18 +18,19 @@ from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._on_disk import OnDisk, npy_on_disk
 from fewparts.io._samples import Request
-from fewparts.io._variables import Variable, find_named, offer
+from fewparts.io._variables import Variable, find_named, no_variable, offer, pick
 
 
 @dataclass(frozen=True, eq=False)
 class Array:
-    """A file's `values`, a `summary` of one line on how they were read, and the `files` read.
+    """A file's `values`, its `name`, a `summary` of how they were read, and the `files` read.
 
     `attributes` tells `compress` and `write_array` how that file had the values: its fill value,
     the type, scale and offset that they were decoded from, and whether the last axis is of bands.
     """
 
     values: Any = field(repr=False)
+    name: str
     summary: str
     files: tuple[Path, ...]
     attributes: dict[str, Any] = field(default_factory=dict)
@@ -43,9 +44,7 @@ class _Found(NamedTuple):
     has_bands: bool = False
 
 
-def read_array(
-    path: str | os.PathLike[str], *, variable: str | None = None, most_bytes: float = math.inf
-) -> Array:
+def read_array(path: Any, *, variable: str | None = None, most_bytes: float = math.inf) -> Array:
     """Read a .npy, .npz, .mat, HDF5, netCDF or ENVI file, a Zarr folder, or an image.
 
     Fill values become NaN, and any scale and offset are applied.
@@ -53,7 +52,8 @@ def read_array(
     Parameters
     ----------
     path
-        The file. For ENVI, the header or the data beside it.
+        The file. For ENVI, the header or the data beside it. Or an array, a DataFrame of numbers,
+        or an `Array`, which comes back as it is.
     variable
         Which array of a file, if several could be meant.
     most_bytes
@@ -65,7 +65,10 @@ def read_array(
     InputError
         For anything wrong with the file, infinity included. NaN is a missing value.
     """
-    request = Request(os.fspath(path), variable=variable)
+    if isinstance(path, Array):
+        Request(path.name, variable=variable).refuse_options("what is already read", "variable")
+        return path
+    request = Request.of(path, variable=variable)
     values, encoding, notes, files, has_bands = _read(request, most_bytes)
     if isinstance(values, np.ndarray):
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
@@ -89,11 +92,15 @@ def read_array(
     notes += ["read in parts"] if isinstance(values, OnDisk) else []
     notes += [count(n_missing, "missing value")] if n_missing else []
     parts = [f"{dimensions(values.shape)} {values.dtype.name}", *notes]
-    return Array(values, f"{request.given}: {'; '.join(parts)}", files, attributes)
+    return Array(values, request.given, f"{request.given}: {'; '.join(parts)}", files, attributes)
 
 
 def _read(request: Request, most_bytes: float) -> _Found:
     kind = find_format(request)
+    if kind == "DataFrame":
+        from fewparts.io._typed_table import TypedTable
+
+        request, kind = replace(request, held=TypedTable(request).matrix()), "array"
     if kind == "folder":
         raise request.error("it is a folder; give a file that holds one array")
     if kind == "images":
@@ -110,7 +117,8 @@ def _read(request: Request, most_bytes: float) -> _Found:
     if (variables := list_variables(kind, request)) is not None:
         chosen = _choose(variables, request)
         notes = [] if chosen.name == "array" else [f"variable {quoted(chosen.name)}"]
-        return _Found(*_load(chosen, kind, request, most_bytes), notes, (request.path,))
+        files = (request.path,) if request.held is None else ()
+        return _Found(*_load(chosen, kind, request, most_bytes), notes, files)
     if header := find_header(request.path):
         request.refuse_options("ENVI files", "variable")
         return _Found(*read_envi(header, request), has_bands=True)
@@ -124,10 +132,7 @@ def _choose(variables: list[Variable], request: Request) -> Variable:
     if request.variable is not None:
         if named := find_named(request.variable, variables):
             return named
-        raise request.error(
-            f"there is no variable {quoted(request.variable)}; "
-            f"give --variable one of {offer(variables)}"
-        )
+        raise request.error(no_variable(request.variable, "variable", variables))
     numeric = [v for v in variables if v.is_numeric and v.shape and 0 not in v.shape]
     arrays = [v for v in numeric if not v.is_vector]  # vectors beside one are its axes' scales
     candidates = [v for v in arrays if not any(_labels(v, other) for other in arrays)]
@@ -138,9 +143,7 @@ def _choose(variables: list[Variable], request: Request) -> Variable:
             "save a plain numeric array"
         )
     if len(candidates) > 1:
-        raise request.error(
-            f"several variables could be the array; give --variable one of {offer(candidates)}"
-        )
+        raise request.error(f"several variables could be the array; {pick('variable', candidates)}")
     return candidates[0]
 
 
@@ -156,7 +159,9 @@ def _load(
     variable: Variable, kind: str, request: Request, most_bytes: float
 ) -> tuple[Any, Encoding | None]:
     if not variable.is_numeric or not variable.shape or 0 in variable.shape:
-        raise request.error(f"{variable} is no array of real numbers; give another --variable")
+        raise request.error(
+            f"{variable} is no array of real numbers; give another {option('variable')}"
+        )
     with decoding(request.given, "file of arrays"):
         encoding = variable.encoding() if isinstance(variable, Dataset) else None
         dtype = encoding.floats if encoding and encoding.is_packed else variable.dtype.split()[-1]

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.io._samples import Layout, Request
 from fewparts.io._spelling import doubtful_unknowns, respell
 
@@ -38,9 +39,8 @@ def row_numbers(n_rows: int) -> np.ndarray:
 
 def factorize(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As `np.unique` with the inverse, but without sorting every row when few texts differ."""
-    texts = texts.astype(str, copy=False)
     spellings = np.unique(texts[:: len(texts) // 1000 + 1])
-    if len(texts) > 1000 and len(spellings) < 100:
+    if is_text(texts) and len(texts) > 1000 and len(spellings) < 100:
         # Numbers are much faster to look up than texts; the comparison catches any collision.
         known = _hashes(spellings)
         order = np.argsort(known)
@@ -127,7 +127,7 @@ def to_labels(
         (
             doubtful_unknowns(spellings, counts, request),
             "the label {!r}, which may mean that it has none; fill it in or remove it, or give "
-            "--exact-names if it is a class",
+            f"{option('exact_names', True)} if it is a class",
         ),
     ):
         if is_wrong.any():

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fewparts.io._blocks import Block
+from fewparts.core.options import option
+from fewparts.io._blocks import CsvBlock
 from fewparts.io._columns import Columns
 from fewparts.io._header import MISSING, TRUTHS
 from fewparts.io._messages import decoding, quoted
@@ -75,7 +76,7 @@ def _parse_into(
     X: np.ndarray, part: Text, columns: Columns, texts: list[int], decimal: str, request: Request
 ) -> list[np.ndarray]:
     data = "\n".join(row.text or '""' for row in part.rows).encode(errors="replace")
-    block, features = Block(data, part.delimiter, request), columns.features
+    block, features = CsvBlock(data, part.delimiter, request), columns.features
     # Rows may differ in their empty cells at the end, and pandas goes by the first.
     width, first = max(row.width for row in part.rows), part.rows[0]
     if first.width < width:
@@ -122,7 +123,8 @@ def _parse_untidy(
     if _GROUPED_DIGITS.fullmatch(cell):
         remedy = "use one decimal mark throughout, and no thousands separators"
     elif is_stray[:, feature].mean() > 0.5:
-        remedy = "if the column is no feature, name it with --label, --id, --group or --drop"
+        roles = ", ".join(map(option, ("label", "id", "group")))
+        remedy = f"if the column is no feature, name it with {roles} or {option('drop')}"
     else:
         remedy = "correct it, or empty it to mark it as missing"
     raise request.error(f"{place(row, feature)} holds {quoted(cell)}, which is no number; {remedy}")

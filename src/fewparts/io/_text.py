@@ -9,10 +9,11 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fewparts.core.errors import InputError
+from fewparts.core.options import option
+from fewparts.io._bulk_rows import BulkRows
 from fewparts.io._decode import Lines, decode
 from fewparts.io._header import is_number
 from fewparts.io._messages import quoted
-from fewparts.io._middle import Middle
 from fewparts.io._samples import Request
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -33,10 +34,10 @@ class Text:
     rows: list[Row]
     delimiter: str
     code_page: str | None  # the encoding, if it is a legacy one and makes a difference
-    origin: str | None = None  # the sheet or the format, if the file was no text
+    origin: str | None = None  # the sheet or the format, if it was no text; empty for a DataFrame
     has_header: bool = False  # by the format, the first row holds the names
     n_index: int = 0  # by the format, so many columns at the left are row names
-    middle: Middle | None = None  # of a long table; `rows` are then only its two ends
+    middle: BulkRows | None = None  # of a long table; `rows` are then only its two ends
     accented: str = ""  # a word in the code page, since the ends may have none
 
     def cells(self, row: Row) -> list[str]:
@@ -64,7 +65,8 @@ class Text:
             return []
         cells = (cell for row in self.rows if not row.text.isascii() for cell in self.cells(row))
         example = next((text for text in chain(texts, cells) if not text.isascii()), self.accented)
-        return [f"decoded as {self.code_page} (if {quoted(example)} looks wrong, give --encoding)"]
+        remedy = f"if {quoted(example)} looks wrong, give {option('encoding')}"
+        return [f"decoded as {self.code_page} ({remedy})"]
 
 
 def usual_width(rows: list[Row]) -> int:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewparts.core.options import option
 from fewparts.core.text import count
-from fewparts.io._bags._assemble import Bags, assemble, refuse_other_widths
+from fewparts.io._bags._assemble import assemble, refuse_other_widths
 from fewparts.io._bags._bag_file import BagFile, read_bag_file
 from fewparts.io._bags._label_table import LabelTable, read_label_table, without_extension
 from fewparts.io._bags._listing import (
@@ -17,9 +18,9 @@ from fewparts.io._bags._listing import (
 )
 from fewparts.io._bags._spill import held_or_mapped
 from fewparts.io._columns import Columns, fold
-from fewparts.io._labels import row_numbers, to_groups, to_labels
+from fewparts.io._labels import to_groups, to_labels
 from fewparts.io._messages import listing, quoted, spelling_notes
-from fewparts.io._samples import Request
+from fewparts.io._samples import Bags, Request
 
 
 def read_folder(request: Request) -> Bags:
@@ -61,14 +62,14 @@ def read_folder(request: Request) -> Bags:
     y = to_labels(texts.get("label"), source or request, place)
     groups = to_groups(texts.get("group"), source or request, place)
     notes += spelling_notes(texts.get("label"), y) + spelling_notes(texts.get("group"), groups)
-    if table:  # --drop may name one of its columns, so that it is not taken for the groups
+    if table:  # `drop` may name one of its columns, so that it is not taken for the groups
         request = replace(request, drop=tuple(set(request.drop) - table.dropped))
     else:  # folders are classes, whatever their names
         request = replace(request, task="classes")
     parts = _read_files(files, ids, request)
     first = parts[0]
     notes = [*first.notes(), *_remarks(parts, ids), *notes]
-    X, instance_ids = [part.X for part in parts], _instance_ids(parts)
+    X, instance_ids = [part.X for part in parts], [part.instance_ids for part in parts]
     del parts  # so that a bag is freed when it is converted
     named = table.columns if table else Columns(0)
     layout = replace(
@@ -94,7 +95,7 @@ def read_folder(request: Request) -> Bags:
 
 
 def _with_own_sheet(request: Request) -> Request:
-    """--sheet is for the workbooks among a folder's files."""
+    """`sheet` is for the workbooks among a folder's files."""
     return request if names_a_workbook(request.given) else replace(request, sheet=None)
 
 
@@ -148,7 +149,7 @@ def _class_labels(files: list[str], request: Request) -> dict[str, np.ndarray]:
         return {"label": np.array([file.partition("/")[0] for file in files])}
     if request.needs_labels:
         raise request.error(
-            "it has no labels.csv; give --label a table of the files' names and labels, "
+            f"it has no labels.csv; give {option('label')} a table of the files' names and labels, "
             "or put the files of each class in a folder of their own"
         )
     return {}
@@ -200,8 +201,3 @@ def _remarks(parts: list[BagFile], ids: np.ndarray) -> list[str]:
         for remark, names in bags.items()
     ]
     return notes if len(notes) <= 8 else [*notes[:7], f"{len(notes) - 7} more such remarks"]
-
-
-def _instance_ids(parts: list[BagFile]) -> list[np.ndarray]:
-    numbers = row_numbers(max(part.X.shape[0] for part in parts))
-    return [numbers[: p.X.shape[0]] if p.instance_ids is None else p.instance_ids for p in parts]

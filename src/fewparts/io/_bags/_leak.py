@@ -5,8 +5,10 @@ import re
 from typing import Any
 
 import numpy as np
+from scipy.sparse import vstack
 
-from fewparts.io._arrays import dense
+from fewparts.core.checks import as_dense
+from fewparts.core.options import option
 from fewparts.io._bags._positive import find_positive
 from fewparts.io._columns import Columns, matches
 from fewparts.io._leaks import (
@@ -15,6 +17,7 @@ from fewparts.io._leaks import (
     could_count,
     find_counters,
     find_leaks,
+    varies,
 )
 from fewparts.io._samples import Layout, Request
 
@@ -24,19 +27,13 @@ def find_bag_leaks(X: list[Any], y: np.ndarray | None, layout: Layout) -> dict[i
     if isinstance(X[0], np.ndarray):
         firsts = np.array([bag[0] for bag in X])
     else:
-        from scipy.sparse import vstack
-
         firsts = vstack([bag[:1] for bag in X], format="csr")
     found = find_leaks(firsts, y, layout.feature_names, layout.label_name)
-    leaks = {k: why for k, why in found.items() if all(_is_constant(bag[:, [k]]) for bag in X)}
+    leaks = {k: why for k, why in found.items() if not any(varies(as_dense(b[:, [k]])) for b in X)}
     if len(X) > 1 and (counting := could_count(firsts)).size:
-        values = np.concatenate([dense(bag[:, counting]) for bag in X])
+        values = np.concatenate([as_dense(bag[:, counting]) for bag in X])
         leaks |= {int(counting[k]): COUNTS_ROWS for k in find_counters(values, layout.n_features)}
     return leaks if len(leaks) < layout.n_features else {}
-
-
-def _is_constant(column: Any) -> bool:
-    return not np.fmin.reduce(dense(column)) < np.fmax.reduce(dense(column))
 
 
 def refuse_instance_labels(
@@ -54,11 +51,11 @@ def refuse_instance_labels(
     telling = _two_valued(X, _telling_maxima(X, codes, find_positive(classes)))
     leaks = [columns.features[k] for k in telling if columns.features[k] not in columns.kept]
     if leaks and not _could_be_chance(X, codes):
-        option = _as_option(leaks[0], columns)
+        name = _as_option(leaks[0], columns)
         raise request.error(
             f"{columns.title(leaks[0])} has two values and its maximum in each bag matches the "
             "bag's label, so it gives the answer away; "
-            f"give --drop {option}, or --keep {option} if it is a real feature"
+            f"give {option('drop', name)}, or {option('keep', name)} if it is a real feature"
         )
 
 
@@ -77,7 +74,9 @@ def _telling_maxima(X: list[Any], codes: np.ndarray, positive: int | None) -> np
 
 
 def _maximum(bag: Any) -> np.ndarray:
-    return np.fmax.reduce(bag) if isinstance(bag, np.ndarray) else dense(bag.nanmax(axis=0)).ravel()
+    return (
+        np.fmax.reduce(bag) if isinstance(bag, np.ndarray) else as_dense(bag.nanmax(axis=0)).ravel()
+    )
 
 
 def _two_valued(X: list[Any], features: np.ndarray) -> np.ndarray:
@@ -87,7 +86,7 @@ def _two_valued(X: list[Any], features: np.ndarray) -> np.ndarray:
     low = -np.fmax.reduce([_maximum(-bag[:, features]) for bag in X])
     is_two_valued = low < high
     for bag in X:
-        values = dense(bag[:, features])
+        values = as_dense(bag[:, features])
         is_two_valued &= ~((low < values) & (values < high)).any(axis=0)
     return features[is_two_valued]
 
@@ -104,7 +103,7 @@ def _could_be_chance(X: list[Any], codes: np.ndarray) -> bool:
     return len(_two_valued(X, used)) > n_columns
 
 
-def _as_option(column: int, columns: Columns) -> str:
+def _as_option(column: int, columns: Columns) -> str | int:
     name = columns.names[column] if columns.names else ""
     is_plain = re.fullmatch(r"\w[\w.-]*", name) and matches(name, columns.names or ()) == [column]
-    return name if is_plain else str(column + 1)
+    return name if is_plain else column + 1
