@@ -7,8 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fewparts import io as io
-    from fewparts import jobs as jobs
     from fewparts.bags import BagClassifier as BagClassifier
     from fewparts.bags import BagDissimilarity as BagDissimilarity
     from fewparts.bags import BagExplanation as BagExplanation

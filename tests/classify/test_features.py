@@ -138,7 +138,6 @@ def test_an_all_nan_query_is_unknown_and_the_others_are_answered(kind, digits):
 def test_the_wrapper_has_only_what_its_classifier_has(digits):
     X, y = digits[:2]
     model = WithFeatures(Features(kind="pca"), SVC()).fit(X, y, groups=np.arange(len(y)))
-    assert model.source_ is None
     assert not any(hasattr(model, name) for name in ("explain", "predict_proba", "best_params_"))
 
 

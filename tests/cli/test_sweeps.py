@@ -119,10 +119,10 @@ def test_the_shape_follows_how_the_rows_were_read(text, layout, shape):
     assert parse_features(text, layout, Run(seed=7)).get_params() == expected
 
 
-def test_flat_square_rows_get_a_hint_only_where_shape_matters(capsys):
+def test_flat_square_rows_get_a_hint_only_where_shape_matters():
     def hint(text):
-        parse_features(text, Layout(256), Run())
-        return capsys.readouterr().err
+        parse_features(text, Layout(256), run := Run())
+        return "".join(run.record.notes)
 
     assert "@16x16" in hint("downsample")
     assert hint("downsample@16x16") == hint("pca") == ""

@@ -6,7 +6,8 @@ import pytest
 
 from fewparts import DictionaryClassifier, DictionaryLearner, InputError, load, save
 from fewparts.io import Layout
-from fewparts.store import Source, _archive
+from fewparts.models.source import Source
+from fewparts.store import _archive
 
 
 @pytest.fixture(scope="module")

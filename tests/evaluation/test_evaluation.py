@@ -80,7 +80,7 @@ def test_figures_equal_scikit_learns(digits):
     assert result.accuracy == pytest.approx(accuracy_score(y, found))
     assert result.balanced_accuracy == pytest.approx(balanced_accuracy_score(y, found))
     by_fold = [accuracy_score(y[test], found[test]) for _, test in plan.splits]
-    assert result.spread == pytest.approx(np.std(by_fold, ddof=1))
+    assert result.deviation == pytest.approx(np.std(by_fold, ddof=1))
 
 
 @pytest.mark.parametrize("largest", [10, 8192])

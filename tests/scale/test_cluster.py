@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fewparts import BagClassifier, DictionaryEnsemble, SparseClassifier, empr
-from fewparts.core.cluster import spread
+from fewparts.core.cluster import distributed_map
 from fewparts.jobs._cluster import joined
 
 
@@ -45,7 +45,9 @@ def test_what_work_refers_to_reaches_each_worker_once(client, tmp_path):
 
     model = Model()
     model.size = 1
-    results = on_cluster(list, spread(lambda task: (task, os.getpid(), id(model)), iter(range(40))))
+    results = on_cluster(
+        list, distributed_map(lambda task: (task, os.getpid(), id(model)), iter(range(40)))
+    )
     workers = list(client.run(os.getpid).values())
     assert [task for task, _, _ in results] == list(range(40))
     assert {pid for _, pid, _ in results} <= set(workers)
@@ -126,6 +128,6 @@ def test_a_run_survives_the_death_of_a_worker(client, digits, tmp_path):
             os.kill(os.getpid(), signal.SIGKILL)
         return model.predict(block)
 
-    found = on_cluster(list, spread(work, enumerate(blocks)))
+    found = on_cluster(list, distributed_map(work, enumerate(blocks)))
     assert mark.exists()
     assert_array_equal(np.concatenate(found), model.predict(queries))

@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from fewparts import InputError
-from fewparts.core.cluster import computed, spread
+from fewparts.core.cluster import computed, distributed_map
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def tasks_that_meet(accident):
 def test_every_worker_is_lost(cluster):
     tasks = tasks_that_meet(lambda: cluster.sync(cluster.workers[0].close))
     with pytest.raises(InputError, match="every Dask worker was lost"):
-        list(spread(abs, tasks))
+        list(distributed_map(abs, tasks))
 
 
 def test_a_dask_array_is_not_awaited_without_workers(cluster):
@@ -57,14 +57,14 @@ def test_a_dask_array_is_not_awaited_without_workers(cluster):
 def test_the_scheduler_is_lost(cluster):
     tasks = tasks_that_meet(lambda: cluster.sync(cluster.scheduler.close))
     with pytest.raises(InputError, match="scheduler was lost"):
-        list(spread(abs, tasks))
+        list(distributed_map(abs, tasks))
 
 
 def test_the_scheduler_falls_silent(cluster):
     thaw = threading.Event()
     tasks = tasks_that_meet(lambda: cluster.loop.add_callback(thaw.wait, 30))
     with pytest.raises(InputError, match="scheduler was lost"):
-        list(spread(abs, tasks))
+        list(distributed_map(abs, tasks))
     thaw.set()
 
 
@@ -74,12 +74,12 @@ def test_a_long_task_is_no_loss_and_its_errors_are_its_own(cluster):
         raise OSError("its own")
 
     with pytest.raises(OSError, match="its own"):
-        list(spread(work, [2.5]))
+        list(distributed_map(work, [2.5]))
 
 
 def test_a_task_that_spreads_tasks_does_them_itself(cluster):
     def work():
         with joblib.parallel_config(backend="dask"):
-            return list(spread(abs, [-1, -2]))
+            return list(distributed_map(abs, [-1, -2]))
 
     assert Client.current().submit(work).result(timeout=30) == [1, 2]

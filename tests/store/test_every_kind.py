@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import fewparts as fp
 from fewparts.store import _archive
@@ -31,6 +32,10 @@ MADE = {
     "features": lambda: fp.Features(kind="dct", n_components=5, image_shape=(4, 4)).fit(X),
     "image_index": lambda: fp.ImageIndex(3).fit(STACK),
     "pca_map": lambda: fp.PCAMap(2).fit(X),
+    "pipeline": lambda: make_pipeline(
+        fp.Scaler(), MADE["features"](), fp.DictionaryClassifier()
+    ).fit(X, y),
+    "scaler": lambda: fp.Scaler().fit(X),
     "rmad": lambda: fp.rmad(STACK),
     "small_scale_empr": lambda: fp.small_scale_empr(STACK, block=2),
     "sparse_classifier": lambda: fp.SparseClassifier().fit(X, y),
@@ -53,8 +58,10 @@ def output(made):
 
 def test_every_exported_class_is_a_kind():
     classes = {name for name in fp.__all__ if isinstance(getattr(fp, name), type)}
-    assert classes - {"Explanation", "InputError"} == {name for name, _ in REGISTRY.values()}
-    assert all(find_kind(kind).type is getattr(fp, name) for kind, (name, _) in REGISTRY.items())
+    unsaved = {"BagExplanation", "Explanation", "InputError", "Model"}
+    assert classes - unsaved == {entry.class_name for entry in REGISTRY.values()} - {"Pipeline"}
+    for kind, entry in REGISTRY.items():
+        assert find_kind(kind).type is getattr(fp, entry.class_name, Pipeline)
 
 
 @pytest.mark.parametrize("kind", REGISTRY)
@@ -69,7 +76,9 @@ def test_the_output_survives(kind, tmp_path):
 
 
 def test_every_kind_has_a_frozen_file_and_a_row_in_the_docs():
-    assert {_archive.read(file).kind for file in FROZEN.glob("*.fewparts")} == set(REGISTRY)
+    assert {_archive.read(file).kind for file in FROZEN.parent.glob("format_*/*.fewparts")} == set(
+        REGISTRY
+    )
     page = (FROZEN.parents[2] / "docs" / "saved-files.md").read_text("utf-8")
     assert [kind for kind in REGISTRY if f"\n| `{kind}` |" not in page] == []
 

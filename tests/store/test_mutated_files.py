@@ -21,10 +21,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fewparts.cli.info import info
 
 from fewparts import InputError, load, save
-from fewparts.jobs._run import Run
+from fewparts.jobs import info
 from fewparts.multiway.compression._format.stream import _FILTERS
 from fewparts.store import _archive
 
@@ -167,8 +166,8 @@ def try_mutant(path, original):
         return False
     for use in (
         *uses(saved, original),
-        lambda: info(str(path)),
-        lambda: info(str(path), run=Run(json=True)),
+        lambda: repr(info(path)),
+        lambda: info(path).to_dict(),
     ):
         with contextlib.suppress(InputError), contextlib.redirect_stdout(io.StringIO()):
             use()

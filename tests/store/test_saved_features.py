@@ -12,8 +12,9 @@ import fewparts as fp
 from fewparts import Features, InputError, SparseClassifier, WithFeatures, load, save
 from fewparts.classify.features import FEATURE_KINDS
 from fewparts.io import Layout
+from fewparts.models.source import Source
 from fewparts.sparse.fixed._dictionary import _built
-from fewparts.store import Source, _archive, _features
+from fewparts.store import _archive, _chains
 
 
 def saved(kind, digits, path):
@@ -108,7 +109,7 @@ def test_other_failures_are_not_taken_for_damage(error, message, digits, tmp_pat
         raise error
 
     saved("pca", digits, tmp_path / "a")
-    monkeypatch.setattr(_features, "RawRows", fail)
+    monkeypatch.setattr(_chains, "RawRows", fail)
     with pytest.raises(InputError, match=message):
         load(tmp_path / "a")
 

@@ -1,7 +1,7 @@
 """Sending independent tasks to a Dask cluster, while joblib's Dask backend is the active one."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Sized
 from functools import partial, wraps
 from itertools import chain, islice
 from typing import Any, TypeVar, cast
@@ -27,9 +27,9 @@ def cluster_client() -> Any:
     return None if is_in_task() else getattr(_backend(), "client", None)
 
 
-def spread(
+def distributed_map(
     work: Callable[[Task], Output], tasks: Iterable[Task], n_threads: int | None = None
-) -> Iterator[Output]:
+) -> Generator[Output, None, None]:
     """Yield ``work(task)`` in order: from the cluster, or from `n_threads` threads, or in turn.
 
     `work`, with all that it refers to, goes to each worker once. An iterator of tasks is taken a
@@ -77,7 +77,7 @@ def in_blocks(method: Function) -> Function:
         size = np.clip(n_samples // _n_workers(client) // 2, _LEAST_QUERIES, _MOST_QUERIES)
         rows = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
         blocks = (rows[block] for block in split(n_samples, int(size), 1))
-        parts = list(spread(lambda block: method(self, block, *more, **options), blocks))
+        parts = list(distributed_map(lambda block: method(self, block, *more, **options), blocks))
         return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
 
     return cast(Function, answer)

@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import roc_auc_score
 
 from fewparts.core.checks import Matrix
-from fewparts.core.cluster import spread
+from fewparts.core.cluster import distributed_map
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.evaluation._plan import Plan
@@ -96,7 +96,9 @@ def compare_on(
             )
         return done
 
-    runs = dict(zip(tasks, tracked(spread(run, tasks), "Evaluating", len(tasks)), strict=True))
+    runs = dict(
+        zip(tasks, tracked(distributed_map(run, tasks), "Evaluating", len(tasks)), strict=True)
+    )
     places = range(len(plan.splits))
     return [
         [_summary(name, plan, [runs[name, place][k] for place in places]) for name in methods]

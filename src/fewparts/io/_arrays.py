@@ -157,7 +157,7 @@ def _spread_over_bags(
     ids, first, codes = np.unique(bags, return_index=True, return_inverse=True)
     are_positions = not is_text(ids) and ids[0] in (0, 1) and ids[-1] - ids[0] == len(ids) - 1
 
-    def spread(values: np.ndarray, name: str) -> np.ndarray:
+    def per_instance(values: np.ndarray, name: str) -> np.ndarray:
         if not len(values) == len(ids) < len(bags):
             return values
         if not are_positions and (np.diff(first) < 0).any():
@@ -168,8 +168,8 @@ def _spread_over_bags(
         return values[codes]
 
     short = [role for role in ("label", "group") if len(texts.get(role, bags)) < len(bags)]
-    texts |= {role: spread(texts[role], names[role]) for role in short}
-    keys |= {name: spread(values, name) for name, values in keys.items()}
+    texts |= {role: per_instance(texts[role], names[role]) for role in short}
+    keys |= {name: per_instance(values, name) for name, values in keys.items()}
     return [f"one {role} a bag, in the order of the bags' ids" for role in short]
 
 

@@ -116,7 +116,7 @@ def compared(methods: dict[str, Any], setting: Setting, data: Samples | Bags) ->
 
 
 def _inspect(data: Samples | Bags | None, fitted: Any, split: Split, odds: np.ndarray) -> Finding:
-    """Given the `data`, it explains the surest mistakes, and of bags each class's surest answers."""
+    """With `data`, it explains the surest mistakes, and of bags each class's surest answers."""
     description = unchained(fitted)[-1].describe()
     if data is None or data.y is None:
         return Finding(description.weights, [])

@@ -46,7 +46,7 @@ def demo(*, output: str = "fewparts-demo", run: BareRun = BareRun()) -> "Tour":
             result = perform(
                 getattr(import_module("fewparts.jobs"), step.job), step.inputs, options
             )
-            later = {"Next →": each.report for each in STEPS[place + 1 : place + 2]}
+            later = {"Next →": STEPS[place + 1].report} if place + 1 < len(STEPS) else {}
             result.record.arguments, result.record.links = line, {"← All reports": _INDEX, **later}
             run.tell(tour.add(step.topic, step.report, result))
             run.tell("")

@@ -20,8 +20,8 @@ def parse_features(text: str, layout: Layout, run: Run) -> Features:
     found = _FORM.fullmatch(text.strip().lower())
     if not found or found[1] not in FEATURE_KINDS:
         raise InputError(
-            f"{option('features')} takes one of {', '.join(FEATURE_KINDS)}, with an optional number and "
-            f"image shape as in pca:50 or dct:50@32x32, not {text!r}."
+            f"{option('features')} takes one of {', '.join(FEATURE_KINDS)}, with an optional "
+            f"number and image shape as in pca:50 or dct:50@32x32, not {text!r}."
         )
     kind, count = found[1], None if found[2] is None else int(found[2])
     if count is not None and not 1 <= count <= layout.n_features:

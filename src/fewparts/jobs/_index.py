@@ -61,11 +61,13 @@ def index(
         raise InputError(f"{adding} needs the index's file as {option('output')}.")
     if add and replace:
         raise InputError(
-            f"{adding} keeps the index's images and {option('replace', True)} does not; give only one."
+            f"{adding} keeps the index's images and {option('replace', True)} does not; "
+            "give only one."
         )
     if add and settings:
         raise InputError(
-            f"{adding} keeps the index's basis; leave out {option('basis')} and {option('components')}."
+            f"{adding} keeps the index's basis; leave out {option('basis')} and "
+            f"{option('components')}."
         )
     check_count(settings.get("n_components", 1), option("components"))
     found = read_images(images, reading, run, made_by("index", output, "index") if add else None)

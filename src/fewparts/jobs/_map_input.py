@@ -137,7 +137,7 @@ class About(Options):
     ) -> tuple["Genotypes | Samples", Known]:
         import numpy as np
 
-        from fewparts.io import Genotypes, as_numbers, read_sample_table
+        from fewparts.io import Genotypes, Samples, as_numbers, read_sample_table
         from fewparts.jobs._inputs import holds_genotypes, name_of
 
         data: Genotypes | Samples
@@ -146,11 +146,13 @@ class About(Options):
             data = reading.read_genotypes(given, run, filters.skipped())
         else:
             filters.refuse(path)
+            is_read = isinstance(given, Samples)
             # With a table, a number counts its columns and not the data's.
             wanted = filter(None, (self.color, *(self.align or ())))
             aside = [name for name in wanted if not (has_table and name.isdecimal())]
-            data = reading.read_samples(given, run, aside=aside)
-        families = data.families if isinstance(data, Genotypes) else None
+            with renamed(aside="color"):
+                data = reading.read_samples(given, run, aside=[] if is_read else aside)
+        families: Any = data.families if isinstance(data, Genotypes) else None
         if has_table:
             with renamed(id="samples_id", sheet="samples_sheet"):
                 table = read_sample_table(
@@ -169,7 +171,7 @@ class About(Options):
         def column(name: str, purpose: str) -> "np.ndarray":
             """From the table, unless it is only in the data."""
             if table and (table.has(name) or name not in own):
-                return table.texts(name) if purpose == "color" else table.numbers(name)
+                return (table.texts if purpose == "color" else table.numbers)(name, purpose)
             if name not in own:
                 raise InputError(
                     f"{path}: it has no column {name!r} for {option(purpose)}; check the name, or "

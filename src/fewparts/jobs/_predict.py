@@ -57,7 +57,7 @@ def predict(
         Repair no sample, whatever the model was fitted with.
     """
     from fewparts.core.checks import check_count, check_number
-    from fewparts.core.cluster import spread
+    from fewparts.core.cluster import distributed_map
     from fewparts.jobs._inputs import blaming, name_of, opened
     from fewparts.jobs.results.predictions import Batch, Predictions
     from fewparts.models.model import Model
@@ -79,7 +79,7 @@ def predict(
 
     tasks = _tasks(data, classifier.layout, reading, run)
     first = next(tasks)  # a file that cannot be read is found before anything starts
-    with run.working(), closing(spread(answer, chain([first], tasks))) as batches:
+    with run.working(), closing(distributed_map(answer, chain([first], tasks))) as batches:
         for batch in batches:
             result.add(batch)
     run.tell(str(result.tally))

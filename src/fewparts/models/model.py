@@ -121,6 +121,7 @@ class Model:
         explanations, cases = self._explain(data, n_parts, reject_rate), []
         labels = [None] * len(data.ids) if data.y is None else data.y.tolist()
         for i, answer in enumerate(self._as_answers(data, explanations)):
+            shown: Any
             if isinstance(data, Bags):
                 shown = data.X[i], None, data.instance_ids[i]
             else:
@@ -142,7 +143,7 @@ class Model:
         return cast(AtomClassifier, self.estimator).atom_rows(indices)
 
     def _explain(self, data: Samples | Bags, n_parts: int, reject_rate: float) -> list[Any]:
-        fitted, X = self.fitted, data.X
+        fitted, X = self.fitted, cast(Any, data.X)
         while isinstance(fitted, Pipeline):  # which passes on no explanations
             *steps, fitted = _steps(fitted)
             for step in steps:

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewparts.classify import OutlierModel, ResidualClassifier
 from fewparts.classify.features import RawRows, WithFeatures
-from fewparts.models.model import unchained
+from fewparts.models.model import Model, explains, unchained
 from fewparts.store._answering import pack_outliers
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._estimator import pack_inputs, unpack_inputs
@@ -59,6 +59,8 @@ def unpack_pipeline(kind: type[Pipeline], contents: Contents) -> Pipeline:
 def _check_links(chain: Any) -> None:
     parts = unchained(chain)
     check_is_fitted(parts[-1])
+    if explains(chain):
+        Model.of(chain)  # which counts the ids
     for step, following in pairwise(parts):
         if len(step.get_feature_names_out()) != following.n_features_in_:
             raise ValueError("a step's output does not suit what follows it")

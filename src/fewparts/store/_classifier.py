@@ -51,6 +51,8 @@ def unpack(estimator: type[SampleClassifier], contents: Contents) -> Any:
     class_of_atom = contents.indices("class_of_atom", below=n_classes)
     if not np.bincount(class_of_atom, minlength=n_classes).all():
         raise ValueError("a class has no atom")
+    if "ids" in contents.arrays:
+        contents.array("ids", len(class_of_atom))
     scaling = unpack_answering(model, contents)
     width = model.n_features_in_ + (scaling.anchor is not None)
     dictionary = _unpack_dictionary(contents, len(class_of_atom), width)

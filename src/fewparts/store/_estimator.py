@@ -60,7 +60,7 @@ def unpack_source(contents: Contents) -> Source | None:
     layout = None if fields is None else Layout.from_dict(fields)
     if "ids" in contents.arrays:
         return Source(layout, contents.labels("ids", None))
-    return layout and Source(layout)
+    return Source(layout) if layout else None
 
 
 def check_tolerance(tol: Any) -> None:

@@ -8,7 +8,7 @@ from scipy import special
 from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.classify.learned._training import Recipe
 from fewparts.core.checks import Matrix
-from fewparts.core.cluster import spread
+from fewparts.core.cluster import distributed_map
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.threads import map_blocks, serial_blas
 from fewparts.preprocessing import Scaling
@@ -81,7 +81,7 @@ def make_ensemble(
 
     seeds = np.random.default_rng(recipe.seed).integers(2**31, size=n_members).tolist()
     with serial_blas():
-        members = spread(work, seeds, _threads(ends[-1] * n_features, recipe.n_threads))
+        members = distributed_map(work, seeds, _threads(ends[-1] * n_features, recipe.n_threads))
         return Ensemble(tuple(tracked(members, "Learning members", n_members)))
 
 

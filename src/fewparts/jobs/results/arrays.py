@@ -35,7 +35,7 @@ class StoredArray(Result):
         return type(self.array).__name__
 
     @property
-    def encoding(self) -> tuple[np.dtype, dict[str, Any] | None]:
+    def encoding(self) -> tuple[np.dtype, Any]:
         """The type to restore, and the attributes to write."""
         return np.dtype(np.float64), None
 
@@ -97,7 +97,7 @@ class Compression(StoredArray):
         return list(self.array.notes_at(self.ratio))
 
     @property
-    def encoding(self) -> tuple[np.dtype, dict[str, Any] | None]:
+    def encoding(self) -> tuple[np.dtype, Any]:
         return self.array.dtype, self.array.attributes
 
     def parts(self) -> Iterator[tuple[tuple[slice, ...], np.ndarray]]:
@@ -109,8 +109,9 @@ class Compression(StoredArray):
         return [
             f"{dimensions(array.shape)} {array.dtype.name}, {how}",
             f"Size: {self.n_bytes:,} bytes for {array.array_bytes:,}, a ratio of {self.ratio:,.2f}",
-            f"Error: {_percent(array.relative_error)} of the array, {_percent(array.centred_error)} "
-            f"of the centred array; at most {array.max_error:.4g} in one entry",
+            f"Error: {_percent(array.relative_error)} of the array, "
+            f"{_percent(array.centred_error)} of the centred array; "
+            f"at most {array.max_error:.4g} in one entry",
         ]
 
     def _facts(self) -> dict[str, Any]:

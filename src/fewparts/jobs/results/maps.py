@@ -33,7 +33,7 @@ class Map(Result):
 
     name: str
     model: PCAMap
-    plot: MapPlot = MapPlot()  # noqa: RUF009 (it is frozen)
+    plot: MapPlot = MapPlot()
 
     @property
     def made(self) -> PCAMap:

@@ -120,8 +120,9 @@ def stored_array_page(stored: StoredArray) -> Page:
             ("Bytes in the file", f"{stored.n_bytes:,}"),
         ]
     chart = _restored_chart(original, stored, "")
+    how = "Restored from" if original is None else "Compression of"
     return Page(
-        title=f"{'Restored from' if original is None else 'Compression of'} {file_name(stored.name)}",
+        title=f"{how} {file_name(stored.name)}",
         answer=answer,
         sections={
             "The restored array" if original is None else "Original beside restored": [chart],

@@ -144,7 +144,7 @@ def _loadings(found: Map) -> Figure:
     layout = found.source.layout
     if layout and layout.image_shape and layout.image_shape[2:] in ((), (3,)):
         return draw_eigenimages(found.model, layout.image_shape)
-    return draw_loadings(found.model, layout and layout.feature_names)
+    return draw_loadings(found.model, layout.feature_names if layout else None)
 
 
 FIGURES: dict[str, Callable[[Map], Figure]] = {
