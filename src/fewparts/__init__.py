@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from fewparts.multiway.tridiagonal import TridiagonalDecomposition as TridiagonalDecomposition
     from fewparts.multiway.tridiagonal import tmempr as tmempr
     from fewparts.multiway.tridiagonal.transformer import TMEMPR as TMEMPR
-    from fewparts.preprocessing import Scaler as Scaler
+    from fewparts.preprocessing import FeatureScaler as FeatureScaler
     from fewparts.retrieval import ImageIndex as ImageIndex
     from fewparts.sparse import sparse_code as sparse_code
     from fewparts.sparse.fixed import fixed_dictionary as fixed_dictionary
@@ -60,7 +60,7 @@ _EXPORTS = {
     "empr hdmr rmad small_scale_empr",
     "multiway.tridiagonal": "TridiagonalDecomposition tmempr",
     "multiway.tridiagonal.transformer": "TMEMPR",
-    "preprocessing": "Scaler",
+    "preprocessing": "FeatureScaler",
     "retrieval": "ImageIndex",
     "sparse": "sparse_code",
     "sparse.fixed": "fixed_dictionary measure recover",

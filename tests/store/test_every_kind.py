@@ -33,9 +33,9 @@ MADE = {
     "image_index": lambda: fp.ImageIndex(3).fit(STACK),
     "pca_map": lambda: fp.PCAMap(2).fit(X),
     "pipeline": lambda: make_pipeline(
-        fp.Scaler(), MADE["features"](), fp.DictionaryClassifier()
+        fp.FeatureScaler(), MADE["features"](), fp.DictionaryClassifier()
     ).fit(X, y),
-    "scaler": lambda: fp.Scaler().fit(X),
+    "scaler": lambda: fp.FeatureScaler().fit(X),
     "rmad": lambda: fp.rmad(STACK),
     "small_scale_empr": lambda: fp.small_scale_empr(STACK, block=2),
     "sparse_classifier": lambda: fp.SparseClassifier().fit(X, y),
@@ -102,3 +102,12 @@ for name, unwanted in [
     assert not unwanted & set(sys.modules), name
 """
     subprocess.run([sys.executable, "-c", script, FROZEN, tmp_path / "a"], check=True)
+
+
+def test_the_files_of_format_2_give_their_answers():
+    folder = FROZEN.with_name("format_2")
+    for name, expected in json.loads((folder / "answers.json").read_text()).items():
+        assert_allclose(output(fp.load(folder / name)), expected, atol=1e-7, err_msg=name)
+    for name in ("pipeline", "with_features", "sparse_classifier_cv"):
+        assert fp.Model.of(fp.load(folder / f"{name}.fewparts")).ids[-1] == "24"
+    assert fp.load(folder / "pca_map.fewparts").source_.groups[:2].tolist() == ["0", "1"]

@@ -9,15 +9,3 @@ from fewparts.bags._dissimilarity import BagDissimilarity
 from fewparts.bags._prototypes import METRICS, Prototypes
 from fewparts.bags._scaling import SCALINGS, InstanceScaling
 from fewparts.bags._space import BagSpace
-
-__all__ = [
-    "METRICS",
-    "SCALINGS",
-    "BagClassifier",
-    "BagDissimilarity",
-    "BagExplanation",
-    "BagSpace",
-    "Committee",
-    "InstanceScaling",
-    "Prototypes",
-]

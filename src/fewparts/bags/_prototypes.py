@@ -11,8 +11,7 @@ from scipy import linalg, sparse
 
 from fewparts.bags._compiled.pooling import nearest
 from fewparts.bags._packed import PackedBags
-from fewparts.core.checks import Matrix, as_dense
-from fewparts.core.rows import reciprocal
+from fewparts.core.checks import Matrix, as_dense, reciprocal
 
 METRICS = ("euclidean", "cosine", "inner")
 _ROUNDING = 32  # in units of the last place of a squared length

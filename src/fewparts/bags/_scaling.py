@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fewparts.bags._packed import Block, PackedBags
-from fewparts.core.checks import Matrix, as_dense
-from fewparts.core.rows import reciprocal
+from fewparts.core.checks import Matrix, as_dense, reciprocal
 from fewparts.preprocessing import Moments, Scaling
 
 SCALINGS = ("none", "standard", "asinh", "sqrt")

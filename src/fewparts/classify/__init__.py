@@ -12,20 +12,3 @@ from fewparts.classify._dictionary import KERNELS, Dictionary, natural_gamma
 from fewparts.classify._outliers import OutlierModel
 from fewparts.classify._repair import Repairer
 from fewparts.classify._sample_classifier import SampleClassifier
-
-__all__ = [
-    "KERNELS",
-    "MAX_SEARCHED",
-    "Calibration",
-    "Coder",
-    "Dictionary",
-    "Explanation",
-    "GroupedClassifier",
-    "OutlierModel",
-    "Repairer",
-    "ResidualClassifier",
-    "SampleClassifier",
-    "SparseClassifier",
-    "SparseClassifierCV",
-    "natural_gamma",
-]

@@ -14,7 +14,7 @@ from fewparts.core.rows import unit_rows
 from fewparts.preprocessing import Scaling
 from fewparts.sparse import PENALISED_SOLVERS, Solver
 
-_DEFAULT_SPARSITY = 30  # about one face's training images; more gained little in the study
+_DEFAULT_SPARSITY = 30  # on Yale B, 97% against 94% at five; on digits it is level
 
 
 class SparseClassifier(SampleClassifier):

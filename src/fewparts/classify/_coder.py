@@ -17,9 +17,9 @@ from fewparts.classify._evidence import Evidence, largest_weights
 from fewparts.classify._missing import fill_gaps, residual_freedom
 from fewparts.classify._ridge_classes import RidgeClasses
 from fewparts.classify._votes import Votes
-from fewparts.core.checks import Matrix, as_dense, incomplete_rows
+from fewparts.core.checks import Matrix, as_dense, incomplete_rows, reciprocal
 from fewparts.core.progress import tracked
-from fewparts.core.rows import reciprocal, unit_rows
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, split
 from fewparts.preprocessing import Scaling
 from fewparts.sparse import Codes, LinearAtoms, Queries, Solver, pursue

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from fewparts.classify._compiled.outliers import outlier_sums
-from fewparts.core.checks import Matrix, as_dense, read_only
-from fewparts.core.rows import reciprocal, unit_rows
+from fewparts.core.checks import Matrix, as_dense, read_only, reciprocal
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import split
 from fewparts.selection import deal
 

@@ -9,9 +9,9 @@ from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._missing import residual_freedom
 from fewparts.classify._reweighting import RobustAxes
-from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.checks import Matrix, as_dense, reciprocal
 from fewparts.core.progress import tracked
-from fewparts.core.rows import reciprocal, unit_rows
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, serial_blas, split
 
 #: With fewer features, a corrupt value cannot be told from an unusual sample unasked.

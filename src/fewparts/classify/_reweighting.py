@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from fewparts.core.rows import reciprocal, unit_rows
+from fewparts.core.checks import reciprocal
+from fewparts.core.rows import unit_rows
 
 _MAX_AXES = 300
 _ROUNDS = 30

@@ -17,7 +17,7 @@ from fewparts.preprocessing import Scaling
 from fewparts.selection import N_FOLDS, deal
 from fewparts.sparse import Gaussian, KernelAtoms, Solver
 
-# These span the settings that won on faces, digits, spectra and omics.
+# Around the natural gamma and the default sparsity, a factor of two to four apart.
 _GAMMA_FACTORS = (0.0, 0.25, 1.0, 3.0)
 _SOLVERS = (Solver("ols", 30), Solver("omp", 30), Solver("ols", 30, positive=True))
 _OTHER_SPARSITIES = (5, 12, 60)

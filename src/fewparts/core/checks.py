@@ -125,3 +125,8 @@ def forget_fit(estimator: object) -> None:
     """Begin a fit, so that a failure leaves no half-fitted model, and nothing stale outlives it."""
     for name in [name for name in vars(estimator) if name.endswith("_") and name[0] != "_"]:
         del vars(estimator)[name]
+
+
+def reciprocal(values: np.ndarray) -> np.ndarray:
+    """One over each positive value, and zero for the others."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)

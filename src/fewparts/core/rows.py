@@ -5,7 +5,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from fewparts.core._compiled.rows import to_unit_length
-from fewparts.core.checks import Matrix, read_only
+from fewparts.core.checks import Matrix, read_only, reciprocal
 
 
 def unit_rows(matrix: Matrix, dtype: DTypeLike = np.float64) -> tuple[Matrix, np.ndarray]:
@@ -40,8 +40,3 @@ def has_direction(unit: Matrix) -> np.ndarray:
     if sparse.issparse(unit):
         return unit.power(2).sum(axis=1) > 0
     return np.einsum("ij,ij->i", unit, unit) > 0
-
-
-def reciprocal(values: np.ndarray) -> np.ndarray:
-    """One over each positive value, and zero for the others."""
-    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)

@@ -1,6 +1,7 @@
 """Small pieces of wording, tables, and users' text made safe to show."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
@@ -67,3 +68,10 @@ class Table(NamedTuple):
             yield "  ".join(
                 pad + cell if i in self.numeric else cell + pad for i, (cell, pad) in cells
             ).rstrip()
+
+
+def fold(name: str) -> str:
+    """A name without what varies between exports: case, spacing, and 400.0 for 400."""
+    name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    number = re.fullmatch(r"(-?\d+)[.,](\d*?)0*", name)
+    return f"{number[1]}.{number[2]}".rstrip(".") if number else name

@@ -2,5 +2,3 @@
 
 from fewparts.demo._inputs import CREDITS, input_files
 from fewparts.demo._steps import STEPS
-
-__all__ = ["CREDITS", "STEPS", "input_files"]

@@ -5,20 +5,3 @@ from fewparts.evaluation._compare import MethodScore, compare
 from fewparts.evaluation._noise import corrupted, value_range
 from fewparts.evaluation._plan import Plan, plan_folds, plan_test
 from fewparts.evaluation._sweep import stratified_part, sweep_noise, sweep_setting, sweep_train_size
-
-__all__ = [
-    "MethodScore",
-    "Plan",
-    "TunedNeighbours",
-    "TunedSVM",
-    "baselines",
-    "compare",
-    "corrupted",
-    "plan_folds",
-    "plan_test",
-    "stratified_part",
-    "sweep_noise",
-    "sweep_setting",
-    "sweep_train_size",
-    "value_range",
-]

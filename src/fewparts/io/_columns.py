@@ -1,13 +1,12 @@
 """Decide which columns are the label, the id, the group and the features."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fewparts.core.options import option
-from fewparts.core.text import count
+from fewparts.core.text import count, fold
 from fewparts.io._column_names import (
     names_bookkeeping,
     source_named,
@@ -31,13 +30,6 @@ _INSTANCE_NAME = re.compile(
     r"(?i)(inst|instance|tile|patch|conformation)([ _.-]?(id|name|no|number|index|idx))?"
 )
 _AN_ID, _BOOKKEEPING, _A_WORD = "an id or a group", "bookkeeping", "a word among wavelengths"
-
-
-def fold(name: str) -> str:
-    """A name without what varies between exports: case, spacing, and 400.0 for 400."""
-    name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    number = re.fullmatch(r"(-?\d+)[.,](\d*?)0*", name)
-    return f"{number[1]}.{number[2]}".rstrip(".") if number else name
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:

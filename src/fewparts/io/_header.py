@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fewparts.io._columns import fold, names_a_bag, names_an_id
+from fewparts.core.text import fold
+from fewparts.io._columns import names_a_bag, names_an_id
 from fewparts.io._labels import FORMULA_ERROR, LABEL_NAMES
 from fewparts.io._samples import Request
 

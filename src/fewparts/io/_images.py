@@ -122,7 +122,10 @@ def _training_shape(request: Request) -> tuple[int, ...] | None:
         problem = "did not run from 0 to 255 as the pixels of image files do"
     else:
         return like.image_shape
-    raise request.error(f"the original samples {problem}; give new samples in the same form")
+    raise request.error(
+        f"the original samples {problem}; give new samples in the same form or, if they were "
+        "images from read_samples, fit with fewparts.Model.fit or fewparts.jobs"
+    )
 
 
 def _size(width: int, height: int) -> object:

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import islice
 
-from fewparts.core.text import count
-from fewparts.io._columns import Columns, fold, names_an_id
+from fewparts.core.text import count, fold
+from fewparts.io._columns import Columns, names_an_id
 from fewparts.io._header import is_number, is_word
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._remarks import is_comment

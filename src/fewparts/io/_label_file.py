@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fewparts.io._columns import fold, names_an_id
+from fewparts.core.text import fold
+from fewparts.io._columns import names_an_id
 from fewparts.io._header import is_word
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import quoted

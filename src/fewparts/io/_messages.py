@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.errors import InputError
-from fewparts.core.options import keyword, option
+from fewparts.core.options import is_command
 from fewparts.core.text import count
 from fewparts.io._labels import composed, factorize, is_text
 from fewparts.io._samples import Request
@@ -34,7 +34,7 @@ def quoted(text: str) -> str:
 
 def worded(in_python: Any, in_command: Any) -> Any:
     """For the few values and phrases that differ by more than an option's name."""
-    return in_python if option("any") == keyword("any") else in_command
+    return in_command if is_command() else in_python
 
 
 def role_note(role: str, variable: str) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.options import option
-from fewparts.core.text import count
+from fewparts.core.text import count, fold
 from fewparts.io._bags._label_table import without_extension
-from fewparts.io._columns import Columns, fold, matches
+from fewparts.io._columns import Columns, matches
 from fewparts.io._header import MISSING, is_number
 from fewparts.io._keyed_table import FAMILY, names_keys, split_keyed
 from fewparts.io._labels import composed

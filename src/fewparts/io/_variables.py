@@ -8,8 +8,8 @@ from typing import Any
 
 from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.core.options import option
-from fewparts.core.text import dimensions
-from fewparts.io._columns import fold, matches, names_a_bag, names_a_key, names_a_person
+from fewparts.core.text import dimensions, fold
+from fewparts.io._columns import matches, names_a_bag, names_a_key, names_a_person
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request

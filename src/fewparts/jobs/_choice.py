@@ -90,11 +90,15 @@ class Choice(Options):
         return method.build(**settings, random_state=run.seed, n_jobs=run.jobs)
 
     def _given(self, settings: dict[str, Any], task: Task) -> Any:
-        from fewparts.models.model import check_explains, takes_bags
+        from fewparts.models.model import explains, takes_bags
 
         if settings:
             raise InputError(f"set {option(next(iter(settings)))} on the estimator itself.")
-        check_explains(self.method)
+        if not explains(self.method):
+            raise InputError(
+                f"{option('method')} takes a name, or a classifier of fewparts that explains its "
+                f"answers; evaluate takes any others as {option('estimators')}."
+            )
         if takes_bags(self.method) != (task == "bags"):
             raise InputError(f"the data are {task}, which this estimator does not take.")
         return self.method

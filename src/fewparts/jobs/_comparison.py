@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator, is_regressor
 
 from fewparts.classify.features import Features, WithFeatures
 from fewparts.core.errors import InputError
@@ -85,9 +86,7 @@ def contenders(ours: Any, further: Any, step: Features | None, run: Run) -> dict
         )
         named = [(title_of(unchained(each)[-1]), each) for each in several]
     for name, estimator in named:
-        if isinstance(estimator, type) or not all(
-            hasattr(estimator, x) for x in ("fit", "predict")
-        ):
+        if not isinstance(estimator, BaseEstimator) or is_regressor(estimator):
             raise InputError(f"{option('estimators')} takes scikit-learn classifiers, not {name}.")
         numbered = (name, *(f"{name} {n}" for n in range(2, len(methods) + 2)))
         methods[next(each for each in numbered if each not in methods)] = estimator

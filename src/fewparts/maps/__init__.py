@@ -8,16 +8,3 @@ from fewparts.maps._map import PCAMap
 from fewparts.maps._matching import Matching
 from fewparts.maps._scaling import SCALINGS
 from fewparts.maps._sketch import Sketch
-
-__all__ = [
-    "SCALINGS",
-    "Alignment",
-    "Axes",
-    "Kernel",
-    "KernelAxes",
-    "Matching",
-    "PCAMap",
-    "Sketch",
-    "align",
-    "filter_variants",
-]

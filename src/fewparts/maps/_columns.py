@@ -1,10 +1,10 @@
 """Finding a map's features among the columns of a data frame."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
 from typing import Any
 
 from fewparts.core.errors import InputError
+from fewparts.core.text import fold
 
 
 def in_order(frame: Any, names: list[str]) -> Any:
@@ -12,17 +12,16 @@ def in_order(frame: Any, names: list[str]) -> Any:
     columns = list(frame.columns)
     if columns == names:
         return frame
-    keys: tuple[Callable[[Any], Hashable], ...] = (str, _folded)
-    for key in keys:
+    for key in (str, fold):
         found = defaultdict(list)
         for column in columns:
-            found[key(column)].append(column)
+            found[key(str(column))].append(column)
         chosen = [found[key(name)][0] for name in names if len(found[key(name)]) == 1]
         if len(set(chosen)) == len(names):
             return frame[chosen]
     if columns == list(range(len(names))):  # a frame of a bare array
         return frame
-    if lacking := [name for name in names if not found[_folded(name)]]:
+    if lacking := [name for name in names if not found[fold(name)]]:
         raise InputError(
             f"X lacks {len(lacking):,} of the map's {len(names):,} columns, such as "
             f"{lacking[0]!r}; rename them, or add them as NaN if they were not measured."
@@ -30,9 +29,3 @@ def in_order(frame: Any, names: list[str]) -> Any:
     raise InputError(
         "Several columns of X, or of the map, have one name; give an array in the map's order."
     )
-
-
-def _folded(name: Any) -> Hashable:
-    """Readers differ in whether they keep spaces, and make 400.0 of 400."""
-    text = " ".join(str(name).casefold().split())
-    return float(text) if text.replace(".", "", 1).isdecimal() else text

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from fewparts.core.checks import reciprocal
 from fewparts.core.errors import InputError
 from fewparts.core.genotypes import COPIES, MISSING_CODE
-from fewparts.core.rows import reciprocal
 from fewparts.preprocessing import Moments, Scaling
 
 SCALINGS = ("standard", "none", "genotype")

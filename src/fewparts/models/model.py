@@ -55,9 +55,15 @@ class Model:
 
         It is one of fewparts' classifiers: alone, in `WithFeatures`, or last in a `Pipeline`.
         """
-        check_explains(estimator)
+        _check_explains(estimator)
         if not isinstance(data, Samples | Bags) or data.y is None:
             raise InputError("Model.fit takes labelled data from read_samples or read_bags.")
+        for step in unchained(estimator)[:-1]:
+            if get_tags(step).target_tags.required:
+                raise InputError(
+                    f"{type(step).__name__} learns from the labels, so the classifier behind it "
+                    "would overrate itself and its answers; leave it out, or only evaluate it."
+                )
         fitted = fit_in_groups(clone(estimator), data.X, data.y, data.groups)
         names_samples = unchained(fitted)[-1].describe().parts == "samples"
         source = Source(data.layout, data.ids) if names_samples else Source(data.layout)
@@ -68,7 +74,7 @@ class Model:
     def of(cls, fitted: Any, source: Source | None = None) -> "Model":
         """Of a classifier that is fitted already, such as one from `load`."""
         check_is_fitted(fitted)
-        check_explains(fitted)
+        _check_explains(fitted)
         (*steps, estimator), entrance = unchained(fitted), _entrance(fitted)
         source = source or source_of(entrance) or Source(None)
         layout = source.layout or bare_layout(
@@ -191,7 +197,7 @@ def explains(estimator: Any) -> bool:
     return issubclass(type(unchained(estimator)[-1]), Explainer)
 
 
-def check_explains(estimator: Any) -> None:
+def _check_explains(estimator: Any) -> None:
     if not explains(estimator):
         raise InputError(
             f"{type(unchained(estimator)[-1]).__name__} is no classifier that can explain its "

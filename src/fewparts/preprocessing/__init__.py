@@ -1,25 +1,15 @@
 """Scalings, projections and the filling of gaps, for samples, instances and maps alike.
 
-`Scaler` is for users; the estimators use the rest.
+`FeatureScaler` is for users; the estimators use the rest.
 """
 
 from fewparts.preprocessing._gaps import feature_means, filled
 from fewparts.preprocessing._moments import Moments
-from fewparts.preprocessing._projections import averaging, principal_axes, random_projection
+from fewparts.preprocessing._projections import (
+    averaging,
+    principal_axes,
+    random_projection,
+    singular_vectors,
+)
 from fewparts.preprocessing._scaling import SCALINGS, Scaling, distinct_scalings
-from fewparts.preprocessing._transformer import ROWS, RowTransformer, Scaler
-
-__all__ = [
-    "ROWS",
-    "SCALINGS",
-    "Moments",
-    "RowTransformer",
-    "Scaler",
-    "Scaling",
-    "averaging",
-    "distinct_scalings",
-    "feature_means",
-    "filled",
-    "principal_axes",
-    "random_projection",
-]
+from fewparts.preprocessing._transformer import ROWS, FeatureScaler, RowTransformer

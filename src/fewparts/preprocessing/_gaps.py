@@ -8,6 +8,8 @@ from fewparts.core.checks import Matrix, has_missing
 
 def feature_means(X: Matrix) -> np.ndarray:
     """Each feature's mean over the rows that have it, or zero if none does."""
+    if not has_missing(X, "X"):
+        return np.asarray(X.mean(axis=0, dtype=np.float64))
     gaps = (X != X).sum(axis=0)
     totals = filled(X, np.zeros(X.shape[1])).sum(axis=0, dtype=np.float64)
     return totals / np.maximum(X.shape[0] - gaps, 1)

@@ -1,6 +1,7 @@
 """The matrices behind downsampling, random projection and PCA, each with a row per feature."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -38,17 +39,25 @@ def random_projection(n_features: int, most: int, random: np.random.RandomState)
 def principal_axes(X: Matrix, most: int, random: np.random.RandomState) -> np.ndarray:
     """The leading axes of the centred rows: at least one, and otherwise none without variance."""
     most = max(min(most, X.shape[0] - 1), 1)
-    if not may_be_dense(X) and most < min(X.shape):
-        pca = PCA(most, svd_solver="arpack", random_state=random).fit(X.astype(np.float64))
-        lengths, axes = pca.singular_values_, pca.components_
+    if may_be_dense(X) or most >= min(X.shape):
+        return singular_vectors(as_dense(X) - X.mean(axis=0, dtype=np.float64), most, random)
+    pca = PCA(most, svd_solver="arpack", random_state=random).fit(X.astype(np.float64))
+    return _leading(pca.components_, pca.singular_values_, most, max(X.shape))
+
+
+def singular_vectors(X: np.ndarray, most: int, random: Any = 0) -> np.ndarray:
+    """The leading right ones: at least one, and otherwise none whose value is rounding."""
+    X = X.astype(np.float64, copy=False)
+    if min(X.shape) > max(_MAX_EXACT_SIDE, 4 * most):
+        _, values, vectors = randomized_svd(X, most, n_iter=7, random_state=random)
     else:
-        centred = as_dense(X) - X.mean(axis=0, dtype=np.float64)
-        if min(X.shape) > max(_MAX_EXACT_SIDE, 4 * most):
-            _, lengths, axes = randomized_svd(centred, most, n_iter=7, random_state=random)
-        else:
-            _, lengths, axes = linalg.svd(centred, full_matrices=False, overwrite_a=True)
-    rank = np.count_nonzero(lengths > lengths[0] * max(X.shape) * np.finfo(float).eps)
-    return svd_flip(None, axes[: max(min(rank, most), 1)].copy(), u_based_decision=False)[1]
+        _, values, vectors = linalg.svd(X, full_matrices=False)
+    return _leading(vectors, values, most, max(X.shape))
+
+
+def _leading(vectors: np.ndarray, values: np.ndarray, most: int, size: int) -> np.ndarray:
+    rank = np.count_nonzero(values > values[0] * size * np.finfo(float).eps)
+    return svd_flip(None, vectors[: np.clip(rank, 1, most)].copy(), u_based_decision=False)[1]
 
 
 def _grid(shape: tuple[int, ...], most: int) -> tuple[int, ...]:

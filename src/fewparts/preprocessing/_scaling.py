@@ -12,9 +12,9 @@ from fewparts.core.checks import (
     as_dense,
     check_choice,
     may_be_dense,
+    reciprocal,
 )
 from fewparts.core.errors import InputError
-from fewparts.core.rows import reciprocal
 from fewparts.preprocessing._moments import Moments
 
 SCALINGS = ("none", "sqrt", "shift", "shift-sqrt", "center", "standard")

@@ -1,4 +1,4 @@
-"""What the transformers of rows share, and `Scaler`."""
+"""What the transformers of rows share, and `FeatureScaler`."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -27,10 +27,12 @@ class RowTransformer(TransformerMixin, BaseEstimator):
             forget_fit(self)
         else:
             check_is_fitted(self)
-        return canonical(validate_data(self, unmasked(X), reset=reset, **ROWS))
+        X = canonical(validate_data(self, unmasked(X), reset=reset, **ROWS))
+        has_missing(X, "X")  # refuses infinity, and says where it is
+        return X
 
 
-class Scaler(OneToOneFeatureMixin, RowTransformer):
+class FeatureScaler(OneToOneFeatureMixin, RowTransformer):
     """One of the classifiers' scalings, as a step that can go in front of any other.
 
     Parameters
@@ -41,7 +43,7 @@ class Scaler(OneToOneFeatureMixin, RowTransformer):
 
     Examples
     --------
-    >>> Scaler(kind="sqrt").fit_transform([[4, -9]])
+    >>> FeatureScaler(kind="sqrt").fit_transform([[4, -9]])
     array([[ 2., -3.]])
     """
 
@@ -50,13 +52,13 @@ class Scaler(OneToOneFeatureMixin, RowTransformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn any offsets and factors from the observed values of `X`."""
-        has_missing(X := self._rows(X, reset=True), "X")
+        X = self._rows(X, reset=True)
         self.scaling_ = replace(Scaling.learn(self.kind, X), anchor=None)
         return self
 
     def transform(self, X: Any) -> Matrix:
         """The scaled rows."""
-        has_missing(X := self._rows(X, reset=False), "X")
+        X = self._rows(X, reset=False)
         return self.scaling_.apply(X)
 
     def __sklearn_is_fitted__(self) -> bool:

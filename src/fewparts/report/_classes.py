@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 _MOST_CLASSES = 15
 _BIN_EDGES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
 _LEAST_IN_BIN = 10
-_Z = 1.96
 
 
 def draw_accuracies(results: "Sequence[MethodScore]", *, ax: "Axes | None" = None) -> "Figure":
@@ -87,25 +86,26 @@ def draw_confusion(y: Any, predictions: Any, *, ax: "Axes | None" = None) -> "Fi
 
 
 def draw_reliability(probabilities: Any, is_right: Any, *, ax: "Axes | None" = None) -> "Figure":
-    """The share of right answers at each probability that was claimed, with Wilson's interval."""
+    """The share of right answers at each probability that was claimed, with its 95% interval."""
+    from fewparts.selection import binomial_interval  # which imports scikit-learn
+
     claims, is_right = _paired(probabilities, is_right)
     bins = np.digitize(claims, _BIN_EDGES)
-    for low in range(len(_BIN_EDGES)):  # a bin of a few answers joins the next
-        if np.count_nonzero(bins == low) < _LEAST_IN_BIN and (bins > low).any():
-            bins[bins == low] = bins[bins > low].min()
+    for k in range(len(_BIN_EDGES)):  # a bin of a few answers joins the next
+        if np.count_nonzero(bins == k) < _LEAST_IN_BIN and (bins > k).any():
+            bins[bins == k] = bins[bins > k].min()
     _, bins, sizes = np.unique(bins, return_inverse=True, return_counts=True)
     claimed, right = np.bincount(bins, claims) / sizes, np.bincount(bins, is_right) / sizes
-    centres = (right * sizes + _Z**2 / 2) / (sizes + _Z**2)
-    reach = _Z * np.sqrt(right * (1 - right) * sizes + _Z**2 / 4) / (sizes + _Z**2)
+    low, high = 100 * np.array(list(map(binomial_interval, np.bincount(bins, is_right), sizes))).T
     figure, ax = canvas(ax, 5.2, 4.6)
     ax.axline((100, 100), slope=1, color="#999999", ls="--", lw=1)
-    ax.vlines(100 * claimed, 100 * (centres - reach), 100 * (centres + reach), COLOURS[6], lw=2)
+    ax.vlines(100 * claimed, low, high, COLOURS[6], lw=2)
     ax.plot(100 * claimed, 100 * right, "o-", color=COLOURS[1])
-    for x, y, size in zip(100 * claimed, 100 * (centres - reach), sizes, strict=True):
+    for x, y, size in zip(100 * claimed, low, sizes, strict=True):
         style: dict[str, Any] = {"ha": "center", "va": "top", "size": "small", "color": "#555555"}
         ax.annotate(f"{size:,}", (x, y), (0, -3), textcoords="offset points", **style)
-    low = max(min(100 * min(claimed.min(), (centres - reach).min()) - 8, 72), -8)
-    ax.set(xlim=(low, 103), ylim=(low, 103), aspect="equal")
+    start = np.clip(min(100 * claimed.min(), low.min()) - 8, -8, 72)
+    ax.set(xlim=(start, 103), ylim=(start, 103), aspect="equal")
     ax.set(xlabel="Probability claimed, %", ylabel="Answers that were right, %")
     ax.grid(alpha=0.25)
     return figure

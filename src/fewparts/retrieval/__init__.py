@@ -2,5 +2,3 @@
 
 from fewparts.retrieval._images import grey_stack, thumbnails
 from fewparts.retrieval._index import BASES, ImageIndex
-
-__all__ = ["BASES", "ImageIndex", "grey_stack", "thumbnails"]

@@ -3,21 +3,18 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import linalg
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
-from sklearn.utils.extmath import randomized_svd, svd_flip
 from sklearn.utils.validation import check_is_fitted
 
 from fewparts.core.checks import check_choice, check_count, forget_fit
 from fewparts.core.errors import InputError
-from fewparts.multiway.tridiagonal import Projection, column_supports, with_means_in_gaps
+from fewparts.multiway.tridiagonal import Projection, column_supports
+from fewparts.preprocessing import feature_means, filled, singular_vectors
 from fewparts.retrieval._images import grey_stack, thumbnails
 
 BASES = ("tmempr", "svd")
-#: With more images and more pixels than this, a few vectors are found by a randomised SVD.
-_MAX_EXACT_SIDE = 500
 _BLOCK_CELLS = 2**22
 #: Below this share of the largest coordinate, a distance is that of an image from itself.
 _ROUNDING = 1e-12
@@ -67,9 +64,9 @@ class ImageIndex(BaseEstimator):
         labels, names = _one_each(y, len(stack), "y"), _names(names, 0, len(stack))
         rows = stack.reshape(len(stack), -1)
         forget_fit(self)
-        filled, self.mean_ = with_means_in_gaps(rows)
-        find = column_supports if self.basis == "tmempr" else _singular_vectors
-        self.components_ = find(filled, self.n_components)
+        self.mean_ = feature_means(rows)
+        find = column_supports if self.basis == "tmempr" else singular_vectors
+        self.components_ = find(filled(rows, self.mean_), self.n_components)
         self.image_shape_, self.features_ = stack.shape[1:], self._project(stack)
         self.labels_, self.names_ = labels, names
         self.thumbnails_ = thumbnails(stack) if stack.ndim == 3 else None
@@ -146,16 +143,6 @@ class ImageIndex(BaseEstimator):
 
     def _project(self, stack: np.ndarray) -> np.ndarray:
         return Projection(self.components_, self.mean_)(stack.reshape(len(stack), -1))
-
-
-def _singular_vectors(rows: np.ndarray, most: int) -> np.ndarray:
-    rows = rows.astype(np.float64, copy=False)
-    if min(rows.shape) > max(_MAX_EXACT_SIDE, 4 * most):
-        _, lengths, vectors = randomized_svd(rows, most, n_iter=7, random_state=0)
-    else:
-        _, lengths, vectors = linalg.svd(rows, full_matrices=False)
-    n_nonzero = np.count_nonzero(lengths > lengths[0] * max(rows.shape) * np.finfo(float).eps)
-    return svd_flip(None, vectors[: np.clip(n_nonzero, 1, most)].copy(), u_based_decision=False)[1]
 
 
 def _nearest(queries: np.ndarray, gallery: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

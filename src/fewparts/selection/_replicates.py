@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from fewparts.core.checks import Matrix, as_dense
-from fewparts.core.rows import reciprocal, unit_rows
+from fewparts.core.checks import Matrix, as_dense, reciprocal
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import serial_blas, split
 
 #: Among fewer features, rows lie close together by chance.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewparts.core.rows import reciprocal
+from fewparts.core.checks import reciprocal
 from fewparts.selection._calibration import Softmax, fit_softmax, softened_targets
 
 _L2_PENALTY = 12.0  # chosen on the classic and text sets of bags

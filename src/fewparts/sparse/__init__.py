@@ -18,27 +18,3 @@ from fewparts.sparse._kernels import (
 from fewparts.sparse._pursuit import Codes, pursue
 from fewparts.sparse._ridge import Ridge
 from fewparts.sparse._solver import PENALISED_SOLVERS, SOLVERS, Solver
-
-__all__ = [
-    "PENALISED_SOLVERS",
-    "SOLVERS",
-    "Atoms",
-    "Codes",
-    "Custom",
-    "Gaussian",
-    "Kernel",
-    "KernelAtoms",
-    "LinearAtoms",
-    "Polynomial",
-    "PrecomputedAtoms",
-    "ProjectedAtoms",
-    "Queries",
-    "Ridge",
-    "Solver",
-    "compile_engine",
-    "is_semidefinite",
-    "kernel_matrix",
-    "positive_part",
-    "pursue",
-    "sparse_code",
-]

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense
+from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, may_be_dense, reciprocal
 from fewparts.core.errors import InputError
-from fewparts.core.rows import reciprocal, unit_rows
+from fewparts.core.rows import unit_rows
 from fewparts.core.simd import empty_tiles, padded
 from fewparts.core.threads import map_blocks, split
 

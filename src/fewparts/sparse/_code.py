@@ -5,10 +5,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fewparts.core.checks import Matrix, as_dense, as_matrix, has_missing, incomplete_rows
+from fewparts.core.checks import (
+    Matrix,
+    as_dense,
+    as_matrix,
+    has_missing,
+    incomplete_rows,
+    reciprocal,
+)
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
-from fewparts.core.rows import reciprocal, unit_rows
+from fewparts.core.rows import unit_rows
 from fewparts.core.threads import map_blocks, split, thread_count
 from fewparts.sparse._atoms import LinearAtoms, Queries
 from fewparts.sparse._pursuit import pursue

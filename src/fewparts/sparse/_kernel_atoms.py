@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewparts.core.checks import Matrix, as_dense
-from fewparts.core.rows import has_direction, reciprocal, unit_rows
+from fewparts.core.checks import Matrix, as_dense, reciprocal
+from fewparts.core.rows import has_direction, unit_rows
 from fewparts.core.threads import split
 from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, Rows, dense_width, first_rows
 from fewparts.sparse._kernels import Gaussian, Kernel, kernel_matrix

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy import sparse
 
-from fewparts.core.checks import Matrix
+from fewparts.core.checks import Matrix, reciprocal
 from fewparts.core.progress import tracked
-from fewparts.core.rows import reciprocal, unit_rows, write_unit_rows
+from fewparts.core.rows import unit_rows, write_unit_rows
 from fewparts.core.simd import TILE_BYTES, empty_tiles
 from fewparts.core.threads import map_blocks, serial_blas, split
 from fewparts.sparse._atoms import LinearAtoms, is_gram_worth_storing

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewparts.core.checks import check_choice, check_count, check_number
+from fewparts.core.checks import check_choice, check_count, check_number, reciprocal
 from fewparts.core.errors import InputError
-from fewparts.core.rows import reciprocal
 from fewparts.sparse._atoms import Atoms
 from fewparts.sparse._compiled import state
 

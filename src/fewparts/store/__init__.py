@@ -3,16 +3,3 @@
 from fewparts.store._archive import FORMAT_VERSION, kind_of, looks_saved
 from fewparts.store._kinds import Role, as_saved, load, role_of, save
 from fewparts.store._replacing import check_replaceable, locked
-
-__all__ = [
-    "FORMAT_VERSION",
-    "Role",
-    "as_saved",
-    "check_replaceable",
-    "kind_of",
-    "load",
-    "locked",
-    "looks_saved",
-    "role_of",
-    "save",
-]

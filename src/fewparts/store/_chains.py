@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from fewparts.classify import OutlierModel, ResidualClassifier
 from fewparts.classify.features import RawRows, WithFeatures
 from fewparts.models.model import Model, explains, unchained
+from fewparts.models.source import bare_layout
 from fewparts.store._answering import pack_outliers
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._estimator import pack_inputs, unpack_inputs
@@ -52,6 +53,9 @@ def unpack_pipeline(kind: type[Pipeline], contents: Contents) -> Pipeline:
         unpacked(contents.part(key)) if key in contents.values else "passthrough"
         for key in (f"step{place}" for place in range(len(names)))
     ]
+    for step, following in pairwise(step for step in steps if step != "passthrough"):
+        if bare_layout(following).feature_names:  # so it was given frames
+            step.set_output(transform="pandas")
     _check_links(pipeline := kind(list(zip(names, steps, strict=True))))
     return pipeline
 

@@ -32,7 +32,7 @@ REGISTRY = {
     "pca_map": Entry("PCAMap", "_maps", "map"),
     "pipeline": Entry("Pipeline", "_chains", "classifier"),
     "rmad": Entry("RMADDecomposition", "_empr", "decomposition"),
-    "scaler": Entry("Scaler", "_scaling"),
+    "scaler": Entry("FeatureScaler", "_scaling"),
     "small_scale_empr": Entry("SmallScaleDecomposition", "_empr", "decomposition"),
     "tmempr": Entry("TridiagonalDecomposition", "_tridiagonal", "decomposition"),
     "tmempr_transformer": Entry("TMEMPR", "_transformer"),

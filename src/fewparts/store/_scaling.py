@@ -1,7 +1,7 @@
 """Scalings as plain values and arrays. These names are the file format."""
 
 from fewparts.core.checks import check_choice, check_number
-from fewparts.preprocessing import SCALINGS, Scaler, Scaling
+from fewparts.preprocessing import SCALINGS, FeatureScaler, Scaling
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._estimator import pack_estimator, unpack_estimator
 
@@ -23,12 +23,12 @@ def unpack_scaling(contents: Contents, n_features: int) -> Scaling:
     )
 
 
-def pack_scaler(model: Scaler, contents: Contents) -> None:
+def pack_scaler(model: FeatureScaler, contents: Contents) -> None:
     pack_estimator(model, contents)
     pack_scaling(model.scaling_, contents)
 
 
-def unpack_scaler(estimator: type[Scaler], contents: Contents) -> Scaler:
+def unpack_scaler(estimator: type[FeatureScaler], contents: Contents) -> FeatureScaler:
     model = unpack_estimator(estimator, contents)
     model.scaling_ = unpack_scaling(contents, model.n_features_in_)
     if model.scaling_.anchor is not None:
@@ -36,4 +36,4 @@ def unpack_scaler(estimator: type[Scaler], contents: Contents) -> Scaler:
     return model
 
 
-KINDS = {"scaler": Kind(Scaler, pack_scaler, unpack_scaler)}
+KINDS = {"scaler": Kind(FeatureScaler, pack_scaler, unpack_scaler)}

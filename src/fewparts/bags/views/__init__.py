@@ -6,20 +6,3 @@ from fewparts.bags.views._ridge import KernelRidge
 from fewparts.bags.views._training import Sizes, ViewPlan, ViewTrainer
 from fewparts.bags.views._view import Dictionaries, View, ViewKind, gathered, score_bags, sources_of
 from fewparts.bags.views._witness import Witness
-
-__all__ = [
-    "KERNELS",
-    "Dictionaries",
-    "InstanceMap",
-    "KernelRidge",
-    "Sizes",
-    "SubspaceSVMs",
-    "View",
-    "ViewKind",
-    "ViewPlan",
-    "ViewTrainer",
-    "Witness",
-    "gathered",
-    "score_bags",
-    "sources_of",
-]

@@ -7,7 +7,7 @@ from scipy import special
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from fewparts.core.rows import reciprocal
+from fewparts.core.checks import reciprocal
 from fewparts.selection import subsample
 
 _MOST_BAGS = 2000  # of one member, whose time grows as their square

@@ -3,5 +3,3 @@
 from fewparts.classify.features._behind import RawRows
 from fewparts.classify.features._features import FEATURE_KINDS, Features
 from fewparts.classify.features._with_features import WithFeatures
-
-__all__ = ["FEATURE_KINDS", "Features", "RawRows", "WithFeatures"]

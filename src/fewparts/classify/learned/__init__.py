@@ -8,13 +8,3 @@ from fewparts.classify.learned._dictionaries import ClassDictionaries
 from fewparts.classify.learned._ensemble import DictionaryEnsemble
 from fewparts.classify.learned._members import Ensemble, Member, make_ensemble
 from fewparts.classify.learned._training import Recipe
-
-__all__ = [
-    "ClassDictionaries",
-    "DictionaryClassifier",
-    "DictionaryEnsemble",
-    "Ensemble",
-    "Member",
-    "Recipe",
-    "make_ensemble",
-]

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 
-from fewparts.core.text import count
+from fewparts.core.text import count, fold
 from fewparts.io._bags._assemble import empty_bag
 from fewparts.io._bags._declared import parse_declared
-from fewparts.io._columns import fold, names_a_bag
+from fewparts.io._columns import names_a_bag
 from fewparts.io._decode import Lines
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import quoted

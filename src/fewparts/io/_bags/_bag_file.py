@@ -7,10 +7,11 @@ import numpy as np
 
 from fewparts.core.checks import as_dense
 from fewparts.core.options import option
+from fewparts.core.text import fold
 from fewparts.io._arrays import load_variable, read_vector
 from fewparts.io._bags._assemble import assemble, empty_bag
 from fewparts.io._bags._matrices import as_instances, bare_columns, features_of
-from fewparts.io._columns import Columns, fold
+from fewparts.io._columns import Columns
 from fewparts.io._formats import find_format, list_variables
 from fewparts.io._header import is_number
 from fewparts.io._labels import as_text

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewparts.core.options import option
-from fewparts.core.text import count
+from fewparts.core.text import count, fold
 from fewparts.io._bags._assemble import assemble, refuse_other_widths
 from fewparts.io._bags._bag_file import BagFile, read_bag_file
 from fewparts.io._bags._label_table import LabelTable, read_label_table, without_extension
@@ -17,7 +17,7 @@ from fewparts.io._bags._listing import (
     names_a_workbook,
 )
 from fewparts.io._bags._spill import held_or_mapped
-from fewparts.io._columns import Columns, fold
+from fewparts.io._columns import Columns
 from fewparts.io._labels import to_groups, to_labels
 from fewparts.io._messages import listing, quoted, spelling_notes
 from fewparts.io._samples import Bags, Request

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.options import option
+from fewparts.core.text import fold
 from fewparts.io._bags._assemble import assemble
 from fewparts.io._bags._positive import find_positive
-from fewparts.io._columns import ROLES, fold
+from fewparts.io._columns import ROLES
 from fewparts.io._labels import (
     are_errors,
     as_names,

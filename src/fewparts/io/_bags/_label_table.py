@@ -9,8 +9,9 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from fewparts.core.options import option
+from fewparts.core.text import fold
 from fewparts.io._column_names import names_bookkeeping
-from fewparts.io._columns import Columns, fold, matches, names_a_key, names_a_person, names_an_id
+from fewparts.io._columns import Columns, matches, names_a_key, names_a_person, names_an_id
 from fewparts.io._keyed_table import split_keyed
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._messages import listing, quoted

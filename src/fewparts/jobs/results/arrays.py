@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from fewparts.core.text import dimensions
 from fewparts.jobs.results.base import Result, with_output
 from fewparts.multiway.compression import Compressed
 from fewparts.multiway.products import EMPRDecomposition, RMADDecomposition, slabs
-
-if TYPE_CHECKING:
-    from fewparts.report import Page
 
 _SETTINGS = ("order", "rank", "block", "row_axes", "support_kind")
 
@@ -68,11 +65,6 @@ class StoredArray(Result):
     def _facts(self) -> dict[str, Any]:
         figures = {k: getattr(self.array, k) for k in ("shape", "n_values", "relative_error")}
         return {"method": self.method} | self._settings | figures
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.arrays import stored_array_page
-
-        return stored_array_page(self)
 
 
 @dataclass(eq=False, repr=False)
@@ -134,9 +126,6 @@ class Restoration(Result):
 
     def _facts(self) -> dict[str, Any]:
         return {"shape": self.stored.array.shape, "dtype": self.dtype.name, "output": self.output}
-
-    def _page(self) -> "Page":
-        return self.stored.page()
 
 
 def stored_array(name: str, array: Any) -> StoredArray:

@@ -4,7 +4,6 @@ import html
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -24,9 +23,6 @@ class Result(ABC):
     @abstractmethod
     def blocks(self) -> Iterable[str | Table]:
         """What the command shows in a terminal."""
-
-    @abstractmethod
-    def _page(self) -> "Page": ...
 
     @cached_property
     def record(self) -> Record:
@@ -55,7 +51,9 @@ class Result(ABC):
         yield json.dumps(self._facts(), indent=1, allow_nan=False)
 
     def page(self) -> "Page":
-        return replace(self._page(), record=self.record)
+        from fewparts.report.pages import page_of
+
+        return page_of(self)
 
     def to_html(self, path: StrPath | None = None) -> str | None:
         """Write the page that ``--report`` writes; or, without a `path`, return it."""

@@ -11,8 +11,6 @@ from fewparts.multiway.comparison import Breakdown, Trial
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fewparts.report import Page
-
 _MOST_LISTED = 15
 
 
@@ -75,7 +73,7 @@ class Parts(Result):
 
     def figure(self) -> "Figure":
         """What ``--plot`` draws."""
-        from fewparts.report.pages.arrays import parts_figure
+        from fewparts.report.pages.breakdown import parts_figure
 
         return parts_figure(self)
 
@@ -93,8 +91,3 @@ class Parts(Result):
             "results": [trial._asdict() for trial in self.trials],
             "notes": found.notes,
         }
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.arrays import decomposition_page
-
-        return decomposition_page(self)

@@ -1,7 +1,7 @@
 """The results of fit, and of info on a classifier."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewparts.core.options import option
 from fewparts.core.text import Table, count
@@ -10,9 +10,6 @@ from fewparts.jobs.results.contents import content_facts, content_lines
 from fewparts.jobs.results.wording import class_remarks, interval_text, settings_text
 from fewparts.models.model import Model
 from fewparts.selection import Score
-
-if TYPE_CHECKING:
-    from fewparts.report import Page
 
 
 @dataclass(eq=False, repr=False)
@@ -92,11 +89,6 @@ class Training(Result):
         if described.weights:
             facts |= {"weights": described.weights, "view_accuracies": described.accuracies}
         return with_output(facts, self.output)
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.models import model_page
-
-        return model_page(self)
 
 
 class ModelContents(Training):

@@ -5,16 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewparts.core.text import Table, dimensions, plain
 from fewparts.io import Array, Bags, Genotypes, Layout, Samples
 from fewparts.jobs.results.base import Result
-
-if TYPE_CHECKING:
-    from fewparts.report import Page
 
 _MOST_LISTED = 12
 
@@ -40,11 +37,6 @@ class Inventory(Result):
     def _facts(self) -> dict[str, Any]:
         named = [dict(zip(("name", "shape", "type"), x, strict=True)) for x in self.variables]
         return {"summary": self.lines()[0], "variables": named}
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.data import inventory_page
-
-        return inventory_page(self)
 
 
 @dataclass(eq=False, repr=False)

@@ -21,8 +21,6 @@ from fewparts.selection import Score
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fewparts.report import Page
-
 
 @dataclass(frozen=True, repr=False)
 class Setting:
@@ -103,11 +101,6 @@ class Evaluation(Result):
     def _facts(self) -> dict[str, Any]:
         return self.setting.facts() | {"results": [*map(self.setting.score_facts, self.results)]}
 
-    def _page(self) -> "Page":
-        from fewparts.report.pages.evaluation import evaluation_page
-
-        return evaluation_page(self)
-
 
 @dataclass(eq=False, repr=False)
 class Sweep(Result):
@@ -149,11 +142,6 @@ class Sweep(Result):
             for value, score in zip(self.values, curve, strict=True)
         ]
         return self.setting.facts() | {"vary": self.vary, "values": self.values, "results": results}
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.evaluation import sweep_page
-
-        return sweep_page(self)
 
 
 def in_shares(vary: str, values: Sequence[float]) -> bool:

@@ -16,8 +16,6 @@ from fewparts.models.source import MapSource, map_source
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fewparts.report import Page
-
 _MOST_LISTED = 20
 _ALIGNMENT_FACTS = "similarity p_value angle reflected geographic n_located median_error"
 _SCALED = {
@@ -126,11 +124,6 @@ class Map(Result):
             "alignment": alignment and {k: getattr(alignment, k) for k in _ALIGNMENT_FACTS.split()},
         }
 
-    def _page(self) -> "Page":
-        from fewparts.report.pages.maps import map_page
-
-        return map_page(self)
-
 
 class _Scores(Tabular):
     def _own_columns(self) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
@@ -212,11 +205,6 @@ class Placement(_Scores, Listing):
     def _facts(self) -> dict[str, Any]:
         matched = {"variants": self.matching and self.matching.counts, "biased": self.is_biased}
         return {"n_samples": len(self.ids), **matched, "samples": self._samples()}
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.maps import placement_page
-
-        return placement_page(self)
 
 
 def median_error(alignment: Alignment) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from tempfile import SpooledTemporaryFile
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from fewparts.core.options import option
 from fewparts.core.text import Table
@@ -17,9 +17,6 @@ from fewparts.io import Bags, Samples
 from fewparts.jobs.results.base import Listing
 from fewparts.models.answers import MOST_CASES, Answer, Case
 from fewparts.models.model import Model, taken
-
-if TYPE_CHECKING:
-    from fewparts.report import Page
 
 _HELD_IN_MEMORY = 2**24  # bytes of answers; more go to a temporary file
 _ALIGNED_ROWS = 100_000  # in a terminal; further rows begin a new table
@@ -161,8 +158,3 @@ class Predictions(Listing):
             texts = (json.dumps(answer.to_dict(), allow_nan=False) for answer in answers)
             yield ",\n" * bool(place) + ",\n".join(texts)
         yield f'\n], "n_samples": {len(self)}}}'
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.predictions import predictions_page
-
-        return predictions_page(self)

@@ -12,8 +12,6 @@ from fewparts.retrieval import ImageIndex
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fewparts.report import Page
-
 _MOST_QUERIES_DRAWN, _MOST_MATCHES_DRAWN = 8, 24
 
 
@@ -50,11 +48,6 @@ class Gallery(Result):
             **({} if self.precisions is None else {"precision_at_k": self.precisions}),
         }
         return with_output(facts, self.output)
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.retrieval import index_page
-
-        return index_page(self)
 
 
 @dataclass(eq=False, repr=False)
@@ -97,8 +90,3 @@ class Matches(Result):
 
         found = zip(self.queries, self.indices.tolist(), self.distances.tolist(), strict=True)
         return {"results": [{"query": x, "matches": [*map(match, *own)]} for x, *own in found]}
-
-    def _page(self) -> "Page":
-        from fewparts.report.pages.retrieval import search_page
-
-        return search_page(self)

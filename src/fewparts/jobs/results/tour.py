@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fewparts.jobs.results.base import Result
-from fewparts.report import Card, Page
+from fewparts.report import Card
 
 
 @dataclass(eq=False, repr=False)
@@ -38,7 +38,3 @@ class Tour(Result):
             for x in cards
         ]
         return {"output": self.output, "jobs": jobs}
-
-    def _page(self) -> Page:
-        answer = "Each report below came from one command, on files in this folder."
-        return Page(title="fewparts demo", answer=answer, sections=self.cards)

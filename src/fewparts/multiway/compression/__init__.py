@@ -3,5 +3,3 @@
 from fewparts.multiway.compression._compress import compress
 from fewparts.multiway.compression._compressed import Compressed
 from fewparts.multiway.compression._format.header import METHODS
-
-__all__ = ["METHODS", "Compressed", "compress"]

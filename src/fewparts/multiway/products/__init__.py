@@ -12,19 +12,3 @@ from fewparts.multiway.products._small_scale import (
     small_scale_empr,
 )
 from fewparts.multiway.products._source import slabs
-
-__all__ = [
-    "SUPPORT_KINDS",
-    "EMPRDecomposition",
-    "RMADDecomposition",
-    "SmallScaleDecomposition",
-    "check_block",
-    "constant_block_supports",
-    "empr",
-    "gridded_shape",
-    "hdmr",
-    "rmad",
-    "slabs",
-    "small_scale_empr",
-    "subsets",
-]

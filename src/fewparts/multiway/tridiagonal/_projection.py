@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from fewparts.core.checks import Matrix, as_dense, has_missing, incomplete_rows
+from fewparts.core.checks import Matrix, as_dense, incomplete_rows
 from fewparts.multiway.tridiagonal._tmempr import tmempr
 
 #: A row with gaps is fitted as if noise held this share of each component's weight.
@@ -37,16 +36,3 @@ def column_supports(X: Matrix, most: int, *, refine: bool = False) -> np.ndarray
     """V's leading columns as rows. If X is zero and so has none, the constant vector."""
     supports = tmempr(X, rank=most, refine=refine).V.T[:most]
     return supports.copy() if len(supports) else np.full((1, X.shape[1]), X.shape[1] ** -0.5)
-
-
-def with_means_in_gaps(X: Matrix) -> tuple[Matrix, np.ndarray]:
-    """`X` filled in, and its columns' means."""
-    if not has_missing(X, "X"):
-        return X, np.asarray(X.mean(axis=0, dtype=np.float64))
-    X, counts = X.astype(np.float64), X.shape[0] - (X != X).sum(axis=0)
-    values = X.data if sparse.issparse(X) else X
-    gaps = np.nonzero(np.isnan(values))
-    values[gaps] = 0
-    means = X.sum(axis=0) / np.maximum(counts, 1)
-    values[gaps] = means[X.indices[gaps] if sparse.issparse(X) else gaps[1]]
-    return X, means

@@ -3,19 +3,16 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
+from sklearn.utils.validation import check_is_fitted
 
-from fewparts.core.checks import Matrix, as_matrix, canonical, check_count, forget_fit, unmasked
+from fewparts.core.checks import as_matrix, check_count
 from fewparts.core.errors import InputError
-from fewparts.multiway.tridiagonal._projection import (
-    Projection,
-    column_supports,
-    with_means_in_gaps,
-)
+from fewparts.multiway.tridiagonal._projection import Projection, column_supports
+from fewparts.preprocessing import RowTransformer, feature_means, filled
 
 
-class TMEMPR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class TMEMPR(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     """Reduce rows to their products with the supports V of the training rows' `tmempr`.
 
     No mean is subtracted, as in a truncated SVD. The first support is the mean row's direction.
@@ -47,16 +44,17 @@ class TMEMPR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the supports of `X`, dense or sparse. A NaN is replaced by its feature's mean."""
-        forget_fit(self)
         check_count(self.n_components, "n_components")
-        X, self.mean_ = with_means_in_gaps(self._checked(X, reset=True))
-        self.components_ = column_supports(X, self.n_components, refine=self.refine)
+        self.mean_ = feature_means(X := self._rows(X, reset=True))
+        self.components_ = column_supports(
+            filled(X, self.mean_), self.n_components, refine=self.refine
+        )
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """The features, dense and in float64. A row with gaps is fitted to what it has."""
-        check_is_fitted(self)
-        return Projection(self.components_, self.mean_)(self._checked(X, reset=False))
+        X = self._rows(X, reset=False)
+        return Projection(self.components_, self.mean_)(X)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """The rows that have these features and lie in the span of the supports."""
@@ -76,12 +74,3 @@ class TMEMPR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "components_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        return tags
-
-    def _checked(self, X: Any, *, reset: bool) -> Matrix:
-        forms = {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": False}
-        return canonical(validate_data(self, unmasked(X), reset=reset, **forms))

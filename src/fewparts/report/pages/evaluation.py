@@ -19,6 +19,7 @@ from fewparts.report import (
     draw_reliability,
     draw_roc,
 )
+from fewparts.report.pages import page
 from fewparts.report.pages._blocks import Form, confusion_chart, sentence
 from fewparts.report.pages._cases import are_of_instances, case_blocks
 
@@ -31,6 +32,7 @@ _CONDITIONS = {
 }
 
 
+@page.register
 def evaluation_page(evaluation: Evaluation) -> Page:
     data, plan, results = evaluation.setting.data, evaluation.setting.plan, evaluation.results
     ours, classes = results[0], np.unique(plan.y)
@@ -109,6 +111,7 @@ def sweep_figure(sweep: Sweep, *, has_title: bool) -> Figure:
     return draw_curves(panel)
 
 
+@page.register
 def sweep_page(sweep: Sweep) -> Page:
     hard, easy = (-1, 0) if sweep.vary == "noise" else (0, -1)
     ours, *others = sweep.results[hard]

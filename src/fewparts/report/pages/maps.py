@@ -21,6 +21,7 @@ from fewparts.report import (
     draw_map,
     draw_scree,
 )
+from fewparts.report.pages import page
 from fewparts.report.pages._blocks import MOST_ROWS, listed, sentence
 
 _MOST_NAMED = 20_000
@@ -28,6 +29,7 @@ _MOST_NUMBERED_GROUPS = 60
 _INCHES = 6.8, 5.8  # small, so that a phone can show its letters
 
 
+@page.register
 def map_page(found: Map) -> Page:
     model, plot, chart = found.model, found.plot, _map_chart(found)
     drawn = "The first two components hold" if chart else "One component holds"
@@ -57,6 +59,7 @@ def map_page(found: Map) -> Page:
     )
 
 
+@page.register
 def placement_page(new: Placement) -> Page:
     model, scores = new.map.model, new.scores
     n_placed = int(np.isfinite(scores[:, 0]).sum())

@@ -7,10 +7,12 @@ from fewparts.jobs.results.predictions import Predictions
 from fewparts.models.answers import Case
 from fewparts.models.model import Model
 from fewparts.report import Block, Chart, Page, Table
+from fewparts.report.pages import page
 from fewparts.report.pages._blocks import MOST_ROWS, Form, confusion_chart, listed
 from fewparts.report.pages._cases import are_of_instances, case_blocks, subject, sureness
 
 
+@page.register
 def predictions_page(predictions: Predictions) -> Page:
     tally, cases, names = predictions.tally, predictions.cases(), predictions.names
     explained = case_blocks(cases, _form(predictions.model, cases))

@@ -3,9 +3,11 @@
 from fewparts.core.text import count, file_name
 from fewparts.jobs.results.retrieval import Gallery, Matches
 from fewparts.report import Chart, Page, Picture, draw_matches
+from fewparts.report.pages import page
 from fewparts.report.pages._blocks import gallery, listed, some_of_each
 
 
+@page.register
 def index_page(found: Gallery) -> Page:
     index, precisions = found.index, found.precisions
     answer = f"The index keeps {count(len(index.names_), 'image')}"
@@ -24,6 +26,7 @@ def index_page(found: Gallery) -> Page:
     )
 
 
+@page.register
 def search_page(found: Matches) -> Page:
     index, names, (n_drawn, k) = found.index, found.queries, found.drawn.shape
     query = "the query" if len(names) == 1 else f"the first of {len(names)} queries, {names[0]},"

@@ -9,15 +9,3 @@ from fewparts.sparse.fixed._dictionary import (
 from fewparts.sparse.fixed._measure import MEASUREMENT_KINDS, Measurements, measure
 from fewparts.sparse.fixed._recover import recover
 from fewparts.sparse.fixed._transforms import MissingExtra
-
-__all__ = [
-    "DICTIONARY_KINDS",
-    "MEASUREMENT_KINDS",
-    "FixedDictionary",
-    "Measurements",
-    "MissingExtra",
-    "as_shape",
-    "fixed_dictionary",
-    "measure",
-    "recover",
-]

@@ -3,5 +3,3 @@
 from fewparts.sparse.learning._learner import DictionaryLearner
 from fewparts.sparse.learning._methods import METHODS, LearningState, learn
 from fewparts.sparse.learning._renewal import distinct_directions
-
-__all__ = ["METHODS", "DictionaryLearner", "LearningState", "distinct_directions", "learn"]

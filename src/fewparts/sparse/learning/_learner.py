@@ -3,22 +3,19 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from fewparts.core.checks import (
-    Matrix,
     as_matrix,
     check_choice,
     check_count,
-    forget_fit,
-    has_missing,
 )
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, split, thread_count
+from fewparts.preprocessing import RowTransformer
 from fewparts.sparse._code import code_rows
 from fewparts.sparse._solver import PENALISED_SOLVERS, Solver
 from fewparts.sparse.learning._methods import DEFAULT_N_ITER, METHODS, LearningState, learn
@@ -30,7 +27,7 @@ def _is_online(model: "DictionaryLearner") -> bool:
     return True
 
 
-class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     """Learn atoms of length one, so that a few of them come close to each sample.
 
     Learning starts from samples and alternates coding with an update of the atoms. Dead and
@@ -101,7 +98,6 @@ class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the atoms afresh from the rows of `X`, which is dense or sparse."""
         solver, n_threads = self._checked_solver(), thread_count(self.n_jobs)
-        forget_fit(self)
         self.training_ = learn(
             self._rows(X, reset=True),
             self.n_atoms,
@@ -164,7 +160,6 @@ class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -177,12 +172,3 @@ class DictionaryLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         tol = None if self.solver == "ridge" else self.tol
         alpha = self.alpha if self.solver in PENALISED_SOLVERS else None
         return Solver(self.solver, self.n_nonzero, tol, alpha, self.positive)
-
-    def _rows(self, X: Any, *, reset: bool) -> Matrix:
-        if np.ma.isMaskedArray(X):
-            X = as_matrix(X, "X")
-        options = {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": False}
-        X = validate_data(self, X, reset=reset, **options)
-        X = sparse.csr_array(X) if sparse.issparse(X) else X
-        has_missing(X, "X")  # refuses infinity, and says where it is
-        return X

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from fewparts.core.checks import Matrix, as_dense
-from fewparts.core.rows import has_direction, reciprocal, unit_rows
+from fewparts.core.checks import Matrix, as_dense, reciprocal
+from fewparts.core.rows import has_direction, unit_rows
 from fewparts.core.threads import split
 
 _SAME = 1 - 1e-9  # a cosine that only copies reach, with room for rounding

@@ -5,9 +5,11 @@ from fewparts.jobs.results.classifier import Training
 from fewparts.jobs.results.wording import doubts, settings_text
 from fewparts.models.model import Model
 from fewparts.report import Block, Chart, Page, Picture, Table
+from fewparts.report.pages import page
 from fewparts.report.pages._blocks import Form, gallery, listed, some_of_each
 
 
+@page.register
 def model_page(training: Training) -> Page:
     model, sizes, score = training.model, training.class_counts, training.held_out
     described = model.describe()

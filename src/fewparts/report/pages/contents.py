@@ -4,9 +4,11 @@ from fewparts.core.text import file_name
 from fewparts.io import Samples
 from fewparts.jobs.results.contents import Inventory, SampleContents
 from fewparts.report import Chart, Page, Picture
+from fewparts.report.pages import page
 from fewparts.report.pages._blocks import Form, gallery, listed, sentence, some_of_each
 
 
+@page.register
 def inventory_page(inventory: Inventory) -> Page:
     name, (answer, *details), chart = file_name(inventory.name), inventory.lines(), None
     if isinstance(inventory, SampleContents):

@@ -1,0 +1,64 @@
+"""Every row of the table of methods serves every job, alone and behind a step."""
+
+import json
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+
+import fewparts as fp
+from fewparts import jobs
+from fewparts.models.methods import METHODS, title_of
+
+# A step in front of bags makes rows of them, so it goes with the methods of samples.
+CASES = [
+    pytest.param(method, step, id=f"{method.task}-{method.name}-{step}")
+    for method in METHODS
+    for step in (["alone"] if method.task == "bags" else ["alone", "features", "pipeline", "bags"])
+]
+
+
+@pytest.mark.parametrize(("method", "step"), CASES)
+def test_a_method_is_fitted_saved_loaded_asked_evaluated_and_shown(method, step, spectra, bags):
+    data = bags if "bags" in (method.task, step) else spectra
+    options = {
+        "alone": {"method": method.name},
+        "features": {"method": method.name, "features": "pca:6"},
+        "pipeline": {
+            "method": make_pipeline(
+                fp.FeatureScaler("center"), fp.Features(kind="pca"), method.build()
+            )
+        },
+        "bags": {"method": make_pipeline(fp.BagDissimilarity(), method.build())},
+    }[step]
+    trained = jobs.fit(data, output="m.fewparts", jobs=1, **options)
+    assert type(trained.model.estimator).__name__ == method.class_name
+    assert bool(trained.model.steps) == (step != "alone")
+
+    loaded = fp.Model.of(fp.load("m.fewparts"))
+    assert loaded.layout == trained.model.layout
+    shown = jobs.info("m.fewparts").to_dict()
+    assert all(shown[key] == value for key, value in trained.to_dict().items() if key != "output")
+
+    fresh, answers = jobs.predict(trained, data), jobs.predict("m.fewparts", data.iloc[:, ::-1])
+    assert [x.prediction for x in answers] == [x.prediction for x in fresh]
+    assert_allclose([x.probability for x in answers], [x.probability for x in fresh], rtol=1e-9)
+    assert answers.tally.n_right > 0.9 * len(answers)
+    assert all(answer.explanation for answer in answers)
+
+    evaluation = jobs.evaluate(data, folds=2, jobs=1, **options)
+    assert evaluation.results[0].accuracy > 0.8
+    for result in (trained, answers, evaluation):
+        json.dumps(result.to_dict(), allow_nan=False)
+    name = title_of(trained.model.estimator)
+    assert name in trained.page().answer
+    assert "are like the training" in answers.page().answer
+    evaluation.to_html("page.html")
+    assert evaluation.results[0].method in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda x: f"{x.task}-{x.name}")
+def test_a_rows_options_are_its_classs_and_the_jobs(method):
+    assert set(method.options) <= method.build().get_params().keys()
+    assert set(method.options) <= jobs.fit.__signature__.parameters.keys()
