@@ -11,6 +11,7 @@ from fewparts.core.checks import Matrix, as_dense, reciprocal
 from fewparts.preprocessing import Moments, Scaling
 
 SCALINGS = ("none", "standard", "asinh", "sqrt")
+# Set by hand on the benchmark's bags, of which the texts are sparse and the others are not.
 _MOSTLY_ZEROS = 0.75
 _MEASURED = 0.95  # the share of non-zeros past which a feature is a measurement, and no count
 _LONG_TAIL = 10.0  # standard deviations; a feature that reaches this far has a knee of one

@@ -17,7 +17,7 @@ from fewparts.selection import (
 
 # With nothing held out to learn from, a class that explains 0.1 more of a query is twice as likely.
 _DEFAULT_WEIGHTS = (1e-3, 7.0, 0.0)
-_ROUGHNESS_MARGIN = 1.5  # over the held-out samples' 95th percentile, before a row counts as rough
+_ROUGHNESS_MARGIN = 1.5  # set by hand: so far past the held-out 95th percentile, a row is rough
 _SUSPECT_SHARE = 0.1  # of sound queries that pay for a look at repair: twice those called unknown
 _ROUNDING = 1e-6  # residuals below this are all alike
 

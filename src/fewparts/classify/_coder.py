@@ -26,7 +26,7 @@ from fewparts.sparse import Codes, LinearAtoms, Queries, Solver, pursue
 
 _KEPT_GRAM_BYTES = 128 * 2**20
 _BLOCK_CELLS = 2**22
-_DUPLICATE = 1 - 1e-12
+_DUPLICATE = 1 - 1e-12  # a cosine that is one but for rounding
 
 #: Gives a block of queries, and perhaps a mask of the atoms that are barred to each.
 QueryMaker = Callable[[slice], tuple[Queries, np.ndarray | None]]

@@ -17,8 +17,9 @@ from fewparts.core.threads import map_blocks, serial_blas, split
 #: With fewer features, a corrupt value cannot be told from an unusual sample unasked.
 LEAST_FEATURES = 32
 _MAX_ATOMS = 2000
-_N_PROBES = 48
+_N_PROBES = 48  # held-out rows, of which the fifth most contrasted sets the bar
 _BLOCK_CELLS = 2**18
+# Set by hand on corrupted faces and digits: lower bars repair sound samples for the worse.
 _LEAST_CONTRAST = 1.6
 _ASKED_MARGIN, _UNASKED_MARGIN = 1.2, 1.4
 _LEAD_OVER_SHUFFLED = 4.0  # standard errors

@@ -15,11 +15,12 @@ from scipy import linalg
 from fewparts.core.checks import reciprocal
 from fewparts.core.rows import unit_rows
 
+# These four were set by hand, on the faces and digits of the corruption benchmark.
 _MAX_AXES = 300
 _ROUNDS = 30
-_TINY = 1e-200
-_NARROWING = 0.92
+_NARROWING = 0.92  # a round; so the scale can fall twelvefold in all
 _FIRST_SOUND_SHARE = 0.8
+_TINY = 1e-200
 _T_PEAK = 2 / (np.pi * np.sqrt(3))  # the density of Student's t at zero, with 3 degrees of freedom
 
 

@@ -189,15 +189,17 @@ def _common_channels(
 ) -> tuple[int, ...]:
     """The axis of colours or bands, or none."""
     found = Counter(image.shape[2:] for image in images)
-    usual = trained[2:] if trained else found.most_common(1)[0][0]
+    channels = trained[2:] if trained else found.most_common(1)[0][0]
     for name, image in zip(ids, images, strict=True):
-        if (own := image.shape[2:]) != usual and not (own in _PICTURES and usual in _PICTURES):
+        if (own := image.shape[2:]) != channels and not (
+            own in _PICTURES and channels in _PICTURES
+        ):
             raise request.error(
                 f"{'the original' if trained else 'most'} images have "
-                f"{count(math.prod(usual), 'band')} but {name} has {math.prod(own)}; "
+                f"{count(math.prod(channels), 'band')} but {name} has {math.prod(own)}; "
                 "save them all with the same bands"
             )
-    return usual if trained else max(found)
+    return channels if trained else max(found)
 
 
 def _common_size(

@@ -14,7 +14,7 @@ from fewparts.io._header import is_number, is_word
 from fewparts.io._labels import LABEL_NAMES
 from fewparts.io._remarks import is_comment
 from fewparts.io._samples import Request
-from fewparts.io._text import Row, Text, usual_width
+from fewparts.io._text import Row, Text, common_width
 from fewparts.io._totals import is_summary_word
 
 FAMILY = re.compile(r"(?i)#?(fid|fam|family)([ _.-]?id)?")
@@ -31,15 +31,15 @@ def names_keys(name: str) -> bool:
 
 def split_keyed(text: Text, is_key: IsKey, request: Request) -> tuple[Columns, Cells]:
     """The columns, and the rows that are no titles, units, comments or totals, all equally wide."""
-    usual = usual_width([row for row in text.rows if not is_comment(row)] or text.rows)
-    rows = [row for row in text.rows if not is_comment(row) or row.width - usual in (0, 1)]
+    common = common_width([row for row in text.rows if not is_comment(row)] or text.rows)
+    rows = [row for row in text.rows if not is_comment(row) or row.width - common in (0, 1)]
     cells = {row.number: text.head_cells(row) for row in rows}
     key = _key_column(cells, is_key)
 
     def has_key(row: Row) -> bool:
         return any(map(is_key, cells[row.number][key : key + 1]))
 
-    header = text.rows[0] if text.has_header else _find_header(rows, cells, has_key, usual)
+    header = text.rows[0] if text.has_header else _find_header(rows, cells, has_key, common)
     if header:
         rows = [row for row in rows if row.number > header.number and row.text != header.text]
     rows = [row for row in rows if not is_comment(row)]
@@ -57,7 +57,7 @@ def split_keyed(text: Text, is_key: IsKey, request: Request) -> tuple[Columns, C
             for row in rows
             if not is_remark(row) or any(map(is_key, cells[row.number][: key + 1]))
         ]
-    width = len(names) if names else min(usual, max((row.filled for row in rows), default=1))
+    width = len(names) if names else min(common, max((row.filled for row in rows), default=1))
     for row in rows:
         # Between spaces, a short row may lack any of its cells.
         if row.filled > width or (text.delimiter == " " and 1 < row.width < width):
@@ -79,7 +79,7 @@ def _key_column(cells: Cells, is_key: IsKey) -> int:
 
 
 def _find_header(
-    rows: list[Row], cells: Cells, has_key: Callable[[Row], bool], usual: int
+    rows: list[Row], cells: Cells, has_key: Callable[[Row], bool], common: int
 ) -> Row | None:
     head = rows[:_HEAD_ROWS]
     first = next((i for i, row in enumerate(head) if has_key(row)), len(head))
@@ -112,7 +112,7 @@ def _find_header(
     def rank(row: Row) -> tuple[bool, bool, int]:
         """Names differ from each other; titles and units are few, or repeat."""
         own = cells[row.number]
-        lacks_corner = not own[0] or row.width == usual - 1  # above row names
+        lacks_corner = not own[0] or row.width == common - 1  # above row names
         n_names = min(len(set(own) - {""}) + lacks_corner, fullest)
         return n_names >= fullest - 1, is_customary(row), n_names
 

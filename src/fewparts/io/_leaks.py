@@ -114,9 +114,9 @@ def _names_the_label(name: str, label_name: str | None) -> bool:
 def _nearly_recodes(values: np.ndarray, codes: np.ndarray) -> bool:
     """Whether a value of its own marks each class, but for mistakes in a tenth of the rows."""
     tallies = [np.unique_counts(values[codes == k]) for k in range(codes.max() + 1)]
-    usual = {each.values[each.counts.argmax()] for each in tallies}
-    n_usual = sum(each.counts.max() for each in tallies)
-    return len(usual) == len(tallies) and bool(n_usual >= 0.9 * len(codes))
+    modes = {each.values[each.counts.argmax()] for each in tallies}
+    n_modal = sum(each.counts.max() for each in tallies)
+    return len(modes) == len(tallies) and bool(n_modal >= 0.9 * len(codes))
 
 
 def _could_be_real(

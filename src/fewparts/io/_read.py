@@ -193,8 +193,10 @@ def _request(
     needs_labels = labels == "required"
     request = Request.of(path, like=like, needs_labels=needs_labels, wants=wants, **options)
     if request.size is not None and (len(request.size) != 2 or min(request.size) < 1):
-        usual = worded((32, 32), "32x32")
-        raise request.error(f"{option('size')} needs a positive width and height, such as {usual}")
+        example = worded((32, 32), "32x32")
+        raise request.error(
+            f"{option('size')} needs a positive width and height, such as {example}"
+        )
     if like is not None and like.is_bags != (wants == "bags"):
         kind = "bags" if like.is_bags else "samples"
         raise request.error(f"the original data were {kind}; read this with read_{kind}")

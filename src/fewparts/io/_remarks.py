@@ -6,7 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from fewparts.io._header import could_be_names, is_number, is_word
-from fewparts.io._text import Row, Text, usual_width
+from fewparts.io._text import Row, Text, common_width
 
 # Without the space, the sign may begin a cell: #N/A, #12, #ff0000.
 _COMMENT = re.compile("#(?:[ #]|$)")
@@ -23,7 +23,7 @@ def without_comments(text: Text) -> list[Row]:
     below = [row for row in text.rows[len(top) :] if not is_comment(row)]
     if not any(is_number(cell) for row in reversed(below) for cell in text.cells(row)):
         return text.rows  # the sign begins every sample's id or label
-    width = usual_width(below)
+    width = common_width(below)
 
     def is_kept(row: Row) -> bool:
         is_cell = not is_comment(row) and row.width == width

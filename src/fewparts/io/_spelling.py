@@ -41,18 +41,18 @@ def respell(spellings: np.ndarray, counts: np.ndarray, role: str, request: Reque
     variants = defaultdict[str, dict[str, None]](dict)
     for key, name in zip(name_keys(names, role), names, strict=True):
         variants[key][name] = None
-    usual: dict[str, str] = {}
+    adopted: dict[str, str] = {}
     for key, (first, *others) in variants.items():
         if not (others := [name for name in others if name not in trained]):
             continue
         if role == "group" or not _CASE_MAY_MATTER.fullmatch(key):
-            usual |= dict.fromkeys(others, first)
+            adopted |= dict.fromkeys(others, first)
         elif request.needs_labels or role == "bag":
             raise request.error(
                 f"the {role}s {first!r} and {others[0]!r} differ only by case or spaces; spell "
                 f"them alike, or give {option('exact_names', True)} if they are not the same"
             )
-    return np.array([usual.get(s, s) for s in spellings.tolist()], str) if usual else spellings
+    return np.array([adopted.get(s, s) for s in spellings.tolist()], str) if adopted else spellings
 
 
 def doubtful_unknowns(spellings: np.ndarray, counts: np.ndarray, request: Request) -> np.ndarray:

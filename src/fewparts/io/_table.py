@@ -25,7 +25,7 @@ from fewparts.io._remarks import (
 )
 from fewparts.io._rows import Rows
 from fewparts.io._samples import Request
-from fewparts.io._text import DELIMITERS, Row, Text, usual_width
+from fewparts.io._text import DELIMITERS, Row, Text, common_width
 from fewparts.io._totals import find_totals, is_summary_word, without_footer
 
 _HEAD_ROWS = 60  # searched for the header; fewer than a long table's N_FIRST_ROWS
@@ -164,7 +164,7 @@ def _with_middle(
     decimal: str,
 ) -> tuple[np.ndarray, dict[int, np.ndarray], np.ndarray]:
     """The features, the text columns and the rows' numbers, with the middle between the ends."""
-    middle, width = body.middle, usual_width(body.rows)
+    middle, width = body.middle, common_width(body.rows)
     assert middle is not None
     at = int(np.searchsorted(numbers, middle.after, side="right"))
     X = np.empty((len(ends) + middle.n_rows, ends.shape[1]))
@@ -190,7 +190,7 @@ def _split(text: Text, request: Request) -> tuple[Row | None, Text]:
     """The header, and the rows that are samples."""
     kept = text.rows if text.has_header else without_comments(text)
     head = kept[:_HEAD_ROWS]
-    width = usual_width([row for row in head if not is_comment(row)] or head)
+    width = common_width([row for row in head if not is_comment(row)] or head)
     cells: list[Any] = [text.head_cells(row) for row in head]
     at: int | None = 0
     if text.has_header:
@@ -210,8 +210,8 @@ def _split(text: Text, request: Request) -> tuple[Row | None, Text]:
 
 def _find_columns(header: Row | None, body: Text, request: Request) -> Columns:
     rows, like = body.rows, request.like
-    usual = usual_width(rows)
-    width = min(usual, max(row.filled for row in rows))
+    common = common_width(rows)
+    width = min(common, max(row.filled for row in rows))
     names = None
     if header:
         names = body.head_cells(header)
@@ -223,7 +223,7 @@ def _find_columns(header: Row | None, body: Text, request: Request) -> Columns:
         names = names[:width]
     elif like:
         # Empty cells at the end may be missing values rather than a stray delimiter.
-        fitting = [n for n in (like.n_columns, like.n_features) if width <= n <= usual]
+        fitting = [n for n in (like.n_columns, like.n_features) if width <= n <= common]
         width = max(fitting, default=width)
     for row in rows:
         if row.width < width or row.filled > width:

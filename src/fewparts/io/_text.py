@@ -69,7 +69,7 @@ class Text:
         return [f"decoded as {self.code_page} ({remedy})"]
 
 
-def usual_width(rows: list[Row]) -> int:
+def common_width(rows: list[Row]) -> int:
     frequency = Counter(row.width for row in rows)
     return max(frequency, key=lambda width: (frequency[width] * width, width))
 

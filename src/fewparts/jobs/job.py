@@ -7,7 +7,7 @@ annotation that is a union, the first member is what the command parses; Python 
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import wraps
 from numbers import Integral, Real
@@ -113,7 +113,7 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
         return value
     if form in (list, tuple):
         items = (
-            list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
+            list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         )
         if form is list or len(items) == len(inner):
             return form(_checked(name, item, inner[0]) for item in items)

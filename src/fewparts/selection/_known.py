@@ -10,7 +10,7 @@ from scipy import special
 REJECT_RATE = 0.05
 #: The share of so many strangers that pass is known to within 3.5 points.
 MOST_STRANGERS = 200
-_SIGNIFICANCE = 0.05
+_SIGNIFICANCE = 0.05  # the customary level
 _TIE = 1e-9  # so that rounding settles none
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_LEAST_PER_CLASS = 10
+_LEAST_PER_CLASS = 10  # two for each of five folds
 
 
 def subsample(class_of_row: np.ndarray, size: int, random: np.random.RandomState) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 from fewparts.core.checks import reciprocal
 from fewparts.selection._calibration import Softmax, fit_softmax, softened_targets
 
-_L2_PENALTY = 12.0  # chosen on the classic and text sets of bags
+_L2_PENALTY = 12.0  # set by hand on the benchmark's bags
 _L1_PENALTY = 1.0  # times the root of the number of samples; a useless member's slope has sd ½ that
 _SLIGHT = 0.05  # a penalty that only keeps the optimum finite
 _LEAST_SCALE = 0.01  # so that samples are still ranked where no member beat chance

@@ -49,7 +49,7 @@ def pack_pipeline(pipeline: Pipeline, contents: Contents) -> None:
 
 def unpack_pipeline(kind: type[Pipeline], contents: Contents) -> Pipeline:
     names = list(map(str, contents.values["steps"]))
-    steps = [
+    steps: list[Any] = [
         unpacked(contents.part(key)) if key in contents.values else "passthrough"
         for key in (f"step{place}" for place in range(len(names)))
     ]

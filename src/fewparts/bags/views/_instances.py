@@ -14,7 +14,7 @@ from fewparts.bags.views._witness import Witness, soft_maxima
 from fewparts.core.checks import Matrix
 
 KERNELS = ("linear", "rbf")
-N_CENTRES = 400
+N_CENTRES = 400  # of the rbf witness, whose cost is in proportion
 _RUN = 2**15  # instances whose scores are kept at once
 
 

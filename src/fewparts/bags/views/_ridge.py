@@ -9,7 +9,7 @@ from fewparts.bags._prototypes import Prototypes
 from fewparts.core.threads import split
 
 _MOST_CENTRES = 1000  # more bags than this only steer the weights of the others
-_PENALTY = 0.1
+_PENALTY = 0.1  # beside a kernel of diagonal one; set by hand on the benchmark's bags
 _BLOCK_ROWS = 4096
 
 

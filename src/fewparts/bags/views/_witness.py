@@ -14,7 +14,7 @@ from scipy import optimize
 
 from fewparts.core.checks import Matrix
 
-_POOLING_GAIN = 2.0
+_POOLING_GAIN = 2.0  # 0 would pool by the mean, and more by the maximum; set by hand
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.progress import stepper
 from fewparts.core.threads import map_blocks
 
-_PENALTIES = {"linear": 0.05, "rbf": 0.02}
+_PENALTIES = {"linear": 0.05, "rbf": 0.02}  # set by hand on the benchmark's bags
 _SHORTLIST_CELLS, _LEAST_QUOTA = 2**23, 8
 _JITTER = 1e-3
 _LEAST_DEVIATION = 0.03  # of the bags' longest instances, lest rounding count as length
@@ -150,13 +150,13 @@ def _quota(sizes: np.ndarray, budget: int) -> int:
 def _first_shortlist(
     space: BagSpace, bags: PackedBags, quota: int, random: np.random.Generator, n_threads: int
 ) -> Shortlist:
-    def oddity(block: Block) -> np.ndarray:
+    def outlyingness(block: Block) -> np.ndarray:
         """Fourth powers, so that one outlying feature among many is noticed."""
         return squared_lengths(space.scaling.apply(block.instances).astype(np.float64) ** 2)
 
     merits = np.zeros(bags.offsets[-1])
     if quota < bags.sizes.max():
-        merits = np.concatenate(list(bags.map(oddity, space.block_width(bags), n_threads)))
+        merits = np.concatenate(list(bags.map(outlyingness, space.block_width(bags), n_threads)))
     lists = [_shortlist(own, quota, random) for own in np.split(merits, bags.offsets[1:-1])]
     return _joined(lists, bags)
 

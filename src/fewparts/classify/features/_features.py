@@ -28,7 +28,7 @@ from fewparts.preprocessing import (
 from fewparts.sparse.fixed import DICTIONARY_KINDS, FixedDictionary, as_shape, fixed_dictionary
 
 FEATURE_KINDS = ("downsample", "random", "pca", "tmempr", *DICTIONARY_KINDS)
-DEFAULT_N_COMPONENTS = 300
+DEFAULT_N_COMPONENTS = 300  # ten for each atom of a default code; not tuned
 _BLOCK_CELLS = 2**20
 
 

@@ -64,12 +64,12 @@ def empty_bag(name: str) -> str:
 
 
 def refuse_other_widths(widths: list[int], ids: np.ndarray, request: Request) -> None:
-    usual = int(np.bincount(widths)[widths].argmax())
+    typical = int(np.bincount(widths)[widths].argmax())
     for name, width in zip(ids, widths, strict=True):
-        if width != widths[usual]:
+        if width != widths[typical]:
             raise request.error(
-                f"bag {quoted(name)} has {count(width, 'column')} but bag {quoted(ids[usual])} "
-                f"has {widths[usual]}; give every bag the same features, with instances as rows"
+                f"bag {quoted(name)} has {count(width, 'column')} but bag {quoted(ids[typical])} "
+                f"has {widths[typical]}; give every bag the same features, with instances as rows"
             )
 
 
