@@ -86,12 +86,15 @@ def test_a_job_gives_its_commands_json_and_page(run, line, options, capsys):
 
 def test_every_option_is_a_keyword_and_has_its_help(run):
     for name in jobs.__all__:
-        job, flags = getattr(jobs, name), set(re.findall(r"--[a-z0-9-]+", run(name, "--help").out))
+        job, flags = (
+            getattr(jobs, name),
+            set(re.findall(r"^\W[ *]+(?:-k )?(--[a-z0-9-]+) ", run(name, "--help").out, re.M)),
+        )
         keywords = {
             key for key, x in inspect.signature(job).parameters.items() if x.kind is x.KEYWORD_ONLY
         }
-        only_there = {"--json", "--help", "--version", "--colour", "--no-robust"}
-        assert flags - only_there <= {"--" + key.replace("_", "-") for key in keywords}, name
+        wanted = {"--" + key.replace("_", "-") for key in keywords - {"estimators"}}
+        assert flags == wanted | {"--json"}, name
         assert all(re.search(rf"^{key}$", job.__doc__, re.M) for key in keywords), name
         assert "--" not in job.__doc__.partition("----------")[2], name
 

@@ -74,5 +74,6 @@ def _parsed(parameter: inspect.Parameter, group: Group | None) -> inspect.Parame
         kind, settings = list[members(get_args(kind)[0])[0]], {"consume_multiple": False}  # type: ignore[misc]
     default = parameter.empty if parameter.annotation is Output else parameter.default
     kind = Optional[kind] if default is None else kind  # noqa: UP045
-    annotation = Annotated[kind, Parameter(group=group, **settings)]  # type: ignore[valid-type]
+    settings = settings | ({"group": group} if group else {})
+    annotation = Annotated[kind, Parameter(**settings)]  # type: ignore[valid-type]
     return parameter.replace(annotation=annotation, default=default)

@@ -19,7 +19,7 @@ else:
 
 
 def _summaries(task: Task) -> str:
-    return ", ".join(f"{name} {method.summary}" for name, method in methods_of(task).items())
+    return "; ".join(f"{name} {method.summary}" for name, method in methods_of(task).items())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,8 @@ class Choice(Options):
     Parameters
     ----------
     method
-        {_summaries("samples")}. For bags, {_summaries("bags")}. The default is auto.
+        By default auto. For samples: {_summaries("samples")}.
+        For bags: {_summaries("bags")}.
     solver
         How samples are coded; ols by default. This and the next options turn off auto.
     n_nonzero
