@@ -92,14 +92,18 @@ def assert_same(found, expected):
 def test_a_frame_equals_its_files(tmp_path, name, n_rows):
     frame = FRAMES[name](n_rows)
     options = {"drop": "sample_id"} if name == "index and column" else {}
-    frame.to_parquet(tmp_path / "t.parquet")
+    has_positions = frame.index.dtype.kind == "i"  # which are no column
+    frame.to_parquet(tmp_path / "t.parquet", index=not has_positions)
     saved, before = read_data(tmp_path / "t.parquet", **options), copy.deepcopy(frame)
     found = read_data(frame, **options)
+    if has_positions and name not in ("gaps", "bags"):  # nothing else names their rows
+        assert_array_equal(found.ids, frame.index.astype(str))
+        found = replace(found, ids=np.arange(1, n_rows + 1).astype(str))
     assert_same(found, saved)
     assert (found.name, found.notes) == ("DataFrame", saved.notes[1:])
     pd.testing.assert_frame_equal(frame, before)
     if name in AS_CSV:
-        frame.to_csv(tmp_path / "t.csv", index=name in ("study", "spectra"))
+        frame.to_csv(tmp_path / "t.csv", index=name == "study")
         text = read_data(tmp_path / "t.csv")
         # Only Parquet declares its index, which is then no column with a role.
         assert_same(replace(found, layout=text.layout), text)

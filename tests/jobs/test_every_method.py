@@ -60,5 +60,5 @@ def test_a_method_is_fitted_saved_loaded_asked_evaluated_and_shown(method, step,
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda x: f"{x.task}-{x.name}")
 def test_a_rows_options_are_its_classs_and_the_jobs(method):
-    assert set(method.options) <= method.build().get_params().keys()
+    assert {*method.options, "random_state", "n_jobs"} <= method.build().get_params().keys()
     assert set(method.options) <= jobs.fit.__signature__.parameters.keys()

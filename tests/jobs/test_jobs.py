@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
@@ -96,7 +97,7 @@ def test_every_option_is_a_keyword_and_has_its_help(run):
         wanted = {"--" + key.replace("_", "-") for key in keywords - {"estimators"}}
         assert flags == wanted | {"--json"}, name
         assert all(re.search(rf"^{key}$", job.__doc__, re.M) for key in keywords), name
-        assert "--" not in job.__doc__.partition("----------")[2], name
+        assert not re.search("--[a-z]", job.__doc__.partition("----------")[2]), name
 
 
 def test_a_path_a_frame_and_what_was_read_give_one_result(spectra):
@@ -246,6 +247,7 @@ def test_further_estimators_of_bags_need_no_probabilities(bags):
         ({"estimators": SVC}, "takes scikit-learn classifiers"),
         ({"estimators": "svm"}, "takes scikit-learn classifiers"),
         ({"estimators": LinearRegression()}, "classifier"),
+        ({"estimators": KMeans(3)}, "classifier"),
         ({"method": SVC()}, "estimators="),
         ({"method": fp.BagClassifier()}, "does not take"),
         ({"method": fp.SparseClassifier(), "n_nonzero": 3}, "on the estimator itself"),
@@ -254,3 +256,45 @@ def test_further_estimators_of_bags_need_no_probabilities(bags):
 def test_an_estimator_that_does_not_suit_is_refused(spectra, options, message):
     with pytest.raises(InputError, match=message):
         jobs.evaluate(spectra, **options)
+
+
+@pytest.mark.parametrize(
+    "labels", [[False, True, True], ["0", "1", "2"], [5, 6, 7], [1.0, 2.0, 3.0]], ids=str
+)
+@pytest.mark.parametrize("order", ["default", "shuffled", "joined"])
+def test_answers_can_be_looked_up_in_the_frame(spectra, labels, order):
+    frame = spectra.reset_index(drop=True).drop(columns="patient").assign(label=labels * 15)
+    if order == "shuffled":
+        frame = frame.sample(frac=0.9, random_state=0)
+    elif order == "joined":
+        frame = pd.concat([own.reset_index(drop=True) for _, own in frame.groupby("label")])
+    data = read_samples(frame, label=17, drop=2)
+    assert (data.groups, data.layout.feature_names[:2]) == (None, ("band0", "band2"))
+    answers = jobs.predict(jobs.fit(data, method="src"), frame)
+    assert (answers.to_frame().prediction == frame.label).all()
+    assert answers.tally.n_right == len(frame)
+    assert [(int(x.id), int(x.explanation[0].id)) for x in answers] == [(i, i) for i in frame.index]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda X: jobs.fit(X.iloc[:, :16], label=X.label), "put the values in a column"),
+        (lambda X: read_samples(X, group=X.patient.to_numpy()), "put the values in a column"),
+        (lambda X: jobs.fit(X.iloc[0]), "a Series cannot be read"),
+        (lambda X: jobs.predict(X, jobs.fit(X)), r"\(DataFrame\); make one with jobs.fit"),
+        (lambda X: jobs.map(X.set_axis(range(18), axis=1), drop=18), "no column 18"),
+        (lambda X: jobs.map(X).figure("pie"), "one of 'map'"),
+        (lambda X: jobs.info(X, size=16), "size="),
+    ],
+)
+def test_what_a_notebook_might_try_gets_its_remedy(spectra, call, message):
+    with pytest.raises(InputError, match=message):
+        call(spectra)
+
+
+def test_a_failure_names_its_method_and_a_flattered_score_says_so(spectra):
+    assert "flatters" in jobs.evaluate(spectra, test=spectra.copy(), method="src").notes[-1]
+    spectra.iloc[0, 0] = np.nan
+    with pytest.raises(ValueError, match="raised by the method 'picky'"):
+        jobs.evaluate(spectra, method="src", folds=2, estimators={"picky": SVC()})

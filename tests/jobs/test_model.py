@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectPercentile
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -89,18 +89,44 @@ def test_a_fitted_pipeline_is_saved_whole(spectra):
     assert jobs.info("steps").to_dict() == {"method": "Pipeline", "n_features": 16}
 
 
-def test_a_pipeline_with_a_foreign_step_is_named_and_not_saved(spectra):
-    pipeline = make_pipeline(StandardScaler(), fp.SparseClassifier())
-    assert jobs.predict(jobs.fit(spectra, method=pipeline), spectra).tally.n_right == 45
+def test_a_foreign_step_is_named_and_not_saved(spectra):
+    chain = fp.WithFeatures(StandardScaler(), fp.SparseClassifier())
+    assert (
+        jobs.fit(spectra, method=chain).model.predict(spectra.iloc[:, ::-1]) == spectra.label
+    ).all()
+    pipeline = make_pipeline(StandardScaler(), fp.SparseClassifier()).fit(np.eye(4), [0, 0, 1, 1])
     with pytest.raises(InputError, match="Pipeline that holds a StandardScaler"):
-        jobs.fit(spectra, method=pipeline, output="m")
+        fp.save(pipeline, "m")
     assert not Path("m").exists()
 
 
 def test_a_step_that_sees_the_labels_is_evaluated_but_gives_no_score_of_its_own():
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2000))).add_prefix("g")
-    frame["label"] = ["a", "b"] * 20
-    pipeline = make_pipeline(SelectKBest(), fp.SparseClassifier())
-    assert jobs.evaluate(frame, method=pipeline).results[0].accuracy < 0.7
-    with pytest.raises(InputError, match="SelectKBest learns from the labels"):
+    X, y = np.random.default_rng(0).normal(5, size=(60, 2000)), np.arange(60) % 2
+    frame = pd.DataFrame(X).add_prefix("g").assign(label=y)
+    pipeline = make_pipeline(SelectPercentile(percentile=2), fp.SparseClassifier())
+    assert pipeline.fit(X, y)[-1].held_out_accuracy_ > 0.75  # of noise
+    assert jobs.evaluate(frame, method="src", estimators=pipeline).results[-1].accuracy < 0.65
+    with pytest.raises(InputError, match="estimators="):
         jobs.fit(frame, method=pipeline)
+    for make in (lambda: Model.fit(pipeline, read_samples(frame)), lambda: Model.of(pipeline)):
+        with pytest.raises(InputError, match="SelectPercentile would see the labels"):
+            make()
+
+
+def test_a_pipeline_that_passes_frames_takes_the_training_columns(spectra):
+    pipeline = make_pipeline(fp.FeatureScaler(), fp.SparseClassifier()).set_output(
+        transform="pandas"
+    )
+    fp.save(jobs.fit(spectra, method=pipeline), "m")
+    assert (fp.load("m").predict(spectra.iloc[:, :16]) == spectra.label).all()
+
+
+def test_refitting_the_end_of_a_pipeline_forgets_the_ids(spectra):
+    model = jobs.fit(spectra, method=make_pipeline(fp.FeatureScaler(), fp.SparseClassifier())).model
+    model.estimator.fit(spectra.to_numpy()[::-1, :16].astype(float), spectra.label[::-1])
+    assert (len(model.ids), len(Model.of(model).ids)) == (45, 0)
+
+
+def test_a_tuned_score_of_format_1_is_called_high():
+    frozen = Path(__file__).parents[1] / "store" / "format_1" / "command.fewparts"
+    assert "a little high" in repr(jobs.info(frozen))

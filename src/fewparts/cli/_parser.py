@@ -60,7 +60,8 @@ def _command(job: Callable[..., Any], *, is_chosen: bool) -> Callable[..., Invoc
         is_option = parameters[name[1]].kind is inspect.Parameter.KEYWORD_ONLY
         return flag(name[1]) if is_option else name[1].upper()
 
-    text = f"{job.__doc__}\njson\n    Print the result as JSON."
+    text = (job.__doc__ or "").partition("\n\nReturns")[0]  # the rest is about Python
+    text += "\njson\n    Print the result as JSON."
     command.__doc__ = re.sub(r"`(\w+)`", spelled, text)
     command.__signature__ = inspect.Signature([*parameters.values()])  # type: ignore[attr-defined]
     command.__annotations__ = {name: each.annotation for name, each in parameters.items()}

@@ -26,6 +26,13 @@ def option(name: str, value: object = None) -> str:
     return _spelling.get()(name, value)
 
 
+def not_a_column(name: str) -> str:
+    return (
+        f"{option(name)} takes a column's name or number; put the values in a column, as "
+        f"DataFrame(X).assign({name}=values) does."
+    )
+
+
 def is_command() -> bool:
     return option("name") == flag("name")
 

@@ -13,7 +13,6 @@ from sklearn.metrics import roc_auc_score
 
 from fewparts.core.checks import Matrix
 from fewparts.core.cluster import distributed_map
-from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.evaluation._plan import Plan
 from fewparts.selection import Score, Split, are_bags, fit_in_groups, scored_elsewhere
@@ -73,7 +72,14 @@ def compare_on(
     estimators, tasks = dict(methods), list(product(methods, range(len(plan.splits))))
 
     def run(task: tuple[str, int]) -> list[_Run]:
-        (name, place), start = task, time.perf_counter()
+        try:
+            return fit_and_test(*task)
+        except Exception as error:
+            error.add_note(f"It was raised by the method {task[0]!r}.")
+            raise
+
+    def fit_and_test(name: str, place: int) -> list[_Run]:
+        start = time.perf_counter()
         train, test = split = plan.splits[place]
         trained, inspect = np.unique(y[train]), (inspectors or {}).get(name)
         model = clone(estimators[name]) if len(trained) > 1 else DummyClassifier()
@@ -88,7 +94,7 @@ def compare_on(
             if inspect:
                 predictions = odds.argmax(axis=1)
             else:
-                predictions = _numbered(np.asarray(model.predict(queries)), classes, name)
+                predictions = np.searchsorted(classes, np.ravel(model.predict(queries)))
             seconds = fit_seconds + time.perf_counter() - start
             finding = inspect(model, split, odds) if inspect and len(trained) > 1 else None
             done.append(
@@ -104,12 +110,6 @@ def compare_on(
         [_summary(name, plan, [runs[name, place][k] for place in places]) for name in methods]
         for k in range(len(versions))
     ]
-
-
-def _numbered(predictions: np.ndarray, classes: np.ndarray, method: str) -> np.ndarray:
-    if not np.isin(predictions, classes).all():
-        raise InputError(f"{method} answers with what is no class; give a classifier.")
-    return np.searchsorted(classes, predictions.ravel())
 
 
 def _summary(method: str, plan: Plan, runs: Sequence[_Run]) -> MethodScore:

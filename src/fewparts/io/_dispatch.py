@@ -8,6 +8,7 @@ from fewparts.io._bags._gather import to_bags
 from fewparts.io._bags._listing import holds_bags, refuse_unread_folder
 from fewparts.io._bags._matlab import read_container
 from fewparts.io._formats import IMAGE_SUFFIXES, find_format, list_variables
+from fewparts.io._frames import as_table, in_its_terms
 from fewparts.io._genotypes._read import holds_genotypes
 from fewparts.io._matched import matched
 from fewparts.io._rows import Rows, to_samples
@@ -30,6 +31,8 @@ def read(request: Request) -> Samples | Bags:
         raise request.error(f"{option('sheet')} applies only to a workbook; leave it out")
     if kind in ("folder", "images"):
         return _read_files(request)
+    frame = request.held if kind == "DataFrame" else None
+    request = request if frame is None else as_table(request)
     variables = list_variables(kind, request)
     if variables is not None:
         found = _read_variables(variables, kind, request)
@@ -39,9 +42,9 @@ def read(request: Request) -> Samples | Bags:
         found = read_rows(kind, request)
     if not isinstance(found, Rows):
         return found
-    if request.wants == "bags" or (request.wants == "either" and "bag" in found.texts):
-        return to_bags(found, request)
-    return to_samples(found, request)
+    are_bags = request.wants == "bags" or (request.wants == "either" and "bag" in found.texts)
+    data = to_bags(found, request) if are_bags else to_samples(found, request)
+    return data if frame is None else in_its_terms(data, found, frame)
 
 
 def _read_files(request: Request) -> Samples | Bags:

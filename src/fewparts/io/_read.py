@@ -4,7 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, cast
 
-from fewparts.core.options import option
+import numpy as np
+
+from fewparts.core.errors import InputError
+from fewparts.core.options import not_a_column, option
 from fewparts.io._dispatch import read
 from fewparts.io._formats import all_variables, find_format
 from fewparts.io._messages import worded
@@ -189,10 +192,12 @@ def _request(
         if name in _SEVERAL_NAMES:
             options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
         elif name in _ONE_NAME and value is not None:
+            if np.ndim(value):
+                raise InputError(not_a_column(name))
             options[name] = str(value)
     needs_labels = labels == "required"
     request = Request.of(path, like=like, needs_labels=needs_labels, wants=wants, **options)
-    if request.size is not None and (len(request.size) != 2 or min(request.size) < 1):
+    if request.size is not None and (np.shape(request.size) != (2,) or min(request.size) < 1):
         example = worded((32, 32), "32x32")
         raise request.error(
             f"{option('size')} needs a positive width and height, such as {example}"

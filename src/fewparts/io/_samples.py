@@ -167,6 +167,11 @@ class Request:
             return cls("DataFrame", held=data, **options)
         if isinstance(data, np.ndarray) or hasattr(data, "tocsr"):
             return cls("array", held=data, **options)
+        if not isinstance(data, str | os.PathLike):
+            raise InputError(
+                f"a {type(data).__name__} cannot be read here; give a path, a DataFrame with a row "
+                "for each sample or instance, or an array."
+            )
         return cls(os.fspath(data), **options)
 
     @property

@@ -97,8 +97,8 @@ class Choice(Options):
             raise InputError(f"set {option(next(iter(settings)))} on the estimator itself.")
         if not explains(self.method):
             raise InputError(
-                f"{option('method')} takes a name, or a classifier of fewparts that explains its "
-                f"answers; evaluate takes any others as {option('estimators')}."
+                f"{option('method')} takes a name, or a classifier that explains its answers, "
+                f"behind none but our own steps; evaluate takes any others as {option('estimators')}."
             )
         if takes_bags(self.method) != (task == "bags"):
             raise InputError(f"the data are {task}, which this estimator does not take.")

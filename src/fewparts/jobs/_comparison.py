@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_regressor
+from sklearn.base import BaseEstimator, is_classifier
 
 from fewparts.classify.features import Features, WithFeatures
 from fewparts.core.errors import InputError
@@ -86,8 +86,10 @@ def contenders(ours: Any, further: Any, step: Features | None, run: Run) -> dict
         )
         named = [(title_of(unchained(each)[-1]), each) for each in several]
     for name, estimator in named:
-        if not isinstance(estimator, BaseEstimator) or is_regressor(estimator):
-            raise InputError(f"{option('estimators')} takes scikit-learn classifiers, not {name}.")
+        if not isinstance(estimator, BaseEstimator) or not is_classifier(estimator):
+            raise InputError(
+                f"{option('estimators')} takes scikit-learn classifiers, not {estimator!r:.60}."
+            )
         numbered = (name, *(f"{name} {n}" for n in range(2, len(methods) + 2)))
         methods[next(each for each in numbered if each not in methods)] = estimator
     return {k: each if step is None else WithFeatures(step, each) for k, each in methods.items()}

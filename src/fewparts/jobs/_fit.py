@@ -49,7 +49,7 @@ def fit(
         estimator = WithFeatures(parse_features(features, samples.layout, run), estimator)
     with run.working():
         model = Model.fit(estimator, samples)
-        result = Training(output or samples.name, model, model.estimator.held_out_, output)
+        result = Training(output or "", model, model.estimator.held_out_, output)
     if output is not None:
         save(model, output)
     return result

@@ -7,7 +7,7 @@ from typing import Any
 
 from fewparts import io
 from fewparts.core.errors import InputError
-from fewparts.jobs.results.base import Result
+from fewparts.core.options import is_command
 from fewparts.store import Role, as_saved, load, looks_saved, role_of
 
 
@@ -35,21 +35,18 @@ def holds_genotypes(given: Any) -> bool:
 
 def opened(given: Any) -> Any:
     """The object in a saved file, or that a job made; or else what is `given`."""
-    if isinstance(given, str):
-        return load(given)
-    return as_saved(given.made if isinstance(given, Result) else given)
+    return load(given) if isinstance(given, str) else as_saved(given)
 
 
 def made_by(command: str, given: Any, *roles: Role) -> Any:
     """What is `opened`, which must have one of the `roles` as that command's files do."""
-    remedy = f"make one with fewparts {command}"
+    remedy = f"make one with {'fewparts ' if is_command() else 'jobs.'}{command}"
     if isinstance(given, str) and Path(given).is_file() and not looks_saved(given):
         raise InputError(f"{given}: this is not a saved fewparts file; {remedy}.")
     if role_of(found := opened(given)) not in roles:
-        what = "saved file" if isinstance(given, str) else "object"
-        raise InputError(
-            f"{name_of(given)}: this is another kind of {what} ({type(found).__name__}); {remedy}."
-        )
+        what = f"{given}: this is another kind of saved file" if isinstance(given, str) else ""
+        what = what or "this is another kind of object"
+        raise InputError(f"{what} ({type(found).__name__}); {remedy}.")
     return found
 
 

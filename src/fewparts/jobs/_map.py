@@ -103,6 +103,7 @@ def map(
     _note_unplaced(found.ids, model.scores_, run)
     picture.check_components(model.n_components_)
     result = NewMap(name_of(data), model, picture, left_out)
+    result.align_with(data)
     if output is not None:
         save(model, output)
     if csv is not None:
@@ -197,6 +198,7 @@ def project(
         scores = saved.project(X, absent=absent)
     _note_unplaced(ids, scores, run)
     result = Placement(name, Map(name_of(model), saved, picture), ids, scores, matching, output)
+    result.align_with(data)
     if result.is_biased:
         run.warn(
             "These places are biased, and may lie among the wrong people: the file seems to leave "

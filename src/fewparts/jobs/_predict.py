@@ -58,9 +58,9 @@ def predict(
     """
     from fewparts.core.checks import check_count, check_number
     from fewparts.core.cluster import distributed_map
-    from fewparts.jobs._inputs import blaming, name_of, opened
+    from fewparts.jobs._inputs import made_by, name_of, opened
     from fewparts.jobs.results.predictions import Batch, Predictions
-    from fewparts.models.model import Model
+    from fewparts.models.model import Model, explains
 
     if not data:
         raise InputError("there is nothing to classify; give the new data after the model.")
@@ -68,11 +68,12 @@ def predict(
     check_count(parts, option("parts"))
     run.will_write(output, inputs=[model, *data, *reading.files()])
     found = opened(model)
-    with blaming(model):
-        found = Model.of(found)
+    found = Model.of(found if explains(found) else made_by("fit", model, "classifier"))
     settings = {"n_jobs": None if run.scheduler else run.jobs}
     classifier = found.for_answering(**settings, **({"robust": False} if no_robust else {}))
     result = Predictions(list(map(name_of, data)), classifier, parts, reject_rate, output)
+
+    result.align_with(*data)
 
     def answer(samples: Any) -> "Batch":
         return Batch.of(samples, classifier.answers(samples, parts, reject_rate))

@@ -15,7 +15,7 @@ from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from fewparts.core.errors import InputError
-from fewparts.core.options import option
+from fewparts.core.options import not_a_column, option
 
 if TYPE_CHECKING:
     from fewparts.jobs.results.base import Result
@@ -28,6 +28,17 @@ Given = str | object
 Output = Annotated[str | None, "required by the command"]
 
 _PARAMETERS = "Parameters\n----------\n"
+_RETURNS = """
+
+Returns
+-------
+Result
+    It has ``to_dict()`` and ``to_html(path)``, and shows its report in a notebook.
+
+Notes
+-----
+Data may be a DataFrame, an array or what a reader returned, and a saved file may be its object or
+the result that made it. Any `method` of a classifier may be an estimator of fewparts."""
 _KINDS: dict[Any, tuple[Any, str]] = {
     int: (Integral, "a whole number"),
     float: (Real, "a number"),
@@ -51,6 +62,7 @@ def job(function: Callable[..., Outcome]) -> Callable[..., Outcome]:
     call.__doc__ = "\n".join(
         [inspect.getdoc(function) or "", *(_doc(each).partition(_PARAMETERS)[2] for each in groups)]
     )
+    call.__doc__ += _RETURNS
     flat = [parameter for parameter, _ in parameters_of(call)]
     call.__signature__ = inspect.signature(function).replace(parameters=flat)  # type: ignore[attr-defined]
     return call
@@ -123,7 +135,10 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
             return value
         wanted = "one of " + ", ".join(map(repr, inner))
     else:
+        if int in others and isinstance(value, Iterable) and not isinstance(value, str):
+            raise InputError(not_a_column(name))
         accepted, wanted = _KINDS.get(kind, (object, ""))
+        value = value.item() if type(value).__module__ == "numpy" and not value.shape else value
         if isinstance(value, accepted) or (int in others and isinstance(value, Integral)):
             return kind(value) if kind in _KINDS else value
     raise InputError(f"{option(name)} takes {wanted}, not {_brief(value)}.")

@@ -45,7 +45,7 @@ class Answer:
     distrusted: tuple[int, ...] = ()  # the features found corrupt, counted from 1
 
     def is_right(self, label: Any) -> bool:
-        return label in (self.prediction, str(self.prediction))
+        return bool(label == self.prediction) or str(label) == str(self.prediction)
 
     def to_row(self) -> list[Any]:
         """With an entry for each of the `columns`."""

@@ -14,7 +14,7 @@ from fewparts.classify.features import WithFeatures
 from fewparts.core.checks import as_matrix
 from fewparts.core.description import Description
 from fewparts.core.errors import InputError
-from fewparts.io import Bags, Layout, Samples
+from fewparts.io import Bags, Layout, Samples, read_data
 from fewparts.models.answers import Answer, BagAnswer, Case, Instance, Part
 from fewparts.models.methods import title_of
 from fewparts.models.protocol import AtomClassifier, Classifier, Explainer
@@ -53,32 +53,33 @@ class Model:
     def fit(cls, estimator: Any, data: Samples | Bags) -> "Model":
         """Train a clone of `estimator` on what a reader returned, with its labels and groups.
 
-        It is one of fewparts' classifiers: alone, in `WithFeatures`, or last in a `Pipeline`.
+        It is one of fewparts' classifiers: alone, in `WithFeatures`, or behind its steps.
         """
         _check_explains(estimator)
         if not isinstance(data, Samples | Bags) or data.y is None:
             raise InputError("Model.fit takes labelled data from read_samples or read_bags.")
-        for step in unchained(estimator)[:-1]:
-            if get_tags(step).target_tags.required:
-                raise InputError(
-                    f"{type(step).__name__} learns from the labels, so the classifier behind it "
-                    "would overrate itself and its answers; leave it out, or only evaluate it."
-                )
-        fitted = fit_in_groups(clone(estimator), data.X, data.y, data.groups)
+        fitted = clone(estimator)
+        if isinstance(fitted, Pipeline):  # frames made of bare rows would have made-up names
+            fitted.set_output(transform="default")
+        fit_in_groups(fitted, data.X, data.y, data.groups)
         names_samples = unchained(fitted)[-1].describe().parts == "samples"
-        source = Source(data.layout, data.ids) if names_samples else Source(data.layout)
-        source.attach_to(_entrance(fitted))
-        return cls.of(fitted, source)
+        first, last = _ends(fitted)
+        Source(data.layout).attach_to(first)
+        if names_samples:
+            Source(data.layout if last is first else None, data.ids).attach_to(last)
+        return cls.of(fitted)
 
     @classmethod
     def of(cls, fitted: Any, source: Source | None = None) -> "Model":
         """Of a classifier that is fitted already, such as one from `load`."""
+        _check_explains(fitted := fitted.fitted if isinstance(fitted, Model) else fitted)
         check_is_fitted(fitted)
-        _check_explains(fitted)
-        (*steps, estimator), entrance = unchained(fitted), _entrance(fitted)
-        source = source or source_of(entrance) or Source(None)
+        (*steps, estimator), (first, last) = unchained(fitted), _ends(fitted)
+        if source is None:
+            entering, leaving = (source_of(end) or Source(None) for end in (first, last))
+            source = Source(entering.layout, leaving.ids)
         layout = source.layout or bare_layout(
-            entrance,
+            first,
             text_labels=estimator.classes_.dtype.kind in "UO",
             is_bags=takes_bags(fitted),
         )
@@ -96,6 +97,15 @@ class Model:
     @property
     def title(self) -> str:
         return title_of(self.estimator)
+
+    @property
+    def saved_form(self) -> Any:
+        return self.fitted
+
+    def predict(self, data: Any) -> np.ndarray:
+        """The classes of a file, a DataFrame or the like, matched to the training data."""
+        X = read_data(data, like=self.layout, labels="optional").X
+        return self.for_answering().fitted.predict(X)
 
     def describe(self) -> Description:
         """The estimator's description, with any steps first among its settings."""
@@ -194,15 +204,30 @@ def unchained(estimator: Any) -> list[Any]:
 
 
 def explains(estimator: Any) -> bool:
-    return issubclass(type(unchained(estimator)[-1]), Explainer)
+    """Whether a `Model` can be made of it."""
+    return _problem(estimator) is None
 
 
 def _check_explains(estimator: Any) -> None:
-    if not explains(estimator):
-        raise InputError(
-            f"{type(unchained(estimator)[-1]).__name__} is no classifier that can explain its "
-            "answers; give one such as SparseClassifierCV or BagClassifier."
-        )
+    if problem := _problem(estimator):
+        raise InputError(problem)
+
+
+def _problem(estimator: Any) -> str | None:
+    if isinstance(estimator, WithFeatures):
+        return _problem(estimator.classifier)
+    if not isinstance(estimator, Pipeline):
+        name = type(estimator).__name__
+        is_fit = issubclass(type(estimator), Explainer)
+        return None if is_fit else f"{name} is no classifier that can explain its answers."
+    *steps, last = _steps(estimator)
+    for step in (part for each in steps for part in unchained(each)):
+        if not type(step).__module__.startswith("fewparts."):
+            return (
+                f"In a Pipeline, {type(step).__name__} would see the labels, and the classifier "
+                "behind it might overrate itself; put it in WithFeatures, which hides them."
+            )
+    return _problem(last)
 
 
 def takes_bags(estimator: Any) -> bool:
@@ -227,9 +252,11 @@ def _steps(pipeline: Pipeline) -> list[Any]:
     return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
 
 
-def _entrance(fitted: Any) -> Any:
-    """What meets the input, and so holds its source. A pipeline would not forget one."""
-    return _entrance(_steps(fitted)[0]) if isinstance(fitted, Pipeline) else fitted
+def _ends(fitted: Any) -> tuple[Any, Any]:
+    """What holds the layout, and what holds the ids. A pipeline itself would never forget them."""
+    if not isinstance(fitted, Pipeline):
+        return fitted, fitted
+    return _ends(_steps(fitted)[0])[0], _ends(_steps(fitted)[-1])[1]
 
 
 def _unnamed_copy(fitted: Any) -> Any:

@@ -18,21 +18,21 @@ class Explainer(Protocol):
     def predict_proba(self, X: Any) -> np.ndarray: ...
 
     def explain(self, X: Any, *, n_parts: int, reject_rate: float) -> Sequence[Any]:
-        """A `BagExplanation` for each sample if its parts are instances, else an `Explanation`."""
+        """For each sample an `Explanation`, or a `BagExplanation` if its parts are instances."""
 
 
 class Classifier(Explainer, Protocol):
-    """A scikit-learn classifier, whose `fit` may take `groups`."""
+    """A scikit-learn classifier with `random_state` and `n_jobs`, whose `fit` may take `groups`."""
 
     classes_: np.ndarray
-    class_counts_: np.ndarray
+    class_counts_: np.ndarray  # of training samples
     n_features_in_: int
-    held_out_: Score | None
-    stranger_rate_: float | None
+    held_out_: Score | None  # None only if no sample could be held out
+    stranger_rate_: float | None  # None if it is not measured
 
 
 class AtomClassifier(Classifier, Protocol):
-    """One whose parts are samples or atoms, which the indices of its explanations count."""
+    """What it must also be if its parts are samples or atoms, which its explanations number."""
 
     atom_labels_: np.ndarray
 

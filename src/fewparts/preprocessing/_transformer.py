@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewparts.core.checks import Matrix, canonical, forget_fit, has_missing, unmasked
-from fewparts.preprocessing._scaling import Scaling
+from fewparts.core.checks import Matrix, canonical, check_choice, forget_fit, has_missing, unmasked
+from fewparts.preprocessing._scaling import SCALINGS, Scaling
 
 #: For `validate_data`. Infinity is found by our own check, which says where it is.
 ROWS = {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": False}
@@ -53,6 +53,7 @@ class FeatureScaler(OneToOneFeatureMixin, RowTransformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn any offsets and factors from the observed values of `X`."""
         X = self._rows(X, reset=True)
+        check_choice(self.kind, "kind", SCALINGS)
         self.scaling_ = replace(Scaling.learn(self.kind, X), anchor=None)
         return self
 

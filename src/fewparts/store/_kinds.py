@@ -1,6 +1,5 @@
 """`save` and `load`, and the fixed list of what they handle."""
 
-import sys
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
@@ -58,9 +57,8 @@ def role_of(obj: Any) -> Role | None:
 
 
 def as_saved(obj: Any) -> Any:
-    """A `Model` is saved as its classifier, which carries its source."""
-    models = sys.modules.get("fewparts.models.model")  # unless it is imported, there is no Model
-    return obj.fitted if models and isinstance(obj, models.Model) else obj
+    """A `Model`, or a job's result, stands for the estimator or the array that it holds."""
+    return obj.saved_form if hasattr(type(obj), "saved_form") else obj
 
 
 def packed(obj: Any, holder: Any = None) -> Contents:

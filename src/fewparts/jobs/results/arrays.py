@@ -24,7 +24,7 @@ class StoredArray(Result):
     array: Any
 
     @property
-    def made(self) -> Any:
+    def saved_form(self) -> Any:
         return self.array
 
     @property

@@ -33,11 +33,6 @@ class Result(ABC):
         """How the input was read, and any warnings."""
         return self.record.notes
 
-    @property
-    def made(self) -> Any:
-        """What the job made that `save` and other jobs take, if anything."""
-        return self
-
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
         facts: dict[str, Any] = json.loads("".join(self.json_parts()))
@@ -67,7 +62,7 @@ class Result(ABC):
             self.to_html(self.record.report)
 
     def __repr__(self) -> str:
-        lines = list(self.notes)
+        lines = list(self.record.notes)
         for block in self._preview():
             if isinstance(block, str):
                 lines.append(block)
@@ -87,6 +82,13 @@ class Result(ABC):
 
 class Tabular(Result):
     """A result with a row for each sample."""
+
+    _index: Any = None
+
+    def align_with(self, *inputs: Any) -> None:
+        """`to_frame` takes the index of a lone DataFrame, so that its columns can join that."""
+        if len(inputs) == 1 and hasattr(inputs[0], "iloc"):
+            self._index = inputs[0].index
 
     @property
     @abstractmethod
@@ -113,9 +115,9 @@ class Tabular(Result):
         """The CSV's rows as a pandas DataFrame."""
         import pandas as pd
 
-        return pd.DataFrame(
-            [row for rows in self.row_batches() for row in rows], columns=self.header
-        )
+        rows = [row for rows in self.row_batches() for row in rows]
+        is_aligned = self._index is not None and len(self._index) == len(rows)
+        return pd.DataFrame(rows, self._index if is_aligned else None, self.header)
 
 
 class Listing(Tabular):

@@ -22,8 +22,8 @@ class Training(Result):
     output: str | None = None
 
     @property
-    def made(self) -> Model:
-        return self.model
+    def saved_form(self) -> Any:
+        return self.model.fitted
 
     @property
     def noun(self) -> str:
@@ -57,6 +57,8 @@ class Training(Result):
                 lines[0] += f" (95% interval {interval_text(score)})"
                 lines[0] += f", balanced {score.balanced_accuracy:.1%}."
                 lines += class_remarks("It", score)
+            elif self.model.describe().is_tuned:  # from a file of format 1
+                lines[0] += " (a little high, as it guided the choice)."
         if (rate := self.model.estimator.stranger_rate_) is not None:
             lines.append(
                 f"About {rate:.0%} of strangers would pass as known, if they are as far from the "

@@ -68,6 +68,11 @@ class Evaluation(Result):
     weighed: list[str]  # the methods whose `chosen` are the weights of their members
     cases: list[Case]  # of the first method, the surest first
 
+    @property
+    def notes(self) -> list[str]:
+        """Also whatever would make the result mislead."""
+        return self.record.notes + self.setting.plan.notes
+
     def table(self) -> Table:
         is_bags = self.setting.data.layout.is_bags
         rows = [

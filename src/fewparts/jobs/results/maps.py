@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from fewparts.core.checks import check_choice
 from fewparts.core.text import Table
 from fewparts.jobs._map_input import MapPlot
 from fewparts.jobs.results.base import Listing, Result, Tabular
@@ -34,7 +35,7 @@ class Map(Result):
     plot: MapPlot = MapPlot()
 
     @property
-    def made(self) -> PCAMap:
+    def saved_form(self) -> PCAMap:
         return self.model
 
     @cached_property
@@ -57,6 +58,7 @@ class Map(Result):
         """What ``--plot``, ``--scree`` or ``--loadings`` draws."""
         from fewparts.report.pages.maps import FIGURES
 
+        check_choice(which, "which", FIGURES)
         return FIGURES[which](self)
 
     def headline(self) -> str:

@@ -25,7 +25,7 @@ class Gallery(Result):
     output: str | None = None
 
     @property
-    def made(self) -> ImageIndex:
+    def saved_form(self) -> ImageIndex:
         return self.index
 
     def blocks(self) -> list[str]:

@@ -31,7 +31,7 @@ def model_page(training: Training) -> Page:
     atoms = _atoms_chart(model)
     classes = Table(("class", f"{training.noun}s"), list(sizes.items()), range(1, 2))
     return Page(
-        title=f"The model {file_name(training.name)}",
+        title=f"The model {file_name(training.name)}" if training.name else f"A {model.title}",
         answer=answer,
         sections={
             "How well it does": [" ".join(training.remarks())],
