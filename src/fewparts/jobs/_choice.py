@@ -98,7 +98,7 @@ class Choice(Options):
         if not explains(self.method):
             raise InputError(
                 f"{option('method')} takes a name, or a classifier that explains its answers, "
-                f"behind none but our own steps; evaluate takes any others as {option('estimators')}."
+                f"behind our steps alone; evaluate takes any other as {option('estimators')}."
             )
         if takes_bags(self.method) != (task == "bags"):
             raise InputError(f"the data are {task}, which this estimator does not take.")
