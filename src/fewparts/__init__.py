@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from fewparts.classify import Explanation as Explanation
     from fewparts.classify import SparseClassifier as SparseClassifier
     from fewparts.classify import SparseClassifierCV as SparseClassifierCV
+    from fewparts.classify import WithFeatures as WithFeatures
     from fewparts.classify.features import Features as Features
-    from fewparts.classify.features import WithFeatures as WithFeatures
     from fewparts.classify.learned import DictionaryClassifier as DictionaryClassifier
     from fewparts.classify.learned import DictionaryEnsemble as DictionaryEnsemble
     from fewparts.core.errors import InputError as InputError
@@ -49,8 +49,8 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "bags": "BagClassifier BagDissimilarity BagExplanation",
-    "classify": "Explanation SparseClassifier SparseClassifierCV",
-    "classify.features": "Features WithFeatures",
+    "classify": "Explanation SparseClassifier SparseClassifierCV WithFeatures",
+    "classify.features": "Features",
     "classify.learned": "DictionaryClassifier DictionaryEnsemble",
     "core.errors": "InputError",
     "maps": "Alignment PCAMap align filter_variants",

@@ -4,6 +4,7 @@ The two estimators and `Explanation` are for users; bags, baselines and saved fi
 """
 
 from fewparts.classify._base import Explanation, GroupedClassifier, ResidualClassifier
+from fewparts.classify._behind_features import RawRows
 from fewparts.classify._calibration import Calibration
 from fewparts.classify._classifier import SparseClassifier
 from fewparts.classify._classifier_cv import MAX_SEARCHED, SparseClassifierCV
@@ -12,3 +13,4 @@ from fewparts.classify._dictionary import KERNELS, Dictionary, natural_gamma
 from fewparts.classify._outliers import OutlierModel
 from fewparts.classify._repair import Repairer
 from fewparts.classify._sample_classifier import SampleClassifier
+from fewparts.classify._with_features import WithFeatures

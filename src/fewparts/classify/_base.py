@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise, starmap
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -179,12 +180,13 @@ class ResidualClassifier(RowClassifier, ABC):
         order = np.lexsort((-np.abs(codes.data), rows))
         indices = codes.indices[order]
         parts = (indices, self.atom_labels_[indices], codes.data[order])
+        spans = list(starmap(slice, pairwise(codes.indptr.tolist())))
         answers = zip(
             self.classes_[best].tolist(),
             probabilities,
             known,
             residuals,
-            *(np.split(values, codes.indptr[1:-1]) for values in parts),
+            *(map(values.__getitem__, spans) for values in parts),
             strict=True,
         )
         explanations = [Explanation(*answer) for answer in answers]

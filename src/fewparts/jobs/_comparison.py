@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
-from fewparts.classify.features import Features, WithFeatures
+from fewparts.classify import WithFeatures
+from fewparts.classify.features import Features
 from fewparts.core.errors import InputError
 from fewparts.core.options import option, renamed
 from fewparts.evaluation import Plan, baselines, compare, plan_folds, plan_test

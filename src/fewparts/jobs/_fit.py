@@ -36,7 +36,7 @@ def fit(
     features
         Reduce first, by KIND[:N][@HxW]: downsample, random, pca, tmempr, dct, wavelet or curvelet.
     """
-    from fewparts.classify.features import WithFeatures
+    from fewparts.classify import WithFeatures
     from fewparts.jobs._features import parse_features
     from fewparts.jobs.results.classifier import Training
     from fewparts.models.model import Model

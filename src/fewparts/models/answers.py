@@ -1,6 +1,7 @@
 """What a model says of one sample, in the data's own names."""
 
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, ClassVar, NamedTuple
 
 from fewparts.core.checks import Matrix
@@ -17,17 +18,11 @@ class Part(NamedTuple):
     label: Any
     weight: float
 
-    def __str__(self) -> str:
-        return f"{self.id} ({self.label}) {self.weight:+.2f}"
-
 
 class Instance(NamedTuple):
     id: str
     place: int  # in its bag
     score: float
-
-    def __str__(self) -> str:
-        return f"{self.id} ({self.score:+.2f})"
 
 
 @dataclass(slots=True)
@@ -40,25 +35,31 @@ class Answer:
     prediction: Any
     probability: float
     known: bool
-    explanation: list[Any]
+    parts: list[tuple[str, Any, float]]  # plain, since there may be millions
     repaired: bool = False
     distrusted: tuple[int, ...] = ()  # the features found corrupt, counted from 1
+
+    @property
+    def explanation(self) -> list[Any]:
+        return list(starmap(Part, self.parts))
 
     def is_right(self, label: Any) -> bool:
         return bool(label == self.prediction) or str(label) == str(self.prediction)
 
+    def in_words(self) -> str:
+        return "; ".join(
+            f"{name} ({label}) {weight:+.2f}"
+            for i, (name, label, weight) in enumerate(self.parts)
+            if not i or abs(weight) >= _LEAST_SHOWN
+        )
+
     def to_row(self) -> list[Any]:
         """With an entry for each of the `columns`."""
-        shown = (
-            x for i, x in enumerate(self.explanation) if not i or abs(x.weight) >= _LEAST_SHOWN
-        )
-        parts = "; ".join(map(str, shown))
+        parts = self.in_words()
         return [self.id, self.prediction, self.probability, self.known, parts, self.repaired]
 
     def to_dict(self) -> dict[str, Any]:
-        parts = [
-            {"id": x.id, "label": plain(x.label), "weight": x.weight} for x in self.explanation
-        ]
+        parts = [{"id": x, "label": plain(y), "weight": weight} for x, y, weight in self.parts]
         repair = {"repaired": self.repaired, "distrusted": list(self.distrusted)}
         return {**self._verdict(), **repair, "explanation": parts}
 
@@ -73,12 +74,16 @@ class BagAnswer(Answer):
     __slots__ = ()
     columns: ClassVar = ("id", "prediction", "probability", "known", "instance", "explanation")
 
+    @property
+    def explanation(self) -> list[Any]:
+        return list(starmap(Instance, self.parts))
+
     def to_row(self) -> list[Any]:
-        first, parts = self.explanation[0].id, "; ".join(map(str, self.explanation))
-        return [self.id, self.prediction, self.probability, self.known, first, parts]
+        parts = "; ".join(f"{name} ({score:+.2f})" for name, _, score in self.parts)
+        return [self.id, self.prediction, self.probability, self.known, self.parts[0][0], parts]
 
     def to_dict(self) -> dict[str, Any]:
-        parts = [{"id": x.id, "index": x.place, "score": x.score} for x in self.explanation]
+        parts = [{"id": name, "index": place, "score": score} for name, place, score in self.parts]
         return {**self._verdict(), "instance": parts[0]["id"], "explanation": parts}
 
 

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -10,12 +11,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from fewparts.classify.features import WithFeatures
+from fewparts.classify import WithFeatures
 from fewparts.core.checks import as_matrix
 from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.io import Bags, Layout, Samples, read_data
-from fewparts.models.answers import Answer, BagAnswer, Case, Instance, Part
+from fewparts.models.answers import Answer, BagAnswer, Case
 from fewparts.models.methods import title_of
 from fewparts.models.protocol import AtomClassifier, Classifier, Explainer
 from fewparts.models.source import Source, bare_layout, source_of
@@ -170,6 +171,13 @@ class Model:
 
     def _as_answers(self, data: Samples | Bags, explanations: list[Any]) -> list[Answer]:
         parts, answers = self.estimator.describe().parts, list[Answer]()
+
+        @cache
+        def name_of(part: int) -> str:
+            if parts == "atoms":
+                return f"atom {part + 1}"
+            return str(self.ids[part] if len(self.ids) else part + 1)
+
         for i, (name, why) in enumerate(zip(data.ids.tolist(), explanations, strict=True)):
             verdict, places = (
                 (name, why.prediction, why.probability, why.known),
@@ -177,19 +185,17 @@ class Model:
             )
             if parts == "instances":
                 ids, scores = cast(Bags, data).instance_ids[i], why.scores
-                strongest = [Instance(str(ids[k]), k, scores[k].item()) for k in places]
+                strongest = [(str(ids[k]), k, scores[k].item()) for k in places]
                 answers.append(BagAnswer(*verdict, strongest))
                 continue
-            names = [f"atom {k + 1}" if parts == "atoms" else self._id(k) for k in places]
-            heaviest = list(map(Part, names, why.labels.tolist(), why.weights.tolist()))
+            heaviest = list(
+                zip(map(name_of, places), why.labels.tolist(), why.weights.tolist(), strict=True)
+            )
             # Behind a step, the distrusted features are not the file's.
             is_named = why.distrusted is not None and not self.steps
             distrusted = tuple((why.distrusted + 1).tolist()) if is_named else ()
             answers.append(Answer(*verdict, heaviest, why.repaired is not None, distrusted))
         return answers
-
-    def _id(self, row: int) -> str:
-        return str(self.ids[row] if len(self.ids) else row + 1)
 
 
 def unchained(estimator: Any) -> list[Any]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.decomposition import PCA
 from sklearn.utils.extmath import randomized_svd, svd_flip
 
 from fewparts.core.checks import Matrix, as_dense, may_be_dense
@@ -41,6 +40,8 @@ def principal_axes(X: Matrix, most: int, random: np.random.RandomState) -> np.nd
     most = max(min(most, X.shape[0] - 1), 1)
     if may_be_dense(X) or most >= min(X.shape):
         return singular_vectors(as_dense(X) - X.mean(axis=0, dtype=np.float64), most, random)
+    from sklearn.decomposition import PCA  # which is slow to import
+
     pca = PCA(most, svd_solver="arpack", random_state=random).fit(X.astype(np.float64))
     return _leading(pca.components_, pca.singular_values_, most, max(X.shape))
 

@@ -7,8 +7,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from fewparts.classify import OutlierModel, ResidualClassifier
-from fewparts.classify.features import RawRows, WithFeatures
+from fewparts.classify import OutlierModel, RawRows, ResidualClassifier, WithFeatures
 from fewparts.models.model import Model, explains, unchained
 from fewparts.models.source import bare_layout
 from fewparts.store._answering import pack_outliers

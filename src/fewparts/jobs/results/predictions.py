@@ -5,9 +5,10 @@ import pickle
 import weakref
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import islice
+from itertools import islice, starmap
+from operator import attrgetter
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ _HELD_IN_MEMORY = 2**24  # bytes of answers; more go to a temporary file
 _ALIGNED_ROWS = 100_000  # in a terminal; further rows begin a new table
 _MOST_PAIRS = 10**5
 _MOST_PARTS = 5  # in a picture
+_as_tuple = attrgetter(*(each.name for each in fields(Answer)))  # which pickles far faster
 
 
 class Batch(NamedTuple):
@@ -112,12 +114,13 @@ class Predictions(Listing):
         self.tally.add(batch.answers, batch.labels)
         self.doubtful = sorted(self.doubtful + batch.doubtful, key=lambda x: x[0])[:MOST_CASES]
         self._starts.append(self._spool.seek(0, 2))
-        self._spool.write(pickle.dumps(batch.answers))
+        self._spool.write(pickle.dumps((type(batch.answers[0]), [*map(_as_tuple, batch.answers)])))
 
     def batches(self) -> Iterator[list[Answer]]:
         for start in self._starts:
             self._spool.seek(start)
-            yield pickle.load(self._spool)  # of our own writing, in a file that has no name
+            kind, rows = pickle.load(self._spool)  # of our own writing, in a file that has no name
+            yield list(starmap(kind, rows))
 
     def __iter__(self) -> Iterator[Answer]:
         return (answer for answers in self.batches() for answer in answers)

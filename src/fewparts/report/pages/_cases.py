@@ -29,7 +29,7 @@ def case_blocks(cases: Sequence[Case], form: Form) -> list[Block]:
     if are_of_instances(cases) or not cases:
         return [Chart(_instances(case, form), "", _verdict(case)) for case in cases]
     if form.shape is None or any(case.part_rows is None for case in cases):
-        rows = [(_verdict(x), "; ".join(map(str, x.answer.explanation))) for x in cases]
+        rows = [(_verdict(x), x.answer.in_words()) for x in cases]
         return [Table(("answer", "explanation: part (its class) weight"), rows, is_wide=True)]
     n_parts = max(len(case.answer.explanation) for case in cases)
     charts = [Chart(_parts(case, form, n_parts), "", _verdict(case)) for case in cases]

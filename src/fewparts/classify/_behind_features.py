@@ -10,7 +10,6 @@ from fewparts.classify._calibration import outlier_limits
 from fewparts.classify._evidence import Evidence
 from fewparts.classify._missing import residual_freedom
 from fewparts.classify._outliers import OutlierModel
-from fewparts.classify.features._features import Features
 from fewparts.core.checks import Matrix, as_matrix
 from fewparts.preprocessing import filled
 from fewparts.selection import group_numbers
@@ -34,7 +33,7 @@ class RawRows:
 class BehindFeatures(ResidualClassifier):
     """Takes checked raw rows, and answers as `classifier` would if it saw gaps and noise."""
 
-    def __init__(self, features: Features, classifier: ResidualClassifier, raw: RawRows) -> None:
+    def __init__(self, features: Any, classifier: ResidualClassifier, raw: RawRows) -> None:
         self.features, self.classifier, self.raw = features, classifier, raw
         self.classes_, self.calibration_ = classifier.classes_, classifier.calibration_
 

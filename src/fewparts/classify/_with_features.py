@@ -10,8 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._base import GroupedClassifier, ResidualClassifier
-from fewparts.classify.features._behind import BehindFeatures, RawRows
-from fewparts.classify.features._features import Features
+from fewparts.classify._behind_features import BehindFeatures, RawRows
 from fewparts.core.checks import as_matrix, forget_fit, unmasked
 from fewparts.selection import REJECT_RATE, Score, fit_in_groups
 
@@ -27,7 +26,7 @@ class WithFeatures(GroupedClassifier):
 
     Parameters
     ----------
-    features : Features
+    features : Features, or another transformer
     classifier : classifier
         Both are cloned. A method that the classifier lacks is absent here too.
 
@@ -39,7 +38,7 @@ class WithFeatures(GroupedClassifier):
         The classifier's. The features were fitted on all training rows, without their labels.
     """
 
-    def __init__(self, features: Features, classifier: Any) -> None:
+    def __init__(self, features: Any, classifier: Any) -> None:
         self.features = features
         self.classifier = classifier
 

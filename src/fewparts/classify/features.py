@@ -1,4 +1,4 @@
-"""`Features`: a linear map from rows to fewer features."""
+"""`Features`: a linear map from rows to fewer features. It needs `sparse` and `multiway`."""
 
 import math
 from collections.abc import Iterator
