@@ -1,5 +1,7 @@
 """A model fitted in Python is the command's model."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -130,3 +132,17 @@ def test_refitting_the_end_of_a_pipeline_forgets_the_ids(spectra):
 def test_a_tuned_score_of_format_1_is_called_high():
     frozen = Path(__file__).parents[1] / "store" / "format_1" / "command.fewparts"
     assert "a little high" in repr(jobs.info(frozen))
+
+
+def test_answering_imports_nothing_that_only_other_jobs_need(faces):
+    jobs.fit(faces, output="m")
+    script = (
+        "import sys; from fewparts import jobs; jobs.predict('m', 'faces/p0/0.png'); "
+        "print(*sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    unwanted = {"sklearn.pipeline", "sklearn.decomposition", "fewparts.report", "fewparts.multiway"}
+    assert "fewparts.classify" in done.stdout
+    assert not unwanted & set(done.stdout.split())

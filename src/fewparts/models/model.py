@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,7 +19,7 @@ from fewparts.models.answers import Answer, BagAnswer, Case
 from fewparts.models.methods import title_of
 from fewparts.models.protocol import AtomClassifier, Classifier, Explainer
 from fewparts.models.source import Source, bare_layout, source_of
-from fewparts.selection import REJECT_RATE, fit_in_groups
+from fewparts.selection import REJECT_RATE, fit_in_groups, is_pipeline
 
 Data = TypeVar("Data", Samples, Bags, Samples | Bags)
 
@@ -60,7 +59,7 @@ class Model:
         if not isinstance(data, Samples | Bags) or data.y is None:
             raise InputError("Model.fit takes labelled data from read_samples or read_bags.")
         fitted = clone(estimator)
-        if isinstance(fitted, Pipeline):  # frames made of bare rows would have made-up names
+        if is_pipeline(fitted):  # frames made of bare rows would have made-up names
             fitted.set_output(transform="default")
         fit_in_groups(fitted, data.X, data.y, data.groups)
         names_samples = unchained(fitted)[-1].describe().parts == "samples"
@@ -161,7 +160,7 @@ class Model:
 
     def _explain(self, data: Samples | Bags, n_parts: int, reject_rate: float) -> list[Any]:
         fitted, X = self.fitted, cast(Any, data.X)
-        while isinstance(fitted, Pipeline):  # which passes on no explanations
+        while is_pipeline(fitted):  # which passes on no explanations
             *steps, fitted = _steps(fitted)
             for step in steps:
                 X = as_matrix(step.transform(X), "X")
@@ -200,7 +199,7 @@ class Model:
 
 def unchained(estimator: Any) -> list[Any]:
     """The steps, and then what they lead to; the fitted ones, if there are any."""
-    if isinstance(estimator, Pipeline):
+    if is_pipeline(estimator):
         return [part for step in _steps(estimator) for part in unchained(step)]
     if not isinstance(estimator, WithFeatures):
         return [estimator]
@@ -222,7 +221,7 @@ def _check_explains(estimator: Any) -> None:
 def _problem(estimator: Any) -> str | None:
     if isinstance(estimator, WithFeatures):
         return _problem(estimator.classifier)
-    if not isinstance(estimator, Pipeline):
+    if not is_pipeline(estimator):
         name = type(estimator).__name__
         is_fit = issubclass(type(estimator), Explainer)
         return None if is_fit else f"{name} is no classifier that can explain its answers."
@@ -254,20 +253,22 @@ def taken(data: Data, rows: Any) -> Data:
     return replace(data, **parts)
 
 
-def _steps(pipeline: Pipeline) -> list[Any]:
+def _steps(pipeline: Any) -> list[Any]:
     return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
 
 
 def _ends(fitted: Any) -> tuple[Any, Any]:
     """What holds the layout, and what holds the ids. A pipeline itself would never forget them."""
-    if not isinstance(fitted, Pipeline):
+    if not is_pipeline(fitted):
         return fitted, fitted
     return _ends(_steps(fitted)[0])[0], _ends(_steps(fitted)[-1])[1]
 
 
 def _unnamed_copy(fitted: Any) -> Any:
-    if isinstance(fitted, Pipeline):
-        return Pipeline([(str(i), _unnamed_copy(step)) for i, step in enumerate(_steps(fitted))])
+    if is_pipeline(fitted):
+        return type(fitted)(
+            [(str(i), _unnamed_copy(step)) for i, step in enumerate(_steps(fitted))]
+        )
     vars(fitted := copy(fitted)).pop("feature_names_in_", None)
     if isinstance(fitted, WithFeatures):
         fitted.classifier_ = _unnamed_copy(fitted.classifier_)

@@ -10,7 +10,7 @@ from fewparts.selection._folds import (
     stratified_folds,
 )
 from fewparts.selection._known import MOST_STRANGERS, REJECT_RATE, Thresholds, least_known
-from fewparts.selection._labels import class_numbers, fit_in_groups, group_numbers
+from fewparts.selection._labels import class_numbers, fit_in_groups, group_numbers, is_pipeline
 from fewparts.selection._sampling import subsample
 from fewparts.selection._score import Score, binomial_interval
 from fewparts.selection._self_scores import Scored, nested_score, scored_elsewhere

@@ -1,10 +1,10 @@
 """Labels and groups as numbers, and the way of groups to an estimator."""
 
+import sys
 from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import has_fit_parameter
@@ -56,8 +56,14 @@ def fit_in_groups(estimator: Any, X: Any, y: Any, groups: Any) -> Any:
     )
 
 
+def is_pipeline(estimator: Any) -> bool:
+    """Without importing the class, which would slow every short command by a twentieth."""
+    module = sys.modules.get("sklearn.pipeline")
+    return module is not None and isinstance(estimator, module.Pipeline)
+
+
 def _groups_keyword(estimator: Any) -> str | None:
-    if isinstance(estimator, Pipeline):
+    if is_pipeline(estimator):
         step, last = estimator.steps[-1]
         return (name := _groups_keyword(last)) and f"{step}__{name}"
     splitter = get_routing_for_object(getattr(estimator, "cv", None))  # as of a grid search

@@ -1,15 +1,13 @@
-"""Estimators that hold others, as plain values and arrays. These names are the file format."""
+"""`WithFeatures` as plain values and arrays. These names are the file format."""
 
 from itertools import pairwise
 from typing import Any
 
 from sklearn.base import clone, is_classifier
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from fewparts.classify import OutlierModel, RawRows, ResidualClassifier, WithFeatures
 from fewparts.models.model import Model, explains, unchained
-from fewparts.models.source import bare_layout
 from fewparts.store._answering import pack_outliers
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._estimator import pack_inputs, unpack_inputs
@@ -30,7 +28,7 @@ def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFea
     model = estimator(clone(features), clone(classifier))
     unpack_inputs(model, contents)
     model.features_, model.classifier_, model.raw_rows_ = features, classifier, None
-    _check_links(model)
+    check_links(model)
     if features.n_features_in_ != model.n_features_in_ or not is_classifier(classifier):
         raise ValueError("the parts are no step and classifier of this input")
     if isinstance(classifier, ResidualClassifier):
@@ -39,27 +37,7 @@ def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFea
     return model
 
 
-def pack_pipeline(pipeline: Pipeline, contents: Contents) -> None:
-    contents.values["steps"] = [name for name, _ in pipeline.steps]
-    for place, (_, step) in enumerate(pipeline.steps):
-        if step not in (None, "passthrough"):
-            contents.put_part(f"step{place}", packed(step, pipeline))
-
-
-def unpack_pipeline(kind: type[Pipeline], contents: Contents) -> Pipeline:
-    names = list(map(str, contents.values["steps"]))
-    steps: list[Any] = [
-        unpacked(contents.part(key)) if key in contents.values else "passthrough"
-        for key in (f"step{place}" for place in range(len(names)))
-    ]
-    for step, following in pairwise(step for step in steps if step != "passthrough"):
-        if bare_layout(following).feature_names:  # so it was given frames
-            step.set_output(transform="pandas")
-    _check_links(pipeline := kind(list(zip(names, steps, strict=True))))
-    return pipeline
-
-
-def _check_links(chain: Any) -> None:
+def check_links(chain: Any) -> None:
     parts = unchained(chain)
     check_is_fitted(parts[-1])
     if explains(chain):
@@ -69,7 +47,4 @@ def _check_links(chain: Any) -> None:
             raise ValueError("a step's output does not suit what follows it")
 
 
-KINDS = {
-    "with_features": Kind(WithFeatures, pack_wrapper, unpack_wrapper),
-    "pipeline": Kind(Pipeline, pack_pipeline, unpack_pipeline),
-}
+KINDS = {"with_features": Kind(WithFeatures, pack_wrapper, unpack_wrapper)}

@@ -29,7 +29,7 @@ REGISTRY = {
     "features": Entry("Features", "_features"),
     "image_index": Entry("ImageIndex", "_index", "index"),
     "pca_map": Entry("PCAMap", "_maps", "map"),
-    "pipeline": Entry("Pipeline", "_chains", "classifier"),
+    "pipeline": Entry("Pipeline", "_pipeline", "classifier"),
     "rmad": Entry("RMADDecomposition", "_empr", "decomposition"),
     "scaler": Entry("FeatureScaler", "_scaling"),
     "small_scale_empr": Entry("SmallScaleDecomposition", "_empr", "decomposition"),
