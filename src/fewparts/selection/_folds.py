@@ -38,7 +38,9 @@ def deal(
     counts = sparse.csr_array((np.ones(len(y)), (unit_of_row, class_of_row)))
     n_units, n_classes = counts.shape
     n_folds, importance = min(n_folds, n_units), 1 / np.bincount(class_of_row) ** 2
-    sizes, main_class = counts.sum(axis=1), counts.argmax(axis=1)
+    sizes, owners = counts.sum(axis=1), np.repeat(np.arange(n_units), np.diff(counts.indptr))
+    # SciPy's argmax would loop over the units in Python.
+    main_class = counts.indices[np.lexsort((-counts.data, owners))[counts.indptr[:-1]]]
     luck = np.arange(n_units) if random is None else random.random(n_units)
     order, n_large = np.lexsort((luck, main_class, -sizes)), np.count_nonzero(sizes > 1)
     taken, totals = np.zeros((n_folds, n_classes)), np.zeros(n_folds)
