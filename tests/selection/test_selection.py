@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 from sklearn.linear_model import LogisticRegression
@@ -25,10 +23,10 @@ def dealt_one_by_one(y, units, n_folds):
     return [folds[unit] for unit in units]
 
 
-@given(st.lists(st.integers(0, 60), min_size=1, max_size=50), st.integers(2, 6))
-def test_placing_single_rows_at_once_changes_no_fold(names, n_folds):
-    units = np.unique(names, return_inverse=True)[1]
-    y = np.unique(np.array(names) % 4, return_inverse=True)[1]
+@pytest.mark.parametrize("seed", range(20))
+def test_placing_single_rows_at_once_changes_no_fold(seed):
+    random, n_folds = np.random.default_rng(seed), 2 + seed % 5
+    y, units = (np.unique(random.integers(n, size=64), return_inverse=True)[1] for n in (4, 100))
     assert_array_equal(deal(y, units, n_folds), dealt_one_by_one(y, units, n_folds))
 
 

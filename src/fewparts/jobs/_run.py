@@ -112,18 +112,20 @@ class Run(BareRun):
         from fewparts.store import check_replaceable
 
         paths = self.record.saved = [x for x in (*outputs, *pictures, self.report) if x is not None]
-        if self.report or any(path is not None for path in pictures):
-            from fewparts.report import check_image, is_saved_page
+        if self.report:
+            from fewparts.report import is_saved_page
 
-            for path in (path for path in pictures if path is not None):
-                check_image(path)
-            if self.report and is_saved_page(self.report):
+            if is_saved_page(self.report):
                 check_outputs(paths)
                 paths = paths[:-1]  # an earlier report is no data, even in an input folder
         check_outputs(paths, inputs=files_of(inputs))
         for place, output in enumerate(outputs):
             if output is not None:
                 check_replaceable(output, None if place else role)
+        for path in (path for path in pictures if path is not None):
+            from fewparts.report import check_image
+
+            check_image(path)
 
     def draw(self, figure: Any, path: str, dpi: int = 150) -> None:
         from fewparts.report import save_figure

@@ -54,9 +54,9 @@ def deal(
         totals[fold] += sizes[unit]
     # By the same rule, a class's single rows can all be placed at once.
     for label, rows in enumerate(rows_by_class(order[n_large:], main_class, n_classes)):
-        turns = np.arange(len(rows))[:, None]
-        places = np.lexsort(((totals + turns).ravel(), (taken[:, label] + turns).ravel()))
-        fold_of_unit[rows] = places[: len(rows)] % n_folds
+        turns = np.arange(len(rows))
+        keys = [np.add.outer(counted, turns).ravel() for counted in (totals, taken[:, label])]
+        fold_of_unit[rows] = np.lexsort(keys)[: len(rows)] // max(len(rows), 1)
         totals += np.bincount(fold_of_unit[rows], minlength=n_folds)
     return fold_of_unit[unit_of_row]
 

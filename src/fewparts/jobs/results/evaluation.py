@@ -137,7 +137,7 @@ class Sweep(Result):
             (tick, *(f"{x.accuracy:.1%} ({interval_text(x)})" for x in scores))
             for tick, scores in zip(self.ticks, self.results, strict=True)
         ]
-        table = Table((self.vary, *self.curves), rows, range(len(rows[0])))
+        table = Table((self.vary, *self.curves), rows, range(len(rows[0])), is_wide=True)
         return [f"{self.setting}; in brackets, the 95% interval", table, *self.setting.plan.notes]
 
     def _facts(self) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def model_page(training: Training) -> Page:
             if x["accuracy"] is not None
         ]
         header = "chosen, and others tried", "accuracy in tuning", "log loss"
-        settings += listed(Table(header, rows, range(1, 3)))
+        settings += listed(Table(header, rows, range(1, 3), is_wide=True))
     atoms = _atoms_chart(model)
     classes = Table(("class", f"{training.noun}s"), list(sizes.items()), range(1, 2))
     return Page(
