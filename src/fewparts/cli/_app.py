@@ -53,6 +53,11 @@ def _status_of(arguments: Sequence[str]) -> int:
     return 0
 
 
+# CPython keeps frames in 16 kB chunks, and maps one anew for each call that crosses a chunk's end.
+# While importing, that can cost a tenth of a short command. So large a frame leaves room for all.
+_status_of.__code__ = _status_of.__code__.replace(co_stacksize=2**16)
+
+
 def _execute(words: Sequence[str]) -> None:
     """Files come first, then the result, and the word on the files last."""
     if (invocation := parse(words)) is None:
