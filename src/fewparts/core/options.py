@@ -1,8 +1,10 @@
 """Naming an option in a message: by its keyword in Python, and by its flag in a command."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
+
+from fewparts.core.context import set_to
 
 _SHORT_FLAGS = {"output": "-o", "k": "-k"}
 
@@ -37,13 +39,8 @@ def is_command() -> bool:
     return option("name") == flag("name")
 
 
-@contextmanager
-def spelled_by(spelling: Spelling) -> Iterator[None]:
-    token = _spelling.set(spelling)
-    try:
-        yield
-    finally:
-        _spelling.reset(token)
+def spelled_by(spelling: Spelling) -> AbstractContextManager[None]:
+    return set_to(_spelling, spelling)
 
 
 def renamed(**names: str) -> AbstractContextManager[None]:

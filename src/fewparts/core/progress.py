@@ -1,9 +1,11 @@
 """How long computations tell a listener, such as a progress bar, how far they are."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import TypeVar
+
+from fewparts.core.context import set_to
 
 Item = TypeVar("Item")
 
@@ -13,14 +15,9 @@ Listener = Callable[[str, int, int], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
-@contextmanager
-def reporting_to(listener: Listener) -> Iterator[None]:
+def reporting_to(listener: Listener) -> AbstractContextManager[None]:
     """Send `listener` the progress of what this thread computes inside the block."""
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
+    return set_to(_listener, listener)
 
 
 def silenced() -> AbstractContextManager[None]:

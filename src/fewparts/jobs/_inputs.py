@@ -44,9 +44,10 @@ def made_by(command: str, given: Any, *roles: Role) -> Any:
     if isinstance(given, str) and Path(given).is_file() and not looks_saved(given):
         raise InputError(f"{given}: this is not a saved fewparts file; {remedy}.")
     if role_of(found := opened(given)) not in roles:
-        what = f"{given}: this is another kind of saved file" if isinstance(given, str) else ""
-        what = what or "this is another kind of object"
-        raise InputError(f"{what} ({type(found).__name__}); {remedy}.")
+        where, what = (f"{given}: ", "saved file") if isinstance(given, str) else ("", "object")
+        raise InputError(
+            f"{where}this is another kind of {what} ({type(found).__name__}); {remedy}."
+        )
     return found
 
 

@@ -43,7 +43,7 @@ class Moments(NamedTuple):
         return cls(n_observed, origin + unit * mean, deviation, low, high)
 
     def joined(self, other: "Moments") -> "Moments":
-        """Of both sets of rows together (Chan, Golub and LeVeque 1983)."""
+        """Of both sets of rows together."""
         n_observed, step = self.n_observed + other.n_observed, other.mean - self.mean
         share = other.n_observed / np.maximum(n_observed, 1)
         within = np.hypot(np.sqrt(1 - share) * self.deviation, np.sqrt(share) * other.deviation)

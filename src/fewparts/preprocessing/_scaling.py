@@ -45,9 +45,10 @@ class Scaling:
                 f"scaling={name!r} would fill in {X.shape[0]:,} × {X.shape[1]:,} sparse values, "
                 f"and the limit is {MAX_DENSE_CELLS:,}; use 'none' or 'sqrt'."
             )
-        moments = Moments.of(X)
         if name in ("shift", "shift-sqrt"):
-            return cls(name, np.full(X.shape[1], np.nan_to_num(np.fmin.reduce(moments.low))))
+            least = np.nan_to_num(np.fmin.reduce(as_dense(X), axis=None))
+            return cls(name, np.full(X.shape[1], least, np.float64))
+        moments = Moments.of(X)
         deviation = moments.deviation
         unit = deviation if name == "standard" else deviation.max()
         factor = reciprocal(moments.varies(X.dtype) * unit)

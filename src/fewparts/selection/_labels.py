@@ -57,7 +57,7 @@ def fit_in_groups(estimator: Any, X: Any, y: Any, groups: Any) -> Any:
 
 
 def is_pipeline(estimator: Any) -> bool:
-    """Without importing the class, which would slow every short command by a twentieth."""
+    """Without importing the class, which would slow every short command."""
     module = sys.modules.get("sklearn.pipeline")
     return module is not None and isinstance(estimator, module.Pipeline)
 

@@ -1,13 +1,14 @@
 """A classifier's score on its own training samples, free of its tuning."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 from fewparts.core.checks import Matrix
+from fewparts.core.context import set_to
 from fewparts.core.progress import silenced, tracked
 from fewparts.selection._folds import calibration_folds
 from fewparts.selection._score import Score
@@ -15,14 +16,9 @@ from fewparts.selection._score import Score
 is_score_wanted = ContextVar("is_score_wanted", default=True)
 
 
-@contextmanager
-def scored_elsewhere() -> Iterator[None]:
+def scored_elsewhere() -> AbstractContextManager[None]:
     """Classifiers fitted in the block are judged by their caller, and need no nested score."""
-    token = is_score_wanted.set(False)
-    try:
-        yield
-    finally:
-        is_score_wanted.reset(token)
+    return set_to(is_score_wanted, False)
 
 
 class Scored:

@@ -1,1 +1,1 @@
-"""The compiled side of coding and learning. Queries and atoms have unit length in the engine."""
+"""The compiled side of `core.rows`."""
