@@ -1,4 +1,4 @@
-"""Scalings, projections and the filling of gaps, for samples, instances and maps alike.
+"""Scalings, views, projections and the filling of gaps, for samples, instances and maps alike.
 
 `FeatureScaler` is for users; the estimators use the rest.
 """
@@ -12,4 +12,6 @@ from fewparts.preprocessing._projections import (
     singular_vectors,
 )
 from fewparts.preprocessing._scaling import SCALINGS, Scaling, distinct_scalings
+from fewparts.preprocessing._shapes import Shape, are_counts, recognised_shape
 from fewparts.preprocessing._transformer import ROWS, FeatureScaler, RowTransformer
+from fewparts.preprocessing._views import View

@@ -91,3 +91,10 @@ def rows_by_class(rows: np.ndarray, class_of_row: np.ndarray, n_classes: int) ->
     classes = class_of_row[rows]
     ends = np.cumsum(np.bincount(classes, minlength=n_classes))
     return np.split(rows[np.argsort(classes, kind="stable")], ends[:-1])
+
+
+def amount_strata(y: np.ndarray) -> np.ndarray:
+    """Up to five ranges of about 30 amounts or more, to stand for classes when dealing."""
+    n_strata = np.clip(len(y) // 30, 1, 5)
+    edges = np.quantile(y, np.arange(1, n_strata) / n_strata)
+    return np.unique(np.searchsorted(edges, y), return_inverse=True)[1]

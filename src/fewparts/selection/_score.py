@@ -1,4 +1,4 @@
-"""How well held-out samples were classified, and how far that figure can be trusted."""
+"""How well held-out samples were answered, and how far that figure can be trusted."""
 
 from dataclasses import dataclass, field
 
@@ -35,9 +35,7 @@ class Score:
         right = predictions == truth
         tested, class_of_row, sizes = np.unique(truth, return_inverse=True, return_counts=True)
         recalls, names = np.bincount(class_of_row, right) / sizes, classes[tested].astype(str)
-        n_trials: float = len(truth)
-        if groups is not None:  # a group may be all right or all wrong: Kish's effective number
-            n_trials *= n_trials / np.square(np.unique_counts(groups[judged]).counts).sum()
+        n_trials = _effective_size(judged, groups)
         return cls(
             accuracy=float(right.mean()),
             interval=binomial_interval(right.mean() * n_trials, n_trials),
@@ -46,6 +44,48 @@ class Score:
             recalls=dict(zip(names.tolist(), recalls.tolist(), strict=True)),
             never_predicted=names[~np.isin(tested, predictions)].tolist(),
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AmountScore:
+    """In the amounts' own unit, but for `r2`."""
+
+    rmse: float
+    interval: tuple[float, float]  # of the RMSE, at 95%
+    r2: float | None  # None if the amounts are all equal
+    bias: float  # the mean of predicted less measured
+    deviation_of_amounts: float  # the RMSE of always answering with their mean
+
+    @classmethod
+    def of(
+        cls, truth: np.ndarray, predictions: np.ndarray, groups: np.ndarray | None = None
+    ) -> "AmountScore | None":
+        """A prediction of NaN marks a sample that was not judged. The interval counts `groups`.
+
+        The mean square is taken for a chi-square's, with Satterthwaite's degrees of freedom,
+        which are fewer if the errors have long tails.
+        """
+        if not (judged := ~np.isnan(predictions)).any():
+            return None
+        errors, deviation = (predictions - truth)[judged], float(truth[judged].std())
+        rmse = float(np.sqrt(np.mean(errors**2)))
+        spread = np.var(np.square(errors / rmse)) if rmse else 0
+        freedom = max(_effective_size(judged, groups) * 2 / max(spread, 2), 1)
+        low, high = rmse * np.sqrt(freedom / special.chdtri(freedom, [0.025, 0.975]))
+        return cls(
+            rmse=rmse,
+            interval=(float(low), float(high)),
+            r2=1 - (rmse / deviation) ** 2 if np.ptp(truth[judged]) else None,
+            bias=float(errors.mean()),
+            deviation_of_amounts=deviation,
+        )
+
+
+def _effective_size(judged: np.ndarray, groups: np.ndarray | None) -> float:
+    """Kish's number of samples, as a group may be all right or all wrong."""
+    if groups is None:
+        return float(judged.sum())
+    return float(judged.sum() ** 2 / np.square(np.unique_counts(groups[judged]).counts).sum())
 
 
 def binomial_interval(n_right: float, n_trials: float) -> tuple[float, float]:

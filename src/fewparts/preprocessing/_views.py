@@ -1,0 +1,88 @@
+"""Views of rows: the pretreatments that suit images, spectra and counts, and then a scaling."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.rows import unit_rows
+from fewparts.preprocessing._gradients import gradient_features
+from fewparts.preprocessing._scaling import SCALINGS, Scaling
+from fewparts.preprocessing._shapes import Shape
+
+_FLOOR_QUANTILE = 0.1  # of the positive values; below it, differences are mostly noise
+_ORDERS = {"smooth": 0, "slope": 1, "curvature": 2}
+
+
+@dataclass(frozen=True)
+class View:
+    """Its name lists its `steps`, and then its scaling if it has one, as in "snv slope:7 center".
+
+    ``snv`` gives each row mean 0 and length 1. ``smooth:W``, ``slope:W`` and ``curvature:W`` are
+    Savitzky and Golay's, of parabolas through W channels. ``log`` adds `floor` first, and ``clr``
+    then subtracts each row's mean. ``gradients:G`` pools an image's edges in G × G cells.
+    """
+
+    steps: tuple[str, ...]
+    scaling: Scaling
+    shape: Shape = "table"
+    floor: float = 1.0
+
+    @classmethod
+    def learn(cls, name: str, X: Matrix, shape: Shape) -> "View":
+        """From complete rows."""
+        *steps, scaling = words = name.split()
+        if scaling not in SCALINGS:
+            steps, scaling = words, "none"
+        floor = 1.0
+        if {"log", "clr"} & set(steps):
+            values = X.data if sparse.issparse(X) else X.ravel()
+            if len(positive := values[values > 0]):
+                floor = float(np.quantile(positive[:: len(positive) // 2**18 + 1], _FLOOR_QUANTILE))
+        if scaling not in ("none", "sqrt"):
+            X = cls(tuple(steps), Scaling("none"), shape, floor).apply(X)
+        return cls(tuple(steps), Scaling.learn(scaling, X), shape, floor)
+
+    @property
+    def name(self) -> str:
+        is_implied = self.steps and self.scaling.name == "none"
+        return " ".join(self.steps if is_implied else [*self.steps, self.scaling.name])
+
+    def apply(self, X: Matrix) -> Matrix:
+        for step in self.steps:
+            X = self._take(step, as_dense(X).astype(np.float64, copy=False))
+        return self.scaling.apply(X)
+
+    def _take(self, step: str, X: np.ndarray) -> np.ndarray:
+        kind, _, size = step.partition(":")
+        if kind == "snv":
+            return unit_rows(X - X.mean(axis=1, keepdims=True))[0]
+        if kind in ("log", "clr"):
+            X = np.log1p(np.maximum(X, 0) / self.floor)
+            return X - X.mean(axis=1, keepdims=True) if kind == "clr" else X
+        if kind == "gradients":
+            assert isinstance(self.shape, tuple)
+            return gradient_features(X, self.shape, int(size))
+        return _savitzky_golay(X, int(size), _ORDERS[kind])
+
+
+def _savitzky_golay(X: np.ndarray, window: int, order: int) -> np.ndarray:
+    """As ``scipy.signal.savgol_filter``, whose module takes half a second to import."""
+    from scipy.ndimage import correlate1d
+
+    window = min(window | 1, (X.shape[1] - 1) | 1)
+    weights, half = _parabolas(window, order), window // 2
+    result = correlate1d(X, weights[half], axis=1)
+    result[:, :half] = X[:, :window] @ weights[:half].T
+    result[:, X.shape[1] - half :] = X[:, -window:] @ weights[half + 1 :].T
+    return result
+
+
+@cache
+def _parabolas(window: int, order: int) -> np.ndarray:
+    """Row i gives a derivative, at channel i, of the parabola that fits the window."""
+    places, polynomial = np.arange(window) - window // 2, np.polynomial.polynomial
+    fits = np.linalg.pinv(polynomial.polyvander(places, 2))
+    return polynomial.polyval(places, polynomial.polyder(fits, order)).T
