@@ -53,7 +53,9 @@ def arguments(name):
         "map": lambda: [fitted.scores_, [MATHS] * 12],
         "matches": lambda: [fewparts.ImageIndex().fit(IMAGES), IMAGES[:1], [MATHS]],
         "pictures": lambda: [[report.Picture(np.full((2, 2), np.nan), MATHS, MATHS), None]],
+        "predicted": lambda: [[2, 2], [2, np.nan]],
         "reliability": lambda: [[0.6, 1.0], [False, True]],
+        "residuals": lambda: [[2, 2], [2, np.nan]],
         "restored": lambda: [CUBE, CUBE],
         "roc": lambda: [Y, {MATHS: np.eye(3)[Y]}],
         "scree": lambda: [fitted],
@@ -107,6 +109,15 @@ def test_the_roc_has_scikit_learns_area(n_classes):
     ax = report.draw_roc(y, {"ours": chances}).axes[0]
     assert ax.get_legend().get_texts()[0].get_text() == f"ours: AUC {area:.3f}"
     assert np.trapezoid(*ax.lines[0].get_data()[::-1]) / 1e4 == pytest.approx(area, abs=0.003)
+
+
+def test_amounts_are_drawn_where_they_lie_and_gaps_are_left_out():
+    measured, predicted = [1, 2, 3], [1.5, np.nan, 2]
+    ax = report.draw_predicted(measured, predicted).axes[0]
+    assert ax.collections[0].get_offsets().tolist() == [[1, 1.5], [3, 2]]
+    assert ax.get_xlim() == ax.get_ylim()
+    ax = report.draw_residuals(measured, predicted).axes[0]
+    assert ax.collections[0].get_offsets().tolist() == [[1.5, 0.5], [2, -1]]
 
 
 def test_an_explanation_shows_the_samples_that_it_names():

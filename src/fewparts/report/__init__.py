@@ -3,6 +3,7 @@
 Each ``draw_`` function draws in `ax`, or in a new figure, and returns the figure.
 """
 
+from fewparts.report._amounts import draw_predicted, draw_residuals
 from fewparts.report._arrays import (
     draw_component,
     draw_errors,
@@ -48,7 +49,9 @@ __all__ = [
     "draw_map",
     "draw_matches",
     "draw_pictures",
+    "draw_predicted",
     "draw_reliability",
+    "draw_residuals",
     "draw_restored",
     "draw_roc",
     "draw_scree",

@@ -41,7 +41,7 @@ def draw_confusion(y: Any, predictions: Any, *, ax: "Axes | None" = None) -> "Fi
     """How often each class was called each. Of many classes, the least confused are joined."""
     from matplotlib.colors import to_rgb
 
-    y, predictions = _paired(y, predictions)
+    y, predictions = paired(y, predictions)
     if (y.dtype.kind in "UO") != (predictions.dtype.kind in "UO"):
         y, predictions = y.astype(str), predictions.astype(str)
     classes, numbers = np.unique(np.concatenate([y, predictions]), return_inverse=True)
@@ -89,7 +89,7 @@ def draw_reliability(probabilities: Any, is_right: Any, *, ax: "Axes | None" = N
     """The share of right answers at each probability that was claimed, with its 95% interval."""
     from fewparts.selection import binomial_interval  # which imports scikit-learn
 
-    claims, is_right = _paired(probabilities, is_right)
+    claims, is_right = paired(probabilities, is_right)
     bins = np.digitize(claims, _BIN_EDGES)
     for k in range(len(_BIN_EDGES)):  # a bin of a few answers joins the next
         if np.count_nonzero(bins == k) < _LEAST_IN_BIN and (bins > k).any():
@@ -145,7 +145,7 @@ def draw_roc(y: Any, probabilities: Mapping[str, Any], *, ax: "Axes | None" = No
     return figure
 
 
-def _paired(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
+def paired(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
     first, second = np.asarray(first), np.asarray(second)
     if first.ndim != 1 or first.shape != second.shape or not len(first):
         raise InputError(
