@@ -171,12 +171,6 @@ def test_a_matrix_saved_by_scipy_is_read_whole(tmp_path, form):
     assert samples.y.tolist() == [1, 2]
 
 
-def test_a_response_is_not_taken_for_classes(tmp_path):
-    np.savez(tmp_path / "data.npz", X=np.ones((12, 2)), y=np.arange(12) / 7)
-    with pytest.raises(InputError, match="'y' holds 12 different numbers"):
-        read_samples(tmp_path / "data.npz")
-
-
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, bool])
 def test_matlab_types_keep_their_values(mat, dtype):
     samples = read_samples(mat(X=X.astype(dtype), y=Y[:, None] == 1))

@@ -1,4 +1,4 @@
-"""Spellings of one name, labels that are none, amounts, and cells that are no numbers."""
+"""Spellings of one name, labels that are none, and cells that are no numbers."""
 
 import re
 import zipfile
@@ -92,53 +92,6 @@ def test_words_that_only_look_missing(read, names):
     assert read({"label": names[2:]}, like=samples.layout).y.tolist() == names[2:]
 
 
-RANDOM = np.random.default_rng(0)
-AMOUNTS = {
-    "Brix": RANDOM.normal(12, 2, 50).round(1),
-    "halves": (2 * RANDOM.normal(12, 2, 400)).round() / 2,
-    "few": RANDOM.normal(size=8),
-    "label": RANDOM.integers(20, 90, 50),
-    "hardness": RANDOM.normal(50, 9, 600).round(),
-    "score": np.arange(100) % 20,
-    "lead": ["<0.1", *RANDOM.random(30).round(3)],
-}
-
-
-@pytest.mark.parametrize("name", AMOUNTS)
-def test_amounts_are_classes_only_on_request(read, name):
-    table = {name: AMOUNTS[name]}
-    with pytest.raises(InputError, match=f"'{name}' holds .* amounts.* task='classes'"):
-        read(table, label=name)
-    with pytest.raises(InputError, match="task='classes'"):
-        read(table | {"bag": range(len(table[name]))}, label=name)
-    assert read(table, label=name, task="classes").y is not None
-    assert read(table, label=name, labels="optional").y is not None
-
-
-@pytest.mark.parametrize(
-    ("name", "values"),
-    [
-        ("y", np.arange(40) + 1),
-        ("y", np.arange(12) + 101),
-        ("y", np.repeat(np.arange(30), np.arange(30) // 3 + 1)),
-        ("kind", np.repeat(np.arange(20) ** 2 + 1000, 3)),
-        ("subject", np.arange(20) ** 2 + 1000),
-        ("dose", np.repeat([0, 0.5, 1, 2.5, 5], 6)),
-    ],
-)
-def test_numbered_classes_are_no_amounts(read, name, values):
-    assert len(set(read({name: values}, label=name).y)) == len(set(values))
-
-
-def test_commands_refuse_amounts_only_as_classes(run):
-    pd.DataFrame(RANDOM.random((50, 3))).add_prefix("f").assign(Brix=AMOUNTS["Brix"]).to_csv(
-        "t.csv"
-    )
-    assert "--task classes" in run("evaluate t.csv --label Brix").err
-    assert run("fit t.csv --label Brix --task classes --method src -o m.fewparts").status == 0
-    assert run("info t.csv --label Brix").status == run("map t.csv --color Brix").status == 0
-
-
 @pytest.mark.parametrize("cell", ["<0.01", "< LOD", "n.d.", "#DIV/0!", "broken"])
 @pytest.mark.parametrize("names", ["a,b", "a,b,c", "a,b,c,d,e", "400,402"])
 @pytest.mark.parametrize("classes", [("cat", "dog"), ("0", "1")])
@@ -162,7 +115,7 @@ def test_bounds_are_values_without_a_header_and_may_be_names_in_one(read):
 @pytest.mark.parametrize("others", [[], ["id"], ["label"]])
 @pytest.mark.parametrize("width", [1, 3])
 def test_a_parquet_row_of_nulls_is_a_sample(tmp_path, n_rows, others, width):
-    X = RANDOM.random((n_rows, width))
+    X = np.random.default_rng(0).random((n_rows, width))
     X[[0, n_rows // 2, -1]] = np.nan
     texts = {name: np.where(np.isnan(X[:, 0]), "not measured", "s") for name in others}
     pd.DataFrame(X).add_prefix("f").assign(**texts).to_parquet(tmp_path / "t.parquet")

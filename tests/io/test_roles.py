@@ -267,12 +267,6 @@ def test_people_in_both_the_training_and_the_test_file_are_counted(run):
     assert "Groups on both sides, which flatters: 60." in run("evaluate a.csv --test b.csv").out
 
 
-@pytest.mark.parametrize("unit", ["%", " °Bx"])
-def test_amounts_with_a_unit_are_no_classes(read, unit):
-    with pytest.raises(InputError, match="look like amounts"):
-        read(noise().assign(Brix=[f"{8 + k % 37 / 10:.1f}{unit}" for k in ROWS]), label="Brix")
-
-
 def test_traits_of_some_classes_and_ranks_stay(read):
     table = noise().assign(milk=ROWS // 15 == 0, feathers=ROWS // 15 == 1, label=ROWS // 15)
     assert read(table).X.shape == (N, 14)

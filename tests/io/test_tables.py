@@ -197,10 +197,9 @@ def test_empty_rows_between_samples_are_counted(read):
     assert "1 empty row" in read("a,b\n1,2\n,\n3,4\n,\n", labels="optional").summary
 
 
-def test_measurements_are_labels_only_on_request(read):
+def test_measurements_are_classes_only_on_request(read):
     content = "x,y,kind\n" + "".join(f"{i % 5},{i / 4},{i % 2}\n" for i in range(12))
-    with pytest.raises(InputError, match="column 'y' holds 12 different numbers"):
-        read(content)
+    assert read(content).y[1] == 0.25
     assert read(content, task="classes").y[1] == "0.25"
 
 

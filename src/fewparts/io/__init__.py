@@ -3,10 +3,11 @@
 from fewparts.core.genotypes import Genotypes, Variants
 from fewparts.io._array import Array, read_array
 from fewparts.io._genotypes._read import genotype_files, holds_genotypes, read_genotypes
+from fewparts.io._labels import as_text
 from fewparts.io._numpy import open_member, read_header
 from fewparts.io._read import describe_variables, read_bags, read_batches, read_data, read_samples
 from fewparts.io._sample_table import SampleTable, as_numbers, read_sample_table
-from fewparts.io._samples import Bags, Layout, Samples
+from fewparts.io._samples import Bags, Layout, Samples, taken
 from fewparts.io._write import StrPath, atomic_write, check_output, check_outputs, csv_text
 from fewparts.io._write_array import check_array_name, write_array, write_array_in_parts
 
@@ -20,6 +21,7 @@ __all__ = [
     "StrPath",
     "Variants",
     "as_numbers",
+    "as_text",
     "atomic_write",
     "check_array_name",
     "check_output",
@@ -37,6 +39,7 @@ __all__ = [
     "read_header",
     "read_sample_table",
     "read_samples",
+    "taken",
     "write_array",
     "write_array_in_parts",
 ]

@@ -11,6 +11,7 @@ from fewparts.core.checks import as_dense
 from fewparts.core.limits import check_memory
 from fewparts.core.options import option
 from fewparts.core.text import count, dimensions
+from fewparts.io._column_names import as_axis
 from fewparts.io._columns import ROLES, Columns
 from fewparts.io._labels import as_classes, as_text, is_text
 from fewparts.io._messages import decoding, quoted, role_note
@@ -73,6 +74,7 @@ def parse_arrays(
         image_shape=sample_shape if is_stack else None,
         byte_scale=bool(is_stack and X.min() >= 0 and 1 < X.max() <= 255),
         matlab_rows=is_matlab and not is_stack,
+        axis=() if is_stack else _read_axis(variables, X.shape[1], request),
         samples_in_columns=is_transposed,
         bag_name=stored.get("bag"),
         label_name=stored.get("label"),
@@ -117,6 +119,11 @@ def read_keys(
 def load_variable(variable: Variable, request: Request) -> Any:
     with decoding(request.given, "file of arrays"):
         return variable.load()
+
+
+def _read_axis(variables: list[Variable], n_features: int, request: Request) -> tuple[float, ...]:
+    found = [v for v in variables if v.names_axis and math.prod(v.shape) == n_features]
+    return as_axis(np.ravel(as_dense(load_variable(found[0], request))).tolist()) if found else ()
 
 
 def _read_companions(

@@ -11,6 +11,7 @@ import numpy as np
 
 from fewparts.core.errors import InputError
 from fewparts.core.threads import split
+from fewparts.io._amounts import holds_amounts, task_notes, to_targets
 from fewparts.io._arrays import find_companions, parse_arrays
 from fewparts.io._column_names import GroupKind, source_named
 from fewparts.io._columns import ROLES
@@ -18,7 +19,7 @@ from fewparts.io._datasets import Dataset
 from fewparts.io._dispatch import read
 from fewparts.io._formats import find_format, list_variables
 from fewparts.io._genotypes._read import holds_genotypes
-from fewparts.io._labels import as_text, factorize, to_groups, to_labels, with_classes
+from fewparts.io._labels import as_text, factorize, to_groups, with_classes
 from fewparts.io._messages import counted, decoding, described, spelling_notes
 from fewparts.io._on_disk import npy_on_disk
 from fewparts.io._rows import Rows, count_missing
@@ -39,8 +40,10 @@ class _Survey:
         self.keys = defaultdict[str, list[np.ndarray]](list)
         self.thinned: list[Rows] = []
         self.has_leaks = False
+        self.targets: Callable[..., Any] = to_targets
 
     def see(self, rows: Rows) -> None:
+        self.targets = rows.targets
         for role in rows.texts.keys() - {"id"}:
             spellings, codes = factorize(rows.texts[role])
             self.seen[role].update(dict(zip(spellings.tolist(), np.bincount(codes), strict=True)))
@@ -53,7 +56,7 @@ class _Survey:
                 np.array(list(map(hash, filter(None, name_keys(cells.tolist())))))
             )
         if not self.thinned:
-            self.has_leaks = bool(rows.leaks(rows.texts.get("label"), self.request))
+            self.has_leaks = self._leaks(rows, rows.texts.get("label"))
         texts = {role: cells[::_THINNING].copy() for role, cells in rows.texts.items()}
         self.thinned.append(
             Rows(rows.X[::_THINNING].copy(), texts, rows.columns, rows.layout, (), [])
@@ -70,10 +73,15 @@ class _Survey:
         return (
             self.has_leaks
             or GroupKind.PERSON in map(source_named, self.keys)
-            or bool(replace(self.thinned[0], X=X).leaks(y, self.request))
+            or self._leaks(replace(self.thinned[0], X=X), y)
             or any(len(np.unique(hashes)) < len(hashes) for hashes in keys)
             or self.seen.get("group", {}) == self.seen.get("label")
         )
+
+    def _leaks(self, rows: Rows, y: np.ndarray | None) -> bool:
+        if y is not None and holds_amounts(y, rows.layout.label_name, self.request):
+            y = rows.targets(y, replace(self.request, task=None), str)
+        return bool(rows.leaks(y, self.request))
 
     def convert(self, role: str, convert: Callable[..., Any]) -> "_Names":
         seen = self.seen[role]
@@ -108,19 +116,19 @@ def batches(request: Request) -> Iterator[Samples | Bags]:
                 parts = table_batches(request, BATCH_BYTES, survey.see)
             else:
                 parts = _of_array(kind, request, survey.see)
-    if parts is None or survey.doubts_roles():
+    # Amounts on request may be refused, and only the whole file can tell in which row.
+    if parts is None or survey.doubts_roles() or (request.task == "amounts" and not request.like):
         yield read(request)
         return
-    labels = survey.convert("label", to_labels)
+    labels = survey.convert("label", survey.targets)
     groups = survey.convert("group" if "group" in survey.seen else "bag", to_groups)
     notes = [n for each in (labels, groups) for n in spelling_notes(each.spellings, each.values)]
-    n_samples, n_missing, classes = 0, 0, np.empty(0, str)
+    notes += task_notes(labels.values, request)
+    n_samples, n_missing = 0, 0
     for rows in parts:
         y, numbers = labels.of(rows), np.arange(len(rows.X)) + n_samples + 1
         n_samples, n_missing = n_samples + len(rows.X), n_missing + count_missing(rows.X)
-        if y is not None:
-            classes = np.union1d(classes, np.unique(y).astype(str))
-        counts = counted((n_samples, rows.X.shape[1]), classes)
+        counts = counted((n_samples, rows.X.shape[1]), labels.values)
         yield Samples(
             X=rows.X,
             y=y,
@@ -162,6 +170,7 @@ def _of_array(kind: str, request: Request, see: Callable[[Rows], None]) -> Itera
         stored = data.on_disk() if isinstance(data, Dataset) else npy_on_disk(request.path)
     named = replace(request, variable=data.name if kind == "HDF5" else request.variable)
     beside = [replace(v, load=cache(v.load)) for v in companions]
+    axes = [v for v in variables if v.names_axis]
 
     def cut(variable: Variable, rows: slice) -> Variable:
         return replace(
@@ -172,7 +181,7 @@ def _of_array(kind: str, request: Request, see: Callable[[Rows], None]) -> Itera
         for rows in split(n_samples, step, 1):
             load: Any = partial(stored.__getitem__, (rows,))
             own = replace(data, shape=(rows.stop - rows.start, *data.shape[1:]), load=load)
-            batch = [own, *(cut(v, rows) for v in beside)]
+            batch = [own, *(cut(v, rows) for v in beside), *axes]
             try:
                 yield parse_arrays(batch, named, is_matlab=False, whole=data)
             except InputError as error:

@@ -1,5 +1,6 @@
 """What a column's name says about it: that it names a specimen, or is no measurement."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -73,17 +74,39 @@ def in_series(names: Sequence[str]) -> list[bool]:
     return ["0" in stem and sizes[stem] > 2 for stem in stems]
 
 
+def wavelengths(names: Sequence[str]) -> tuple[float, ...]:
+    """The axis of a spectrum, if that is what all the names are."""
+    if not all(map(_WAVELENGTH.fullmatch, names)):
+        return ()
+    axis = _numbers(list(map(_WAVELENGTH.fullmatch, names)))
+    return as_axis(axis) if len(axis) >= 5 and _could_be_axis(axis) else ()
+
+
+def as_axis(values: Sequence[float]) -> tuple[float, ...]:
+    """Empty unless they rise or fall by steps that change slowly, as a list of peaks does not."""
+    steps = [b - a for a, b in pairwise(values)]
+    is_ordered = all(0 < x < math.inf for x in steps) or all(-math.inf < x < 0 for x in steps)
+    is_even = is_ordered and sum(0.5 <= a / b <= 2 for a, b in pairwise(steps)) > 0.6 * len(steps)
+    return tuple(map(float, values)) if is_even else ()
+
+
 def words_among_wavelengths(names: Sequence[str]) -> list[int]:
     """The positions of the few names that stand apart from the axis of a spectrum."""
     found = list(map(_WAVELENGTH.fullmatch, names))
-    axis = [float(match[1].replace(",", ".")) for match in found if match]
-    if len(axis) == len(names) or len(axis) < max(5, len(names) / 2):
+    axis = _numbers(found)
+    if not max(5, len(names) / 2) <= len(axis) < len(names) or not _could_be_axis(axis):
         return []
+    return [j for j, numbered in enumerate(in_series(names)) if not (found[j] or numbered)]
+
+
+def _numbers(found: Sequence[re.Match[str] | None]) -> list[float]:
+    return [float(match[1].replace(",", ".")) for match in found if match]
+
+
+def _could_be_axis(axis: list[float]) -> bool:
     # Columns that are only numbered, times from 0, years and dates may stand beside anything.
     low, high, are_whole = min(axis), max(axis), not any(value % 1 for value in axis)
     is_calendar = (low >= 1800 and high <= 2100) or low > 100_000
     is_numbering = axis[0] == 0 or (are_whole and (low < 40 or is_calendar))
     is_ordered = not 0.1 < sum(a < b for a, b in pairwise(axis)) / (len(axis) - 1) < 0.9
-    if is_numbering or not is_ordered or (low < 100 and len(axis) < 50):
-        return []
-    return [j for j, numbered in enumerate(in_series(names)) if not (found[j] or numbered)]
+    return is_ordered and not is_numbering and (low >= 100 or len(axis) >= 50)

@@ -10,6 +10,7 @@ from fewparts.core.text import count, fold
 from fewparts.io._column_names import (
     names_bookkeeping,
     source_named,
+    wavelengths,
     words_among_wavelengths,
 )
 from fewparts.io._labels import LABEL_NAMES
@@ -100,9 +101,11 @@ class Columns:
         return sorted({*self.roles.values(), *self.aside.values(), *self.keys.values()})
 
     def layout(self) -> Layout:
+        names = tuple(self.names[j] for j in self.features) if self.names else None
         return Layout(
             n_features=len(self.features),
-            feature_names=tuple(self.names[j] for j in self.features) if self.names else None,
+            feature_names=names,
+            axis=wavelengths(names or ()),
             label_name=self.name_of("label"),
             id_name=self.name_of("id"),
             group_name=self.name_of("group"),

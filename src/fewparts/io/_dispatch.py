@@ -1,6 +1,7 @@
 """Hand a file to the reader of its format, and make samples or bags of what it finds."""
 
 from fewparts.core.options import option
+from fewparts.io._amounts import with_amounts_only
 from fewparts.io._arrays import load_variable, parse_arrays
 from fewparts.io._bags._bag_file import is_one_bag, read_one_bag
 from fewparts.io._bags._cells import find_stack, read_bag_list
@@ -17,6 +18,11 @@ from fewparts.io._variables import Variable
 
 
 def read(request: Request) -> Samples | Bags:
+    data = _read(request)
+    return with_amounts_only(data) if request.needs_labels and isinstance(data, Samples) else data
+
+
+def _read(request: Request) -> Samples | Bags:
     if isinstance(request.held, Samples | Bags):
         return matched(request.held, request)
     if request.held is None and holds_genotypes(request.given):

@@ -34,7 +34,7 @@ def in_its_terms(data: Samples | Bags, rows: Rows, frame: Any) -> Samples | Bags
     """With the index for ids if nothing else names the samples, and labels of the frame's type."""
     if isinstance(data, Samples) and _has_positions(frame) and data.layout.id_column is None:
         data = replace(data, ids=frame.index.to_numpy()[np.subtract(rows.numbers, 2)].astype(str))
-    column = rows.columns.roles.get("label")
+    column = None if data.layout.has_amounts else rows.columns.roles.get("label")
     if data.y is not None and column is not None and rows.columns.names:
         places = matches(rows.columns.names[column], list(map(str, frame.columns)))
         own = {str(x): x for j in places for x in frame.iloc[:, j].dropna().unique().tolist()}

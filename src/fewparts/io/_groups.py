@@ -6,7 +6,7 @@ import numpy as np
 
 from fewparts.core.groups import joined
 from fewparts.io._column_names import GroupKind, source_named
-from fewparts.io._labels import as_classes, as_names, plainly_differ
+from fewparts.io._labels import as_classes, as_names, is_amount, plainly_differ
 from fewparts.io._samples import Request
 from fewparts.io._spelling import name_keys
 from fewparts.io._variables import stem_of
@@ -97,6 +97,8 @@ def _can_group(groups: np.ndarray, y: np.ndarray | None, source: GroupKind) -> b
         return False
     if y is None or source is not GroupKind.UNKNOWN:
         return True
+    if is_amount(y):  # which replicates share
+        return n_groups >= _ENOUGH_GROUPS
     pairs = _pairs(groups, y)
     if n_groups < min(_ENOUGH_GROUPS, len(pairs)):
         return False

@@ -12,10 +12,11 @@ from fewparts.io._samples import Request
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "#n/a", "#na", "missing"]
 ) | frozenset(["?", ".", "-", "--", "\u2013", "\u2014"])
+THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")  # or else three decimals
 TRUTHS = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[+\-−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)", re.I)
 # What a laboratory writes where it has no number: <0.01, <LOD, n.d., trace.
-_CENSORED = re.compile(
+CENSORED = re.compile(
     r"(?i)[<>≤≥]=? ?(-?[\d.,]+(e[+-]?\d+)?|[a-z]{2,4})|n\.?[dq]\.?|b[dq]l|b?l?lo[dq]|trace"
 )
 _SURE_NAMES = ("label", "labels", "class", "id")
@@ -92,7 +93,7 @@ def _is_flawed_sample(
     strays = [row[j] for j in numeric if is_word(row[j])] if len(row) == width else []
     if not strays or _has_known_name(row, request):
         return False
-    if all(_CENSORED.fullmatch(cell) or FORMULA_ERROR.fullmatch(cell) for cell in strays):
+    if all(CENSORED.fullmatch(cell) or FORMULA_ERROR.fullmatch(cell) for cell in strays):
         return True
     above = [other for other in rows[:at] if len(other) >= width - 1 and all(other[1:width])]
     if not above:

@@ -13,6 +13,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PIXELS, check_memory, most_pixels
 from fewparts.core.options import option
 from fewparts.core.text import count
+from fewparts.io._amounts import to_targets
 from fewparts.io._labels import to_labels, with_classes
 from fewparts.io._messages import counted, decoding, described, listing, spelling_notes, worded
 from fewparts.io._pixels import TIFF_SIGNATURES, is_grey, open_image
@@ -40,7 +41,8 @@ def read_images(request: Request, suffixes: frozenset[str]) -> Samples:
         paths = [request.path / file for file in files]
     else:
         files, strays, ids, paths = [Path(request.path.name)], [], [request.given], [request.path]
-    y = to_labels(folders := _class_folders(files, request), request, ids.__getitem__)
+    convert = to_targets if request.task or request.like else to_labels  # however they are numbered
+    y = convert(folders := _class_folders(files, request), request, ids.__getitem__)
 
     trained = _training_shape(request)
     size = request.size

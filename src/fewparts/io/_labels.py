@@ -142,7 +142,13 @@ def to_labels(
 def with_classes(layout: Layout, y: np.ndarray | None, request: Request) -> Layout:
     """The layout, with what it takes to read new labels as these were."""
     classes = tuple(factorize(y)[0].tolist()) if y is not None and is_text(y) else ()
-    return replace(layout, text_labels=is_text(y), classes=classes, exact_names=request.keeps_names)
+    return replace(
+        layout,
+        text_labels=is_text(y),
+        classes=classes,
+        exact_names=request.keeps_names,
+        has_amounts=is_amount(y),
+    )
 
 
 def without_unknowns(texts: np.ndarray) -> np.ndarray:
@@ -167,6 +173,11 @@ def to_groups(
             raise request.error(f"{place(int(empty[0]))} has no group; fill it in or remove it")
         return None
     return as_classes(as_names(texts, "group", request, weights))
+
+
+def is_amount(y: np.ndarray | None) -> bool:
+    """Classes are never floats."""
+    return y is not None and y.dtype.kind == "f"
 
 
 def is_text(y: np.ndarray | None) -> bool:

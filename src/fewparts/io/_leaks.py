@@ -8,7 +8,7 @@ import numpy as np
 
 from fewparts.core.checks import as_dense
 from fewparts.io._column_names import in_series, names_a_circumstance, words_of
-from fewparts.io._labels import LABEL_NAMES, factorize
+from fewparts.io._labels import LABEL_NAMES, factorize, is_amount
 
 ODDS_AGAINST_CHANCE = 50
 COUNTS_ROWS, RECODES_LABEL = "counts the rows", "recodes the label"
@@ -20,7 +20,7 @@ def find_leaks(
     X: Any, y: np.ndarray | None, names: Sequence[str] | None, label_name: str | None
 ) -> dict[int, str]:
     """The features to leave out, each with the reason."""
-    codes = None if y is None else factorize(y)[1]
+    codes = None if y is None or is_amount(y) else factorize(y)[1]
     leaks = {
         j: "bookkeeping"
         for j, name in enumerate(names or ())
@@ -29,6 +29,8 @@ def find_leaks(
     leaks |= dict.fromkeys(find_counters(X), COUNTS_ROWS)
     if codes is not None:
         leaks |= dict.fromkeys(_find_recodings(X, codes, names, label_name), RECODES_LABEL)
+    elif y is not None:
+        leaks |= dict.fromkeys(_find_copies(X, y), RECODES_LABEL)
     return leaks if len(leaks) < X.shape[1] else {}
 
 
@@ -73,6 +75,28 @@ def _follows_the_study(values: np.ndarray, codes: np.ndarray | None) -> bool:
         return False
     low, high = (np.sort(ends.ravel()) for ends in _class_ranges(values, codes))
     return bool((high[:-1] <= low[1:]).all())
+
+
+def _find_copies(X: Any, amounts: np.ndarray) -> list[int]:
+    """Columns that are the amounts again, in any unit, wherever both are known."""
+    rows = np.flatnonzero(~np.isnan(amounts))
+
+    def copies(some: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
+        def test(values: np.ndarray) -> np.ndarray:
+            is_known = ~np.isnan(values)
+            both = np.where(is_known, np.broadcast_arrays(values, amounts[some, None]), 0)
+            a, b = (both - both.sum(axis=1, keepdims=True) / is_known.sum(axis=0)) * is_known
+            is_line = (a * b).sum(0) ** 2 >= (1 - 1e-9) * (a * a).sum(0) * (b * b).sum(0)
+            return is_line & varies(values) & (is_known.sum(axis=0) >= _FEW_OF_A_CLASS)
+
+        return _features_where(X[some], test, among)
+
+    if len(np.unique(amounts[rows])) < 3:  # any two points lie on a line
+        return []
+    ordered = rows[np.argsort(amounts[rows])]
+    few = np.r_[ordered[:: len(rows) // _FEW_ROWS + 1], ordered[-1]]
+    found = copies(few)
+    return copies(rows, found).tolist() if found.size else []
 
 
 def _find_recodings(

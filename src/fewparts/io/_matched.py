@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from fewparts.core.options import option
+from fewparts.io._amounts import to_targets
 from fewparts.io._columns import ROLES, Columns
-from fewparts.io._labels import to_labels, with_classes
+from fewparts.io._labels import with_classes
 from fewparts.io._messages import counted
 from fewparts.io._roles import take_columns
 from fewparts.io._samples import Bags, Request, Samples
@@ -41,7 +42,7 @@ def matched(data: Samples | Bags, request: Request) -> Samples | Bags:
         raise request.error(f"its {odd[0]} is not the original data's; read it with like=")
     texts = None if data.y is None else data.y.astype(str)
     request = replace(request, exact_names=own.exact_names)
-    y = to_labels(texts, request, lambda row: f"{kind[:-1]} {row + 1}")
+    y = to_targets(texts, request, lambda row: f"{kind[:-1]} {row + 1}")
     parts = data.X if isinstance(data, Bags) else [data.X]
     if features != list(range(own.n_features)):
         parts = [take_columns(part, features) for part in parts]

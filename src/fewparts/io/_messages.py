@@ -10,7 +10,7 @@ import numpy as np
 from fewparts.core.errors import InputError
 from fewparts.core.options import is_command
 from fewparts.core.text import count
-from fewparts.io._labels import composed, factorize, is_text
+from fewparts.io._labels import composed, factorize, is_amount, is_text
 from fewparts.io._samples import Request
 
 EXPORT_BAGS = (
@@ -56,9 +56,12 @@ def counted(shape: tuple[int, ...], y: np.ndarray | None, sizes: Sequence[int] =
     if sizes:
         span = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else sizes[0]
         rows = f"{count(len(sizes), 'bag')}, {count(sum(sizes), 'instance')} ({span} a bag)"
-    n_classes = 0 if y is None else len(factorize(y)[0])
-    classes = {0: "no labels", 1: "1 class"}.get(n_classes, f"{n_classes} classes")
-    return f"{rows}, {count(shape[1], 'feature')}, {classes}"
+    if y is not None and is_amount(y):
+        labels = f"amounts from {np.nanmin(y):g} to {np.nanmax(y):g}"
+    else:
+        n_classes = 0 if y is None else len(factorize(y)[0])
+        labels = {0: "no labels", 1: "1 class"}.get(n_classes, f"{n_classes} classes")
+    return f"{rows}, {count(shape[1], 'feature')}, {labels}"
 
 
 def described(request: Request, counts: str, notes: list[str], n_missing: int) -> dict[str, Any]:

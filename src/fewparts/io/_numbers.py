@@ -10,7 +10,7 @@ import pandas as pd
 from fewparts.core.options import option
 from fewparts.io._blocks import CsvBlock
 from fewparts.io._columns import Columns
-from fewparts.io._header import MISSING, TRUTHS
+from fewparts.io._header import MISSING, THOUSANDS, TRUTHS
 from fewparts.io._messages import decoding, quoted
 from fewparts.io._samples import Request
 from fewparts.io._text import Text
@@ -19,7 +19,6 @@ _BLOCK_CELLS, _LEAST_BLOCK_ROWS = 2**19, 500
 _COMMA_NUMBER = re.compile(r"[+\-−]?\d*,\d+(?:[eE][+\-−]?\d+)?")
 _POINT_NUMBER = re.compile(r"[+\-−]?\d*\.\d+(?:[eE][+\-−]?\d+)?")
 _GROUPED_DIGITS = re.compile(r"[+\-−]?[0-9]+([.,'\s][0-9]{3})*[.,][0-9]+")
-_THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def find_decimal_mark(body: Text, columns: Columns, request: Request) -> str:
@@ -34,7 +33,7 @@ def find_decimal_mark(body: Text, columns: Columns, request: Request) -> str:
         for cell in (cells[j] for j in columns.features):
             if _COMMA_NUMBER.fullmatch(cell):
                 commas.append((row.number, cell))
-                could_group_thousands &= bool(_THOUSANDS.fullmatch(cell))
+                could_group_thousands &= bool(THOUSANDS.fullmatch(cell))
             elif _POINT_NUMBER.fullmatch(cell):
                 n_points += 1
         if n_points + len(commas) > 200:

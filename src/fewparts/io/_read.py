@@ -27,7 +27,7 @@ def read_samples(
     group: str | int | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
-    task: Literal["classes"] | None = None,
+    task: Literal["classes", "amounts"] | None = None,
     exact_names: bool = False,
     variable: str | None = None,
     sheet: str | int | None = None,
@@ -50,7 +50,7 @@ def read_samples(
         Columns that stay features although they seem to be ids or bookkeeping, or to give the
         labels away.
     task
-        With "classes", each number of the label is a class although they look like amounts.
+        Whether a label of numbers holds "classes" or "amounts"; by default, as they look.
     exact_names
         Labels and groups that differ by case or spaces are different, and NA is a class.
     variable
@@ -64,7 +64,8 @@ def read_samples(
     like
         The layout of the training data, which this data must match. Other options override it.
     labels
-        With "optional", data without a label for every sample gives ``y=None``.
+        With "optional", data without a label for every sample gives ``y=None``, but a missing
+        amount is NaN. Otherwise the samples that lack their amount are left out.
 
     Raises
     ------
@@ -83,7 +84,7 @@ def read_bags(
     group: str | int | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
-    task: Literal["classes"] | None = None,
+    task: Literal["classes", "amounts"] | None = None,
     exact_names: bool = False,
     positive_if_any: bool = False,
     variable: str | None = None,
@@ -129,7 +130,7 @@ def read_data(
     group: str | int | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
-    task: Literal["classes"] | None = None,
+    task: Literal["classes", "amounts"] | None = None,
     exact_names: bool = False,
     positive_if_any: bool = False,
     variable: str | None = None,
@@ -186,8 +187,8 @@ def _request(
 ) -> Request:
     if labels not in ("required", "optional"):
         raise ValueError(f"labels must be 'required' or 'optional', not {labels!r}")
-    if options.get("task") not in (None, "classes"):
-        raise ValueError(f"task must be 'classes' or None, not {options['task']!r}")
+    if options.get("task") not in (None, "classes", "amounts"):
+        raise ValueError(f"task must be 'classes', 'amounts' or None, not {options['task']!r}")
     for name, value in options.items():
         if name in _SEVERAL_NAMES:
             options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
@@ -205,6 +206,8 @@ def _request(
     if like is not None and like.is_bags != (wants == "bags"):
         kind = "bags" if like.is_bags else "samples"
         raise request.error(f"the original data were {kind}; read this with read_{kind}")
+    if like is not None and request.task == ("classes" if like.has_amounts else "amounts"):
+        raise request.error(f"the original data had no {request.task}; leave out {option('task')}")
     if wants == "samples":
         request.refuse_options("a model of plain samples", "bag", "positive_if_any")
     return request

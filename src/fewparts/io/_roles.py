@@ -66,11 +66,12 @@ class Roles:
         left = [k for k, j in enumerate(old.features) if j not in reasons]
         features = [old.features[k] for k in left]
         self._revise(replace(old, features=features, reasons=old.reasons | reasons))
-        new = self.columns.layout()
+        new, axis = self.columns.layout(), self.layout.axis
         self.layout = replace(
             self.layout,
             n_features=new.n_features,
             feature_names=new.feature_names,
+            axis=tuple(axis[k] for k in left) if axis else new.axis,
             other_columns=new.other_columns,
         )
         return [take_columns(X, left) for X in matrices]

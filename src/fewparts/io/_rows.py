@@ -1,16 +1,17 @@
 """The rows that a reader has parsed, before they become samples or are gathered into bags."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fewparts.core.options import option
-from fewparts.io._amounts import refuse_amounts
+from fewparts.io._amounts import task_notes, to_targets
 from fewparts.io._columns import Columns
 from fewparts.io._groups import is_the_label
-from fewparts.io._labels import row_numbers, to_groups, to_labels, with_classes
+from fewparts.io._labels import row_numbers, to_groups, with_classes
 from fewparts.io._leaks import find_leaks
 from fewparts.io._messages import counted, described, spelling_notes
 from fewparts.io._roles import Roles
@@ -31,9 +32,15 @@ class Rows:
     skipped: Sequence[int] = ()  # the numbers of a table's rows that are no samples
     set_aside: Sequence[int] = ()  # those of them that were parsed, and proved totals or captions
     keys: dict[str, np.ndarray] = field(default_factory=dict)  # by name, what may hold groups
+    decimal: str = "."
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.numbers[row]}"
+
+    @property
+    def targets(self) -> Callable[..., np.ndarray | None]:
+        """`to_targets`, for a label that stands beside these features."""
+        return partial(to_targets, name=self.layout.label_name, decimal=self.decimal)
 
     def leaks(self, y: np.ndarray | None, request: Request) -> dict[int, str]:
         """New data has the training data's features, and an image has all its pixels."""
@@ -51,11 +58,11 @@ def count_missing(X: Any) -> int:
 def to_samples(rows: Rows, request: Request) -> Samples:
     request.refuse_options(f"plain samples (name the bags with {option('bag')})", "positive_if_any")
     texts, roles = rows.texts, Roles(rows.columns, rows.layout, rows.notes)
-    y = to_labels(texts.get("label"), request, rows.place)
-    refuse_amounts(y, rows.layout, request)
+    y = rows.targets(texts.get("label"), request, rows.place)
     named = texts.get("group", texts.get("bag"))
     groups = to_groups(named, request, rows.place)
     notes = spelling_notes(texts.get("label"), y) + spelling_notes(named, groups)
+    notes += task_notes(y, request)
     if request.seeks_groups and groups is not None and is_the_label(groups, y):
         groups = None
         roles.forget_group()

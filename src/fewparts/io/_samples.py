@@ -3,10 +3,10 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class Layout:
     classes: tuple[str, ...] = ()  # if they are text, so that new labels can be spelled alike
     exact_names: bool = False
     nominals: tuple[str, ...] = ()  # "attribute=value", in the order of each attribute's codes
+    has_amounts: bool = False  # the labels are measurements, as float64, and no classes
+    axis: tuple[float, ...] = ()  # the features' wavelengths or the like, if they are known
 
     @property
     def n_columns(self) -> int:
@@ -80,6 +82,8 @@ class Layout:
         return (
             self.n_features > 0
             and (names is None or len(names) == self.n_features)
+            and len(self.axis) in (0, self.n_features)
+            and all(map(math.isfinite, self.axis))
             and (shape is None or (len(shape) > 1 and min(shape) > 0))
             and (shape is None or math.prod(shape) == self.n_features)
             and len({j for j in others if 0 <= j < self.n_columns}) == len(others)
@@ -134,6 +138,25 @@ class Bags(Data):
     instance_ids: list[np.ndarray]  # for each bag, texts by which to find its instances
 
 
+Either = TypeVar("Either", Samples, Bags, Samples | Bags)
+
+
+def taken(data: Either, rows: Any) -> Either:
+    """These samples or bags of `data`."""
+    fields = {"X": data.X, "y": data.y, "ids": data.ids, "groups": data.groups}
+    if isinstance(data, Bags):
+        fields["instance_ids"] = data.instance_ids
+    places = np.arange(len(data.ids))[rows]
+    parts: dict[str, Any] = {
+        name: [values[i] for i in places] if isinstance(values, list) else values[rows]
+        for name, values in fields.items()
+        if values is not None
+    }
+    if isinstance(data, Samples):
+        parts["aside"] = {name: texts[rows] for name, texts in data.aside.items()}
+    return replace(data, **parts)
+
+
 @dataclass(frozen=True)
 class Request:
     """The arguments of `read_samples`, `read_bags` or `read_data`."""
@@ -153,7 +176,7 @@ class Request:
     bag: str | None = None
     keep: tuple[str, ...] = ()
     positive_if_any: bool = False
-    task: Literal["classes"] | None = None
+    task: Literal["classes", "amounts"] | None = None
     exact_names: bool = False
     wants: Literal["samples", "bags", "either", "one bag"] = "samples"
     held: Any = field(default=None, compare=False)  # data in memory, in the place of a file

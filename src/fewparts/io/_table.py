@@ -89,6 +89,7 @@ def parse_table(text: Text, request: Request) -> Rows:
         skipped=skipped,
         set_aside=set_aside,
         keys={name: cells[j] for name, j in columns.keys.items()},
+        decimal=decimal,
     )
 
 

@@ -15,6 +15,7 @@ from fewparts.io._messages import listing, quoted
 from fewparts.io._samples import Request
 
 _SPLIT = re.compile(r"[_.-]?(train|test|val)(?:ing|idation|id)?(?!ue)[_.-]?")
+_AXIS = re.compile(r"(x[ _]?)?axis|wave(length|number)?s?|wl|wn|mz|ppm|raman[ _]?shifts?")
 _NUMERIC = re.compile(r"(sparse )?(bool|u?int\d+|float\d+)")
 
 
@@ -41,6 +42,10 @@ class Variable:
     @property
     def names_bags(self) -> bool:
         return self.is_vector and names_a_bag(self.stem.removesuffix("s"))
+
+    @property
+    def names_axis(self) -> bool:
+        return self.is_vector and self.is_numeric and _AXIS.fullmatch(self.stem) is not None
 
     @property
     def folder(self) -> str:

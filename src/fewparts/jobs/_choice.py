@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 from fewparts.core.errors import InputError
 from fewparts.core.options import option
 from fewparts.jobs._run import Run
+from fewparts.jobs._shape import parse_shape
 from fewparts.jobs.job import Options
 from fewparts.models.methods import METHODS, Method, Task, methods_of
 
 if TYPE_CHECKING:
-    from fewparts.io import Bags, Samples
+    from fewparts.io import Bags, Layout, Samples
 
     MethodName = str
 else:
@@ -31,6 +32,10 @@ class Choice(Options):
     method
         By default auto. For samples: {_summaries("samples")}.
         For bags: {_summaries("bags")}.
+    shape
+        What a row is: an image of HxW or HxWxC, a spectrum, or a table's. Recognised by default.
+    balanced
+        Let every class count alike, however few samples it has.
     solver
         How samples are coded; ols by default. This and the next options turn off auto.
     n_nonzero
@@ -56,6 +61,8 @@ class Choice(Options):
     """
 
     method: MethodName | object = None  # in Python, an estimator too
+    shape: str | object = None
+    balanced: bool | None = None
     solver: Literal["ols", "omp", "mp", "lasso", "bp", "ridge"] | None = None
     n_nonzero: int | None = None
     n_atoms: int | None = None
@@ -70,11 +77,20 @@ class Choice(Options):
     ) = None
     metric: Literal["euclidean", "cosine", "inner"] | None = None
 
-    def build(self, data: "Samples | Bags", run: Run) -> Any:
-        """The unfitted classifier."""
+    def shape_of(self, layout: "Layout", reduced: bool = False) -> Any:
+        """The `shape` for an estimator or a baseline. Rows that are `reduced` lose theirs."""
+        if layout.is_bags and self.shape is not None:
+            raise InputError(f"{option('shape')} does not apply to bags; leave it out.")
+        shape = parse_shape(self.shape, layout)
+        return "auto" if reduced else shape
+
+    def build(self, data: "Samples | Bags", run: Run, reduced: bool = False) -> Any:
+        """The unfitted estimator, for rows that a step may have `reduced`."""
         from fewparts.core.checks import check_number
 
         settings = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
+        shape = self.shape_of(data.layout, reduced)
+        settings.pop("shape", None)  # the baselines and the steps have a use for it too
         task: Task = "bags" if data.layout.is_bags else "samples"
         if not isinstance(self.method, str | None):
             return self._given(settings, task)
@@ -82,10 +98,12 @@ class Choice(Options):
             if name in settings:
                 check_number(settings[name], option(name), above=0)
         # Turning repair off suits the methods that never repair, too.
-        needed = [name for name in settings if name != "robust" or self.robust]
+        needed = [name for name in settings if name not in ("robust", "balanced") or settings[name]]
         method = self._row(task, needed)
         self._check_scaling(task)
-        settings = {name: value for name, value in settings.items() if name in method.options}
+        settings = {k: v for k, v in (settings | {"shape": shape}).items() if k in method.options}
+        if settings.pop("balanced", False):
+            settings["class_weight"] = "balanced"
         if "kernel" in method.options:
             settings["kernel"] = self._kernel(method)
         return method.build(**settings, random_state=run.seed, n_jobs=run.jobs)

@@ -8,13 +8,14 @@ from fewparts.core.errors import InputError
 from fewparts.core.options import option
 from fewparts.io import Layout
 from fewparts.jobs._run import Run
+from fewparts.jobs._shape import image_shape
 
 _FORM = re.compile(r"([a-z]+)(?::([0-9]{1,9}))?(?:@([0-9]{1,9})[x×]([0-9]{1,9}))?")
 _BLIND_TO_SHAPE = ("random", "pca", "tmempr")
 
 
-def parse_features(text: str, layout: Layout, run: Run) -> Features:
-    """The unfitted step that `text` asks for, on rows that are laid out as `layout` says."""
+def parse_features(text: str, layout: Layout, run: Run, of_rows: object = None) -> Features:
+    """The unfitted step that `text` asks for, on rows of this layout and this `Shape`."""
     if layout.is_bags:
         raise InputError(f"{option('features')} does not apply to bags; leave it out.")
     found = _FORM.fullmatch(text.strip().lower())
@@ -29,9 +30,9 @@ def parse_features(text: str, layout: Layout, run: Run) -> Features:
             f"{option('features', text)}: ask for 1 to {layout.n_features} features, as the data "
             "has no more."
         )
-    shape = layout.image_shape
+    shape = of_rows if isinstance(of_rows, tuple) else layout.image_shape
     if found[3] is not None:
-        shape = _given_shape(text, int(found[3]), int(found[4]), layout)
+        shape = image_shape((int(found[3]), int(found[4])), layout, option("features", text))
     if kind == "curvelet" and shape is None:
         raise InputError(
             f"{option('features', text)} needs images; add their height and width, as in "
@@ -43,23 +44,6 @@ def parse_features(text: str, layout: Layout, run: Run) -> Features:
             f"{option('features')}."
         )
     return Features(kind=kind, n_components=count, image_shape=shape, random_state=run.seed)
-
-
-def _given_shape(text: str, height: int, width: int, layout: Layout) -> tuple[int, ...]:
-    if layout.image_shape is not None:
-        if layout.image_shape[:2] != (height, width):
-            known = "{}x{}".format(*layout.image_shape)
-            raise InputError(
-                f"{option('features', text)}: the images are {known}; leave out the shape."
-            )
-        return layout.image_shape
-    if height * width != layout.n_features:
-        raise InputError(
-            f"{option('features', text)}: {height}x{width} is {height * width} pixels, but the "
-            f"rows have {layout.n_features}; give the images' height and width."
-        )
-    # MATLAB lists pixels down the columns, so its row is the transposed image, read row by row.
-    return (width, height) if layout.matlab_rows else (height, width)
 
 
 def _square(n_features: int) -> str | None:

@@ -12,7 +12,7 @@ from fewparts.core.checks import as_dense
 from fewparts.core.errors import InputError
 from fewparts.core.options import option
 from fewparts.core.text import count
-from fewparts.io import Layout
+from fewparts.io import Layout, as_text
 from fewparts.jobs._inputs import blaming
 from fewparts.jobs._reading import Reading
 from fewparts.jobs._run import Run
@@ -48,7 +48,7 @@ def read_images(images: Any, reading: Reading, run: Run, index: ImageIndex | Non
         names = [Path(path, name).as_posix() for name in samples.ids]
     else:
         names = [path if name == path else f"{path}:{name}" for name in samples.ids]
-    labels = np.full(len(rows), "") if samples.y is None else samples.y.astype(str)
+    labels = np.full(len(rows), "") if samples.y is None else as_text(samples.y)
     return Images(stack, np.array(names), labels, samples.layout)
 
 

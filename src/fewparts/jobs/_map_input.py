@@ -188,12 +188,12 @@ class About(Options):
 
 def _groups(data: Any, table: "SampleTable | None") -> tuple["np.ndarray | None", str]:
     """By default."""
-    from fewparts.io import Samples
+    from fewparts.io import Samples, as_text
 
     if table and (name := next(filter(table.has, _GROUP_NAMES), None)):
         return table.texts(name), name
     if isinstance(data, Samples) and data.y is not None:
-        return data.y.astype(str), data.layout.label_name or "label"
+        return as_text(data.y), data.layout.label_name or "label"
     if isinstance(data, Samples) and data.groups is not None:
         return data.groups.astype(str), data.layout.group_name or "group"
     return None, ""

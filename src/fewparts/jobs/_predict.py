@@ -94,8 +94,7 @@ def predict(
 def _tasks(data: Sequence[Any], like: "Layout", reading: Reading, run: ClusterRun) -> Iterator[Any]:
     import numpy as np
 
-    from fewparts.io import read_batches
-    from fewparts.models.model import taken
+    from fewparts.io import read_batches, taken
 
     size = _BAGS_AT_ONCE if like.is_bags else _SAMPLES_AT_ONCE
     for given in data:

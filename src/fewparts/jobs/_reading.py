@@ -20,7 +20,7 @@ class Reading(Options):
     Parameters
     ----------
     label
-        The column (a name, or a number from 1) or variable with the classes.
+        The column (a name, or a number from 1) or variable with the classes or the amounts.
     bag
         The column that names each row's bag, where a bag of rows has one label.
     id
@@ -33,7 +33,7 @@ class Reading(Options):
         A column to use as a feature although it seems to be an id or bookkeeping, or to give the
         labels away; may be repeated.
     task
-        Take each number of the label for a class, although they look like amounts.
+        What a label of numbers holds; by default, as they look.
     exact_names
         Labels, groups and bags that differ by case or spaces are different, and NA is a class.
     positive_if_any
@@ -54,7 +54,7 @@ class Reading(Options):
     group: str | int | None = None
     drop: list[str | int] | None = None
     keep: list[str | int] | None = None
-    task: Literal["classes"] | None = None
+    task: Literal["classes", "amounts"] | None = None
     exact_names: bool = False
     positive_if_any: bool = False
     variable: str | None = None
@@ -85,10 +85,11 @@ class Reading(Options):
         """For training, which needs something to tell apart."""
         found = self.read(data, run)
         assert found.y is not None
-        if len(classes := set(found.y.tolist())) < 2:
+        if len(labels := set(found.y.tolist())) < 2:
+            needed = "different amounts" if found.layout.has_amounts else "classes"
             raise InputError(
                 f"{found.name}: every {'bag' if found.layout.is_bags else 'sample'} has the label "
-                f"{classes.pop()!r}, and at least two classes are needed; check {option('label')}."
+                f"{labels.pop()!r}, and at least two {needed} are needed; check {option('label')}."
             )
         return found
 

@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import clone
@@ -15,13 +15,12 @@ from fewparts.core.checks import as_matrix
 from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.io import Bags, Layout, Samples, read_data
+from fewparts.io import taken as taken
 from fewparts.models.answers import Answer, BagAnswer, Case
 from fewparts.models.methods import title_of
 from fewparts.models.protocol import AtomClassifier, Classifier, Explainer
 from fewparts.models.source import Source, bare_layout, source_of
 from fewparts.selection import REJECT_RATE, fit_in_groups, is_pipeline
-
-Data = TypeVar("Data", Samples, Bags, Samples | Bags)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -237,20 +236,6 @@ def _problem(estimator: Any) -> str | None:
 
 def takes_bags(estimator: Any) -> bool:
     return not get_tags(unchained(estimator)[0]).input_tags.two_d_array
-
-
-def taken(data: Data, rows: Any) -> Data:
-    """These samples or bags of `data`."""
-    fields = {"X": data.X, "y": data.y, "ids": data.ids, "groups": data.groups}
-    if isinstance(data, Bags):
-        fields["instance_ids"] = data.instance_ids
-    places = np.arange(len(data.ids))[rows]
-    parts: dict[str, Any] = {
-        name: [values[i] for i in places] if isinstance(values, list) else values[rows]
-        for name, values in fields.items()
-        if values is not None
-    }
-    return replace(data, **parts)
 
 
 def _steps(pipeline: Any) -> list[Any]:

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 from fewparts.core.options import option
 from fewparts.core.text import Table
-from fewparts.io import Bags, Samples
+from fewparts.io import Bags, Samples, taken
 from fewparts.jobs.results.base import Listing
 from fewparts.models.answers import MOST_CASES, Answer, Case
-from fewparts.models.model import Model, taken
+from fewparts.models.model import Model
 
 _HELD_IN_MEMORY = 2**24  # bytes of answers; more go to a temporary file
 _ALIGNED_ROWS = 100_000  # in a terminal; further rows begin a new table
