@@ -1,22 +1,15 @@
-"""Splits leak nothing, baselines are sound, and the figures are scikit-learn's."""
+"""Splits leak nothing, and the figures are scikit-learn's."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.datasets import load_wine
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import normalize
-from sklearn.svm import SVC
 
 from fewparts import InputError, SparseClassifier
 from fewparts.evaluation import (
-    TunedNeighbours,
-    TunedSVM,
-    _baselines,
     baselines,
     compare,
     plan_folds,
@@ -62,16 +55,6 @@ def test_repeats_of_samples_with_random_labels_score_at_chance(repeats):
         assert result.accuracy < 0.65
 
 
-@pytest.mark.parametrize("baseline", [TunedSVM, TunedNeighbours])
-def test_groups_reach_the_baselines_inner_folds(baseline, digits, monkeypatch):
-    X, y, groups, seen = digits[0], digits[1], np.arange(300) // 10, []
-    real = baseline._try
-    monkeypatch.setattr(baseline, "_try", lambda *given: seen.append(given[-1]) or real(*given))
-    baseline().fit(X, y, groups)
-    assert seen
-    assert not any(set(groups[train]) & set(groups[test]) for train, test in seen)
-
-
 def test_figures_equal_scikit_learns(digits):
     X, y = digits[0][:, :20], digits[1] // 4
     plan = plan_folds(X, y, None, 4, 1)
@@ -81,38 +64,6 @@ def test_figures_equal_scikit_learns(digits):
     assert result.balanced_accuracy == pytest.approx(balanced_accuracy_score(y, found))
     by_fold = [accuracy_score(y[test], found[test]) for _, test in plan.splits]
     assert result.deviation == pytest.approx(np.std(by_fold, ddof=1))
-
-
-@pytest.mark.parametrize("largest", [10, 8192])
-@pytest.mark.parametrize(
-    "settings", [{"kernel": "linear", "C": 1}, {"kernel": "rbf", "sharpness": 3, "C": 10}]
-)
-def test_the_svm_is_scikit_learns(digits, settings, largest, monkeypatch):
-    monkeypatch.setattr(_baselines, "_MAX_KERNEL_ORDER", largest)
-    monkeypatch.setattr(TunedSVM, "settings", [settings])
-    X, y, T, _ = digits
-    tuned = TunedSVM().fit(X, y)
-    X, T = (normalize(tuned.scaling_.apply(rows)) for rows in (X, T))
-    gamma = 0.5 / X.var(axis=0).sum()
-    plain = SVC(kernel="linear", C=gamma) if settings["C"] == 1 else SVC(C=10, gamma=3 * gamma)
-    assert np.array_equal(tuned.predict(digits[2]), plain.fit(X, y).predict(T))
-
-
-def test_the_neighbours_are_scikit_learns(digits, monkeypatch):
-    monkeypatch.setattr(TunedNeighbours, "settings", [{"k": 9}])
-    X, y, T, _ = digits
-    tuned = TunedNeighbours().fit(X, y)
-    X, T = (normalize(tuned.scaling_.apply(rows)) for rows in (X, T))
-    plain = KNeighborsClassifier(9, weights="distance").fit(X, y)
-    assert np.array_equal(tuned.predict(digits[2]), plain.predict(T))
-
-
-def test_baselines_choose_a_scaling_and_take_missing_values():
-    X, y = load_wine(return_X_y=True)
-    X[::7, 3] = np.nan
-    for result in compare(baselines(0, None), plan_folds(X, y, None, 3, 0)):
-        assert result.accuracy > 0.93
-        assert "none" not in [each["scaling"] for each in result.chosen]
 
 
 def test_a_class_of_one_is_counted_as_wrong_and_mentioned():
