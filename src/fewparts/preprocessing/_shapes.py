@@ -25,9 +25,10 @@ def recognised_shape(X: Matrix, shape: Any = "auto") -> Shape:
     if not _LEAST_CHANNELS <= X.shape[1] <= 2**22:
         return "table"
     rows = _some_rows(X)
-    standard = rows - rows.mean(axis=0)
-    standard *= reciprocal(np.linalg.norm(standard, axis=0))
-    return _image_shape(standard) or ("spectrum" if _are_smooth(rows, standard) else "table")
+    standard = _standard(rows)
+    # Among photographs, differences of brightness can drown all else.
+    image = _image_shape(standard) or _image_shape(_standard(rows - rows.mean(axis=1)[:, None]))
+    return image or ("spectrum" if _are_smooth(rows, standard) else "table")
 
 
 def are_counts(X: Matrix) -> bool:
@@ -62,6 +63,11 @@ def _some_rows(X: Matrix) -> np.ndarray:
     return rows / (np.abs(rows).max() or 1)
 
 
+def _standard(rows: np.ndarray) -> np.ndarray:
+    centred = rows - rows.mean(axis=0)
+    return centred * reciprocal(np.linalg.norm(centred, axis=0))
+
+
 def _correlations(standard: np.ndarray, lag: int) -> np.ndarray:
     """Of each column with the one `lag` further; NaN where either is constant."""
     products = np.einsum("ij,ij->j", standard[:, lag:], standard[:, :-lag])
@@ -86,8 +92,10 @@ def _image_shape(standard: np.ndarray) -> tuple[int, ...] | None:
     if not width or gains[width] < _LEAST_GAIN + 4 / math.sqrt(standard.size):
         return None
     if not width % 3:  # within a pixel of three colours, the steps are unlike that to the next
-        steps = [1 - _mean(_correlations(standard, 1)[phase::3]) for phase in range(3)]
-        if steps[2] > 1.3 * max(steps[:2]) or alike(3) > alike(2) + 0.02:
+        near = _correlations(standard, 1)
+        near[width - 1 :: width] = np.nan  # from the end of a line to the start of the next
+        steps = [1 - _mean(near[phase::3]) for phase in range(3)]
+        if steps[2] > 1.3 * max(steps[:2]) or alike(3) > alike(2) + 0.05:
             return n_features // width, width // 3, 3
     return (n_features // width, width) if alike(1) > alike(width // 2) else None
 
