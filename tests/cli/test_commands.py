@@ -81,7 +81,15 @@ def test_predict_equals_the_saved_model_whatever_the_column_order(run, tables):
     test.drop(columns="label").iloc[:, ::-1].to_csv("new.csv", index=False)
     assert run("predict m.fewparts new.csv -o out.csv").status == 0
     found, model, features = pd.read_csv("out.csv"), load("m.fewparts"), test.filter(like="p")
-    assert list(found) == ["id", "prediction", "probability", "known", "explanation", "repaired"]
+    assert list(found) == [
+        "id",
+        "prediction",
+        "probability",
+        "known",
+        "explanation",
+        "repaired",
+        "rival",
+    ]
     assert found["id"].tolist() == test["id"].tolist()
     assert np.array_equal(found["prediction"], model.predict(features))
     assert np.array_equal(found["known"], model.is_known(features))
@@ -167,7 +175,7 @@ def test_labels_stay_text_in_terminals_and_spreadsheets(run, monkeypatch):
     [
         ("fit infinite.csv -o out", "infinit"),
         ("fit empty.csv -o out", "empty.csv"),
-        ("fit single.csv -o out", "at least two classes"),
+        ("evaluate single.csv", "at least two classes"),
         ("fit good.csv --label kind -o out", "'kind'"),
         ("fit good.csv -o good.csv", "also an input"),
         ("fit good.csv -o out --method auto --kernel rbf", "--kernel"),
@@ -177,7 +185,7 @@ def test_labels_stay_text_in_terminals_and_spreadsheets(run, monkeypatch):
         ("fit good.csv -o out --seed -1", "--seed"),
         ("fit good.csv -o out --size big", "32x32"),
         ("fit good.csv", "with -o"),
-        ("predict m", "nothing to classify"),
+        ("predict m", "nothing to predict"),
         ("evaluate good.csv --test good.csv", "this is the training data"),
         ("evaluate good.csv --test narrow.csv", "narrow.csv"),
         ("evaluate good.csv --folds 1", "--folds"),

@@ -12,7 +12,8 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 import fewparts
 from fewparts import report
 from fewparts.evaluation import MethodScore
-from fewparts.io import read_samples
+from fewparts.io import Layout, read_samples
+from fewparts.report.pages._blocks import Form
 
 random = np.random.default_rng(0)
 CUBE = random.random((6, 7, 5))
@@ -48,6 +49,7 @@ def arguments(name):
         "eigenimages": lambda: [fitted, (6, 5)],
         "errors": lambda: [{MATHS: [(10, 0.5), (20, 0.1)]}],
         "explanation": lambda: [explanation(), IMAGES[4], IMAGES, [MATHS] * 12],
+        "importances": lambda: [[0.2, 0.8], [MATHS, "b"]],
         "instances": lambda: [[0.5, -1], [MATHS, "b"]],
         "loadings": lambda: [fitted],
         "map": lambda: [fitted.scores_, [MATHS] * 12],
@@ -196,13 +198,17 @@ def test_every_method_gets_a_curve():
 
 
 def test_flat_images_are_told_from_tables_and_spectra(digits):
+    def form(X):
+        return Form.of(X, Layout(X.shape[1])).shape
+
     photograph = load_sample_image("china.jpg").mean(axis=2)
     patches = photograph[:420, :600].reshape(21, 20, 20, 30).swapaxes(1, 2).reshape(-1, 600)
-    assert report.guess_image_shape(digits[0]) == (8, 8)
-    assert report.guess_image_shape(patches) == (20, 30)
+    assert form(digits[0]) == (8, 8)
+    assert form(patches) == (20, 30)
     noise = random.normal(size=(50, 256))
-    for X in (noise, noise.cumsum(axis=1), noise * 0, load_breast_cancer().data):
-        assert report.guess_image_shape(X) is None
+    assert form(noise.cumsum(axis=1)) == (256,)
+    for X in (noise, noise * 0, load_breast_cancer().data):
+        assert form(X) is None
 
 
 def test_results_say_what_they_are(tmp_path):

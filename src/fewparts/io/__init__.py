@@ -7,7 +7,8 @@ from fewparts.io._labels import as_text
 from fewparts.io._numpy import open_member, read_header
 from fewparts.io._read import describe_variables, read_bags, read_batches, read_data, read_samples
 from fewparts.io._sample_table import SampleTable, as_numbers, read_sample_table
-from fewparts.io._samples import Bags, Layout, Samples, taken
+from fewparts.io._samples import Bags, Layout, NoLabels, Samples, taken
+from fewparts.io._unlabelled import refuse_likely_labels
 from fewparts.io._write import StrPath, atomic_write, check_output, check_outputs, csv_text
 from fewparts.io._write_array import check_array_name, write_array, write_array_in_parts
 
@@ -16,6 +17,7 @@ __all__ = [
     "Bags",
     "Genotypes",
     "Layout",
+    "NoLabels",
     "SampleTable",
     "Samples",
     "StrPath",
@@ -39,6 +41,7 @@ __all__ = [
     "read_header",
     "read_sample_table",
     "read_samples",
+    "refuse_likely_labels",
     "taken",
     "write_array",
     "write_array_in_parts",

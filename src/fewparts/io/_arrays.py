@@ -64,7 +64,7 @@ def parse_arrays(
     if request.seeks_groups and "id" in texts:
         keys[names.get("id", "")] = texts["id"]
     if request.needs_labels and "label" not in texts:
-        raise request.error(_no_label(data, variables, is_stack))
+        raise request.error(_no_label(data, variables, is_stack), lacks_labels=True)
     if isinstance(array, np.ndarray):
         check_memory(4 * array.size, request.given)
     X = float_features(array, columns, quoted(data.name), request)

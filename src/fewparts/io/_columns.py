@@ -140,7 +140,8 @@ class Columns:
             if like:
                 self._match_positions(like, free, request)
         if request.needs_labels and "label" not in self.roles:
-            raise request.error(self._no_label(free, like))
+            has_none = not self._customary_labels(free)
+            raise request.error(self._no_label(free, like), lacks_labels=has_none)
         if idle := set(self.kept).difference(self.features):
             whose = " of the original data" if like else ""
             raise request.error(

@@ -109,7 +109,8 @@ def _class_folders(files: list[Path], request: Request) -> np.ndarray | None:
     if request.needs_labels:
         raise request.error(
             f"{misplaced[0].as_posix()} is not directly inside a class's folder; "
-            "give a folder that holds one folder of images for each class"
+            "give a folder that holds one folder of images for each class",
+            lacks_labels=all(len(file.parts) == 1 for file in files),
         )
     return None
 

@@ -28,7 +28,8 @@ def matched(data: Samples | Bags, request: Request) -> Samples | Bags:
     if request.wants not in (kind, "either"):
         raise request.error(f"it holds {kind}, where {request.wants} are needed; give those")
     if request.needs_labels and data.y is None:
-        raise request.error(f"it was read without labels; read it with {option('label')}")
+        problem = f"it was read without labels; read it with {option('label')}"
+        raise request.error(problem, lacks_labels=True)
     like, own = request.like, data.layout
     if like is None or like in (own, data.like):
         return data

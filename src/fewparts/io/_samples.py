@@ -14,6 +14,10 @@ from fewparts.core.errors import InputError
 from fewparts.core.options import option
 
 
+class NoLabels(InputError):
+    """Nothing in the data is named as its label, so it may be meant to have none."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """How training data was read, so that new data can be read the same way.
@@ -215,8 +219,8 @@ class Request:
     def path(self) -> Path:
         return Path(self.given)
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.given}: {problem}.")
+    def error(self, problem: str, *, lacks_labels: bool = False) -> InputError:
+        return (NoLabels if lacks_labels else InputError)(f"{self.given}: {problem}.")
 
     def refuse_options(self, kind: str, *names: str) -> None:
         """Ignoring an option would let the user believe that it had worked."""

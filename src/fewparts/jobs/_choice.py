@@ -25,13 +25,13 @@ def _summaries(task: Task) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Options):
-    __doc__ = f"""The classifier.
+    __doc__ = f"""The model.
 
     Parameters
     ----------
     method
-        By default auto. For samples: {_summaries("samples")}.
-        For bags: {_summaries("bags")}.
+        By default auto. For classes: {_summaries("classes")}.
+        For bags: {_summaries("bags")}. Amounts and one class have only auto.
     shape
         What a row is: an image of HxW or HxWxC, a spectrum, or a table's. Recognised by default.
     balanced
@@ -87,11 +87,12 @@ class Choice(Options):
     def build(self, data: "Samples | Bags", run: Run, reduced: bool = False) -> Any:
         """The unfitted estimator, for rows that a step may have `reduced`."""
         from fewparts.core.checks import check_number
+        from fewparts.models.model import task_for
 
         settings = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
         shape = self.shape_of(data.layout, reduced)
         settings.pop("shape", None)  # the baselines and the steps have a use for it too
-        task: Task = "bags" if data.layout.is_bags else "samples"
+        task = task_for(data)
         if not isinstance(self.method, str | None):
             return self._given(settings, task)
         for name in ("n_nonzero", "n_atoms", "alpha", "degree", "gamma"):
@@ -109,21 +110,30 @@ class Choice(Options):
         return method.build(**settings, random_state=run.seed, n_jobs=run.jobs)
 
     def _given(self, settings: dict[str, Any], task: Task) -> Any:
-        from fewparts.models.model import explains, takes_bags
+        from fewparts.models.model import explains, task_of
 
         if settings:
             raise InputError(f"set {option(next(iter(settings)))} on the estimator itself.")
         if not explains(self.method):
             raise InputError(
-                f"{option('method')} takes a name, or a classifier that explains its answers, "
+                f"{option('method')} takes a name, or an estimator that explains its answers, "
                 f"behind our steps alone; evaluate takes any other as {option('estimators')}."
             )
-        if takes_bags(self.method) != (task == "bags"):
+        if task_of(self.method) != task:
             raise InputError(f"the data are {task}, which this estimator does not take.")
         return self.method
 
     def _row(self, task: Task, needed: list[str]) -> Method:
         methods = methods_of(task)
+        if task in ("amounts", "one class"):
+            odd = [name for name in needed if name not in methods["auto"].options]
+            if odd or self.method not in (None, *methods):
+                asked = option(odd[0]) if odd else option("method", self.method)
+                remedy = option("task", "classes") if task == "amounts" else option("label")
+                raise InputError(
+                    f"{asked} is for telling classes apart, but the data are {task}; leave it "
+                    f"out, or give {remedy}."
+                )
         if self.method is not None and self.method not in methods:
             remedy = f"name their column with {option('bag')}"
             if task == "bags":
@@ -133,15 +143,15 @@ class Choice(Options):
                 )
             negation = "not " * (task == "bags")
             raise InputError(f"{option('method', self.method)} is {negation}for bags; {remedy}.")
-        if task == "samples" and self.metric:
+        if task == "classes" and self.metric:
             raise InputError(
                 f"{option('metric', self.metric)} is for bags; name their column with "
                 f"{option('bag')}."
             )
         # Any setting turns tuning off, but only a name leaves the default's family.
-        default, untuned = list(methods.values())[:2]
+        default, *others = methods.values()
         if self.method is None:
-            method = default if task == "bags" or set(needed) <= set(default.options) else untuned
+            method = default if task == "bags" or set(needed) <= set(default.options) else others[0]
         else:
             method = methods[str(self.method)]
         for name in (name for name in needed if name not in method.options):
@@ -150,7 +160,7 @@ class Choice(Options):
                 taker = next((x.name for x in methods.values() if name in x.options), None)
             if taker:
                 problem = f"{option(name)} would have no effect; add {option('method', taker)}"
-            elif method is default and task == "samples":
+            elif method is default and task == "classes":
                 problem = (
                     f"{chosen} chooses its own settings; leave out either it or {option(name)}"
                 )
@@ -162,11 +172,10 @@ class Choice(Options):
         return method
 
     def _check_scaling(self, task: Task) -> None:
-        scalings = import_module(
-            f"fewparts.{'bags' if task == 'bags' else 'preprocessing'}"
-        ).SCALINGS
+        noun, folder = ("bags", "bags") if task == "bags" else ("samples", "preprocessing")
+        scalings = import_module(f"fewparts.{folder}").SCALINGS
         if self.scaling not in (None, *scalings):
-            raise InputError(f"{option('scaling')} for {task} is one of {', '.join(scalings)}.")
+            raise InputError(f"{option('scaling')} for {noun} is one of {', '.join(scalings)}.")
 
     def _kernel(self, method: Method) -> str:
         """As given, or as its parameters imply."""

@@ -55,12 +55,11 @@ def _of_saved(name: str, saved: Any) -> "Result":
 
         return stored_array(name, saved)
     if role == "classifier":
-        from fewparts.jobs.results.classifier import ModelContents
+        from fewparts.jobs.results.training import ModelContents
         from fewparts.models.model import Model, explains
 
         if explains(saved):
-            model = Model.of(saved)
-            return ModelContents(name, model, model.estimator.held_out_)
+            return ModelContents(name, Model.of(saved))
     return SavedContents(name, saved)
 
 

@@ -27,17 +27,19 @@ def predict(
     *data: Given,
     output: str | None = None,
     reject_rate: float = 0.05,
+    coverage: float | None = None,
+    by_group: bool = False,
     parts: int = 3,
     no_robust: bool = False,
     reading: Reading = Reading(),
     run: ClusterRun = ClusterRun(),
 ) -> "Predictions":
-    """Classify new samples, and say why.
+    """Answer new samples with a class or an amount, and say why.
 
-    Gives each sample's id, prediction, probability, whether it is known (like the training
-    samples at all), the training samples that weigh most in it, and whether it was corrupted
-    and had to be repaired. For a bag, it gives the instance that decided. Prints a table in a
-    terminal, and CSV elsewhere.
+    Gives each sample's id, prediction, probability or interval, whether it is known (like the
+    training samples at all), and the training samples that speak most for the answer. For a
+    class it adds any repair and the rival, and for a bag the instance that decided. A model of
+    one class only tells what is known. Prints a table in a terminal, and CSV elsewhere.
 
     Example: fewparts predict faces.fewparts visitor.png
 
@@ -51,6 +53,10 @@ def predict(
         Write the results to this CSV file.
     reject_rate
         The share of samples from known classes that may be called unknown.
+    coverage
+        The share of true amounts that the intervals are to hold; 0.9 by default.
+    by_group
+        Give one answer for each group, such as a specimen's replicates, from the mean of its rows.
     parts
         How many training samples, or instances of a bag, each explanation lists.
     no_robust
@@ -60,38 +66,49 @@ def predict(
     from fewparts.core.cluster import distributed_map
     from fewparts.jobs._inputs import made_by, name_of, opened
     from fewparts.jobs.results.predictions import Batch, Predictions
+    from fewparts.models.answers import COVERAGE
     from fewparts.models.model import Model, explains
 
     if not data:
-        raise InputError("there is nothing to classify; give the new data after the model.")
+        raise InputError("there is nothing to predict; give the new data after the model.")
     check_number(reject_rate, option("reject_rate"), above=0, below=1)
     check_count(parts, option("parts"))
     run.will_write(output, inputs=[model, *data, *reading.files()])
     found = opened(model)
     found = Model.of(found if explains(found) else made_by("fit", model, "classifier"))
+    if coverage is not None:
+        check_number(coverage, option("coverage"), above=0, below=1)
+        if found.task != "amounts":
+            raise InputError(f"{option('coverage')} is for a model of amounts; leave it out.")
+    if by_group and found.task == "bags":
+        raise InputError(f"{option('by_group')} is not for bags, which get one answer each.")
     settings = {"n_jobs": None if run.scheduler else run.jobs}
-    classifier = found.for_answering(**settings, **({"robust": False} if no_robust else {}))
-    result = Predictions(list(map(name_of, data)), classifier, parts, reject_rate, output)
-
+    fitted = found.for_answering(**settings, **({"robust": False} if no_robust else {}))
+    coverage, names = coverage or COVERAGE, list(map(name_of, data))
+    result = Predictions(names, fitted, parts, reject_rate, output, coverage, by_group)
     result.align_with(*data)
 
     def answer(samples: Any) -> "Batch":
-        return Batch.of(samples, classifier.answers(samples, parts, reject_rate))
+        odds = fitted.fitted.predict_proba(samples.X) if by_group and fitted.classes else None
+        return Batch.of(samples, fitted.answers(samples, parts, reject_rate, coverage), odds)
 
-    tasks = _tasks(data, classifier.layout, reading, run)
+    tasks = _tasks(data, fitted.layout, reading, by_group, run)
     first = next(tasks)  # a file that cannot be read is found before anything starts
     with run.working(), closing(distributed_map(answer, chain([first], tasks))) as batches:
         for batch in batches:
             result.add(batch)
+    result.finish()
     run.tell(str(result.tally))
-    if hint := result.tally.spelling_hint(classifier.estimator.classes_.tolist()):
+    if hint := result.tally.spelling_hint(fitted.classes):
         run.warn(hint)
     if output is not None:
         result.to_csv(output)
     return result
 
 
-def _tasks(data: Sequence[Any], like: "Layout", reading: Reading, run: ClusterRun) -> Iterator[Any]:
+def _tasks(
+    data: Sequence[Any], like: "Layout", reading: Reading, by_group: bool, run: ClusterRun
+) -> Iterator[Any]:
     import numpy as np
 
     from fewparts.io import read_batches, taken
@@ -103,10 +120,16 @@ def _tasks(data: Sequence[Any], like: "Layout", reading: Reading, run: ClusterRu
             assert batch is not None
             if later is None and len(data) <= _MOST_SUMMARIES:
                 run.note(batch.summary)
-            if len(data) > 1:  # two files may number their rows alike
-                name, ids = batch.name, batch.ids
-                batch = replace(
-                    batch, ids=np.where(ids == name, ids, np.strings.add(f"{name}:", ids))
+            if by_group and batch.groups is None:
+                raise InputError(
+                    f"{batch.name}: {option('by_group')} needs a group for every sample; name "
+                    f"their column with {option('group')}."
                 )
+            if len(data) > 1:  # two files may number their rows, and their groups, alike
+                name, ids, groups = batch.name, batch.ids, batch.groups
+                ids = np.where(ids == name, ids, np.strings.add(f"{name}:", ids))
+                if groups is not None:
+                    groups = np.strings.add(f"{name}:", groups.astype(str))
+                batch = replace(batch, ids=ids, groups=groups)
             for start in range(0, len(batch.ids), size):
                 yield taken(batch, slice(start, start + size))

@@ -83,15 +83,24 @@ class Reading(Options):
 
     def read_labelled(self, data: Any, run: Run) -> "Samples | Bags":
         """For training, which needs something to tell apart."""
-        found = self.read(data, run)
-        assert found.y is not None
-        if len(labels := set(found.y.tolist())) < 2:
-            needed = "different amounts" if found.layout.has_amounts else "classes"
-            raise InputError(
-                f"{found.name}: every {'bag' if found.layout.is_bags else 'sample'} has the label "
-                f"{labels.pop()!r}, and at least two {needed} are needed; check {option('label')}."
-            )
-        return found
+        return _with_several_labels(self.read(data, run))
+
+    def read_to_fit(self, data: Any, run: Run) -> "Samples | Bags":
+        """As `read_labelled`, but samples may be of one class, or have no labels."""
+        from fewparts.io import NoLabels, Samples, refuse_likely_labels
+
+        try:
+            found = self.read(data, run)
+        except NoLabels as lack:
+            if self.task or self.bag:
+                raise
+            found = self.read(data, None, labels="optional")
+            if not isinstance(found, Samples):
+                raise lack from None
+            refuse_likely_labels(found)
+            run.note(found.summary)
+        could_be_one = not (found.layout.is_bags or found.layout.has_amounts)
+        return found if could_be_one else _with_several_labels(found)
 
     def read_samples(self, data: Any, run: Run, **more: Any) -> "Samples":
         """For a job that has no use for bags, and needs no labels."""
@@ -124,3 +133,14 @@ class Reading(Options):
         """What may name further input files."""
         names = [str(name) for name in (self.label, self.bag, self.id, self.group) if name]
         return [*names, *filter(None, [str(self.label).rpartition(":")[0]])]  # of TABLE:COLUMN
+
+
+def _with_several_labels(found: "Samples | Bags") -> "Samples | Bags":
+    assert found.y is not None
+    if len(labels := set(found.y.tolist())) < 2:
+        needed = "different amounts" if found.layout.has_amounts else "classes"
+        raise InputError(
+            f"{found.name}: every {'bag' if found.layout.is_bags else 'sample'} has the label "
+            f"{labels.pop()!r}, and at least two {needed} are needed; check {option('label')}."
+        )
+    return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal
 
-Task = Literal["samples", "bags"]
+Task = Literal["classes", "amounts", "one class", "bags"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,10 +14,11 @@ class Method:
     task: Task
     summary: str  # for the help, after the name
     module: str  # under fewparts
-    class_name: str  # of a `Classifier`
+    class_name: str  # of an `Explainer`
     kind: str  # of its saved files
     packer: str  # the module under store whose KINDS has that kind
     options: tuple[str, ...]  # the parameters that a job may set
+    weighs_features: bool = False  # it has `feature_importances_`
     preset: Mapping[str, Any] = field(default_factory=dict)
 
     def build(self, **parameters: Any) -> Any:
@@ -29,7 +30,7 @@ def _sparse(name: str, summary: str, **preset: Any) -> Method:
     coding = ("solver", "n_nonzero", "alpha", "positive", "robust", "scaling")
     return Method(
         name=name,
-        task="samples",
+        task="classes",
         summary=summary,
         module="classify",
         class_name="SparseClassifier",
@@ -54,11 +55,11 @@ def _of_bags(name: str, summary: str, *options: str) -> Method:
     )
 
 
-#: A task's first is its default. Of samples, the second is that with its settings given by hand.
+#: A task's first is its default. Of classes, the second is that with its settings given by hand.
 METHODS = [
     Method(
         name="auto",
-        task="samples",
+        task="classes",
         summary="tunes itself",
         module="classify",
         class_name="SparseClassifierCV",
@@ -70,7 +71,7 @@ METHODS = [
     _sparse("ksrc", "has a kernel", kernel="rbf"),
     Method(
         name="dictionary",
-        task="samples",
+        task="classes",
         summary="is small",
         module="classify.learned",
         class_name="DictionaryClassifier",

@@ -1,8 +1,9 @@
-"""`Model`: a fitted classifier with its steps, its input's schema and its training ids."""
+"""`Model`: a fitted estimator with its steps, its input's schema and its training ids."""
 
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
+from math import isnan
 from typing import Any, cast
 
 import numpy as np
@@ -16,16 +17,27 @@ from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.io import Bags, Layout, Samples, read_data
 from fewparts.io import taken as taken
-from fewparts.models.answers import Answer, BagAnswer, Case
-from fewparts.models.methods import title_of
-from fewparts.models.protocol import AtomClassifier, Classifier, Explainer
+from fewparts.models.answers import (
+    COVERAGE,
+    AmountAnswer,
+    Answer,
+    BagAnswer,
+    Case,
+    ClassAnswer,
+    NoveltyAnswer,
+    Rival,
+)
+from fewparts.models.methods import METHODS, Task, title_of
+from fewparts.models.protocol import Explainer, HasAtoms
 from fewparts.models.source import Source, bare_layout, source_of
 from fewparts.selection import REJECT_RATE, fit_in_groups, is_pipeline
+
+_SOME_ATOMS = 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A classifier that knows how its training data was read, as one from ``fewparts fit`` does.
+    """An estimator that knows how its training data was read, as one from ``fewparts fit`` does.
 
     Make one with `Model.fit` or `Model.of`. `save` and `jobs.predict` take it.
 
@@ -34,17 +46,17 @@ class Model:
     layout : Layout
         The input's schema: the features' names, the images' shape, and the roles of columns.
     steps : list of transformers
-    estimator : classifier
+    estimator : classifier, regressor or detector
         What the steps lead to.
     ids : array of str
         Of the training samples, if explanations name them.
     fitted : estimator
-        The steps and the estimator as one scikit-learn classifier, which is what `load` gives.
+        The steps and the estimator as one scikit-learn estimator, which is what `load` gives.
     """
 
     layout: Layout
     steps: list[Any]
-    estimator: Classifier
+    estimator: Any  # as `protocol` has it for the `task`
     ids: np.ndarray
     fitted: Any
 
@@ -52,11 +64,18 @@ class Model:
     def fit(cls, estimator: Any, data: Samples | Bags) -> "Model":
         """Train a clone of `estimator` on what a reader returned, with its labels and groups.
 
-        It is one of fewparts' classifiers: alone, in `WithFeatures`, or behind its steps.
+        It is one of fewparts' estimators: alone, in `WithFeatures`, or behind its steps.
         """
         _check_explains(estimator)
-        if not isinstance(data, Samples | Bags) or data.y is None:
+        task = task_of(estimator)
+        if not isinstance(data, Samples | Bags) or (data.y is None and task != "one class"):
             raise InputError("Model.fit takes labelled data from read_samples or read_bags.")
+        if data.layout.has_amounts != (task == "amounts") or (
+            task == "one class" and task_for(data) != task
+        ):
+            raise InputError(
+                f"{data.name}: it holds {task_for(data)}, but the estimator is for {task}."
+            )
         fitted = clone(estimator)
         if is_pipeline(fitted):  # frames made of bare rows would have made-up names
             fitted.set_output(transform="default")
@@ -70,24 +89,27 @@ class Model:
 
     @classmethod
     def of(cls, fitted: Any, source: Source | None = None) -> "Model":
-        """Of a classifier that is fitted already, such as one from `load`."""
+        """Of an estimator that is fitted already, such as one from `load`."""
         _check_explains(fitted := fitted.fitted if isinstance(fitted, Model) else fitted)
         check_is_fitted(fitted)
         (*steps, estimator), (first, last) = unchained(fitted), _ends(fitted)
         if source is None:
             entering, leaving = (source_of(end) or Source(None) for end in (first, last))
             source = Source(entering.layout, leaving.ids)
+        classes = getattr(estimator, "classes_", np.empty(0))
         layout = source.layout or bare_layout(
             first,
-            text_labels=estimator.classes_.dtype.kind in "UO",
+            text_labels=classes.dtype.kind in "UO",
             is_bags=takes_bags(fitted),
+            has_amounts=task_of(fitted) == "amounts",
         )
-        if layout.text_labels:
-            layout = replace(layout, classes=tuple(map(str, estimator.classes_)))
+        if layout.text_labels and len(classes):
+            layout = replace(layout, classes=tuple(map(str, classes)))
+        model = cls(layout, steps, estimator, source.ids, fitted)
         is_named = len(source.ids) > 0 and estimator.describe().parts == "samples"
-        if is_named and len(source.ids) != estimator.class_counts_.sum():
+        if is_named and len(source.ids) != model.n_samples:
             raise InputError("The ids are not those of the samples that the model was fitted on.")
-        return cls(layout, steps, estimator, source.ids, fitted)
+        return model
 
     def __repr__(self) -> str:
         steps = "".join(f"{type(step).__name__} → " for step in self.steps)
@@ -98,11 +120,36 @@ class Model:
         return title_of(self.estimator)
 
     @property
+    def task(self) -> Task:
+        return task_of(self.fitted)
+
+    @property
+    def classes(self) -> list[Any]:
+        """Empty unless it is a classifier."""
+        return list(getattr(self.estimator, "classes_", np.empty(0)).tolist())
+
+    @property
+    def n_samples(self) -> int:
+        """That it was trained on."""
+        estimator = self.estimator
+        return int(estimator.class_counts_.sum() if self.classes else estimator.n_samples_)
+
+    @property
+    def shape(self) -> Any:
+        """The `Shape` that it takes its input to have, or "auto" if it has no opinion."""
+        return "auto" if self.steps else getattr(self.estimator, "shape_", "auto")
+
+    @property
+    def importances(self) -> np.ndarray | None:
+        """Of the input's features. None if it has none, or only of those that steps make."""
+        return None if self.steps else getattr(self.estimator, "feature_importances_", None)
+
+    @property
     def saved_form(self) -> Any:
         return self.fitted
 
     def predict(self, data: Any) -> np.ndarray:
-        """The classes of a file, a DataFrame or the like, matched to the training data."""
+        """The predictions for a file, a DataFrame or the like, matched to the training data."""
         X = read_data(data, like=self.layout, labels="optional").X
         return self.for_answering().fitted.predict(X)
 
@@ -126,38 +173,61 @@ class Model:
         return replace(self, steps=steps, estimator=estimator, fitted=fitted)
 
     def answers(
-        self, data: Samples | Bags, n_parts: int = 3, reject_rate: float = REJECT_RATE
+        self,
+        data: Samples | Bags,
+        n_parts: int = 3,
+        reject_rate: float = REJECT_RATE,
+        coverage: float = COVERAGE,
     ) -> list[Answer]:
         """For data that was read ``like=layout``."""
-        explanations = self._explain(data, n_parts, reject_rate)
-        return self._as_answers(data, explanations)
+        return self._as_answers(data, self._explain(data, n_parts, reject_rate, coverage))
 
-    def cases(self, data: Samples | Bags, n_parts: int, reject_rate: float) -> list[Case]:
-        explanations, cases = self._explain(data, n_parts, reject_rate), []
-        labels = [None] * len(data.ids) if data.y is None else data.y.tolist()
-        for i, answer in enumerate(self._as_answers(data, explanations)):
-            shown: Any
+    def cases(
+        self, data: Samples | Bags, n_parts: int, reject_rate: float, coverage: float = COVERAGE
+    ) -> list[Case]:
+        explanations, cases = self._explain(data, n_parts, reject_rate, coverage), []
+        found = zip(
+            self._as_answers(data, explanations), labels_of(data), explanations, strict=True
+        )
+        for i, said in enumerate(found):
             if isinstance(data, Bags):
-                shown = data.X[i], None, data.instance_ids[i]
+                cases.append(Case(*said, data.X[i], instance_ids=data.instance_ids[i]))
             else:
-                shown = data.X[[i]], self.atom_rows(explanations[i].indices), None
-            cases.append(Case(answer, labels[i], explanations[i], *shown))
+                cases.append(Case(*said, data.X[[i]], *self._rows_behind(explanations[i])))
         return cases
 
     @property
     def atom_labels(self) -> np.ndarray:
-        """Empty if it has no atoms that are like its input."""
+        """Empty if it has no atoms that are like its input. Of one class, they are empty texts."""
         if self.steps or self.estimator.describe().parts == "instances":
             return np.empty(0)
-        return cast(AtomClassifier, self.estimator).atom_labels_
+        return (
+            np.full(self.n_samples, "") if self.task == "one class" else self.estimator.atom_labels_
+        )
 
     def atom_rows(self, indices: np.ndarray) -> Any:
         """These atoms like the rows that the model is given, or None."""
         if not len(self.atom_labels):
             return None
-        return cast(AtomClassifier, self.estimator).atom_rows(indices)
+        return cast(HasAtoms, self.estimator).atom_rows(indices)
 
-    def _explain(self, data: Samples | Bags, n_parts: int, reject_rate: float) -> list[Any]:
+    def some_atom_rows(self, label: Any = None) -> Any:
+        """A few from all over, or from all over one class; or None."""
+        labels = self.atom_labels
+        atoms = np.arange(len(labels)) if label is None else np.flatnonzero(labels == label)
+        return self.atom_rows(atoms[:: len(atoms) // _SOME_ATOMS + 1])
+
+    def _rows_behind(self, why: Any) -> tuple[Any, Any, Any]:
+        """Of an explanation's parts, of its rival, and of the nearest class."""
+        parts, rival = self.atom_rows(why.indices), getattr(why, "rival_index", None)
+        if self.task == "amounts":
+            return parts, None, None
+        rival_row = None if rival is None else self.atom_rows(np.array([rival]))
+        return parts, rival_row, self.some_atom_rows(why.prediction if self.classes else None)
+
+    def _explain(
+        self, data: Samples | Bags, n_parts: int, reject_rate: float, coverage: float
+    ) -> list[Any]:
         fitted, X = self.fitted, cast(Any, data.X)
         while is_pipeline(fitted):  # which passes on no explanations
             *steps, fitted = _steps(fitted)
@@ -165,10 +235,11 @@ class Model:
                 X = as_matrix(step.transform(X), "X")
         if get_tags(self.estimator).input_tags.pairwise and (X != X).sum():
             raise InputError(f"{data.name}: kernel values are missing; fill them in.")
-        return list(fitted.explain(X, n_parts=n_parts, reject_rate=reject_rate))
+        more = {"coverage": coverage} if self.task == "amounts" else {}
+        return list(fitted.explain(X, n_parts=n_parts, reject_rate=reject_rate, **more))
 
     def _as_answers(self, data: Samples | Bags, explanations: list[Any]) -> list[Answer]:
-        parts, answers = self.estimator.describe().parts, list[Answer]()
+        parts, task = self.estimator.describe().parts, self.task
 
         @cache
         def name_of(part: int) -> str:
@@ -176,24 +247,52 @@ class Model:
                 return f"atom {part + 1}"
             return str(self.ids[part] if len(self.ids) else part + 1)
 
-        for i, (name, why) in enumerate(zip(data.ids.tolist(), explanations, strict=True)):
-            verdict, places = (
-                (name, why.prediction, why.probability, why.known),
-                why.indices.tolist(),
-            )
+        def answer(i: int, name: str, why: Any) -> Answer:
+            places = why.indices.tolist()
             if parts == "instances":
-                ids, scores = cast(Bags, data).instance_ids[i], why.scores
-                strongest = [(str(ids[k]), k, scores[k].item()) for k in places]
-                answers.append(BagAnswer(*verdict, strongest))
-                continue
-            heaviest = list(
-                zip(map(name_of, places), why.labels.tolist(), why.weights.tolist(), strict=True)
-            )
+                ids = cast(Bags, data).instance_ids[i]
+                strongest = [(str(ids[k]), k, why.scores[k].item()) for k in places]
+                return BagAnswer(name, why.known, strongest, why.prediction, why.probability)
+            labels = [None] * len(places) if task == "one class" else why.labels.tolist()
+            found = zip(map(name_of, places), labels, why.weights.tolist(), strict=True)
+            shared = name, why.known, list(found)
+            if task == "one class":
+                return NoveltyAnswer(*shared, why.p_value)
+            if task == "amounts":
+                return AmountAnswer(*shared, why.prediction, why.low, why.high)
             # Behind a step, the distrusted features are not the file's.
             is_named = why.distrusted is not None and not self.steps
             distrusted = tuple((why.distrusted + 1).tolist()) if is_named else ()
-            answers.append(Answer(*verdict, heaviest, why.repaired is not None, distrusted))
-        return answers
+            rival = None
+            if getattr(why, "rival", None) is not None:
+                speaker = None if why.rival_index is None else name_of(why.rival_index)
+                rival = Rival(why.rival, why.rival_probability, speaker)
+            repair = why.repaired is not None, distrusted
+            return ClassAnswer(*shared, why.prediction, why.probability, *repair, rival)
+
+        return list(map(answer, range(len(explanations)), data.ids.tolist(), explanations))
+
+
+def labels_of(data: Samples | Bags) -> list[Any]:
+    """None for each sample that has none."""
+    if data.y is None:
+        return [None] * len(data.ids)
+    labels: list[Any] = data.y.tolist()
+    return [None if isnan(x) else x for x in labels] if data.layout.has_amounts else labels
+
+
+def task_for(data: Samples | Bags) -> Task:
+    """What there is to learn from it."""
+    if data.layout.is_bags or data.layout.has_amounts:
+        return "bags" if data.layout.is_bags else "amounts"
+    return "one class" if data.y is None or (data.y == data.y[0]).all() else "classes"
+
+
+def task_of(estimator: Any) -> Task:
+    """What it can learn."""
+    tasks: dict[str | None, Task] = {"regressor": "amounts", "outlier_detector": "one class"}
+    kind = get_tags(unchained(estimator)[-1]).estimator_type
+    return "bags" if takes_bags(estimator) else tasks.get(kind, "classes")
 
 
 def unchained(estimator: Any) -> list[Any]:
@@ -223,7 +322,7 @@ def _problem(estimator: Any) -> str | None:
     if not is_pipeline(estimator):
         name = type(estimator).__name__
         is_fit = issubclass(type(estimator), Explainer)
-        return None if is_fit else f"{name} is no classifier that can explain its answers."
+        return None if is_fit else f"{name} is no estimator that can explain its answers."
     *steps, last = _steps(estimator)
     for step in (part for each in steps for part in unchained(each)):
         if not type(step).__module__.startswith("fewparts."):
@@ -232,6 +331,11 @@ def _problem(estimator: Any) -> str | None:
                 "behind it might overrate itself; put it in WithFeatures, which hides them."
             )
     return _problem(last)
+
+
+def weighs_features(estimator: Any) -> bool:
+    """Whether its `Model` will have `importances`."""
+    return any(x.weighs_features and x.class_name == type(estimator).__name__ for x in METHODS)
 
 
 def takes_bags(estimator: Any) -> bool:

@@ -22,9 +22,10 @@ from fewparts.report._components import (
 from fewparts.report._curves import Curves, draw_curves
 from fewparts.report._explanations import draw_explanation, draw_instances, draw_matches
 from fewparts.report._files import check_image, save_figure
+from fewparts.report._importances import draw_importances
 from fewparts.report._map import draw_map
 from fewparts.report._page import Block, Card, Chart, Page, Table, is_saved_page
-from fewparts.report._pictures import Picture, draw_pictures, guess_image_shape
+from fewparts.report._pictures import Picture, draw_pictures
 
 __all__ = [
     "Block",
@@ -44,6 +45,7 @@ __all__ = [
     "draw_eigenimages",
     "draw_errors",
     "draw_explanation",
+    "draw_importances",
     "draw_instances",
     "draw_loadings",
     "draw_map",
@@ -56,7 +58,6 @@ __all__ = [
     "draw_roc",
     "draw_scree",
     "draw_shares",
-    "guess_image_shape",
     "is_saved_page",
     "save_figure",
     "window_of",

@@ -1,6 +1,5 @@
 """Why an answer was given: the samples that rebuild a query, its matches, a bag's instances."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,13 +8,12 @@ from fewparts.core.checks import as_dense
 from fewparts.core.errors import InputError
 from fewparts.core.text import printable
 from fewparts.report._pictures import Picture, draw_pictures
-from fewparts.report._style import COLOURS, LITERAL, canvas, legend, told_apart
+from fewparts.report._style import COLOURS, LITERAL, along, canvas, canvases, legend, told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from fewparts.classify import Explanation
     from fewparts.retrieval import ImageIndex
 
 _MOST_ACROSS = 5
@@ -23,39 +21,59 @@ _MOST_BARS = 8
 
 
 def draw_explanation(
-    why: "Explanation",
+    why: Any,
     query: Any,
     samples: Any,
     names: Any = None,
     *,
     n_parts: int = 3,
+    axis: Any = None,
+    class_rows: Any = None,
     ax: "Axes | None" = None,
 ) -> "Figure":
-    """A query, any repair of it, and the training samples that weigh most in it.
+    """A query, any repair of it, the training samples that speak most for its answer, and a rival.
 
     Parameters
     ----------
     why
-        From a classifier's `explain`.
+        From the `explain` of a classifier, a regressor or a detector.
     query
         An image in its own shape; or a flat row, which is drawn as a curve.
     samples, names
-        The training samples, and what to call them. Only ``why.indices`` are looked up.
+        The training samples, and what to call them. Only those that `why` names are looked up.
+    axis
+        The wavelengths of a curve.
+    class_rows
+        Samples of the nearest class. A curve's difference from them is drawn below it, unless
+        `ax` is given.
     """
     query, samples, names = _as_array(query), _by_place(samples), _by_place(names)
     query = query[0] if query.shape == (1, query.size) else query  # as `explain` was given it
-    found = zip(why.indices[:n_parts], why.labels, why.weights, strict=False)
-    pictures = [Picture(query, "Query", is_framed=True)]
-    if why.repaired is not None and why.repaired.size == query.size:
-        pictures.append(Picture(why.repaired.reshape(query.shape), "Repaired"))
-    for index, label, weight in found:
+
+    def picture(index: int, title: str, label: str) -> Picture:
         name = f"sample {index + 1}" if names is None else names[index]
-        caption = f"{printable(f'class {label}')}\n{printable(str(name))}"
-        pixels = _as_array(samples[index]).reshape(query.shape)
-        pictures.append(Picture(pixels, f"{weight:+.2f}", caption))
+        caption = "\n".join(printable(str(line)) for line in (label, name) if line != "")
+        return Picture(_as_array(samples[index]).reshape(query.shape), title, caption)
+
+    pictures, rival = [Picture(query, "Query", is_framed=True)], None
+    if (repaired := getattr(why, "repaired", None)) is not None and repaired.size == query.size:
+        pictures.append(Picture(repaired.reshape(query.shape), "Repaired"))
+    for k, index in enumerate(why.indices[:n_parts]):
+        pictures.append(picture(index, f"{why.weights[k]:+.2f}", _label_of(why, k)))
+    if getattr(why, "rival_index", None) is not None:
+        rival = picture(
+            why.rival_index, f"Rival, {why.rival_probability:.1%}", f"class {why.rival}"
+        )
     if query.ndim > 1:
-        return draw_pictures([*pictures, *[None] * (1 + n_parts - len(pictures))], ax=ax)
-    return _draw_profiles(pictures, ax)
+        gaps = [None] * (1 + n_parts - len(pictures))
+        return draw_pictures([*pictures, *gaps, *[rival] * hasattr(why, "rival_index")], ax=ax)
+    return _draw_profiles(pictures, rival, axis, None if ax else class_rows, ax)
+
+
+def _label_of(why: Any, part: int) -> str:
+    if not hasattr(why, "labels"):
+        return ""
+    return f"amount {why.labels[part]:.7g}" if hasattr(why, "low") else f"class {why.labels[part]}"
 
 
 def _as_array(values: Any) -> np.ndarray:
@@ -67,28 +85,41 @@ def _by_place(values: Any) -> Any:
     return values.tocsr() if hasattr(values, "tocsr") else getattr(values, "iloc", values)
 
 
-def _draw_profiles(curves: Sequence[Picture], ax: "Axes | None") -> "Figure":
-    """Each at one length and mean, since the classifier too compares their shapes."""
-    figure, ax = canvas(ax, 5.2, 2.9)
+def _draw_profiles(
+    curves: list[Picture], rival: Picture | None, axis: Any, class_rows: Any, ax: "Axes | None"
+) -> "Figure":
+    """Each at one spread and mean, since the estimators too compare their shapes."""
+    heights = [2] if class_rows is None else [2, 1.2]
+    grid = {"nrows": len(heights), "height_ratios": heights, "sharex": True}
+    figure, panels = canvases(ax, (5.2, 0.9 + sum(heights)), **grid)
+    ax, x = panels[0], along(panels[-1], axis, len(curves[0].pixels))
+    curves = [*curves, rival] if rival else curves
     texts = [text for curve in curves for text in curve.name.splitlines()]
     short, lines = dict(zip(texts, told_apart(texts, 24), strict=True)), {}
     for place, curve in enumerate(curves):
-        values = np.array(curve.pixels, float)
-        if (is_known := np.isfinite(values)).any():
-            values -= values[is_known].mean()
-            values /= np.abs(values[is_known]).max() or 1
-            values /= values[is_known].std() or 1
+        style: dict[str, Any] = {"color": COLOURS[place % len(COLOURS)], "lw": 1 if place else 2}
+        style |= {"color": "#888888", "ls": "--"} if curve is rival else {}
         name = ", ".join(short[text] for text in curve.name.splitlines())
-        (lines[f"{curve.title}  {name}".strip()],) = ax.plot(
-            np.arange(len(values)) + 1,
-            values,
-            color=COLOURS[place % len(COLOURS)],
-            lw=1 if place else 2,
-        )
-    ax.set(xlabel="Feature", yticks=[])
+        (lines[f"{curve.title}  {name}".strip()],) = ax.plot(x, _standard(curve.pixels), **style)
+    ax.set_yticks([])
     ax.spines["left"].set_visible(False)
     legend(ax, lines, loc="lower left", bbox_to_anchor=(0, 1))
+    if class_rows is not None:
+        rows = np.ma.masked_invalid([*map(_standard, _as_array(class_rows))])
+        band = 2 * rows.std(axis=0)
+        panels[1].fill_between(x, -band, band, color=COLOURS[6], alpha=0.3, lw=0)
+        panels[1].plot(x, _standard(curves[0].pixels) - rows.mean(axis=0), color=COLOURS[0], lw=1)
+        panels[1].set_ylabel("Less the class", size="small")
     return figure
+
+
+def _standard(curve: np.ndarray) -> np.ndarray:
+    values = np.array(curve, float)
+    if (is_known := np.isfinite(values)).any():
+        values -= values[is_known].mean()
+        values /= np.abs(values[is_known]).max() or 1
+        values /= values[is_known].std() or 1
+    return values
 
 
 def draw_matches(

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
 from fewparts.report._style import COLOURS, LITERAL, canvas, told_apart
 
@@ -84,26 +83,3 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
 
 def _tail(text: str, most: int) -> str:
     return text if len(text) <= most else "…" + text[1 - most :]
-
-
-def guess_image_shape(X: Matrix) -> tuple[int, int] | None:
-    """The height and width of flat rows that are images, in which a line is like the next."""
-    n_features = X.shape[1]
-    if not 64 <= n_features <= 2**18:
-        return None
-    rows = as_dense(X[:: X.shape[0] // 64 + 1]).astype(float)
-    rows = np.nan_to_num(rows / (np.abs(np.nan_to_num(rows)).max() or 1))
-
-    def change(lag: int) -> float:
-        return float(np.square(rows[:, lag:] - rows[:, :-lag]).mean())
-
-    widths = [w for w in range(8, n_features // 8 + 1) if not n_features % w]
-    fitting = [
-        width
-        for width in widths
-        if 1 / 4 <= width**2 / n_features <= 4
-        and max(change(1), change(width)) < 0.7 * change(width // 2)
-        and change(width) < min(change(width - 1), change(width + 1))
-    ]
-    width = min(fitting, key=change, default=None)
-    return None if width is None else (n_features // width, width)

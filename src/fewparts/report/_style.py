@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fewparts.core.errors import InputError
 from fewparts.core.text import printable
 
 if TYPE_CHECKING:
@@ -43,6 +44,18 @@ def legend(holder: "Axes | Figure", marks: Mapping[str, Any], **options: Any) ->
     drawn = holder.legend(marks.values(), list(marks), frameon=False, fontsize="small", **options)
     for text in drawn.get_texts():
         text.set(**LITERAL)
+
+
+def along(ax: "Axes", axis: Any, n_features: int) -> np.ndarray:
+    """Lay out `ax` for a spectrum, in the direction of its `axis`, and give the features' x."""
+    is_known = axis is not None and len(axis) > 0
+    places = np.asarray(axis, float) if is_known else np.arange(n_features) + 1
+    if places.shape != (n_features,):
+        raise InputError(f"The axis has {places.size} values for {n_features} features.")
+    ax.set_xlabel("Spectral axis" if is_known else "Feature")
+    if n_features > 1:
+        ax.set_xlim(places[0], places[-1])
+    return places
 
 
 @contextmanager

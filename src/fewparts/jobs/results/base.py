@@ -97,12 +97,12 @@ class Tabular(Result):
     @abstractmethod
     def row_batches(self) -> Iterator[list[Sequence[Any]]]: ...
 
-    def _as_written(self, rows: list[Sequence[Any]]) -> list[Sequence[Any]]:
-        return rows
+    def _written_batches(self) -> Iterator[list[Sequence[Any]]]:
+        return self.row_batches()
 
     def csv_parts(self) -> Iterator[str]:
-        for place, rows in enumerate(self.row_batches()):
-            text = csv_text(self.header, self._as_written(rows))
+        for place, rows in enumerate(self._written_batches()):
+            text = csv_text(self.header, rows)
             yield text.partition("\n")[2] if place else text
 
     def to_csv(self, path: StrPath) -> None:

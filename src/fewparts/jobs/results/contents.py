@@ -55,7 +55,8 @@ class SampleContents(Inventory):
 
     @cached_property
     def class_counts(self) -> Counter[Any]:
-        return Counter(() if self.data.y is None else self.data.y.tolist())
+        y = self.data.y
+        return Counter(() if y is None or self.data.layout.has_amounts else y.tolist())
 
     @cached_property
     def _span(self) -> "_Span":
@@ -158,6 +159,7 @@ def content_lines(class_counts: Mapping[Any, int], layout: Layout) -> list[str]:
     listed = {
         "Classes": [f"{label} ({n})" for label, n in class_counts.items()],
         "Features": layout.feature_names,
+        "Axis": layout.axis and [f"from {layout.axis[0]:g} to {layout.axis[-1]:g}"],
     }
     return [f"{heading}: {_some(items)}" for heading, items in listed.items() if items]
 
@@ -167,6 +169,8 @@ def content_facts(class_counts: Mapping[Any, int], layout: Layout) -> dict[str, 
         "classes": [{"label": plain(label), "count": n} for label, n in class_counts.items()],
         "feature_names": layout.feature_names,
         "image_shape": layout.image_shape,
+        "axis": layout.axis or None,
+        "has_amounts": layout.has_amounts,
     }
 
 

@@ -3,95 +3,47 @@
 import json
 import pickle
 import weakref
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import islice, starmap
 from operator import attrgetter
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
-from fewparts.core.options import option
+import numpy as np
+
 from fewparts.core.text import Table
 from fewparts.io import Bags, Samples, taken
 from fewparts.jobs.results.base import Listing
-from fewparts.models.answers import MOST_CASES, Answer, Case
-from fewparts.models.model import Model
+from fewparts.jobs.results.tallies import tally_for
+from fewparts.models.answers import COVERAGE, MOST_CASES, Answer, Case
+from fewparts.models.model import Model, labels_of
+from fewparts.models.specimens import Specimen
 
 _HELD_IN_MEMORY = 2**24  # bytes of answers; more go to a temporary file
 _ALIGNED_ROWS = 100_000  # in a terminal; further rows begin a new table
-_MOST_PAIRS = 10**5
 _MOST_PARTS = 5  # in a picture
-_as_tuple = attrgetter(*(each.name for each in fields(Answer)))  # which pickles far faster
 
 
 class Batch(NamedTuple):
     """Answers, and of their samples only those that most need a look."""
 
     answers: list[Answer]
-    labels: list[Any] | None
+    labels: list[Any]
     doubtful: list[tuple[tuple[int, float], Samples | Bags]]
+    groups: np.ndarray | None
+    probabilities: np.ndarray | None  # of every class, if they are to be averaged
 
     @classmethod
-    def of(cls, data: Samples | Bags, answers: list[Answer]) -> "Batch":
-        labels = None if data.y is None else data.y.tolist()
-        ranks = list(map(_doubt, answers, labels or [None] * len(answers)))
+    def of(
+        cls, data: Samples | Bags, answers: list[Answer], probabilities: np.ndarray | None = None
+    ) -> "Batch":
+        labels = labels_of(data)
+        ranks = [answer.doubt(label) for answer, label in zip(answers, labels, strict=True)]
         worst = sorted(range(len(answers)), key=ranks.__getitem__)[:MOST_CASES]
-        return cls(answers, labels, [(ranks[i], taken(data, [i])) for i in worst])
-
-
-def _doubt(answer: Answer, label: Any) -> tuple[int, float]:
-    """Least for sure mistakes, then for unknown samples, repaired ones and unsure ones."""
-    if label is not None and answer.known and not answer.is_right(label):
-        return 0, -answer.probability
-    return 1 if not answer.known else 2 if answer.repaired else 3, answer.probability
-
-
-@dataclass
-class Tally:
-    n_samples: int = 0
-    n_known: int = 0
-    n_repaired: int = 0
-    n_labelled: int = 0
-    n_right: int = 0
-    predicted: Counter[tuple[Any, bool]] = field(default_factory=Counter)  # and whether known
-    pairs: Counter[tuple[Any, Any]] = field(default_factory=Counter)  # of label and prediction
-
-    def add(self, answers: list[Answer], labels: list[Any] | None) -> None:
-        self.n_samples += len(answers)
-        self.n_known += sum(each.known for each in answers)
-        self.n_repaired += sum(each.repaired for each in answers)
-        self.predicted.update((each.prediction, each.known) for each in answers)
-        if labels is not None:
-            self.n_right += sum(map(Answer.is_right, answers, labels))
-            self.n_labelled += len(labels)
-            if len(self.pairs) < _MOST_PAIRS:
-                self.pairs.update(zip(labels, (each.prediction for each in answers), strict=True))
-
-    def __str__(self) -> str:
-        line = f"{self.n_known} of {self.n_samples} known"
-        if self.n_samples >= 10 and self.n_known < self.n_samples / 2:
-            line += (
-                " (are the values in the training data's range? fewparts info shows each file's)"
-            )
-        if self.n_repaired:
-            line += f"; {self.n_repaired} corrupted and repaired"
-        if self.n_labelled < self.n_samples:
-            return line
-        return f"{line}; {self.n_right} ({self.n_right / self.n_samples:.1%}) match their label"
-
-    def spelling_hint(self, classes: list[Any]) -> str | None:
-        """Labels that are only written another way would pass for a model that is always wrong."""
-        labels = dict.fromkeys(label for label, _ in self.pairs)
-        if not labels or any(y in classes or y in map(str, classes) for y in labels):
-            return None
-        new, trained = (", ".join(repr(str(y)) for y in list(ys)[:3]) for ys in (labels, classes))
-        return (
-            f"No label here ({new}{', ...' * (len(labels) > 3)}) is spelled like a trained class "
-            f"({trained}{', ...' * (len(classes) > 3)}); if they are the same classes, spell them "
-            f"alike, or check {option('label')}."
-        )
+        doubtful = [(ranks[i], taken(data, [i])) for i in worst]
+        return cls(answers, labels, doubtful, data.groups, probabilities)
 
 
 @dataclass(eq=False, repr=False)
@@ -103,18 +55,41 @@ class Predictions(Listing):
     n_parts: int
     reject_rate: float
     output: str | None
+    coverage: float = COVERAGE
+    by_group: bool = False
 
     def __post_init__(self) -> None:
-        self.tally, self._starts = Tally(), list[int]()
+        self.tally: Any = tally_for(self.model.task)
         self.doubtful: list[tuple[tuple[int, float], Samples | Bags]] = []
+        self._starts, self._specimens = list[int](), dict[str, Specimen]()
         self._spool = SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
 
     def add(self, batch: Batch) -> None:
-        self.tally.add(batch.answers, batch.labels)
         self.doubtful = sorted(self.doubtful + batch.doubtful, key=lambda x: x[0])[:MOST_CASES]
+        if not self.by_group:
+            self._keep(batch.answers, batch.labels)
+            return
+        assert batch.groups is not None
+        for i, (name, answer) in enumerate(zip(batch.groups.tolist(), batch.answers, strict=True)):
+            odds = None if batch.probabilities is None else batch.probabilities[i]
+            self._specimens.setdefault(str(name), Specimen(answer)).add(
+                answer, batch.labels[i], odds
+            )
+
+    def finish(self) -> None:
+        """Only now can no group have further rows."""
+        if specimens := self._specimens:
+            classes, self._specimens = self.model.classes, {}
+            answers = [x.answer(name, classes, self.n_parts) for name, x in specimens.items()]
+            self._keep(answers, [x.label for x in specimens.values()])
+
+    def _keep(self, answers: list[Answer], labels: list[Any]) -> None:
+        self.tally.add(answers, labels)
         self._starts.append(self._spool.seek(0, 2))
-        self._spool.write(pickle.dumps((type(batch.answers[0]), [*map(_as_tuple, batch.answers)])))
+        kind = type(answers[0])
+        as_tuple = attrgetter(*(each.name for each in fields(kind)))  # which pickles far faster
+        self._spool.write(pickle.dumps((kind, [*map(as_tuple, answers)])))
 
     def batches(self) -> Iterator[list[Answer]]:
         for start in self._starts:
@@ -126,31 +101,35 @@ class Predictions(Listing):
         return (answer for answers in self.batches() for answer in answers)
 
     def __len__(self) -> int:
-        return self.tally.n_samples
+        return int(self.tally.n_samples)
 
     def cases(self) -> list[Case]:
         """The answers that most need a look."""
-        n_parts, rate = min(self.n_parts, _MOST_PARTS), self.reject_rate
-        return [self.model.cases(sample, n_parts, rate)[0] for _, sample in self.doubtful]
+        options = min(self.n_parts, _MOST_PARTS), self.reject_rate, self.coverage
+        return [self.model.cases(sample, *options)[0] for _, sample in self.doubtful]
 
     @cached_property
+    def first(self) -> Any:
+        return next(iter(self))
+
+    @property
     def header(self) -> Sequence[str]:
-        return next(iter(self)).columns
+        return tuple(self.first.columns)
 
     def row_batches(self) -> Iterator[list[Sequence[Any]]]:
         return ([answer.to_row() for answer in answers] for answers in self.batches())
 
-    def _as_written(self, rows: list[Sequence[Any]]) -> list[Sequence[Any]]:
-        return [(name, label, f"{odds:.4f}", *rest) for name, label, odds, *rest in rows]
+    def _written_batches(self) -> Iterator[list[Sequence[Any]]]:
+        return ([answer.as_written() for answer in answers] for answers in self.batches())
 
     def head(self, n_rows: int) -> Table:
-        rows: list[Sequence[Any]] = [answer.to_row() for answer in islice(self, n_rows)]
-        return Table(self.header, self._as_written(rows), range(2, 3))
+        rows = [answer.as_written() for answer in islice(self, n_rows)]
+        return Table(self.header, rows, self.first.numeric)
 
     def blocks(self) -> Iterator[Table]:
-        rows = (row for rows in self.row_batches() for row in self._as_written(rows))
+        rows = (answer.as_written() for answer in self)
         while some := list(islice(rows, _ALIGNED_ROWS)):
-            yield Table(self.header, some, range(2, 3))
+            yield Table(self.header, some, self.first.numeric)
 
     def _preview(self) -> list[str | Table]:
         return [self.head(100), str(self.tally)]
@@ -160,4 +139,4 @@ class Predictions(Listing):
         for place, answers in enumerate(self.batches()):
             texts = (json.dumps(answer.to_dict(), allow_nan=False) for answer in answers)
             yield ",\n" * bool(place) + ",\n".join(texts)
-        yield f'\n], "n_samples": {len(self)}}}'
+        yield "\n], " + json.dumps(self.tally.facts(), allow_nan=False).removeprefix("{")

@@ -13,8 +13,8 @@ from fewparts.report import (
     Picture,
     Table,
     draw_confusion,
+    draw_importances,
     draw_pictures,
-    guess_image_shape,
 )
 
 MOST_ROWS = 100
@@ -37,23 +37,25 @@ class Form(NamedTuple):
 
     shape: tuple[int, ...] | None
     order: Any = "C"
+    axis: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, X: Matrix, layout: Layout) -> "Form":
-        if layout.is_bags:  # their instances are drawn, and one large bag tells how
-            X = max(X[:50], key=lambda bag: bag.shape[0])
+    def of(cls, X: Matrix, layout: Layout, shape: Any = "auto") -> "Form":
+        """The rows' `shape` may be known already, as the estimators have it."""
+        from fewparts.preprocessing import filled, recognised_shape
+
         if layout.image_shape:
             return cls(layout.image_shape)
-        if shape := guess_image_shape(X):  # MATLAB lists pixels down the columns
-            return cls(shape[::-1], "F") if layout.matlab_rows else cls(shape)
-        if not isinstance(X, np.ndarray) or X.shape[1] < 32:
-            return cls(None)
-        rows = X[:: len(X) // 64 + 1].astype(float)
-        rows /= np.abs(np.nan_to_num(rows)).max() or 1
-        known = [row[np.isfinite(row)] for row in rows]  # a gap is no jump
-        steps = sum(np.square(np.diff(row)).sum() for row in known)
-        variation = sum(row.var() * row.size for row in known if row.size)
-        return cls((X.shape[1],) if steps < 0.3 * variation else None)
+        if shape == "auto" and layout.axis:
+            shape = "spectrum"
+        elif shape == "auto":
+            if layout.is_bags:  # their instances are drawn, and one large bag tells how
+                X = max(X[:50], key=lambda bag: bag.shape[0])
+            shape = recognised_shape(filled(X[:: X.shape[0] // 256 + 1]))
+        if not isinstance(shape, tuple):
+            return cls((layout.n_features,), axis=layout.axis) if shape == "spectrum" else cls(None)
+        # MATLAB lists pixels down the columns.
+        return cls(shape[::-1], "F") if layout.matlab_rows and len(shape) == 2 else cls(shape)
 
     @property
     def is_image(self) -> bool:
@@ -72,6 +74,21 @@ def gallery(pictures: Sequence[Picture], caption: str) -> Chart:
 def confusion_chart(y: Any, predictions: Any) -> Chart:
     caption = "Answers that match the label are blue, and the others orange."
     return Chart(draw_confusion(y, predictions), caption, "Confusion")
+
+
+def importance_chart(
+    importances: np.ndarray, X: Matrix, layout: Layout, shape: Any = "auto"
+) -> Chart:
+    """Over the mean of some rows `X`, if they are images or spectra, and else by name."""
+    from fewparts.preprocessing import feature_means
+
+    form, caption = Form.of(X, layout, shape), "How much the answers depend on each {}."
+    if form.shape is None or len(form.shape) > 3:
+        return Chart(draw_importances(importances, layout.feature_names), caption.format("feature"))
+    mean = form.shaped(feature_means(X))
+    figure = draw_importances(form.shaped(importances), sample=mean, axis=form.axis)
+    what = "pixel, over the mean image" if form.is_image else "channel, beside the mean spectrum"
+    return Chart(figure, caption.format(what), is_wide=not form.is_image)
 
 
 def some_of_each(labels: np.ndarray | None, n_samples: int, most: int = 3 * _ACROSS) -> np.ndarray:

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.checks import as_dense
-from fewparts.models.answers import Answer, BagAnswer, Case
+from fewparts.models.answers import (
+    AmountAnswer,
+    Answer,
+    BagAnswer,
+    Case,
+    ClassAnswer,
+    NoveltyAnswer,
+)
 from fewparts.report import Block, Chart, Table, draw_explanation, draw_instances
 from fewparts.report.pages._blocks import Form
 
@@ -16,7 +23,19 @@ def subject(answer: Answer) -> str:
     return f"No. {answer.id}" if answer.id.isdecimal() else answer.id
 
 
-def sureness(answer: Answer) -> str:
+def verdict(answer: Any) -> str:
+    """What was said of a sample, such as “oak” (97.0%)."""
+    if isinstance(answer, NoveltyAnswer):
+        return f"{'known' if answer.known else 'unknown'} (p = {answer.p_value:.2g})"
+    if isinstance(answer, AmountAnswer):
+        numbers = (answer.written(x, 2) for x in (answer.prediction, answer.low, answer.high))
+        return "unknown, but perhaps " * (not answer.known) + "{} ({} to {})".format(*numbers)
+    if not answer.known:
+        return f"unknown, and nearest to “{answer.prediction}”"
+    return f"“{answer.prediction}” ({sureness(answer)})"
+
+
+def sureness(answer: ClassAnswer) -> str:
     """Rounding must not claim certainty."""
     return "over 99.9%" if answer.probability > 0.999 else f"{answer.probability:.1%}"
 
@@ -27,35 +46,63 @@ def are_of_instances(cases: Sequence[Case]) -> bool:
 
 def case_blocks(cases: Sequence[Case], form: Form) -> list[Block]:
     if are_of_instances(cases) or not cases:
-        return [Chart(_instances(case, form), "", _verdict(case)) for case in cases]
+        return [Chart(_instances(case, form), "", _title(case)) for case in cases]
     if form.shape is None or any(case.part_rows is None for case in cases):
-        rows = [(_verdict(x), x.answer.in_words()) for x in cases]
-        return [Table(("answer", "explanation: part (its class) weight"), rows, is_wide=True)]
+        return [_table(cases)]
     n_parts = max(len(case.answer.explanation) for case in cases)
-    charts = [Chart(_parts(case, form, n_parts), "", _verdict(case)) for case in cases]
-    scale = "" if form.is_image else " Curves are brought to one mean and one spread."
-    return [f"A signed number is the weight of a part in the query.{scale}", *charts]
+    charts = [Chart(_parts(case, form, n_parts), "", _title(case)) for case in cases]
+    legend = "A signed number is the weight of a part in the answer."
+    if not form.is_image:
+        legend += " Curves are brought to one mean and one spread."
+    if not form.is_image and any(case.class_rows is not None for case in cases):
+        legend += (
+            " Below is the query less the mean of the nearest class, over a band of twice that"
+            " class's deviation."
+        )
+    return [legend, *charts]
 
 
-def _verdict(case: Case) -> str:
-    answer = case.answer
-    said = f"“{answer.prediction}” ({sureness(answer)})"
-    if not answer.known:
-        said = f"unknown, and nearest to “{answer.prediction}”"
-    if case.is_wrong:
-        return f"{subject(answer)} is “{case.label}”, but was called {said}"
-    return f"{subject(answer)}: {said}"
+def _table(cases: Sequence[Case]) -> Table:
+    columns = {
+        "answer": list(map(_title, cases)),
+        "explanation: part (its label) weight": [case.answer.in_words() for case in cases],
+    }
+    if isinstance(cases[0].answer, ClassAnswer):
+        columns["rival"] = [str(case.answer.rival or "") for case in cases]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), is_wide=True)
+
+
+def _title(case: Case) -> str:
+    name, said = subject(case.answer), verdict(case.answer)
+    if isinstance(case.answer, AmountAnswer) and case.label is not None:
+        return f"{name}, measured as {case.label:.7g}: {said}"
+    return (
+        f"{name} is “{case.label}”, but was called {said}" if case.is_wrong else f"{name}: {said}"
+    )
 
 
 def _parts(case: Case, form: Form, n_parts: int) -> Any:
-    repaired, ids = case.why.repaired, [part.id for part in case.answer.explanation]
-    is_like_query = repaired is not None and repaired.size == case.query.shape[-1]
-    repaired = form.shaped(repaired) if is_like_query else None
-    why = replace(case.why, indices=np.arange(len(ids)), repaired=repaired)
-    parts = [form.shaped(row) for row in as_dense(case.part_rows)]
-    n_parts = max(n_parts - is_like_query, 1)  # a repair takes the place of one
+    why, ids = case.why, [part.id for part in case.answer.explanation]
+    indices, rows = why.indices.tolist(), [*as_dense(case.part_rows)]
+    if isinstance(case.answer, ClassAnswer):
+        is_like_query = why.repaired is not None and why.repaired.size == case.query.shape[-1]
+        why = replace(why, repaired=form.shaped(why.repaired) if is_like_query else None)
+        n_parts = max(n_parts - is_like_query, 1)  # a repair takes the place of one
+        if case.answer.rival and case.rival_row is None:
+            why = replace(why, rival_index=None)
+        elif case.answer.rival:
+            indices, rows = [*indices, why.rival_index], [*rows, case.rival_row]
+            ids.append(case.answer.rival.id)
     names = [f"no. {name}" if name.isdecimal() else name for name in ids]
-    return draw_explanation(why, form.shaped(case.query), parts, names, n_parts=n_parts)
+    return draw_explanation(
+        why,
+        form.shaped(case.query),
+        dict(zip(indices, map(form.shaped, rows), strict=True)),
+        dict(zip(indices, names, strict=True)),
+        n_parts=n_parts,
+        axis=form.axis,
+        class_rows=case.class_rows,
+    )
 
 
 def _instances(case: Case, form: Form) -> Any:

@@ -1,7 +1,7 @@
 """The page of info on data."""
 
 from fewparts.core.text import file_name
-from fewparts.io import Samples
+from fewparts.io import Samples, as_text
 from fewparts.jobs.results.contents import Inventory, SampleContents
 from fewparts.report import Chart, Page, Picture
 from fewparts.report.pages import page
@@ -33,7 +33,7 @@ def _images(samples: Samples) -> Chart | None:
         return None
     y, ids = samples.y, samples.ids
     pictures = [
-        Picture(form.shaped(samples.X[[i]]), "" if y is None else str(y[i]), str(ids[i]))
+        Picture(form.shaped(samples.X[[i]]), "" if y is None else as_text(y[[i]])[0], str(ids[i]))
         for i in some_of_each(y, len(ids))
     ]
     return gallery(pictures, "")

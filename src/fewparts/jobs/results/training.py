@@ -1,4 +1,4 @@
-"""The results of fit, and of info on a classifier."""
+"""The results of fit, and of info on a model."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,19 +7,22 @@ from fewparts.core.options import option
 from fewparts.core.text import Table, count
 from fewparts.jobs.results.base import Result, with_output
 from fewparts.jobs.results.contents import content_facts, content_lines
+from fewparts.jobs.results.importance import Importance
 from fewparts.jobs.results.wording import class_remarks, interval_text, settings_text
 from fewparts.models.model import Model
-from fewparts.selection import Score
 
 
 @dataclass(eq=False, repr=False)
 class Training(Result):
-    """The `model`, and its score on the training samples that it `held_out`."""
+    """A `model`, with what it chose and how well it does."""
 
     name: str
     model: Model
-    held_out: Score | None
     output: str | None = None
+
+    def __post_init__(self) -> None:
+        #: A `Score` or an `AmountScore` on the training samples, if any could be held out.
+        self.held_out: Any = getattr(self.model.estimator, "held_out_", None)
 
     @property
     def saved_form(self) -> Any:
@@ -31,8 +34,23 @@ class Training(Result):
 
     @property
     def class_counts(self) -> dict[Any, int]:
-        estimator = self.model.estimator
-        return dict(zip(estimator.classes_.tolist(), estimator.class_counts_.tolist(), strict=True))
+        if not (classes := self.model.classes):
+            return {}
+        return dict(zip(classes, self.model.estimator.class_counts_.tolist(), strict=True))
+
+    @property
+    def learned(self) -> str:
+        """Such as "3 classes"."""
+        model = self.model
+        if model.task == "amounts":
+            amounts = model.estimator.atom_labels_
+            return f"amounts from {amounts.min():g} to {amounts.max():g}"
+        return f"{len(model.classes)} classes" if model.classes else "one class"
+
+    @property
+    def importance(self) -> Importance | None:
+        """With ``to_frame()`` and ``to_csv(path)``. None if the model cannot tell."""
+        return None if self.model.importances is None else Importance(self.model)
 
     def members(self) -> list[Table]:
         """One table, or none."""
@@ -44,6 +62,27 @@ class Training(Result):
         return [table] if rows and self.held_out else []
 
     def remarks(self) -> list[str]:
+        if self.model.task == "one class":
+            return [
+                "It only tells whether a new sample is known, that is, like these. If classes or "
+                f"amounts were meant, fit again with their column as {option('label')}, or with a "
+                "folder of images for each class."
+            ]
+        return self._of_amounts() if self.model.task == "amounts" else self._of_classes()
+
+    def _of_amounts(self) -> list[str]:
+        if (score := self.held_out) is None:
+            return ["No sample could be held out, so its error is unknown."]
+        r2 = "" if score.r2 is None else f", R² {score.r2:.3f}"
+        return [
+            "Held-out RMSE {:.3g} (95% interval {:.3g} to {:.3g})".format(
+                score.rmse, *score.interval
+            )
+            + f"{r2}, bias {score.bias:+.2g}.",
+            f"Always answering with the mean would score {score.deviation_of_amounts:.3g}.",
+        ]
+
+    def _of_classes(self) -> list[str]:
         """A saved file need not hold more than the accuracy."""
         if (score := self.held_out) is None:
             lines = [
@@ -67,10 +106,10 @@ class Training(Result):
         return lines
 
     def blocks(self) -> list[str | Table]:
-        model, described, counts = self.model, self.model.describe(), self.class_counts
-        sizes = f"{count(model.layout.n_features, 'feature')}, {len(counts)} classes"
+        model, described = self.model, self.model.describe()
+        sizes = count(model.n_samples, self.noun), count(model.layout.n_features, "feature")
         return [
-            f"{model.title}: {sum(counts.values())} {self.noun}s, {sizes}",
+            f"{model.title}: {', '.join([*sizes, self.learned])}",
             f"{'Chose' if described.is_tuned else 'Settings:'} {settings_text(described.settings)}",
             *self.members(),
             *self.remarks(),
@@ -80,14 +119,18 @@ class Training(Result):
         model, described, score = self.model, self.model.describe(), self.held_out
         facts = {
             "method": model.title,
-            "n_samples": sum(self.class_counts.values()),
+            "task": model.task,
+            "n_samples": model.n_samples,
             "n_features": model.layout.n_features,
-            "n_classes": len(self.class_counts),
             "settings": described.settings,
-            "held_out_accuracy": score and score.accuracy,
             "held_out": score and vars(score),
-            "stranger_rate": model.estimator.stranger_rate_,
         }
+        if model.classes:
+            facts |= {
+                "n_classes": len(model.classes),
+                "held_out_accuracy": score and score.accuracy,
+                "stranger_rate": model.estimator.stranger_rate_,
+            }
         if described.weights:
             facts |= {"weights": described.weights, "view_accuracies": described.accuracies}
         return with_output(facts, self.output)
