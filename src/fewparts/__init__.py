@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from fewparts.bags import BagClassifier as BagClassifier
     from fewparts.bags import BagDissimilarity as BagDissimilarity
     from fewparts.bags import BagExplanation as BagExplanation
+    from fewparts.classify import AutoClassifier as AutoClassifier
     from fewparts.classify import Explanation as Explanation
+    from fewparts.classify import NoveltyDetector as NoveltyDetector
+    from fewparts.classify import NoveltyExplanation as NoveltyExplanation
     from fewparts.classify import SparseClassifier as SparseClassifier
     from fewparts.classify import SparseClassifierCV as SparseClassifierCV
     from fewparts.classify import WithFeatures as WithFeatures
@@ -36,6 +39,8 @@ if TYPE_CHECKING:
     from fewparts.multiway.tridiagonal import tmempr as tmempr
     from fewparts.multiway.tridiagonal.transformer import TMEMPR as TMEMPR
     from fewparts.preprocessing import FeatureScaler as FeatureScaler
+    from fewparts.regress import AmountExplanation as AmountExplanation
+    from fewparts.regress import AutoRegressor as AutoRegressor
     from fewparts.retrieval import ImageIndex as ImageIndex
     from fewparts.sparse import sparse_code as sparse_code
     from fewparts.sparse.fixed import fixed_dictionary as fixed_dictionary
@@ -49,7 +54,8 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "bags": "BagClassifier BagDissimilarity BagExplanation",
-    "classify": "Explanation SparseClassifier SparseClassifierCV WithFeatures",
+    "classify": "AutoClassifier Explanation NoveltyDetector NoveltyExplanation SparseClassifier "
+    "SparseClassifierCV WithFeatures",
     "classify.features": "Features",
     "classify.learned": "DictionaryClassifier DictionaryEnsemble",
     "core.errors": "InputError",
@@ -61,6 +67,7 @@ _EXPORTS = {
     "multiway.tridiagonal": "TridiagonalDecomposition tmempr",
     "multiway.tridiagonal.transformer": "TMEMPR",
     "preprocessing": "FeatureScaler",
+    "regress": "AmountExplanation AutoRegressor",
     "retrieval": "ImageIndex",
     "sparse": "sparse_code",
     "sparse.fixed": "fixed_dictionary measure recover",

@@ -12,7 +12,13 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fewparts import SparseClassifier, SparseClassifierCV
+from fewparts import (
+    AutoClassifier,
+    AutoRegressor,
+    NoveltyDetector,
+    SparseClassifier,
+    SparseClassifierCV,
+)
 
 
 @parametrize_with_checks(
@@ -23,6 +29,9 @@ from fewparts import SparseClassifier, SparseClassifierCV
         SparseClassifier(kernel="precomputed"),
         SparseClassifier(robust=True),
         SparseClassifierCV(),
+        AutoClassifier(),
+        AutoRegressor(),
+        NoveltyDetector(),
     ]
 )
 def test_scikit_learns_checks(estimator, check):

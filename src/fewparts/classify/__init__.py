@@ -1,6 +1,6 @@
 """Classifiers that ask which class's training samples rebuild a query best.
 
-The two estimators and `Explanation` are for users; bags, baselines and saved files use the rest.
+The estimators and their explanations are for users; bags, baselines and saved files use the rest.
 """
 
 from fewparts.classify._base import Explanation, GroupedClassifier, ResidualClassifier
@@ -9,8 +9,11 @@ from fewparts.classify._calibration import Calibration
 from fewparts.classify._classifier import SparseClassifier
 from fewparts.classify._classifier_cv import MAX_SEARCHED, SparseClassifierCV
 from fewparts.classify._coder import Coder
-from fewparts.classify._dictionary import KERNELS, Dictionary, natural_gamma
+from fewparts.classify._dictionary import KERNELS, Dictionary
+from fewparts.classify._novelty import NoveltyDetector, NoveltyExplanation
 from fewparts.classify._outliers import OutlierModel
 from fewparts.classify._repair import Repairer
 from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._with_features import WithFeatures
+from fewparts.classify.auto import AutoClassifier, SparseScorer
+from fewparts.sparse import natural_gamma

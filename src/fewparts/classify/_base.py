@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewparts.classify._calibration import Calibration
-from fewparts.classify._evidence import Evidence
+from fewparts.classify._evidence import Evidence, in_order, two_best
 from fewparts.classify._outliers import OutlierModel
 from fewparts.classify._repair import Repairs
 from fewparts.core.checks import Matrix, canonical, check_count, check_number, forget_fit, unmasked
@@ -33,7 +33,7 @@ _MOST_NESTED = 300
 
 @dataclass(frozen=True)
 class Explanation:
-    """One answer, and the atoms behind it, the heaviest first.
+    """One answer, and the atoms behind it: first those that speak for it, the heaviest first.
 
     The weights rebuild the query from the atoms, all scaled and of unit length.
     """
@@ -47,6 +47,9 @@ class Explanation:
     weights: np.ndarray
     distrusted: np.ndarray | None = None  # features found corrupt, if the query was repaired
     repaired: np.ndarray | None = None  # the query with those and any missing ones replaced
+    rival: Any = None  # the second likeliest class
+    rival_probability: float = 0.0
+    rival_index: int | None = None  # the atom that speaks most for it, if any does
 
     def __repr__(self) -> str:
         found = zip(self.indices[:3].tolist(), self.labels.tolist(), self.weights, strict=False)
@@ -103,16 +106,21 @@ class RowClassifier(Scored, GroupedClassifier):
         forget_fit(self)
         X, y = validate_data(self, unmasked(X), y, **self._accepted)
         classes, class_of_row = class_numbers(y)
-        X, groups = filled(canonical(X)), group_numbers(groups, class_of_row)
+        X, groups = self._completed(canonical(X)), group_numbers(groups, class_of_row)
         if groups is None and self._is_precomputed:  # a kernel's rows show no replicates
             groups = np.arange(len(y))
         return X, classes, class_of_row, find_units(X, class_of_row, groups).shared
 
-    def _nest_score(self, X: Matrix, class_of_row: np.ndarray, units: np.ndarray | None) -> None:
+    def _completed(self, X: Matrix) -> Matrix:
+        return filled(X)
+
+    def _nest_score(
+        self, X: Matrix, class_of_row: np.ndarray, units: np.ndarray | None, **parameters: Any
+    ) -> None:
         """End a fit that chose settings. Few samples are scored afresh, when first asked for."""
         if len(class_of_row) <= _MOST_NESTED:
             data = X.copy(), class_of_row, self.classes_, units
-            self._score = partial(nested_score, clone(self), *data)
+            self._score = partial(nested_score, clone(self).set_params(**parameters), *data)
 
 
 class ResidualClassifier(RowClassifier, ABC):
@@ -133,8 +141,8 @@ class ResidualClassifier(RowClassifier, ABC):
 
     @in_blocks
     def predict(self, X: Any) -> np.ndarray:
-        """The class with the least residual. A NaN in `X` is a missing value."""
-        best = self._weigh(self._queries(X)).distances.argmin(axis=1)
+        """The likeliest class. A NaN in `X` is a missing value."""
+        best = self._weigh(self._queries(X)).ranking.argmin(axis=1)
         return self.classes_[best]
 
     @in_blocks
@@ -171,22 +179,28 @@ class ResidualClassifier(RowClassifier, ABC):
         check_count(n_parts, "n_parts")
         check_number(reject_rate, "reject_rate", above=0, below=1)
         *_, evidence, repairs = judgement = self._judge(self._queries(X), n_parts)
-        codes, best = evidence.codes, evidence.distances.argmin(axis=1)
+        codes, rival_atoms, (best, rival) = (
+            evidence.codes,
+            evidence.rival_atoms,
+            two_best(evidence.ranking),
+        )
         assert codes is not None
-        probabilities = self.calibration_.probabilities(evidence).max(axis=1).tolist()
-        known = self._is_known(judgement, reject_rate).tolist()
-        residuals = self._as_residuals(evidence.distances.min(axis=1)).tolist()
-        rows = np.repeat(np.arange(len(best)), np.diff(codes.indptr))
-        order = np.lexsort((-np.abs(codes.data), rows))
+        assert rival_atoms is not None
+        rows, odds = np.arange(len(best)), self.calibration_.probabilities(evidence)
+        order = in_order(codes, self.atom_labels_, self.classes_[best])
         indices = codes.indices[order]
         parts = (indices, self.atom_labels_[indices], codes.data[order])
         spans = list(starmap(slice, pairwise(codes.indptr.tolist())))
         answers = zip(
             self.classes_[best].tolist(),
-            probabilities,
-            known,
-            residuals,
+            odds[rows, best].tolist(),
+            self._is_known(judgement, reject_rate).tolist(),
+            self._as_residuals(evidence.distances[rows, best]).tolist(),
             *(map(values.__getitem__, spans) for values in parts),
+            *[[None] * len(best)] * 2,
+            self.classes_[rival].tolist(),
+            odds[rows, rival].tolist(),
+            [None if atom < 0 else atom for atom in rival_atoms.tolist()],
             strict=True,
         )
         explanations = [Explanation(*answer) for answer in answers]
@@ -208,11 +222,14 @@ class ResidualClassifier(RowClassifier, ABC):
         return self._weigh_plainly(X, 0)
 
     def _judge(self, X: Matrix, n_parts: int = 0, repair: bool = True) -> Judgement:
-        evidence, outlier_scores = self._weigh_plainly(X, n_parts), np.zeros((X.shape[0], 2))
-        if self.outlier_model_ is not None:
-            with serial_blas():
-                outlier_scores = self.outlier_model_.scores(X)
-        return Judgement(evidence, outlier_scores, evidence, [])
+        evidence = self._weigh_plainly(X, n_parts)
+        return Judgement(evidence, self._outlier_scores(X), evidence, [])
+
+    def _outlier_scores(self, X: Matrix) -> np.ndarray:
+        if self.outlier_model_ is None:
+            return np.zeros((X.shape[0], 2))
+        with serial_blas():
+            return self.outlier_model_.scores(X)
 
     def _is_known(self, judgement: Judgement, reject_rate: float) -> np.ndarray:
         known = self.calibration_.is_known(

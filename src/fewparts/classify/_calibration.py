@@ -58,11 +58,16 @@ class Calibration:
         passed = self.is_known(evidence, outlier_scores, REJECT_RATE)
         return replace(self, thresholds=self.thresholds.with_strangers(passed, truth))
 
+    def costs(self, evidence: Evidence) -> np.ndarray:
+        """Negative log-probabilities, but for a constant in each row."""
+        if evidence.costs is not None:
+            return evidence.costs
+        return np.einsum("k,kij->ij", self.weights, _terms(evidence.distances))
+
     def probabilities(self, evidence: Evidence) -> np.ndarray:
         """Missing features and disputed labels flatten them, but never change their order."""
-        costs = np.einsum("k,kij->ij", self.weights, _terms(evidence.distances))
         # Evidence goes as the root of the observed share, or as the share once codes fit anything.
-        costs *= (evidence.observed ** (1 - evidence.freedom / 2))[:, None]
+        costs = self.costs(evidence) * (evidence.observed ** (1 - evidence.freedom / 2))[:, None]
         odds = special.softmax(-costs, axis=1)
         even, top = 1 / odds.shape[1], odds.max(axis=1)
         lead = np.maximum(evidence.ceiling - even, 1e-3)

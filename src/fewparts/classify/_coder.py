@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from fewparts.classify._dictionary import Dictionary
-from fewparts.classify._evidence import Evidence, largest_weights
+from fewparts.classify._evidence import Evidence, shown_parts
 from fewparts.classify._missing import fill_gaps, residual_freedom
 from fewparts.classify._ridge_classes import RidgeClasses
 from fewparts.classify._votes import Votes
@@ -181,8 +181,8 @@ class Coder:
         if self.solver.name == "ridge":
             distances *= reciprocal(distances + as_dense((codes * codes) @ self._members))
         ceiling = whole if self._votes is None else self._votes.ceiling(codes)
-        parts = largest_weights(codes, n_parts) if n_parts else None
-        return Evidence(distances, ceiling, whole, whole, parts)
+        parts = shown_parts(codes, self.class_of_atom, distances, n_parts) if n_parts else ()
+        return Evidence(distances, ceiling, whole, whole, *parts)
 
     @cached_property
     def _members(self) -> sparse.csr_array:

@@ -9,6 +9,7 @@ import numpy as np
 from fewparts.core.checks import Matrix, check_choice, check_number
 from fewparts.core.errors import InputError
 from fewparts.core.rows import has_direction
+from fewparts.members import Space
 from fewparts.sparse import (
     Atoms,
     Custom,
@@ -21,6 +22,7 @@ from fewparts.sparse import (
     ProjectedAtoms,
     is_semidefinite,
     kernel_matrix,
+    natural_gamma,
     positive_part,
 )
 
@@ -40,6 +42,18 @@ class Dictionary:
     precomputed: bool = False
     landmarks: np.ndarray | None = None
     projection: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, space: Space, width: float) -> "Dictionary":
+        """Linear, or Gaussian with `width` times the natural gamma. It shares any Gram matrix."""
+        linear = space.linear
+        kernel = Gaussian(width * natural_gamma(linear.features)) if width else None
+        dictionary = cls(linear.features, kernel)
+        if not isinstance(atoms := dictionary.atoms, KernelAtoms):
+            atoms.gram = linear.gram
+        elif linear.gram is not None:
+            atoms.adopt_cosines(linear.gram)
+        return dictionary
 
     @property
     def is_linear(self) -> bool:
@@ -106,9 +120,3 @@ def make_kernel(kernel: Any, degree: Any, gamma: Any, coef0: Any, rows: Matrix) 
         check_number(coef0, "coef0")
         return Polynomial(float(degree), 1.0 if gamma is None else float(gamma), float(coef0))
     return None
-
-
-def natural_gamma(rows: Matrix) -> float:
-    """One over the mean squared distance between the unit rows."""
-    mean = rows.sum(axis=0) / max(has_direction(rows).sum(), 1)
-    return 0.5 / max(1 - float(mean @ mean), 1e-9)

@@ -18,10 +18,13 @@ from fewparts.core.checks import Matrix, as_dense, may_be_dense
 from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
+from fewparts.members import Subspaces
+from fewparts.preprocessing import Shape, recognised_shape
 from fewparts.selection import MOST_STRANGERS, Score, subsample
 
 #: About this many training samples are held out in turn for calibration.
 MAX_HELD_OUT = 2000
+_MOST_BASIS = 300  # samples that span the subspaces
 
 
 class SampleClassifier(ResidualClassifier):
@@ -31,6 +34,7 @@ class SampleClassifier(ResidualClassifier):
     random_state: Any
     robust: bool | str
     _is_tuned: ClassVar = False  # then `_make_coder` also finds the held-out score
+    subspaces_: Subspaces | None
 
     @abstractmethod
     def _make_coder(
@@ -72,6 +76,17 @@ class SampleClassifier(ResidualClassifier):
                 self.outlier_model_, outlier_scores = OutlierModel.learn(
                     X, coder.scaling.offset, held, units
                 )
+            self.subspaces_ = None
+            if self._is_tuned:
+                own = np.arange(len(class_of_row)) if units is None or units.max() < 2 else units
+                basis, (shape, ignores_length) = (
+                    subsample(class_of_row, _MOST_BASIS, random),
+                    self._outlook(X),
+                )
+                self.subspaces_, strangeness = Subspaces.learn(
+                    X, shape, basis, held, own, n_threads, ignores_length
+                )
+                outlier_scores[:, 0] = _outlyingness(strangeness)
             calibration = Calibration.learn(evidence, outlier_scores, class_of_row[held], usable)
         if not self._is_tuned:
             answers = np.full(len(class_of_row), -1)
@@ -107,6 +122,17 @@ class SampleClassifier(ResidualClassifier):
         return scaling.undo(
             rows if scaling.anchor is None else rows * scaling.anchor / rows[:, -1:]
         )
+
+    def _outlook(self, X: Matrix) -> tuple[Shape, bool]:
+        """The shape of the rows, and whether answers ignore a query's length."""
+        return recognised_shape(X), self.coder_.scaling.offset is None
+
+    def _outlier_scores(self, X: Matrix) -> np.ndarray:
+        scores = super()._outlier_scores(X)
+        if subspaces := self.subspaces_:
+            strangeness = subspaces.strangeness(subspaces.filled(X)[0], thread_count(self.n_jobs))
+            scores[:, 0] = _outlyingness(strangeness)
+        return scores
 
     def _make_repairer(self, coder: Coder, X: Matrix) -> Repairer | None:
         rows = coder.dictionary.rows
@@ -154,3 +180,8 @@ class SampleClassifier(ResidualClassifier):
         if self.coder_.solver.name == "ridge":
             distances = distances / np.maximum(1 - distances, np.finfo(float).eps)
         return np.sqrt(distances)
+
+
+def _outlyingness(strangeness: np.ndarray) -> np.ndarray:
+    """Each spread past the held-out rows' limit then costs a quarter of all familiarity."""
+    return np.exp(np.minimum(strangeness / 4, 50))

@@ -9,13 +9,13 @@ import numpy as np
 from fewparts.classify._calibration import calibrate_distances
 from fewparts.classify._classifier import most_linear_atoms
 from fewparts.classify._coder import Coder
-from fewparts.classify._dictionary import Dictionary, natural_gamma
+from fewparts.classify._dictionary import Dictionary
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import stepper
-from fewparts.core.rows import unit_rows
+from fewparts.members import Space
 from fewparts.preprocessing import Scaling
 from fewparts.selection import N_FOLDS, deal
-from fewparts.sparse import Gaussian, KernelAtoms, Solver
+from fewparts.sparse import Gaussian, Solver
 
 # Around the natural gamma and the default sparsity, a factor of two to four apart.
 _GAMMA_FACTORS = (0.0, 0.25, 1.0, 3.0)
@@ -51,8 +51,8 @@ class Search:
         self.trials: dict[Candidate, CandidateScore] = {}
         self._losses: dict[Candidate, np.ndarray] = {}
         self._answers: dict[Candidate, np.ndarray] = {}
-        self._linear: tuple[Scaling, Dictionary] | None = None
-        self._gaussian: tuple[Candidate, Dictionary] | None = None
+        self._space: Space | None = None
+        self._latest: tuple[Candidate, Dictionary] | None = None
 
     def run(self, scalings: tuple[str, ...]) -> list[CandidateScore]:
         """The chosen trial, and then the others by their loss."""
@@ -126,18 +126,10 @@ class Search:
 
     def _dictionary(self, candidate: Candidate) -> tuple[Scaling, Dictionary]:
         """One product per scaling serves every kernel and solver."""
-        if self._linear is None or self._linear[0].name != candidate.scaling:
-            scaling = Scaling.learn(candidate.scaling, self.X)
-            self._linear = scaling, Dictionary(unit_rows(scaling.apply(self.X))[0])
-        scaling, linear = self._linear
-        cosines = linear.atoms.whole_gram(self.n_threads)
-        if not candidate.gamma_factor:
-            return scaling, linear
+        if self._space is None or self._space.view.name != candidate.scaling:
+            self._space = Space.learn(candidate.scaling, self.X, "table")
+            self._space.linear.whole_gram(self.n_threads)
         key = replace(candidate, solver=_SOLVERS[0])
-        if self._gaussian is None or self._gaussian[0] != key:
-            kernel = Gaussian(candidate.gamma_factor * natural_gamma(linear.rows))
-            self._gaussian = key, Dictionary(linear.rows, kernel)
-            atoms = self._gaussian[1].atoms
-            assert isinstance(atoms, KernelAtoms)
-            atoms.adopt_cosines(cosines)
-        return scaling, self._gaussian[1]
+        if self._latest is None or self._latest[0] != key:
+            self._latest = key, Dictionary.of(self._space, candidate.gamma_factor)
+        return self._space.view.scaling, self._latest[1]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_regressor
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,14 +20,14 @@ def _classifier_has(name: str) -> Callable[[Any], bool]:
 
 
 class WithFeatures(GroupedClassifier):
-    """Classify rows by their `Features`.
+    """Classify rows, or predict their amounts, by their `Features`.
 
     Unlike a pipeline, it passes on groups, explanations and "unknown", and it can be saved.
 
     Parameters
     ----------
     features : Features, or another transformer
-    classifier : classifier
+    classifier : classifier, regressor or `NoveltyDetector`
         Both are cloned. A method that the classifier lacks is absent here too.
 
     Attributes
@@ -42,7 +42,7 @@ class WithFeatures(GroupedClassifier):
         self.features = features
         self.classifier = classifier
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit the features, and then the classifier, with `groups` if it takes them."""
         forget_fit(self)
         features, classifier = clone(self.features), clone(self.classifier)
@@ -62,6 +62,16 @@ class WithFeatures(GroupedClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability."""
         return self._ask("predict_proba", X)
+
+    @available_if(_classifier_has("predict_interval"))
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """A low and a high end for each row's amount."""
+        return self._ask("predict_interval", X, coverage=coverage)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy or, for amounts, R²."""
+        kind: Any = RegressorMixin if is_regressor(self) else ClassifierMixin
+        return float(kind.score(self, X, y, sample_weight))
 
     @available_if(_classifier_has("residuals"))
     def residuals(self, X: Any) -> np.ndarray:
@@ -109,7 +119,11 @@ class WithFeatures(GroupedClassifier):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = get_tags(self.classifier).input_tags.allow_nan
+        own = get_tags(self.classifier)
+        tags.input_tags.allow_nan = own.input_tags.allow_nan
+        if own.estimator_type != "classifier":
+            tags.estimator_type, tags.target_tags = own.estimator_type, own.target_tags
+            tags.classifier_tags, tags.regressor_tags = None, own.regressor_tags
         return tags
 
     def _ask(self, method: str, X: Any, **options: Any) -> Any:

@@ -26,7 +26,7 @@ def spread_over_pixels(
     """Share each feature's amount among the pixels, by what they add to it in the images `X`."""
     down, across = (_pooling(side, grid) for side in shape[:2])
     blocks = split(len(X), _BLOCK_PIXELS // X.shape[1], 1)
-    strengths = sum(_strengths(X[rows], shape).sum(axis=0) for rows in blocks)
+    strengths = sum(_strengths(X[rows].astype(float), shape).sum(axis=0) for rows in blocks)
     pooled = np.einsum("ay,ydx,bx->adb", down, strengths, across, optimize=True)
     rates = amounts.reshape(pooled.shape) / np.maximum(pooled, 1e-300)
     shares = np.einsum("ay,adb,bx->ydx", down, rates, across, optimize=True) * strengths

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewparts.core.checks import Matrix, as_dense, reciprocal
 from fewparts.core.errors import InputError
+from fewparts.core.text import dimensions
 
 #: Of a sample: (height, width), (height, width, channels), or the kind of a flat row.
 Shape = tuple[int, ...] | Literal["spectrum", "table"]
@@ -36,6 +37,10 @@ def are_counts(X: Matrix) -> bool:
     rows = _some_rows(X)
     low, middle, high = np.quantile(rows, [0.01, 0.5, 0.99])
     return bool(rows.max() > 0 and (low >= 0 or (middle > 0 and high > -3 * low)))
+
+
+def shape_text(shape: Shape) -> str:
+    return shape if isinstance(shape, str) else dimensions(shape)
 
 
 def _checked(shape: Any, n_features: int) -> Shape:

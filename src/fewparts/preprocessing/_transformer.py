@@ -1,4 +1,4 @@
-"""What the transformers of rows share, and `FeatureScaler`."""
+"""What the estimators of rows share, and `FeatureScaler`."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -14,7 +14,7 @@ from fewparts.preprocessing._scaling import SCALINGS, Scaling
 ROWS = {"accept_sparse": "csr", "dtype": [float, np.float32], "ensure_all_finite": False}
 
 
-class RowTransformer(TransformerMixin, BaseEstimator):
+class RowEstimator(BaseEstimator):
     """Takes dense or sparse rows, in which a NaN is a missing value."""
 
     def __sklearn_tags__(self) -> Any:
@@ -30,6 +30,10 @@ class RowTransformer(TransformerMixin, BaseEstimator):
         X = canonical(validate_data(self, unmasked(X), reset=reset, **ROWS))
         has_missing(X, "X")  # refuses infinity, and says where it is
         return X
+
+
+class RowTransformer(TransformerMixin, RowEstimator):
+    """A step in front of an estimator of rows."""
 
 
 class FeatureScaler(OneToOneFeatureMixin, RowTransformer):

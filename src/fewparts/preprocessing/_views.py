@@ -8,19 +8,19 @@ from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.rows import unit_rows
-from fewparts.preprocessing._gradients import gradient_features
+from fewparts.preprocessing._gradients import gradient_features, spread_over_pixels
 from fewparts.preprocessing._scaling import SCALINGS, Scaling
 from fewparts.preprocessing._shapes import Shape
 
 _FLOOR_QUANTILE = 0.1  # of the positive values; below it, differences are mostly noise
-_ORDERS = {"smooth": 0, "slope": 1, "curvature": 2}
+_ORDERS = {"slope": 1, "curvature": 2}
 
 
 @dataclass(frozen=True)
 class View:
     """Its name lists its `steps`, and then its scaling if it has one, as in "snv slope:7 center".
 
-    ``snv`` gives each row mean 0 and length 1. ``smooth:W``, ``slope:W`` and ``curvature:W`` are
+    ``unit`` gives each row length 1, and ``snv`` mean 0 first. ``slope:W`` and ``curvature:W`` are
     Savitzky and Golay's, of parabolas through W channels. ``log`` adds `floor` first, and ``clr``
     then subtracts each row's mean. ``gradients:G`` pools an image's edges in G × G cells.
     """
@@ -33,6 +33,10 @@ class View:
     @classmethod
     def learn(cls, name: str, X: Matrix, shape: Shape) -> "View":
         """From complete rows."""
+        return cls.learn_and_apply(name, X, shape)[0]
+
+    @classmethod
+    def learn_and_apply(cls, name: str, X: Matrix, shape: Shape) -> tuple["View", Matrix]:
         *steps, scaling = words = name.split()
         if scaling not in SCALINGS:
             steps, scaling = words, "none"
@@ -41,9 +45,9 @@ class View:
             values = X.data if sparse.issparse(X) else X.ravel()
             if len(positive := values[values > 0]):
                 floor = float(np.quantile(positive[:: len(positive) // 2**18 + 1], _FLOOR_QUANTILE))
-        if scaling not in ("none", "sqrt"):
-            X = cls(tuple(steps), Scaling("none"), shape, floor).apply(X)
-        return cls(tuple(steps), Scaling.learn(scaling, X), shape, floor)
+        X = cls(tuple(steps), Scaling("none"), shape, floor).apply(X)
+        view = cls(tuple(steps), Scaling.learn(scaling, X), shape, floor)
+        return view, view.scaling.apply(X)
 
     @property
     def name(self) -> str:
@@ -55,10 +59,18 @@ class View:
             X = self._take(step, as_dense(X).astype(np.float64, copy=False))
         return self.scaling.apply(X)
 
+    def to_inputs(self, amounts: np.ndarray, X: Matrix) -> np.ndarray:
+        """Share an amount for each of the view's features among those of the rows `X`."""
+        amounts = amounts if self.scaling.anchor is None else amounts[:-1]
+        for kind, _, grid in (step.partition(":") for step in self.steps):
+            if kind == "gradients" and isinstance(self.shape, tuple):
+                return spread_over_pixels(amounts, as_dense(X), self.shape, int(grid))
+        return amounts
+
     def _take(self, step: str, X: np.ndarray) -> np.ndarray:
         kind, _, size = step.partition(":")
-        if kind == "snv":
-            return unit_rows(X - X.mean(axis=1, keepdims=True))[0]
+        if kind in ("unit", "snv"):
+            return unit_rows(X - X.mean(axis=1, keepdims=True) if kind == "snv" else X)[0]
         if kind in ("log", "clr"):
             X = np.log1p(np.maximum(X, 0) / self.floor)
             return X - X.mean(axis=1, keepdims=True) if kind == "clr" else X

@@ -1,6 +1,13 @@
 """Holding samples out, and learning from that: folds, scores, calibration and weights."""
 
-from fewparts.selection._calibration import Softmax, calibrate, softened_targets
+from fewparts.selection._bootstrap import bootstrap_weights, leading
+from fewparts.selection._calibration import (
+    Link,
+    Softmax,
+    calibrate,
+    fit_sharpness,
+    softened_targets,
+)
 from fewparts.selection._folds import (
     N_FOLDS,
     Split,

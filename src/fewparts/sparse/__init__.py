@@ -3,7 +3,7 @@
 `sparse_code` is for users; the rest is what the classifiers build on.
 """
 
-from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries
+from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries, products
 from fewparts.sparse._code import compile_engine, sparse_code
 from fewparts.sparse._kernel_atoms import KernelAtoms, PrecomputedAtoms, ProjectedAtoms
 from fewparts.sparse._kernels import (
@@ -13,6 +13,7 @@ from fewparts.sparse._kernels import (
     Polynomial,
     is_semidefinite,
     kernel_matrix,
+    natural_gamma,
     positive_part,
 )
 from fewparts.sparse._pursuit import Codes, pursue

@@ -9,6 +9,7 @@ from scipy import linalg
 
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.errors import InputError
+from fewparts.core.rows import has_direction
 from fewparts.core.threads import split
 from fewparts.sparse._atoms import products
 
@@ -124,3 +125,9 @@ def positive_part(gram: np.ndarray) -> np.ndarray:
         least = min(-np.median(values[values < -least]), 0.01 * values.max())
     kept = values > least
     return vectors[:, kept] / np.sqrt(values[kept])
+
+
+def natural_gamma(rows: Matrix) -> float:
+    """One over the mean squared distance between the unit rows."""
+    mean = rows.sum(axis=0) / max(has_direction(rows).sum(), 1)
+    return 0.5 / max(1 - float(mean @ mean), 1e-9)

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from fewparts.classify import OutlierModel, RawRows, ResidualClassifier, WithFeatures
@@ -29,7 +29,7 @@ def unpack_wrapper(estimator: type[WithFeatures], contents: Contents) -> WithFea
     unpack_inputs(model, contents)
     model.features_, model.classifier_, model.raw_rows_ = features, classifier, None
     check_links(model)
-    if features.n_features_in_ != model.n_features_in_ or not is_classifier(classifier):
+    if features.n_features_in_ != model.n_features_in_ or not hasattr(classifier, "predict"):
         raise ValueError("the parts are no step and classifier of this input")
     if isinstance(classifier, ResidualClassifier):
         outliers = OutlierModel(None, *contents.floats("outlier_moments", 2, model.n_features_in_))

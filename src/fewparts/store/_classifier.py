@@ -19,6 +19,7 @@ from fewparts.sparse import Custom, Gaussian, Kernel, Polynomial, Solver
 from fewparts.store._answering import pack_answering, unpack_answering
 from fewparts.store._archive import Contents, Kind
 from fewparts.store._estimator import check_tolerance, pack_estimator, unpack_estimator
+from fewparts.store._members import pack_rows, pack_subspaces, unpack_rows, unpack_subspaces
 
 _SOLVER_FIELDS = ("name", "n_nonzero", "tol", "alpha", "positive")
 
@@ -60,6 +61,7 @@ def unpack(estimator: type[SampleClassifier], contents: Contents) -> Any:
     check_tolerance(solver.tol)
     model.coder_ = Coder(scaling, dictionary, solver, class_of_atom, n_classes)
     always = {None: None, "always": True, "auto": False}[values["repairs"]]
+    model.subspaces_ = None
     model.repairer_ = None if always is None else Repairer(model.coder_, always)
     return model
 
@@ -67,6 +69,9 @@ def unpack(estimator: type[SampleClassifier], contents: Contents) -> Any:
 def pack_cv(model: SparseClassifierCV, contents: Contents) -> None:
     pack(model, contents)
     contents.values |= {"best_params": model.best_params_, "cv_results": model.cv_results_}
+    if subspaces := model.subspaces_:
+        pack_rows(subspaces.X, subspaces.views[0].shape, contents)
+        pack_subspaces(subspaces, contents)
 
 
 def unpack_cv(estimator: type[SparseClassifierCV], contents: Contents) -> Any:
@@ -74,6 +79,9 @@ def unpack_cv(estimator: type[SparseClassifierCV], contents: Contents) -> Any:
     model.best_params_ = dict(contents.values["best_params"])
     check_choice(model.best_params_["kernel"], "kernel", KERNELS)
     model.cv_results_ = list(contents.values["cv_results"])
+    if "subspace_moments" in contents.arrays:
+        X, shape = unpack_rows(contents, model.n_features_in_)
+        model.subspaces_ = unpack_subspaces(contents, X, shape, np.arange(X.shape[0]))
     return model
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from fewparts.classify._evidence import Evidence, largest_weights
+from fewparts.classify._evidence import Evidence, shown_parts
 from fewparts.core.checks import Matrix, as_dense, incomplete_rows
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.rows import unit_rows
@@ -68,10 +68,10 @@ class ClassDictionaries:
                 gains, weights = self._code(scaled, atoms, incomplete, n_parts > 0)
                 distances[:, label] = np.where(1 - gains > _EXACT, 1 - gains, 0)
                 codes.append(weights)
-        parts = self._parts(codes, distances.argmin(axis=1), n_parts) if n_parts else None
+        parts = self._parts(codes, distances, n_parts) if n_parts else ()
         observed = n_observed / n_features
         freedom = self._freedom(n_observed, n_features)
-        return Evidence(distances, np.ones(n_queries), observed, freedom, parts)
+        return Evidence(distances, np.ones(n_queries), observed, freedom, *parts)
 
     def _code(
         self, rows: Matrix, atoms: LinearAtoms, incomplete: bool, keep_weights: bool
@@ -95,13 +95,16 @@ class ClassDictionaries:
         gains, weights = zip(*blocks, strict=True)
         return np.concatenate(gains), sparse.vstack(weights, "csr") if keep_weights else None
 
-    def _parts(self, codes: list[Matrix], best: np.ndarray, n_parts: int) -> sparse.csr_array:
-        if not codes:
-            return sparse.csr_array((len(best), 0))
-        joined = sparse.hstack(codes, format="csr")
-        joined.data *= self.class_of_atom[joined.indices] == np.repeat(best, np.diff(joined.indptr))
+    def _parts(
+        self, codes: list[Matrix], distances: np.ndarray, n_parts: int
+    ) -> tuple[sparse.csr_array, np.ndarray]:
+        """Each class has a code of its own, and only the predicted one's is shown."""
+        joined = sparse.hstack([*codes, sparse.csr_array((len(distances), 0))], format="csr")
+        _, rival_atoms = shown_parts(joined, self.class_of_atom, distances, 0)
+        best = np.repeat(distances.argmin(axis=1), np.diff(joined.indptr))
+        joined.data *= self.class_of_atom[joined.indices] == best
         joined.eliminate_zeros()
-        return largest_weights(joined, n_parts)
+        return shown_parts(joined, self.class_of_atom, distances, n_parts)[0], rival_atoms
 
     def _freedom(self, n_observed: np.ndarray, n_features: int) -> np.ndarray:
         """A code of k atoms leaves m features 1 - k/m of their misfit; a complete row has one."""

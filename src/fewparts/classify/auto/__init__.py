@@ -1,0 +1,4 @@
+"""The default classifier."""
+
+from fewparts.classify.auto._classifier import AutoClassifier
+from fewparts.classify.auto._sparse_scorer import SparseScorer

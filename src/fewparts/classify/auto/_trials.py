@@ -1,0 +1,104 @@
+"""Judging members that tell classes apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from fewparts.classify.auto._sparse_scorer import SparseScorer, residual_scores
+from fewparts.members import Recipe, Space, Trial, Trials, plain_views, screened_views, views_for
+from fewparts.selection import Link, fit_sharpness, softened_targets
+
+_WIDTHS = (0, 1)
+_MOST_CLASSES = 400  # for ridge, whose cost grows with their square
+
+
+@dataclass(frozen=True)
+class ClassTrials(Trials):
+    """`y` and `strata` are the classes' numbers. A subsample may lack some classes."""
+
+    class_weights: np.ndarray
+
+    def recipes(self) -> list[Recipe]:
+        """The sparse members are also tried on every view that can be repaired."""
+        views, screened = views_for(self.X, self.shape), screened_views(self.X, self.shape)
+        coded = dict.fromkeys([*views, *plain_views(self.X)])
+        kinds = ["ridge", "discriminant"] * (len(self.class_weights) <= _MOST_CLASSES)
+        return [
+            *(Recipe(view, "sparse", width) for view in coded for width in _WIDTHS),
+            *(Recipe(view, kind, width) for view in views for kind in kinds for width in _WIDTHS),
+            *(Recipe(view, kind, n_best=size) for view, size in screened for kind in kinds),
+        ]
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        return np.eye(len(self._classes))[self._class_of_row]
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        """Those that are left a classmate, and another class."""
+        units, classes = self._unit_of_row, self._class_of_row
+        counts = sparse.csr_array((np.ones(len(units)), (units, classes)))
+        is_left = np.bincount(classes)[classes] > counts[units, classes]
+        is_left &= (
+            len(units) - np.bincount(units)[units]
+            > np.bincount(classes)[classes] - counts[units, classes]
+        )
+        return np.flatnonzero(is_left[self.held])
+
+    @property
+    def can_compare(self) -> bool:
+        return len(np.unique(self._truth)) > 1 and self._fold_of_judged.max() > 0
+
+    @cached_property
+    def row_weights(self) -> np.ndarray:
+        weights = self.class_weights[self._classes][self._truth]
+        return weights / (weights.mean() or 1)
+
+    def _try_other(self, recipe: Recipe, space: Space, n_threads: int) -> Trial:
+        scorer = SparseScorer(recipe.width, self._class_of_row)
+        evidence, _ = scorer.coder(space).hold_out(self.held, self._unit_of_row, n_threads)
+        _, trial = self._best_of(recipe, space, residual_scores(evidence.distances)[None])
+        return trial._replace(member=replace(trial.member, scorer=scorer))
+
+    def _judge(
+        self, kind: str, scores: np.ndarray
+    ) -> tuple[Sequence[Link], np.ndarray, np.ndarray]:
+        # Ridge and codes already favour a large class. The discriminant does not.
+        sizes = np.bincount(self._class_of_row) if kind == "discriminant" else 1
+        targets = softened_targets(self._truth, len(self._classes))
+        offsets = log_shares(self.class_weights[self._classes] * sizes)
+        links, answers = Link.fit(scores, offsets, targets, self.row_weights)
+        return links, answers, -np.einsum("sik,ik->si", answers, targets)
+
+    def _figure(self, answers: np.ndarray) -> float:
+        return float(np.mean(answers.argmax(axis=1) == self._truth))
+
+    @cached_property
+    def _classes(self) -> np.ndarray:
+        return np.unique(self.y[self.rows])
+
+    @cached_property
+    def _class_of_row(self) -> np.ndarray:
+        return np.searchsorted(self._classes, self.y[self.rows])
+
+    @cached_property
+    def _truth(self) -> np.ndarray:
+        return self._class_of_row[self.held[self.judged]]
+
+
+def log_shares(amounts: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(amounts / amounts.sum(), 1e-12))
+
+
+def pooled_sharpness(
+    answers: np.ndarray, truth: np.ndarray, priors: np.ndarray, weights: np.ndarray
+) -> float:
+    """How far to trust what weighed members add to the classes' logarithmic `priors`."""
+    evidence = answers - priors
+    gaps = evidence.max(axis=1, keepdims=True) - evidence
+    unit = max(float(np.median(gaps.mean(axis=1))), 1e-6)
+    targets = softened_targets(truth, len(priors))
+    return float(fit_sharpness(gaps[None] / unit, priors, targets, weights)[0] / unit)

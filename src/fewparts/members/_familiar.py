@@ -1,0 +1,99 @@
+"""What the estimators without classes share: "known", and the training rows behind an answer."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from fewparts.core.checks import Matrix, as_dense, check_number
+from fewparts.core.cluster import in_blocks
+from fewparts.core.errors import InputError
+from fewparts.core.threads import thread_count
+from fewparts.members._space import Space
+from fewparts.members._subspaces import Subspaces
+from fewparts.preprocessing import RowEstimator, Shape, filled_for_training
+from fewparts.selection import REJECT_RATE, find_units, group_numbers, least_known
+
+_MOST_BASIS, _MOST_HELD_OUT = 1000, 2000
+_LEAST_UNITS = 3
+_MOST_DOUBT = 0.5  # past this, more of a row is guessed than seen
+
+
+class FamiliarRows(RowEstimator):
+    """It keeps its training rows, and the familiarity of each when it was held out."""
+
+    shape: Any
+    n_jobs: int | None
+    rows_: Matrix
+    shape_: Shape
+    subspaces_: Subspaces
+    held_out_scores_: np.ndarray  # sorted
+
+    @in_blocks
+    def score_samples(self, X: Any) -> np.ndarray:
+        """How familiar each row is: about 0 if it is typical, and less the stranger it is."""
+        return self._scores(*self._filled(X))
+
+    def is_known(self, X: Any, reject_rate: float = REJECT_RATE) -> np.ndarray:
+        """Whether each row is familiar. Rows like the training rows fail at about `reject_rate`."""
+        return self._passes(self.score_samples(X), reject_rate)
+
+    @property
+    def n_samples_(self) -> int:
+        return int(self.rows_.shape[0])
+
+    def atom_rows(self, indices: np.ndarray) -> np.ndarray:
+        """These training samples."""
+        return as_dense(self.rows_[indices])
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "held_out_scores_")
+
+    def _keep_rows(self, X: Matrix, strata: np.ndarray, groups: Any) -> np.ndarray:
+        """Of checked rows. Gives each one's unit."""
+        self.rows_, self.shape_ = filled_for_training(X, self.shape)
+        groups = group_numbers(groups, np.arange(len(strata)))
+        units = find_units(self.rows_, np.zeros(len(strata), int), groups).units
+        if (n_units := len(np.unique(units))) < _LEAST_UNITS:
+            what = "different sample" if groups is None else "group"
+            raise InputError(
+                f"There {'is' if n_units == 1 else 'are'} {n_units} {what}{'s' * (n_units > 1)} "
+                f"(n_samples={len(units)}), and at least {_LEAST_UNITS} are needed to hold one out."
+            )
+        return units
+
+    def _learn_familiarity(self, units: np.ndarray, random: np.random.RandomState) -> None:
+        order = random.permutation(len(units))
+        basis, held = np.sort(order[:_MOST_BASIS]), np.sort(order[:_MOST_HELD_OUT])
+        self.subspaces_, strangeness = Subspaces.learn(
+            self.rows_, self.shape_, basis, held, units, thread_count(self.n_jobs)
+        )
+        self.held_out_scores_ = np.sort(-strangeness)
+
+    def _filled(self, X: Any) -> tuple[Matrix, np.ndarray]:
+        """Checked and complete rows, and the share of each that is in doubt."""
+        X = self._rows(X, reset=False)
+        return self.subspaces_.filled(X, self._gap_weights())
+
+    def _gap_weights(self) -> np.ndarray | None:
+        return None
+
+    def _scores(self, X: Matrix, doubt: np.ndarray) -> np.ndarray:
+        scores = -self.subspaces_.strangeness(X, thread_count(self.n_jobs))
+        return np.where(
+            doubt > _MOST_DOUBT, np.minimum(scores, self.held_out_scores_[0] - 1), scores
+        )
+
+    def _passes(self, scores: np.ndarray, reject_rate: float) -> np.ndarray:
+        check_number(reject_rate, "reject_rate", above=0, below=1)
+        return scores >= least_known(self.held_out_scores_, reject_rate)
+
+    def _parts(
+        self, space: Space, X: Matrix, n_parts: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each row, the heaviest training rows and their weights."""
+        codes = space.parts(X, thread_count(self.n_jobs))
+        for start, stop in pairwise(codes.indptr.tolist()):
+            order = start + np.argsort(-codes.data[start:stop], kind="stable")[:n_parts]
+            yield codes.indices[order], codes.data[order]

@@ -1,0 +1,137 @@
+"""Training rows in one view, whose one Gram matrix serves every member."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.rows import unit_rows
+from fewparts.preprocessing import Shape, View
+from fewparts.sparse import (
+    Gaussian,
+    KernelAtoms,
+    LinearAtoms,
+    Queries,
+    Solver,
+    natural_gamma,
+    products,
+    pursue,
+)
+
+_FAR = 1e60  # in deviations; the square of a larger feature could overflow
+_MOST_PARTS = 10
+_KEPT_CELLS = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The rows `atoms` of `X`, or all. They keep their length only if the view centres them."""
+
+    view: View
+    X: Matrix
+    atoms: np.ndarray | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"view": self.view, "X": self.X, "atoms": self.atoms}
+
+    @classmethod
+    def learn(cls, name: str, X: Matrix, shape: Shape, atoms: np.ndarray | None = None) -> "Space":
+        view, scaled = View.learn_and_apply(name, X if atoms is None else X[atoms], shape)
+        space = cls(view, X, atoms)
+        vars(space)["rows"] = space._finished(scaled)
+        return space
+
+    def lighter(self) -> "Space":
+        """Without what was computed for it, but for its rows if they are small."""
+        space = Space(self.view, self.X, self.atoms)
+        if self.rows.size <= _KEPT_CELLS:
+            vars(space)["rows"] = self.rows
+        return space
+
+    def features(self, X: Matrix) -> Matrix:
+        """Complete rows as members see them."""
+        return self._finished(self.view.apply(X))
+
+    def _finished(self, rows: Matrix) -> Matrix:
+        return np.clip(rows, -_FAR, _FAR, out=rows) if self._is_centred else unit_rows(rows)[0]
+
+    @cached_property
+    def rows(self) -> Matrix:
+        return self.features(self.X if self.atoms is None else self.X[self.atoms])
+
+    @cached_property
+    def squares(self) -> np.ndarray:
+        return squared_lengths(self.rows)
+
+    @cached_property
+    def linear(self) -> LinearAtoms:
+        """The rows at unit length."""
+        return LinearAtoms(unit_rows(self.rows)[0] if self._is_centred else self.rows)
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        lengths = np.sqrt(self.squares)
+        return self.linear.whole_gram(1)[:, : len(lengths)] * lengths * lengths[:, None]
+
+    @cached_property
+    def mean_distance(self) -> float:
+        """The mean squared distance between rows."""
+        mean = self.rows.mean(axis=0)
+        return 2 * max(
+            float(self.squares.mean() - mean @ mean), 1e-12 * self.squares.mean(), 1e-300
+        )
+
+    def kernel(self, features: Matrix | None, gamma: float) -> np.ndarray:
+        """Of some `features`, or of the rows themselves: Gaussian or, with no `gamma`, linear."""
+        values = self.gram.copy() if features is None else products(features, self.rows)
+        if not gamma:
+            return values
+        values *= 2
+        values -= self.squares
+        values -= (self.squares if features is None else squared_lengths(features))[:, None]
+        np.minimum(values, 0, out=values)
+        values *= gamma
+        return np.exp(values, out=values)
+
+    def parts(
+        self,
+        X: Matrix,
+        n_threads: int,
+        barred: Callable[[slice, np.ndarray], np.ndarray] | None = None,
+    ) -> sparse.csr_array:
+        """Positive weights of a few rows that rebuild each of `X` under a Gaussian kernel.
+
+        `barred` is given a block of `X` and its likeness to the rows, and masks those to leave out.
+        """
+        atoms = self._gaussian
+
+        def make_queries(block: slice) -> Queries:
+            queries = atoms.queries(self.features(X[block]))
+            likeness = queries.correlations[:, : atoms.n_atoms]
+            if barred is not None:
+                likeness[barred(block, likeness)] = np.nan
+            return queries
+
+        solver = Solver("omp", _MOST_PARTS, positive=True)
+        blocks = pursue(
+            atoms, solver, X.shape[0], make_queries, lambda x: x.to_csr(), n_threads=n_threads
+        )
+        return sparse.vstack(list(blocks), format="csr")
+
+    @cached_property
+    def _gaussian(self) -> KernelAtoms:
+        return KernelAtoms(self.linear.features, Gaussian(natural_gamma(self.linear.features)))
+
+    @property
+    def _is_centred(self) -> bool:
+        return self.view.scaling.anchor is not None
+
+
+def squared_lengths(rows: Matrix) -> np.ndarray:
+    if sparse.issparse(rows):
+        return as_dense(rows.power(2).sum(axis=1))
+    return np.einsum("ij,ij->i", rows, rows)

@@ -1,0 +1,3 @@
+"""Predicting amounts."""
+
+from fewparts.regress._regressor import AmountExplanation, AutoRegressor

@@ -1,0 +1,167 @@
+"""`AutoRegressor`: amounts from weighed ridge members on views that suit the data."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import special
+from sklearn.base import RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from fewparts.core.checks import Matrix, canonical, check_count, check_number, forget_fit, unmasked
+from fewparts.core.cluster import in_blocks
+from fewparts.core.description import Description
+from fewparts.core.errors import InputError
+from fewparts.core.threads import thread_count
+from fewparts.members import FamiliarRows
+from fewparts.preprocessing import ROWS, shape_text
+from fewparts.regress._trials import AmountTrials
+from fewparts.selection import REJECT_RATE, AmountScore, amount_strata
+
+
+@dataclass(frozen=True)
+class AmountExplanation:
+    """One amount with its interval, and the training samples that together resemble the row."""
+
+    prediction: float
+    low: float
+    high: float
+    known: bool
+    indices: np.ndarray  # rows of the training data, the heaviest first
+    labels: np.ndarray  # their amounts
+    weights: np.ndarray
+
+
+class AutoRegressor(RegressorMixin, FamiliarRows):
+    """Predicts an amount by ridge on several views of the rows, weighed on held-out samples.
+
+    Parameters
+    ----------
+    shape : "auto", "spectrum", "table", (height, width) or (height, width, channels)
+        What a row is, which decides the views.
+    random_state : int, RandomState or None
+        Draws the weighings of the samples, and the samples that are held out if there are many.
+    n_jobs : int, optional
+        Threads; by default, as many as BLAS may use.
+
+    Attributes
+    ----------
+    shape_, weights_, feature_importances_
+        As for `AutoClassifier`.
+    held_out_ : AmountScore
+        Over training samples, each held out with its duplicates and its group.
+    held_out_predictions_ : array of shape (n_samples,)
+        The amounts behind that score. Of many samples, those that were not held out have NaN.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 5))
+    >>> model = AutoRegressor().fit(X, 3 * X[:, 0] + 10)
+    >>> model.predict([[1, 0, 0, 0, 0]]).round(2).tolist()
+    [13.0]
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(
+        self, *, shape: Any = "auto", random_state: Any = 0, n_jobs: int | None = None
+    ) -> None:
+        self.shape = shape
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Train and weigh the members.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_samples, n_features)
+            A NaN is a missing value.
+        y : array of shape (n_samples,)
+            The measured amounts.
+        groups : array of shape (n_samples,), optional
+            Samples that belong together, such as one specimen's, and are held out together.
+            By default, any sets of near-identical samples are.
+        """
+        forget_fit(self)
+        n_threads, random = thread_count(self.n_jobs), check_random_state(self.random_state)
+        X, y = validate_data(self, unmasked(X), unmasked(y), y_numeric=True, **ROWS)
+        if y.dtype.kind not in "biuf":
+            raise InputError(
+                "The amounts are texts; give numbers, or use AutoClassifier for classes."
+            )
+        self.atom_labels_ = y = y.astype(np.float64)
+        units = self._keep_rows(canonical(X), strata := amount_strata(y), groups)
+        seed, everything = random.randint(2**31), np.arange(len(y))
+        trials = AmountTrials(
+            self.rows_, y, strata, units, self.shape_, everything, n_threads, seed
+        )
+        first = trials.first_round()
+        self.committee_, judged, answers = first.verdict(first.run(first.recipes()))
+        self.feature_importances_ = first.importances(self.committee_)
+        self.held_out_predictions_ = np.full(len(y), np.nan)
+        self.held_out_predictions_[judged] = answers[:, 0]
+        self.held_out_ = AmountScore.of(y, self.held_out_predictions_, units)
+        self._learn_familiarity(units, random)
+        return self
+
+    @in_blocks
+    def predict(self, X: Any) -> np.ndarray:
+        """The amounts. A NaN in `X` is a missing value."""
+        return self._amounts(self._filled(X)[0])
+
+    @in_blocks
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Two ends for each row, between which this share of known rows' amounts lie."""
+        X, doubt = self._filled(X)
+        return self._amounts(X)[:, None] + np.outer(self._half_widths(doubt, coverage), [-1, 1])
+
+    @in_blocks
+    def explain(
+        self, X: Any, *, n_parts: int = 30, reject_rate: float = REJECT_RATE, coverage: float = 0.9
+    ) -> list[AmountExplanation]:
+        """Each row's answer, with at most `n_parts` training samples that rebuild the row."""
+        check_count(n_parts, "n_parts")
+        X, doubt = self._filled(X)
+        amounts, halves = self._amounts(X), self._half_widths(doubt, coverage)
+        known = self._passes(self._scores(X, doubt), reject_rate).tolist()
+        ends = np.column_stack([amounts, amounts - halves, amounts + halves]).tolist()
+        parts = self._parts(self.committee_.leading_space, X, n_parts)
+        return [
+            AmountExplanation(
+                amount, low, high, is_known, indices, self.atom_labels_[indices], weights
+            )
+            for (amount, low, high), is_known, (indices, weights) in zip(
+                ends, known, parts, strict=True
+            )
+        ]
+
+    @property
+    def weights_(self) -> dict[str, float]:
+        return self.committee_.weights
+
+    def describe(self) -> Description:
+        """What the rows were taken for, and the members that were kept."""
+        settings = {"shape": shape_text(self.shape_)}
+        return Description(parts="samples", settings=settings, is_tuned=True, weights=self.weights_)
+
+    def _gap_weights(self) -> np.ndarray:
+        return self.feature_importances_
+
+    def _amounts(self, X: Matrix) -> np.ndarray:
+        return self.committee_.answers(X, thread_count(self.n_jobs))[:, 0]
+
+    def _half_widths(self, doubt: np.ndarray, coverage: float) -> np.ndarray:
+        """A new error is below the k-th of n held-out errors with probability k / (n + 1).
+
+        Past the largest, Student's t is followed. Gaps add the variance that they hide.
+        """
+        check_number(coverage, "coverage", above=0, below=1)
+        errors = np.abs(self.held_out_predictions_ - self.atom_labels_)
+        errors = np.sort(errors[~np.isnan(errors)])
+        n = len(errors)
+        half = np.interp(coverage * (n + 1), np.arange(n + 1), np.r_[0, errors])
+        wanted, reached = special.stdtrit(n - 1, (1 + np.array([coverage, n / (n + 1)])) / 2)
+        hidden = wanted * self.atom_labels_.std() * np.sqrt(doubt)
+        return np.hypot(half * max(wanted / reached, 1), hidden)
