@@ -47,14 +47,18 @@ def test_evaluate_splits_by_bag_and_shows_drs_and_auc(run):
     rows.to_csv("noise.csv", index=False)
     found = json.loads(run("evaluate noise.csv --folds 2 --method dictionary --json").out)
     assert (found["n_samples"], found["n_tested"]) == (60, 60)
-    assert [each["method"] for each in found["results"]] == ["BagClassifier (dictionary)", "DRS"]
+    assert [each["method"] for each in found["results"]] == [
+        "BagClassifier (dictionary)",
+        "DRS",
+        "the largest class",
+    ]
     assert all(each["accuracy"] < 0.7 and each["auc"] < 0.7 for each in found["results"])
 
     table(30, 0).to_csv("train.csv", index=False)
     pd.concat([table(10, 1), table(30, 0).query("bag == 'm20'")]).to_csv("test.csv", index=False)
     out = run("evaluate train.csv --test test.csv --method drs").out
     assert "30 training and 11 test bags" in out
-    assert out.splitlines()[2].split()[:7] == [
+    assert out.partition("time\n")[2].split()[:7] == [
         "DRS",
         "100.0%",
         "72",

@@ -35,8 +35,17 @@ def test_evaluate_prints_the_promised_json(run, tables):
         10,
     )
     methods = [each["method"] for each in report["results"]]
-    assert methods == ["SparseClassifierCV", "SVM", "nearest neighbours"]
-    assert all(0.9 < each["accuracy"] <= 1 for each in report["results"])
+    assert methods == [
+        "SparseClassifierCV",
+        "SVM",
+        "nearest neighbours",
+        "shrinkage LDA",
+        "logistic regression",
+        "the largest class",
+    ]
+    *tuned, idle = report["results"]
+    assert all(0.9 < each["accuracy"] <= 1 and each["auc"] > 0.95 for each in tuned)
+    assert (idle["accuracy"], idle["auc"]) == (idle["largest_class_share"], 0.5)
     assert len(err.splitlines()) == 1
 
 
@@ -56,7 +65,7 @@ def test_evaluate_on_a_test_set_equals_the_library(run, tables, digits):
         "X2.npy --label y1.npy --test T2.npy --test-label t1.npy",
     ):
         _, out, err = run(f"evaluate {data} --degree 0.6 --n-nonzero 5 --quiet")
-        assert out.splitlines()[2].split()[1] == f"{expected:.1%}"
+        assert out.startswith(f"SparseClassifier is right on {expected:.1%} of 200 ")
         assert not err
 
 

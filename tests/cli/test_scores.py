@@ -18,8 +18,9 @@ def apart(y):
 
 def test_twenty_of_twenty_right_is_not_certainty(run):
     write(apart(y := np.arange(20) % 2), y)
-    assert run("evaluate data.csv").out.count("100.0%  ") >= 3
-    assert run("evaluate data.csv").out.count("83 to 100%") == 3
+    said = run("evaluate data.csv").out
+    assert said.count("100.0%    83 to 100%") == 5
+    assert said.count("+0.0       -16.1 to +16.1") == 4
     assert "100.0% (83 to 100%)" in run("evaluate data.csv --vary sparsity --values 1").out
     assert "100.0% (95% interval 83 to 100%)" in run("fit data.csv -o m").out
 
@@ -29,7 +30,7 @@ def test_the_interval_counts_specimens(run, split):
     groups = np.arange(42) // 3
     for name, shift in (("data.csv", 0), ("new.csv", 20)):
         write(apart(groups % 2) + shift / 100, groups % 2, name, patient=groups + shift)
-    for result in json.loads(run(f"evaluate data.csv {split} --json").out)["results"]:
+    for result in json.loads(run(f"evaluate data.csv {split} --json").out)["results"][:-1]:
         assert result["interval"] == pytest.approx([0.025 ** (1 / 14), 1])
 
 

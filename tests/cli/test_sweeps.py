@@ -33,11 +33,19 @@ def files(run, digits):
 def test_every_method_feels_the_condition(run, options, values):
     found = json.loads(run(f"{QUICK} --json --vary {options}").out)
     assert (found["vary"], found["values"]) == (options.split()[0], values)
-    names = ("SparseClassifier", "SVM", "nearest neighbours")
+    names = (
+        "SparseClassifier",
+        "SVM",
+        "nearest neighbours",
+        "shrinkage LDA",
+        "logistic regression",
+        "the largest class",
+    )
     points = [(each["method"], each["value"]) for each in found["results"]]
     assert points == [(name, value) for name in names for value in values]
-    gains = np.diff(np.reshape([each["accuracy"] for each in found["results"]], (3, 2)))
-    assert (gains * (-1 if "noise" in options else 1) > 0.05).all()
+    gains = np.diff(np.reshape([each["accuracy"] for each in found["results"]], (6, 2)))
+    assert gains[-1] == 0
+    assert (gains[:-1] * (-1 if "noise" in options else 1) > 0.05).all()
 
 
 def test_a_step_of_sparsity_is_the_plain_evaluation_at_that_sparsity(run):
@@ -53,7 +61,7 @@ def test_features_are_fitted_on_each_folds_training_rows_for_every_method(run, m
     sizes, fit = [], Features.fit
     monkeypatch.setattr(Features, "fit", lambda self, X: sizes.append(len(X)) or fit(self, X))
     outcome = run(f"{QUICK} --features pca:12")
-    assert sizes == [40] * 6
+    assert sizes == [40] * 10
     assert "on pca:12 features" in outcome.out
     assert "SparseClassifierCV chose" in outcome.out
 

@@ -215,11 +215,11 @@ def test_further_estimators_score_as_in_scikit_learn(spectra, drop, routing):
         found = jobs.evaluate(spectra, method="src", drop=drop, estimators=estimators)
     plan = found.setting.plan
     assert (plan.groups is None) == bool(drop)
-    for score, estimator in zip(found.results[3:], estimators.values(), strict=True):
+    for score, estimator in zip(found.results[6:], estimators.values(), strict=True):
         answers = cross_val_predict(estimator, plan.X, plan.y, cv=plan.splits)
         assert score.accuracy == pytest.approx(np.mean(answers == plan.y))
         assert score.accuracy < 1
-    assert "for weighed" in found.page().answer
+    assert "weighed" in found.leads
 
 
 def test_a_search_by_groups_gets_them(spectra):
@@ -228,7 +228,7 @@ def test_a_search_by_groups_gets_them(spectra):
     )
     further = [search, make_pipeline(StandardScaler(), clone(search))]
     found = jobs.evaluate(spectra, method="src", folds=2, estimators=further)
-    assert [x["method"] for x in found.to_dict()["results"][3:]] == [
+    assert [x["method"] for x in found.to_dict()["results"][6:]] == [
         "GridSearchCV",
         "GridSearchCV 2",
     ]
@@ -239,7 +239,9 @@ def test_further_estimators_of_bags_need_no_probabilities(bags):
     found = jobs.evaluate(
         bags, method="drs", folds=2, estimators=make_pipeline(fp.BagDissimilarity(), SVC())
     )
-    assert [(x.method, x.auc is None) for x in found.results] == [("DRS", False), ("SVC", True)]
+    assert [x.method for x in found.results] == ["DRS", "the largest class", "SVC"]
+    assert found.results[-1].probabilities is None
+    assert found.results[-1].auc > 0.9  # from its decision values
     assert found.page().lead.title == "ROC"
 
 

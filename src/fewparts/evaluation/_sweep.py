@@ -1,4 +1,4 @@
-"""Accuracy as one condition changes. Each sweep gives, per value, a result for every method."""
+"""Scores as one condition changes. Each sweep gives, per value, a result for every method."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -9,15 +9,16 @@ import numpy as np
 
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import tracked
-from fewparts.evaluation._compare import MethodScore, compare, compare_on
+from fewparts.evaluation._compare import compare, compare_on
 from fewparts.evaluation._noise import corrupted, value_range
 from fewparts.evaluation._plan import Plan
+from fewparts.evaluation._scores import Scores
 from fewparts.selection import Split
 
 
 def sweep_noise(
     methods: Mapping[str, Any], plan: Plan, shares: Sequence[float], seed: int
-) -> list[list[MethodScore]]:
+) -> list[list[Scores]]:
     """Each method is fitted once per split, on clean rows, and meets the same noise."""
     spans = [value_range(plan.X[split.train]) for split in plan.splits]
 
@@ -29,12 +30,14 @@ def sweep_noise(
 
 def sweep_train_size(
     methods: Mapping[str, Any], plan: Plan, sizes: Sequence[float], seed: int
-) -> list[list[MethodScore]]:
+) -> list[list[Scores]]:
     """A size up to 1 is a share of each split's training rows, and a larger one is their number."""
 
     def cut(split: Split, size: float) -> Split:
         n_rows = round(size * len(split.train) if size <= 1 else size)
-        return Split(split.train[stratified_part(plan.y[split.train], n_rows, seed)], split.test)
+        return Split(
+            split.train[stratified_part(plan.strata[split.train], n_rows, seed)], split.test
+        )
 
     return [
         compare(methods, replace(plan, splits=[cut(split, size) for split in plan.splits]))
@@ -47,7 +50,7 @@ def sweep_setting(
     fixed: Mapping[str, Any],
     plan: Plan,
     values: Sequence[Any],
-) -> list[list[MethodScore]]:
+) -> list[list[Scores]]:
     """The methods that `make` gives for each value, and then the `fixed` ones, which run once."""
     varied = [compare(make(value), plan) for value in tracked(values, "Sweeping", len(values))]
     level = compare(fixed, plan)

@@ -157,7 +157,7 @@ class Columns:
     def find(self, wanted: str, name: str, request: Request) -> int:
         """The column that the option `name` asks for."""
         found, asker = matches(wanted, self.names or ()), option(name)
-        if name == "aside":  # which only the options of a map fill
+        if asker == option("color"):  # a map's options are all read aside
             asker = worded(asker, f"{option('color')} or {option('align')}")
         if len(found) > 1:
             numbers = listing(str(j + 1) for j in found)

@@ -7,23 +7,34 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from fewparts.classify import WithFeatures
 from fewparts.classify.features import Features
 from fewparts.core.errors import InputError
 from fewparts.core.options import option, renamed
-from fewparts.evaluation import Plan, baselines, compare, plan_folds, plan_test
-from fewparts.io import Bags, Layout, Samples
+from fewparts.evaluation import (
+    Answers,
+    Plan,
+    baselines,
+    compare,
+    permutation_test,
+    plan_folds,
+    plan_given_folds,
+    plan_test,
+    without_skill,
+)
+from fewparts.io import Bags, Layout, Samples, taken
 from fewparts.jobs._inputs import blaming
 from fewparts.jobs._reading import Reading
 from fewparts.jobs._run import Run
-from fewparts.jobs.results.evaluation import Evaluation, Setting
+from fewparts.jobs.results.evaluation import Evaluation
+from fewparts.jobs.results.setting import Setting
 from fewparts.models.answers import MOST_CASES, Case
 from fewparts.models.methods import methods_of, title_of
-from fewparts.models.model import Model, explains, taken, takes_bags, unchained
+from fewparts.models.model import Model, explains, takes_bags, unchained
 from fewparts.models.source import Source
-from fewparts.selection import REJECT_RATE, Split
+from fewparts.selection import REJECT_RATE, are_bags
 
 
 def read_test_set(
@@ -53,32 +64,63 @@ def read_test_set(
         return own.read(test, run, like=like)
 
 
+def given_folds(samples: Samples | Bags, column: str) -> np.ndarray:
+    """The texts of the `column`, which was read aside."""
+    with blaming(samples):
+        if isinstance(samples, Bags):
+            raise InputError(
+                f"{option('fold')} does not apply to bags; join them with {option('group')}."
+            )
+        if column not in samples.aside:
+            raise InputError(
+                f"there is no column or variable {column!r} with a value for each sample; check "
+                f"{option('fold')}."
+            )
+        folds = np.strings.strip(samples.aside[column].astype(str))
+        if len(blank := np.flatnonzero(np.isin(np.strings.lower(folds), ["", "na", "nan"]))):
+            name = str(samples.ids[blank[0]])
+            raise InputError(f"the sample {name!r} has no {column!r}; give every sample a fold.")
+    return folds
+
+
 def make_plan(
-    samples: Samples | Bags, new: Samples | Bags | None, n_folds: int, seed: int
+    samples: Samples | Bags,
+    new: Samples | Bags | None,
+    folds: int | np.ndarray,
+    repeats: int,
+    seed: int,
 ) -> tuple[Plan, Samples | Bags]:
-    """Also the plan's rows, with their names."""
+    """Also the plan's rows, with their names. `folds` is their number, or each sample's."""
     assert samples.y is not None
+    own, has_amounts = (samples.X, samples.y, samples.groups), samples.layout.has_amounts
     with blaming(new or samples):
         if new is None:
-            plan = plan_folds(samples.X, samples.y, samples.groups, n_folds, seed)
+            if isinstance(folds, np.ndarray):
+                plan = plan_given_folds(*own, folds, has_amounts=has_amounts)
+            else:
+                plan = plan_folds(*own, folds, seed, repeats=repeats, has_amounts=has_amounts)
             return plan, replace(samples, X=plan.X)
         assert new.y is not None
-        plan = plan_test(samples.X, samples.y, samples.groups, new.X, new.y, new.groups)
+        plan = plan_test(*own, new.X, new.y, new.groups, has_amounts=has_amounts)
     both = replace(samples, X=plan.X, y=plan.y, ids=np.r_[samples.ids, new.ids], groups=None)
     if isinstance(both, Bags) and isinstance(new, Bags):
         both = replace(both, instance_ids=both.instance_ids + new.instance_ids)
     return plan, both
 
 
-def contenders(ours: Any, further: Any, step: Features | None, run: Run) -> dict[str, Any]:
-    """Our classifier, the baselines and any others, each behind its own copy of the `step`."""
-    methods = {title_of(unchained(ours)[-1]): ours}
+def contenders(
+    ours: Any, further: Any, step: Features | None, plan: Plan, shape: Any, run: Run
+) -> dict[str, Any]:
+    """Our estimator, the baselines and any others, each behind its own copy of the `step`."""
+    methods, idle = {title_of(unchained(ours)[-1]): ours}, without_skill(plan)
     if not takes_bags(ours):
-        methods |= baselines(run.seed, run.jobs)
+        alike = {"shape": shape, "class_weight": _class_weight(ours)}
+        methods |= baselines(run.seed, run.jobs, **alike, has_amounts=plan.has_amounts)
     elif title_of(drs := methods_of("bags")["drs"].build()) in methods:
         methods = {"DRS": ours}
     else:
         methods["DRS"] = drs.set_params(random_state=run.seed, n_jobs=run.jobs)
+    methods |= idle
     if isinstance(further, Mapping):
         named = [(str(name), each) for name, each in further.items()]
     else:
@@ -86,14 +128,19 @@ def contenders(ours: Any, further: Any, step: Features | None, run: Run) -> dict
             further if isinstance(further, list | tuple) else [further] * (further is not None)
         )
         named = [(title_of(unchained(each)[-1]), each) for each in several]
+    kind, suits = (
+        ("regressors", is_regressor) if plan.has_amounts else ("classifiers", is_classifier)
+    )
     for name, estimator in named:
-        if not isinstance(estimator, BaseEstimator) or not is_classifier(estimator):
+        if not isinstance(estimator, BaseEstimator) or not suits(estimator):
             raise InputError(
-                f"{option('estimators')} takes scikit-learn classifiers, not {estimator!r:.60}."
+                f"{option('estimators')} takes scikit-learn {kind}, not {estimator!r:.60}."
             )
         numbered = (name, *(f"{name} {n}" for n in range(2, len(methods) + 2)))
         methods[next(each for each in numbered if each not in methods)] = estimator
-    return {k: each if step is None else WithFeatures(step, each) for k, each in methods.items()}
+    return {
+        k: x if step is None or k in idle else WithFeatures(step, x) for k, x in methods.items()
+    }
 
 
 class Finding(NamedTuple):
@@ -103,36 +150,59 @@ class Finding(NamedTuple):
     cases: list[Case]
 
 
-def compared(methods: dict[str, Any], setting: Setting, data: Samples | Bags) -> Evaluation:
-    ours = [name for name, each in methods.items() if explains(each)]
-    results = compare(
-        methods,
-        setting.plan,
-        dict.fromkeys(ours, partial(_inspect, None)) | {ours[0]: partial(_inspect, data)},
-    )
+def compared(
+    methods: dict[str, Any], setting: Setting, data: Samples | Bags, n_shuffles: int, seed: int
+) -> Evaluation:
+    ours, plan = [name for name, each in methods.items() if explains(each)], setting.plan
+    inspectors = {name: partial(_inspect, plan, data if name == ours[0] else None) for name in ours}
+    results = compare(methods, plan, inspectors)
     cases = [case for finding in results[0].findings for case in finding.cases]
+    if plan.has_amounts:
+        cases.sort(key=lambda case: -abs(case.answer.prediction - case.label))
+    else:
+        cases.sort(key=lambda case: -case.answer.probability)
     weights = {x.method: [finding.weights for finding in x.findings] for x in results}
     results = [replace(x, chosen=own) if any(own := weights[x.method]) else x for x in results]
     weighed = [name for name in weights if any(weights[name])]
-    return Evaluation(setting, results, weighed, sorted(cases, key=lambda x: -x.answer.probability))
+    first, shuffles = methods[ours[0]], None
+    balanced = _class_weight(first) == "balanced"
+    if n_shuffles:
+        shuffles = permutation_test(first, plan, results[0], n_shuffles, seed, balanced=balanced)
+    return Evaluation(setting, data, results, weighed, cases, balanced, shuffles)
 
 
-def _inspect(data: Samples | Bags | None, fitted: Any, split: Split, odds: np.ndarray) -> Finding:
-    """With `data`, it explains the surest mistakes, and of bags each class's surest answers."""
-    description = unchained(fitted)[-1].describe()
-    if data is None or data.y is None:
+def _class_weight(estimator: Any) -> Any:
+    return getattr(unchained(estimator)[-1], "class_weight", None)
+
+
+def _inspect(
+    plan: Plan, data: Samples | Bags | None, fitted: Any, place: int, answers: Answers
+) -> Finding:
+    """With `data`, it explains some answers of the first repeat."""
+    description, (train, test) = unchained(fitted)[-1].describe(), plan.splits[place]
+    if data is None or place >= plan.n_folds:
         return Finding(description.weights, [])
-    classes, truth = np.unique(data.y, return_inverse=True)
-    sure = np.argsort(-odds.max(axis=1), kind="stable")
-    rows, best = split.test[sure], odds.argmax(axis=1)[sure]
-    shown = rows[best != truth[rows]][:MOST_CASES]
-    if description.parts == "instances":
-        last = range(len(classes))[-MOST_CASES:]
-        shown = np.r_[shown, *(rows[(best == k) & (truth[rows] == k)][:2] for k in last)]
-    if not len(shown):
+    if not len(shown := _worth_a_look(plan, test, answers)):
         return Finding(description.weights, [])
-    model = Model.of(fitted, Source(data.layout, data.ids[split.train]))
+    model = Model.of(fitted, Source(data.layout, data.ids[train]))
     cases = model.cases(taken(data, shown), 3, REJECT_RATE)
     if description.parts == "samples" and isinstance(data, Samples):  # as they came, unreduced
-        cases = [replace(x, part_rows=data.X[split.train[x.why.indices]]) for x in cases]
+        cases = [_with_rows(case, data.X, train) for case in cases]
     return Finding(description.weights, cases)
+
+
+def _with_rows(case: Case, X: Any, train: np.ndarray) -> Case:
+    rival = getattr(case.why, "rival_index", None)
+    rival_row = None if rival is None else X[train[[rival]]]
+    return replace(case, part_rows=X[train[case.why.indices]], rival_row=rival_row)
+
+
+def _worth_a_look(plan: Plan, test: np.ndarray, answers: Answers) -> np.ndarray:
+    """The largest errors or the surest mistakes, and of bags each class's surest answers."""
+    if plan.has_amounts:
+        return test[np.argsort(-np.abs(answers.predictions - plan.y[test]))[:MOST_CASES]]
+    sure = np.argsort(-answers.probabilities.max(axis=1), kind="stable")
+    rows, said = test[sure], plan.classes[answers.predictions[sure]]
+    is_right = said == plan.y[rows]
+    classes = plan.classes[-MOST_CASES:] if are_bags(plan.X) else ()
+    return np.r_[rows[~is_right][:MOST_CASES], *(rows[is_right & (said == k)][:2] for k in classes)]

@@ -81,9 +81,9 @@ class Reading(Options):
             size = int(sides[1]), int(sides[2])
         return vars(self) | {"drop": self.drop or (), "keep": self.keep or (), "size": size}
 
-    def read_labelled(self, data: Any, run: Run) -> "Samples | Bags":
+    def read_labelled(self, data: Any, run: Run, **more: Any) -> "Samples | Bags":
         """For training, which needs something to tell apart."""
-        return _with_several_labels(self.read(data, run))
+        return _with_several_labels(self.read(data, run, **more))
 
     def read_to_fit(self, data: Any, run: Run) -> "Samples | Bags":
         """As `read_labelled`, but samples may be of one class, or have no labels."""

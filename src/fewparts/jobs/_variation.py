@@ -10,9 +10,16 @@ from sklearn.base import clone
 from fewparts.classify.features import Features
 from fewparts.core.errors import InputError
 from fewparts.core.options import option
-from fewparts.evaluation import MethodScore, Plan, sweep_noise, sweep_setting, sweep_train_size
+from fewparts.evaluation import (
+    Plan,
+    Scores,
+    sweep_noise,
+    sweep_setting,
+    sweep_train_size,
+    without_skill,
+)
 from fewparts.jobs._choice import Choice
-from fewparts.jobs.results.evaluation import in_shares
+from fewparts.jobs.results.sweep import in_shares
 
 _WANTED = {
     "noise": "shares from 0 to 1, such as 0,0.2,0.5 or 0,20%,50%",
@@ -47,11 +54,13 @@ class Variation:
             )
         return cls(vary, tuple(values if in_shares(vary, values) else map(int, values)))
 
-    def adapt(self, choice: Choice) -> Choice:
+    def adapt(self, choice: Choice, has_amounts: bool) -> Choice:
         """Unless its options would undo the sweep."""
         if self.vary != "sparsity":
             return choice
-        if choice.method == "auto":
+        if has_amounts:
+            problem = f"{option('vary', 'sparsity')} does not apply to amounts; vary something else"
+        elif choice.method == "auto":
             problem = f"{option('method', 'auto')} chooses its own sparsity; leave out it or "
             problem += option("vary")
         elif not isinstance(choice.method, str | None):
@@ -69,13 +78,14 @@ class Variation:
 
     def run(
         self, methods: dict[str, Any], step: Features | None, plan: Plan, seed: int
-    ) -> tuple[tuple[Any, ...], list[list[MethodScore]]]:
+    ) -> tuple[tuple[Any, ...], list[list[Scores]]]:
         """The values, and for each a score of every method. Ours is the first."""
         values: tuple[Any, ...] = self._steps(step, plan)
         if self.vary in ("noise", "train-size"):
             sweep = sweep_noise if self.vary == "noise" else sweep_train_size
             return values, sweep(methods, plan, values, seed)
-        varied, setting = [*methods], "features__n_components"
+        varied = [name for name in methods if name not in without_skill(plan)]
+        setting = "features__n_components"
         if self.vary == "sparsity":
             varied, setting = varied[:1], "classifier__n_nonzero" if step else "n_nonzero"
 
@@ -103,11 +113,12 @@ class Variation:
                 f"{option('values')} must not exceed the data's {n_features} features."
             )
         if self.vary == "train-size" and not in_shares(self.vary, self.values):
-            n_classes = len(set(plan.y[plan.splits[0].train].tolist()))
+            n_classes = len(set(plan.strata[plan.splits[0].train].tolist()))
+            stratum = "range of amounts" if plan.has_amounts else "class"
             if not n_classes <= self.values[0] <= self.values[-1] <= n_train:
                 raise InputError(
-                    f"{option('values')} must be from {n_classes}, a sample per class, to the "
-                    f"{n_train} samples that every split trains on."
+                    f"{option('values')} must be from {n_classes}, a sample per {stratum}, to "
+                    f"the {n_train} samples that every split trains on."
                 )
         return self.values
 

@@ -14,25 +14,30 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from fewparts.evaluation import MethodScore
+    from fewparts.evaluation import Scores
 
 _MOST_CLASSES = 15
 _BIN_EDGES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
 _LEAST_IN_BIN = 10
 
 
-def draw_accuracies(results: "Sequence[MethodScore]", *, ax: "Axes | None" = None) -> "Figure":
-    """Each method's accuracy with its interval, and a tick for each fold. The first stands out."""
+def draw_accuracies(results: "Sequence[Scores]", *, ax: "Axes | None" = None) -> "Figure":
+    """Accuracies or RMSEs with their intervals, and a tick for each fold. The first stands out."""
+    unit, most, name = (
+        (1, np.inf, "RMSE") if hasattr(results[0], "rmse") else (100, 100, "Accuracy, %")
+    )
     figure, ax = canvas(ax, 5.2, 0.8 + 0.42 * len(results))
     for place, each in enumerate(results):
         colour = "#666666" if place else COLOURS[1]
-        ax.plot(100 * np.array(each.interval), [place, place], color=colour, lw=2)
-        ax.plot(100 * each.accuracy, place, "o", color=colour, ms=7)
-        if len(folds := 100 * np.array(each.fold_accuracies)) > 1:
+        ax.plot(unit * np.array(each.interval), [place, place], color=colour, lw=2)
+        ax.plot(unit * each.figure, place, "o", color=colour, ms=7)
+        if len(folds := unit * np.array(each.fold_figures)) > 1:
             ax.plot(folds, np.full(len(folds), place), "|", color=colour, ms=11, alpha=0.5)
     ax.set_yticks(range(len(results)), [shortened(r.method, 28) for r in results], **LITERAL)
-    ax.set(ylim=(len(results) - 0.5, -0.5), xlabel="Accuracy, %")
-    ax.set_xticks([x for x in ax.get_xticks() if max(ax.get_xlim()[0], 0) <= x <= 100])
+    ax.set(ylim=(len(results) - 0.5, -0.5), xlabel=name)
+    ax.set_xticks(
+        [x for x in ax.get_xticks() if max(ax.get_xlim()[0], 0) <= x <= min(ax.get_xlim()[1], most)]
+    )
     ax.grid(axis="x", alpha=0.25)
     return figure
 
@@ -111,21 +116,29 @@ def draw_reliability(probabilities: Any, is_right: Any, *, ax: "Axes | None" = N
     return figure
 
 
-def draw_roc(y: Any, probabilities: Mapping[str, Any], *, ax: "Axes | None" = None) -> "Figure":
+def draw_roc(
+    y: Any,
+    probabilities: Mapping[str, Any],
+    *,
+    positive: int | None = None,
+    ax: "Axes | None" = None,
+) -> "Figure":
     """For each method, from probabilities with a column for each class of `y`, in sorted order.
 
-    Of two classes the second is positive. With more, each one's curve against the rest is averaged.
+    Of two classes the second is positive, or that in the column `positive`. With more, each one's
+    curve against the rest is averaged.
     """
     from sklearn.metrics import roc_curve
 
     classes, lines = np.unique(y), dict[str, Any]()
+    positive = 1 if positive is None else positive
     figure, ax = canvas(ax, 5.2, 4.6)
-    for (name, columns), colour in zip(probabilities.items(), cycle([COLOURS[1], "#666666"])):
+    for (name, columns), colour in zip(probabilities.items(), cycle([*COLOURS[1:], "#666666"])):
         if len(classes) < 2 or np.shape(columns) != (len(y), len(classes)):
             raise InputError(f"{name} needs a column for each of the two or more classes in y.")
         curves = [
             roc_curve(np.asarray(y) == classes[k], np.asarray(columns)[:, k])[:2]
-            for k in range(len(classes) == 2, len(classes))
+            for k in ([positive] if len(classes) == 2 else range(len(classes)))
         ]
         area = np.mean([np.trapezoid(hits, alarms) for alarms, hits in curves])
         alarms, hits = curves[0]
@@ -133,10 +146,14 @@ def draw_roc(y: Any, probabilities: Mapping[str, Any], *, ax: "Axes | None" = No
             alarms = np.linspace(0, 1, 401)
             hits = np.mean([np.interp(alarms, *curve) for curve in curves], axis=0)
         (lines[f"{shortened(name, 28)}: AUC {area:.3f}"],) = ax.plot(
-            100 * np.r_[0, alarms], 100 * np.r_[0, hits], color=colour, zorder=9 - len(lines)
+            100 * np.r_[0, alarms],
+            100 * np.r_[0, hits],
+            color=colour,
+            lw=1 if lines else 2,
+            zorder=2 if lines else 3,
         )
     ax.plot([0, 100], [0, 100], color="#999999", ls="--", lw=1)
-    which = f"class {shortened(str(classes[-1]), 20)}" if len(classes) == 2 else "a class"
+    which = f"class {shortened(str(classes[positive]), 20)}" if len(classes) == 2 else "a class"
     ax.set_xlabel(f"Others taken for {which}, %", **LITERAL)
     ax.set_ylabel(f"Found of {which}, %", **LITERAL)
     ax.set_aspect("equal")

@@ -32,6 +32,7 @@ class Curves:
     spreads: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     ticks: Sequence[str] | None = None  # a text for each value
     logarithmic: bool = False
+    are_errors: bool = False  # then the `accuracies` are RMSEs, in their own unit
 
 
 def draw_curves(*panels: Curves, ax: "Axes | None" = None) -> "Figure":
@@ -43,12 +44,13 @@ def draw_curves(*panels: Curves, ax: "Axes | None" = None) -> "Figure":
     looks = dict(zip(names, cycle(zip(COLOURS, MARKERS, strict=True)), strict=False))
     lines = {}
     for axes, panel in zip(all_axes, panels, strict=True):
+        unit, most = (1, np.inf) if panel.are_errors else (100, 100)
         for name, accuracies in panel.accuracies.items():
-            (colour, marker), heights = looks[name], 100 * np.asarray(accuracies)
+            (colour, marker), heights = looks[name], unit * np.asarray(accuracies)
             (lines[name],) = axes.plot(panel.values, heights, color=colour, marker=marker, ms=4.5)
             if name in panel.spreads:
-                reach = np.array([[-100], [100]]) * np.transpose(panel.spreads[name])
-                band = np.clip(heights + reach, 0, 100)
+                reach = np.array([[-unit], [unit]]) * np.transpose(panel.spreads[name])
+                band = np.clip(heights + reach, 0, most)
                 axes.fill_between(panel.values, *band, color=colour, alpha=0.12, linewidth=0)
         _label(axes, panel)
     if ax:
@@ -67,7 +69,7 @@ def _label(axes: "Axes", panel: Curves) -> None:
     axes.set_xticks([panel.values[i] for i in shown], [ticks[i] for i in shown], **LITERAL)
     axes.set_title(printable(panel.title), fontsize="medium", **LITERAL)
     axes.set_xlabel(panel.axis, **LITERAL)
-    axes.set_ylabel("Accuracy, %", **LITERAL)
+    axes.set_ylabel("RMSE" if panel.are_errors else "Accuracy, %", **LITERAL)
     axes.grid(alpha=0.25)
 
 

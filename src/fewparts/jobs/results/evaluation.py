@@ -1,156 +1,225 @@
-"""The results of evaluate."""
+"""The result of evaluate."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from fewparts.core.text import Table, plain
-from fewparts.evaluation import MethodScore, Plan
+import numpy as np
+
+from fewparts.core.text import Table, count
+from fewparts.evaluation import COVERAGE, Lead, Permutations, Scores, lead, without_skill
 from fewparts.io import Bags, Samples
-from fewparts.jobs.results.base import Result
+from fewparts.jobs.results.base import Tabular
+from fewparts.jobs.results.setting import Setting
 from fewparts.jobs.results.wording import (
-    class_remarks,
+    amount_text,
+    doubts,
+    figure_text,
     interval_text,
     missed_classes,
+    recall_text,
     settings_text,
 )
 from fewparts.models.answers import Case
-from fewparts.selection import Score
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True, repr=False)
-class Setting:
-    """What was trained on and tested."""
-
-    data: Samples | Bags
-    plan: Plan
-    features: str | None
-
-    def __str__(self) -> str:
-        return self.plan.description + (f", on {self.features} features" if self.features else "")
-
-    def facts(self) -> dict[str, Any]:
-        data, plan = self.data, self.plan
-        return {
-            "n_samples": len(data.ids),
-            **({"n_instances": sum(x.shape[0] for x in data.X)} if data.layout.is_bags else {}),
-            "n_features": data.layout.n_features,
-            "n_classes": len(set(plan.y[: len(data.ids)].tolist())),
-            "n_tested": sum(len(split.test) for split in plan.splits),
-            "split": plan.description,
-            "notes": plan.notes,
-            **({} if self.features is None else {"features": self.features}),
-        }
-
-    def score_facts(self, score: MethodScore, **more: Any) -> dict[str, Any]:
-        return {
-            "method": score.method,
-            **more,
-            **{each.name: getattr(score, each.name) for each in fields(Score)},
-            "spread": score.deviation,
-            "seconds": score.seconds,
-            "fold_accuracies": score.fold_accuracies,
-            "chosen": [{k: plain(value) for k, value in own.items()} for own in score.chosen],
-            **({"auc": score.auc} if self.data.layout.is_bags else {}),
-        }
 
 
 @dataclass(eq=False, repr=False)
-class Evaluation(Result):
-    """`results` has a score for each method: ours, the baselines, and then any others."""
+class Evaluation(Tabular):
+    """`results` has a score for each method: ours, the baselines, and then any others.
+
+    Its rows, as in `to_frame` and `to_csv`, are our held-out answers.
+    """
 
     setting: Setting
-    results: list[MethodScore]
+    everything: Samples | Bags  # the plan's rows
+    results: list[Scores]
     weighed: list[str]  # the methods whose `chosen` are the weights of their members
-    cases: list[Case]  # of the first method, the surest first
+    cases: list[Case]  # of the first method in the first repeat, the surest or worst first
+    balanced: bool = False  # then methods are compared by their balanced accuracy
+    permutations: Permutations | None = None
 
     @property
     def notes(self) -> list[str]:
         """Also whatever would make the result mislead."""
         return self.record.notes + self.setting.plan.notes
 
+    @cached_property
+    def leads(self) -> dict[str, Lead]:
+        """Ours over each other method."""
+        (ours, *others), plan = self.results, self.setting.plan
+        return {x.method: lead(plan, ours, x, balanced=self.balanced) for x in others}
+
+    @property
+    def skilled(self) -> list[Scores]:
+        """The results, but for that of always giving one answer."""
+        idle = without_skill(self.setting.plan)
+        return [each for each in self.results if each.method not in idle]
+
+    def headline(self) -> list[str]:
+        """Our score, the methods that are level with it or ahead, and what else casts doubt."""
+        ours, plan = self.results[0], self.setting.plan
+        noun = "held-out bag" if self.setting.data.layout.is_bags else "held-out sample"
+        verb = "has an RMSE of {} on" if plan.has_amounts else "is right on {} of"
+        first = f"{ours.method} {verb.format(figure_text(ours))} {count(plan.n_tested, noun)}"
+        first += f" (95% interval {interval_text(ours)})"
+        if self.balanced:
+            first += f"; balanced, as in what follows, on {self._compared_text(ours)}"
+        return [f"{first}.", *self._standing(), *([] if plan.has_amounts else doubts(ours))]
+
     def table(self) -> Table:
-        is_bags = self.setting.data.layout.is_bags
+        cells = _amount_cells if self.setting.plan.has_amounts else _class_cells
         rows = [
-            (
-                each.method,
-                f"{each.accuracy:.1%}",
-                interval_text(each),
-                f"{each.balanced_accuracy:.1%}",
-                *(["-" if each.auc is None else f"{each.auc:.3f}"] if is_bags else []),
-                f"{each.seconds:.1f} s",
-            )
+            {"method": each.method, **cells(each), "time": f"{each.seconds:.1f} s"}
             for each in self.results
         ]
-        header = ("method", "accuracy", "95% interval", "balanced", *["AUC"] * is_bags, "time")
-        return Table(header, rows, range(1, len(header)), is_wide=True)
+        return _table(rows)
+
+    def lead_table(self) -> Table:
+        ours, has_amounts = self.results[0], self.setting.plan.has_amounts
+        title = "in RMSE" if has_amounts else "in balanced points" if self.balanced else "in points"
+
+        def text(value: float) -> str:
+            return amount_text(value, ours.rmse, "+") if has_amounts else f"{100 * value:+z.1f}"
+
+        rows = [
+            {
+                "against": method,
+                f"our lead {title}": text(found.value),
+                "paired 95% interval": " to ".join(map(text, found.interval or ())) or "-",
+            }
+            for method, found in self.leads.items()
+        ]
+        return _table(rows)
+
+    def specimen_table(self) -> Table:
+        measure = "RMSE" if self.setting.plan.has_amounts else "accuracy"
+        rows = [
+            {
+                f"by specimen, of {self.setting.n_specimens}": each.method,
+                measure: figure_text(each.specimens),
+                "95% interval": interval_text(each.specimens),
+            }
+            for each in self.results
+            if each.specimens
+        ]
+        return _table(rows)
+
+    def tables(self) -> list[Table]:
+        return [x for x in (self.table(), self.lead_table(), self.specimen_table()) if x.rows]
 
     def remarks(self) -> Iterator[str]:
         """How each class fared, what tuning chose, and whatever would make the result mislead."""
-        ours, *others = self.results
-        yield from class_remarks(ours.method, ours)
-        for each in others:
-            yield from missed_classes(each.method, each)
+        ours, *others = self.skilled
+        if self.permutations:
+            yield self._permutation_text(self.permutations)
+        if not self.setting.plan.has_amounts:
+            if (positive := self.setting.positive) is not None:
+                yield f"Sensitivity and specificity take '{positive}' for the positive class."
+            else:
+                yield "AUC, sensitivity and specificity are means of each class against the rest."
+            yield recall_text(ours)
+            for each in others:
+                yield from missed_classes(each.method, each)
         for each in (each for each in self.results if any(each.chosen)):
             summary = _mean_weights if each.method in self.weighed else _commonest
             yield f"{each.method} chose {summary(each.chosen)}"
         yield from self.setting.plan.notes
 
     def blocks(self) -> list[str | Table]:
-        return [str(self.setting), self.table(), *self.remarks()]
-
-    def _facts(self) -> dict[str, Any]:
-        return self.setting.facts() | {"results": [*map(self.setting.score_facts, self.results)]}
-
-
-@dataclass(eq=False, repr=False)
-class Sweep(Result):
-    """`results` has, for each of the `values`, a score of every method."""
-
-    setting: Setting
-    vary: str
-    values: tuple[float, ...]
-    results: list[list[MethodScore]]
+        tables: list[str | Table] = [part for table in self.tables() for part in (table, "")]
+        return [*self.headline(), "", str(self.setting), *tables, *self.remarks()]
 
     @property
-    def curves(self) -> dict[str, tuple[MethodScore, ...]]:
-        """By method."""
-        return {curve[0].method: curve for curve in zip(*self.results, strict=True)}
+    def header(self) -> Sequence[str]:
+        plan = self.setting.plan
+        more = ("low", "high") if plan.has_amounts else (f"probability_{k}" for k in plan.classes)
+        return ("id", "fold", "repeat", "label", "prediction", *more)
 
-    @property
-    def ticks(self) -> list[str]:
-        are_shares = in_shares(self.vary, self.values)
-        return [f"{100 * value:g}%" if are_shares else str(value) for value in self.values]
-
-    def figure(self) -> "Figure":
-        """What ``--plot`` draws."""
-        from fewparts.report.pages.evaluation import sweep_figure
-
-        return sweep_figure(self, has_title=True)
-
-    def blocks(self) -> list[str | Table]:
-        rows = [
-            (tick, *(f"{x.accuracy:.1%} ({interval_text(x)})" for x in scores))
-            for tick, scores in zip(self.ticks, self.results, strict=True)
-        ]
-        table = Table((self.vary, *self.curves), rows, range(len(rows[0])), is_wide=True)
-        return [f"{self.setting}; in brackets, the 95% interval", table, *self.setting.plan.notes]
+    def row_batches(self) -> Iterator[list[Sequence[Any]]]:
+        """One for each repeat, in the data's order."""
+        plan, answers = self.setting.plan, self.results[0].answers
+        names = np.array(plan.fold_names or range(1, plan.n_folds + 1))
+        folds = np.repeat(np.tile(names, plan.repeats), [len(x.test) for x in plan.splits])
+        said = answers.predictions if plan.has_amounts else plan.classes[answers.predictions]
+        more = answers.ends if plan.has_amounts else answers.probabilities
+        for places in np.split(np.lexsort((plan.tested, plan.repeat_of_answer)), plan.repeats):
+            rows, repeat = plan.tested[places], plan.repeat_of_answer[places] + 1
+            columns = [self.everything.ids[rows], folds[places], repeat, plan.y[rows], said[places]]
+            yield [*zip(*(x.tolist() for x in [*columns, *more[places].T]), strict=True)]
 
     def _facts(self) -> dict[str, Any]:
-        results = [
-            self.setting.score_facts(score, value=value)
-            for curve in self.curves.values()
-            for value, score in zip(self.values, curve, strict=True)
-        ]
-        return self.setting.facts() | {"vary": self.vary, "values": self.values, "results": results}
+        results = []
+        for each in self.results:
+            value, interval = self.leads.get(each.method, (None, None))
+            own = {"lead": value, "lead_interval": interval}
+            results.append(self.setting.score_facts(each) | own)
+        facts = self.setting.facts() | {"headline": " ".join(self.headline())}
+        if found := self.permutations:
+            facts["permutations"] = {"p_value": found.p_value, "scores": found.figures}
+        return facts | {"results": results}
+
+    def _compared_text(self, score: Scores) -> str:
+        return f"{score.balanced_accuracy:.1%}" if self.balanced else figure_text(score)
+
+    def _standing(self) -> list[str]:
+        others = sorted(self.results[1:], key=lambda each: self.leads[each.method].value)
+        standings: dict[str, list[str]] = {}
+        for each in others:
+            named, found = f"{each.method} ({self._compared_text(each)})", self.leads[each.method]
+            if found.value < 0:
+                words = "Ahead of it" + ", though perhaps by chance" * (not found.is_clear)
+            elif not found.is_clear:
+                words = "Level with it, as far as these data can tell"
+            elif not standings and all(x.is_clear for x in self.leads.values()):
+                return [f"It beats every baseline, of which the best is {named}."]
+            else:
+                continue
+            standings.setdefault(words, []).append(named)
+        return [f"{words}: {', '.join(names)}." for words, names in standings.items()]
+
+    def _permutation_text(self, found: Permutations) -> str:
+        mean = float(np.mean(found.figures))
+        typical = (
+            f"an RMSE of {amount_text(mean)}" if self.setting.plan.has_amounts else f"{mean:.1%}"
+        )
+        least = f", the least that {len(found.figures)} can show" * (not found.n_as_good)
+        return (
+            f"Shuffled labels scored {typical} on average, and as well as the true ones in "
+            f"{found.n_as_good} of {count(len(found.figures), 'shuffle')}: "
+            f"p = {found.p_value:.2g}{least}."
+        )
 
 
-def in_shares(vary: str, values: Sequence[float]) -> bool:
-    return vary in ("noise", "train-size") and values[-1] <= 1
+def _table(rows: list[dict[str, str]]) -> Table:
+    header = [*rows[0]] if rows else []
+    return Table(header, [[*row.values()] for row in rows], range(1, len(header)), is_wide=True)
+
+
+def _class_cells(score: Scores) -> dict[str, str]:
+    return {
+        "accuracy": figure_text(score),
+        "95% interval": interval_text(score),
+        "balanced": f"{score.balanced_accuracy:.1%}",
+        "AUC": _text(score.auc, ".3f"),
+        "sensitivity": _text(score.sensitivity, ".1%"),
+        "specificity": _text(score.specificity, ".1%"),
+    }
+
+
+def _amount_cells(score: Scores) -> dict[str, str]:
+    return {
+        "RMSE": figure_text(score),
+        "95% interval": interval_text(score),
+        "R²": _text(score.r2, "z.3f"),
+        "bias": amount_text(score.bias, score.rmse, "+"),
+        f"in {COVERAGE:.0%} interval": _text(score.coverage, ".1%"),
+    }
+
+
+def _text(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
 
 
 def _mean_weights(chosen: list[dict[str, Any]]) -> str:

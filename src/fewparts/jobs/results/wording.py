@@ -1,17 +1,33 @@
 """What evaluate and fit say of a held-out score, and of settings."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
-from fewparts.selection import Score
+from fewparts.selection import AmountScore, Score
 
 _MOST_NAMED = 8
 _NO_SKILL = "Always answering with the largest class would score {:.1%}."
 
 
-def interval_text(score: Score) -> str:
+def amount_text(amount: float, error: float | None = None, sign: str = "") -> str:
+    """To the place at which the `error`, by default the amount itself, has three digits."""
+    size = abs(amount if error is None else error)
+    if not 1e-5 <= size < 1e9:
+        return f"{amount:{sign}.3g}"
+    return f"{amount:{sign}z.{max(2 - math.floor(math.log10(size)), 0)}f}"
+
+
+def figure_text(score: Score | AmountScore) -> str:
+    """The accuracy, or the RMSE."""
+    return f"{score.accuracy:.1%}" if isinstance(score, Score) else amount_text(score.rmse)
+
+
+def interval_text(score: Score | AmountScore) -> str:
     assert score.interval
     low, high = score.interval
+    if isinstance(score, AmountScore):
+        return f"{amount_text(low, score.rmse)} to {amount_text(high, score.rmse)}"
     digits = int(high - low < 0.1)
     return f"{100 * low:.{digits}f} to {high:.{digits}%}"
 
@@ -25,16 +41,18 @@ def missed_classes(subject: str, score: Score) -> list[str]:
     return [f"{subject} never predicted the class{'es' * (len(missed) > 1)} {names}."]
 
 
-def class_remarks(subject: str, score: Score) -> list[str]:
-    """What one accuracy hides: the classes that are missed, and what no skill would score."""
+def recall_text(score: Score) -> str:
     recalls = score.recalls
     lowest = sorted(recalls, key=recalls.__getitem__)[:_MOST_NAMED]
     which = "by class" if len(lowest) == len(recalls) else f"in the worst of {len(recalls)} classes"
-    return [
-        *missed_classes(subject, score),
-        f"Recall {which}: " + ", ".join(f"{name} {recalls[name]:.0%}" for name in lowest) + ".",
-        _NO_SKILL.format(score.largest_class_share),
-    ]
+    form = "{} ({:.0%})" if any(name[-1:].isdigit() for name in lowest) else "{} {:.0%}"
+    return f"Recall {which}: {', '.join(form.format(name, recalls[name]) for name in lowest)}."
+
+
+def class_remarks(subject: str, score: Score) -> list[str]:
+    """What one accuracy hides: the classes that are missed, and what no skill would score."""
+    no_skill = _NO_SKILL.format(score.largest_class_share)
+    return [*missed_classes(subject, score), recall_text(score), no_skill]
 
 
 def doubts(score: Score) -> list[str]:
