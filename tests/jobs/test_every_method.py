@@ -3,25 +3,33 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
 from sklearn.pipeline import make_pipeline
 
 import fewparts as fp
 from fewparts import jobs
 from fewparts.models.methods import METHODS, title_of
 
-# A step in front of bags makes rows of them, so it goes with the methods of samples.
+# A step in front of bags makes rows of them, so it goes with the methods of classes.
+STEPS = {
+    "classes": ["alone", "features", "pipeline", "bags"],
+    "amounts": ["alone", "features", "pipeline"],
+}
 CASES = [
     pytest.param(method, step, id=f"{method.task}-{method.name}-{step}")
     for method in METHODS
-    for step in (["alone"] if method.task == "bags" else ["alone", "features", "pipeline", "bags"])
+    for step in STEPS.get(method.task, ["alone"])
 ]
 
 
 @pytest.mark.parametrize(("method", "step"), CASES)
 def test_a_method_is_fitted_saved_loaded_asked_evaluated_and_shown(method, step, spectra, bags):
     data = bags if "bags" in (method.task, step) else spectra
+    if method.task in ("amounts", "one class"):
+        amounts = spectra.iloc[:, :16] @ np.linspace(0, 1, 16) + np.sin(np.arange(45)) / 50
+        data = spectra.assign(label=amounts if method.task == "amounts" else "pure")
     options = {
         "alone": {"method": method.name},
         "features": {"method": method.name, "features": "pca:6"},
@@ -42,23 +50,28 @@ def test_a_method_is_fitted_saved_loaded_asked_evaluated_and_shown(method, step,
     assert all(shown[key] == value for key, value in trained.to_dict().items() if key != "output")
 
     fresh, answers = jobs.predict(trained, data), jobs.predict("m.fewparts", data.iloc[:, ::-1])
-    assert [x.prediction for x in answers] == [x.prediction for x in fresh]
-    assert_allclose([x.probability for x in answers], [x.probability for x in fresh], rtol=1e-9)
+    assert_frame_equal(answers.to_frame(), fresh.to_frame(), rtol=1e-9)
     assert answers.tally.n_right > 0.9 * len(answers)
     assert all(answer.explanation for answer in answers)
+    assert (trained.importance is not None) == (method.weighs_features and step == "alone")
+    for result in (trained, answers):
+        json.dumps(result.to_dict(), allow_nan=False)
+    assert title_of(trained.model.estimator) in trained.page().answer
+    assert "are like the training" in answers.page().answer
+    if method.task == "one class":
+        assert answers.tally.n_known > 0.9 * len(answers)
+        return
 
     evaluation = jobs.evaluate(data, folds=2, jobs=1, **options)
-    assert evaluation.results[0].accuracy > 0.8
-    for result in (trained, answers, evaluation):
-        json.dumps(result.to_dict(), allow_nan=False)
-    name = title_of(trained.model.estimator)
-    assert name in trained.page().answer
-    assert "are like the training" in answers.page().answer
+    score = json.loads(json.dumps(evaluation.to_dict(), allow_nan=False))["results"][0]
+    assert score["r2"] > 0.5 if method.task == "amounts" else score["accuracy"] > 0.8
     evaluation.to_html("page.html")
     assert evaluation.results[0].method in Path("page.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda x: f"{x.task}-{x.name}")
 def test_a_rows_options_are_its_classs_and_the_jobs(method):
-    assert {*method.options, "random_state", "n_jobs"} <= method.build().get_params().keys()
+    options = {name: True for name in (*method.options, "random_state", "n_jobs")}
+    built, plain = method.build(**options).get_params(), method.build().get_params()
+    assert sum(built[name] != plain[name] for name in built) == len(options)
     assert set(method.options) <= jobs.fit.__signature__.parameters.keys()

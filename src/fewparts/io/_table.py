@@ -33,7 +33,7 @@ _FRACTION = re.compile(r"[+\-−]?\d*[.,]0*[1-9]\d*([eE][+-]?\d+)?")
 
 
 class _WrongOptions(InputError):
-    """The options do not fit the header, which no further row can change."""
+    """The options do not fit the header, which no further row can change. Holds the error."""
 
 
 def parse_long_table(abridged: Text | None, whole: Callable[[], Text], request: Request) -> Rows:
@@ -42,7 +42,7 @@ def parse_long_table(abridged: Text | None, whole: Callable[[], Text], request: 
         try:
             return parse_table(abridged, request)
         except _WrongOptions as error:
-            raise InputError(str(error)) from None
+            raise error.args[0] from None
         except (Irregular, InputError):
             pass  # the whole table settles it, or shows the first mistake
     return parse_table(whole(), request)
@@ -121,7 +121,8 @@ def _assign(columns: Columns, text: Text, request: Request) -> None:
         message = str(error)
         if text.code_page and not request.encoding and not "".join(columns.names or ()).isascii():
             message += f" It was {text.encoding_notes(columns.names or ())[0]}."
-        raise (_WrongOptions if text.middle and columns.names else InputError)(message) from None
+        error = type(error)(message)
+        raise (_WrongOptions(error) if text.middle and columns.names else error) from None
     if columns.names and (unnamed := [j + 1 for j in columns.features if not columns.names[j]]):
         raise request.error(
             f"column {unnamed[0]} has values but no name; name it, or give "

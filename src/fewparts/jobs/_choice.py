@@ -103,8 +103,6 @@ class Choice(Options):
         method = self._row(task, needed)
         self._check_scaling(task)
         settings = {k: v for k, v in (settings | {"shape": shape}).items() if k in method.options}
-        if settings.pop("balanced", False):
-            settings["class_weight"] = "balanced"
         if "kernel" in method.options:
             settings["kernel"] = self._kernel(method)
         return method.build(**settings, random_state=run.seed, n_jobs=run.jobs)
@@ -157,7 +155,7 @@ class Choice(Options):
         for name in (name for name in needed if name not in method.options):
             chosen, taker = option("method", method.name), None
             if self.method is None:
-                taker = next((x.name for x in methods.values() if name in x.options), None)
+                taker = next((x.name for x in others if name in x.options), None)
             if taker:
                 problem = f"{option(name)} would have no effect; add {option('method', taker)}"
             elif method is default and task == "classes":

@@ -17,12 +17,14 @@ class Method:
     class_name: str  # of an `Explainer`
     kind: str  # of its saved files
     packer: str  # the module under store whose KINDS has that kind
-    options: tuple[str, ...]  # the parameters that a job may set
+    options: tuple[str, ...]  # of a job, which `build` makes its parameters
     weighs_features: bool = False  # it has `feature_importances_`
     preset: Mapping[str, Any] = field(default_factory=dict)
 
     def build(self, **parameters: Any) -> Any:
         estimator = getattr(import_module(f"fewparts.{self.module}"), self.class_name)
+        if parameters.pop("balanced", False):
+            parameters["class_weight"] = "balanced"
         return estimator(**{**self.preset, **parameters})
 
 
@@ -60,15 +62,26 @@ METHODS = [
     Method(
         name="auto",
         task="classes",
-        summary="tunes itself",
+        summary="weighs several views and kinds of member",
+        module="classify",
+        class_name="AutoClassifier",
+        kind="auto_classifier",
+        packer="_auto",
+        options=("shape", "balanced", "robust"),
+        weighs_features=True,
+    ),
+    _sparse("src", "is linear"),
+    _sparse("ksrc", "has a kernel", kernel="rbf"),
+    Method(
+        name="src-cv",
+        task="classes",
+        summary="tunes those two",
         module="classify",
         class_name="SparseClassifierCV",
         kind="sparse_classifier_cv",
         packer="_classifier",
         options=("robust",),
     ),
-    _sparse("src", "is linear"),
-    _sparse("ksrc", "has a kernel", kernel="rbf"),
     Method(
         name="dictionary",
         task="classes",
@@ -78,6 +91,27 @@ METHODS = [
         kind="dictionary_classifier",
         packer="_dictionaries",
         options=("solver", "n_nonzero", "n_atoms", "scaling"),
+    ),
+    Method(
+        name="auto",
+        task="amounts",
+        summary="weighs several views",
+        module="regress",
+        class_name="AutoRegressor",
+        kind="auto_regressor",
+        packer="_auto",
+        options=("shape",),
+        weighs_features=True,
+    ),
+    Method(
+        name="auto",
+        task="one class",
+        summary="tells what is known",
+        module="classify",
+        class_name="NoveltyDetector",
+        kind="novelty_detector",
+        packer="_auto",
+        options=("shape",),
     ),
     _of_bags("auto", "weighs several views", "n_atoms", "n_nonzero"),
     _of_bags("dictionary", "has one for each class", "n_atoms", "n_nonzero"),

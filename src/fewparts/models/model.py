@@ -263,10 +263,8 @@ class Model:
             # Behind a step, the distrusted features are not the file's.
             is_named = why.distrusted is not None and not self.steps
             distrusted = tuple((why.distrusted + 1).tolist()) if is_named else ()
-            rival = None
-            if getattr(why, "rival", None) is not None:
-                speaker = None if why.rival_index is None else name_of(why.rival_index)
-                rival = Rival(why.rival, why.rival_probability, speaker)
+            speaker = None if why.rival_index is None else name_of(why.rival_index)
+            rival = None if why.rival is None else Rival(why.rival, why.rival_probability, speaker)
             repair = why.repaired is not None, distrusted
             return ClassAnswer(*shared, why.prediction, why.probability, *repair, rival)
 

@@ -64,8 +64,8 @@ def _draw_over_curve(
 ) -> "Figure":
     figure, ax = canvas(ax, 8, 3)
     x, shares, (low, high) = along(ax, axis, len(sample)), 100 * importances, value_range(sample)
-    area = ax.fill_between(x, shares, color=COLOURS[2], lw=0.5)
-    (line,) = ax.plot(x, (sample - low) / (high - low or 1) * shares.max(), color="#777", lw=1)
+    area = ax.fill_between(x, shares, color=COLOURS[2], alpha=0.7, lw=0.5)
+    (line,) = ax.plot(x, (sample - low) / (high - low or 1) * shares.max(), color="#333", lw=1)
     ax.set(ylabel="Importance, %", ylim=(0, None))
     marks = {"Importance": area, "Spectrum, not to scale": line}
     legend(ax, marks, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)

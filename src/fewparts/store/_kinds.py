@@ -21,9 +21,6 @@ class Entry(NamedTuple):
 REGISTRY = {
     **{method.kind: Entry(method.class_name, method.packer, "classifier") for method in METHODS},
     "alignment": Entry("Alignment", "_maps"),
-    "auto_classifier": Entry("AutoClassifier", "_auto", "classifier"),
-    "auto_regressor": Entry("AutoRegressor", "_auto", "classifier"),
-    "novelty_detector": Entry("NoveltyDetector", "_auto", "classifier"),
     "bag_dissimilarity": Entry("BagDissimilarity", "_bags"),
     "compressed": Entry("Compressed", "_compressed", "compressed"),
     "dictionary_ensemble": Entry("DictionaryEnsemble", "_dictionaries"),

@@ -56,10 +56,15 @@ class Training(Result):
         """One table, or none."""
         described = self.model.describe()
         weights, accuracies = described.weights, described.accuracies
-        names = sorted(accuracies, key=lambda name: (-weights.get(name, 0), -accuracies[name]))
-        rows = [(name, f"{weights.get(name, 0):.0%}", f"{accuracies[name]:.1%}") for name in names]
-        table = Table(("view", "weight", "right alone"), rows, range(1, 3))
-        return [table] if rows and self.held_out else []
+        names = sorted(
+            accuracies or weights,
+            key=lambda name: (-weights.get(name, 0), -accuracies.get(name, 0)),
+        )
+        columns = {"member": names, "weight": [f"{weights.get(name, 0):.0%}" for name in names]}
+        if accuracies:
+            columns["right alone"] = [f"{accuracies[name]:.1%}" for name in names]
+        rows = list(zip(*columns.values(), strict=True))
+        return [Table(list(columns), rows, range(1, 3))] if rows and self.held_out else []
 
     def remarks(self) -> list[str]:
         if self.model.task == "one class":
