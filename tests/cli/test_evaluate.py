@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from sklearn.svm import SVC
 
 from fewparts import jobs
-from fewparts.evaluation import Lead, TunedLDA
+from fewparts.evaluation import Lead, TunedLDA, baselines
 
 QUICK = "evaluate data.csv --method src"
 
@@ -18,7 +19,8 @@ QUICK = "evaluate data.csv --method src"
 @pytest.fixture(autouse=True)
 def one_baseline(monkeypatch):
     monkeypatch.setattr(
-        "fewparts.jobs._comparison.baselines", lambda *_, **__: {"LDA": TunedLDA(n_jobs=1)}
+        "fewparts.jobs._comparison.baselines",
+        lambda *x, **y: {"LDA": baselines(*x, **y)["shrinkage LDA"]},
     )
 
 
@@ -123,6 +125,25 @@ def test_the_headline_names_what_is_level_or_ahead(table):
         found.leads = {"LDA": Lead(value, interval), "the largest class": Lead(0.4, (0.3, 0.5))}
         assert repr(found).splitlines()[1].startswith(words)
     assert words in found.page().answer
+
+
+def test_the_baselines_share_our_balance_and_shape(run, table, monkeypatch):
+    seen, fit = [], TunedLDA.fit
+    monkeypatch.setattr(TunedLDA, "fit", lambda *x, **y: seen.append(x[0]) or fit(*x, **y))
+    table.query("label == 'well' or patient < 10").to_csv("data.csv", index=False)
+    found = json.loads(run("evaluate data.csv --folds 2 --balanced --shape spectrum --json").out)
+    assert {(each.class_weight, each.shape) for each in seen} == {("balanced", "spectrum")}
+    assert found["results"][-1]["lead"] == pytest.approx(
+        found["results"][0]["balanced_accuracy"] - 0.5
+    )
+
+
+def test_decision_values_pass_through_a_feature_step(table):
+    plain, turned = (
+        jobs.evaluate(table, method="src", folds=2, estimators=SVC(kernel="linear"), features=step)
+        for step in (None, "pca:5")
+    )
+    assert turned.results[-1].auc == pytest.approx(plain.results[-1].auc, abs=0.005)
 
 
 def test_numbered_classes_stand_apart_from_their_recalls(run, table):

@@ -63,7 +63,7 @@ def test_features_are_fitted_on_each_folds_training_rows_for_every_method(run, m
     outcome = run(f"{QUICK} --features pca:12")
     assert sizes == [40] * 10
     assert "on pca:12 features" in outcome.out
-    assert "SparseClassifierCV chose" in outcome.out
+    assert "AutoClassifier chose" in outcome.out
 
 
 def test_the_table_and_the_picture_of_a_file_with_an_awkward_name(run):

@@ -9,8 +9,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
+from fewparts.classify import WithFeatures
 from fewparts.core.checks import Matrix
 from fewparts.core.cluster import distributed_map
+from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.evaluation._plan import Plan
 from fewparts.evaluation._scores import COVERAGE, Answers, Run, Scores, summary
@@ -49,6 +51,9 @@ def compare_on(
         try:
             return fit_and_test(*task)
         except Exception as error:
+            if isinstance(error, InputError) and plan.has_amounts and len(plan.splits) > 1:
+                part = f"{len(plan.splits[task[1]].train)} of the {len(y)} samples"
+                raise InputError(f"In a fold that trains on {part}: {error}") from error
             error.add_note(f"It was raised by the method {task[0]!r}.")
             raise
 
@@ -103,6 +108,8 @@ def _classes(
     predictions = np.searchsorted(classes, np.ravel(model.predict(queries)))
     if odds is not None:
         return Answers(predictions, odds, odds)
+    if isinstance(model, WithFeatures):  # which passes on no decision values
+        model, queries = model.classifier_, model.features_.transform(queries)
     if hasattr(model, "decision_function"):
         values = model.decision_function(queries)
         values = np.c_[-values, values] if values.ndim == 1 else values

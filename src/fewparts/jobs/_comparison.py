@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from fewparts.classify import WithFeatures
 from fewparts.classify.features import Features
+from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.core.options import option, renamed
 from fewparts.evaluation import (
@@ -146,7 +147,7 @@ def contenders(
 class Finding(NamedTuple):
     """Of one of our methods in one split."""
 
-    weights: dict[str, float]
+    description: Description
     cases: list[Case]
 
 
@@ -161,9 +162,14 @@ def compared(
         cases.sort(key=lambda case: -abs(case.answer.prediction - case.label))
     else:
         cases.sort(key=lambda case: -case.answer.probability)
-    weights = {x.method: [finding.weights for finding in x.findings] for x in results}
-    results = [replace(x, chosen=own) if any(own := weights[x.method]) else x for x in results]
-    weighed = [name for name in weights if any(weights[name])]
+    described = {x.method: [finding.description for finding in x.findings] for x in results}
+    weighed = {name: own for name, own in described.items() if any(x.weights for x in own)}
+    results = [
+        replace(x, chosen=[each.weights for each in weighed[x.method]])
+        if x.method in weighed
+        else x
+        for x in results
+    ]
     first, shuffles = methods[ours[0]], None
     balanced = _class_weight(first) == "balanced"
     if n_shuffles:
@@ -181,14 +187,14 @@ def _inspect(
     """With `data`, it explains some answers of the first repeat."""
     description, (train, test) = unchained(fitted)[-1].describe(), plan.splits[place]
     if data is None or place >= plan.n_folds:
-        return Finding(description.weights, [])
+        return Finding(description, [])
     if not len(shown := _worth_a_look(plan, test, answers)):
-        return Finding(description.weights, [])
+        return Finding(description, [])
     model = Model.of(fitted, Source(data.layout, data.ids[train]))
     cases = model.cases(taken(data, shown), 3, REJECT_RATE)
     if description.parts == "samples" and isinstance(data, Samples):  # as they came, unreduced
         cases = [_with_rows(case, data.X, train) for case in cases]
-    return Finding(description.weights, cases)
+    return Finding(description, cases)
 
 
 def _with_rows(case: Case, X: Any, train: np.ndarray) -> Case:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.description import Description
 from fewparts.core.text import Table, count
 from fewparts.evaluation import COVERAGE, Lead, Permutations, Scores, lead, without_skill
 from fewparts.io import Bags, Samples
@@ -24,6 +25,8 @@ from fewparts.jobs.results.wording import (
 )
 from fewparts.models.answers import Case
 
+_MOST_MEMBERS = 4
+
 
 @dataclass(eq=False, repr=False)
 class Evaluation(Tabular):
@@ -35,7 +38,7 @@ class Evaluation(Tabular):
     setting: Setting
     everything: Samples | Bags  # the plan's rows
     results: list[Scores]
-    weighed: list[str]  # the methods whose `chosen` are the weights of their members
+    weighed: dict[str, list[Description]]  # the methods whose `chosen` are their members' weights
     cases: list[Case]  # of the first method in the first repeat, the surest or worst first
     balanced: bool = False  # then methods are compared by their balanced accuracy
     permutations: Permutations | None = None
@@ -65,7 +68,9 @@ class Evaluation(Tabular):
         first = f"{ours.method} {verb.format(figure_text(ours))} {count(plan.n_tested, noun)}"
         first += f" (95% interval {interval_text(ours)})"
         if self.balanced:
-            first += f"; balanced, as in what follows, on {self._compared_text(ours)}"
+            first += (
+                f"; its balanced accuracy, by which it is compared, is {self._compared_text(ours)}"
+            )
         return [f"{first}.", *self._standing(), *([] if plan.has_amounts else doubts(ours))]
 
     def table(self) -> Table:
@@ -123,8 +128,12 @@ class Evaluation(Tabular):
             for each in others:
                 yield from missed_classes(each.method, each)
         for each in (each for each in self.results if any(each.chosen)):
-            summary = _mean_weights if each.method in self.weighed else _commonest
-            yield f"{each.method} chose {summary(each.chosen)}"
+            if own := self.weighed.get(each.method):
+                shapes = [{"shape": x.settings["shape"]} for x in own if "shape" in x.settings]
+                how = f"chose {_commonest(shapes)}, and " if shapes else ""
+                yield f"{each.method} {how}weighed {_mean_weights(each.chosen)}"
+            else:
+                yield f"{each.method} chose {_commonest(each.chosen)}"
         yield from self.setting.plan.notes
 
     def blocks(self) -> list[str | Table]:
@@ -226,7 +235,10 @@ def _mean_weights(chosen: list[dict[str, Any]]) -> str:
     names = {name: None for weights in chosen for name in weights}
     means = {name: sum(each.get(name, 0) for each in chosen) / len(chosen) for name in names}
     ranked = sorted(means, key=lambda name: -means[name])
-    return ", ".join(f"{name} {means[name]:.0%}" for name in ranked if means[name] >= 0.045)
+    named, rest = ranked[:_MOST_MEMBERS], len(ranked) - _MOST_MEMBERS
+    return ", ".join(f"{name} ({means[name]:.0%})" for name in named) + f" and {rest} more" * (
+        rest > 0
+    )
 
 
 def _commonest(chosen: list[dict[str, Any]]) -> str:
