@@ -36,7 +36,7 @@ def test_evaluate_prints_the_promised_json(run, tables):
     )
     methods = [each["method"] for each in report["results"]]
     assert methods == [
-        "SparseClassifierCV",
+        "AutoClassifier",
         "SVM",
         "nearest neighbours",
         "shrinkage LDA",

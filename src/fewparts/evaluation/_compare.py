@@ -17,7 +17,7 @@ from fewparts.core.progress import tracked
 from fewparts.evaluation._plan import Plan
 from fewparts.evaluation._scores import COVERAGE, Answers, Run, Scores, summary
 from fewparts.evaluation._tuning import Tuned
-from fewparts.selection import fit_in_groups, scored_elsewhere
+from fewparts.selection import fit_in_groups, is_pipeline, scored_elsewhere
 
 #: Looks at a fitted estimator of ours, given its split's number and its held-out answers.
 Inspector = Callable[[Any, int, Answers], Any]
@@ -90,6 +90,8 @@ def compare_on(
 
 
 def _amounts(model: Any, queries: Matrix, *, is_ours: bool) -> Answers:
+    while is_ours and is_pipeline(model):  # which passes on no intervals
+        model, queries = model[-1], model[:-1].transform(queries) if len(model) > 1 else queries
     ends = model.predict_interval(queries, coverage=COVERAGE) if is_ours else None
     return Answers(np.ravel(model.predict(queries)).astype(float), ends=ends)
 
