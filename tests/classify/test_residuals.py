@@ -130,7 +130,11 @@ def test_an_explanation_rebuilds_the_query(digits, solver):
     assert [each.probability for each in whole] == model.predict_proba(T).max(axis=1).tolist()
     for query, why, short in zip(normalize(T), whole, brief, strict=True):
         assert np.array_equal(why.labels, y[why.indices])
-        assert (np.diff(np.abs(why.weights)) <= 0).all()
+        against = (why.labels != why.prediction) | (why.weights < 0)
+        assert not against[0]
+        assert np.array_equal(np.lexsort((-np.abs(why.weights), against)), np.arange(len(against)))
+        rivals = why.indices[(why.labels == why.rival) & (why.weights > 0)]
+        assert why.rival_index == short.rival_index == (rivals[0] if len(rivals) else None)
         assert np.array_equal(short.indices, why.indices[:3])
         own = why.weights * (why.labels == why.prediction)
         length = np.linalg.norm(query - own @ normalize(X)[why.indices])

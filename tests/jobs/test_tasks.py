@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
 from sklearn.metrics import root_mean_squared_error
 
-import fewparts as fp
 from fewparts import InputError, jobs
 from fewparts.io import Layout
 from fewparts.jobs import _predict

@@ -20,7 +20,7 @@ from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas, thread_count
 from fewparts.members import Subspaces
 from fewparts.preprocessing import Shape, recognised_shape
-from fewparts.selection import MOST_STRANGERS, Score, subsample
+from fewparts.selection import MOST_STRANGERS, N_FOLDS, Score, subsample
 
 #: About this many training samples are held out in turn for calibration.
 MAX_HELD_OUT = 2000
@@ -84,7 +84,7 @@ class SampleClassifier(ResidualClassifier):
                     self._outlook(X),
                 )
                 self.subspaces_, strangeness = Subspaces.learn(
-                    X, shape, basis, held, own, n_threads, ignores_length
+                    X, shape, basis, held, own, n_threads, N_FOLDS, ignores_length
                 )
                 outlier_scores[:, 0] = _outlyingness(strangeness)
             calibration = Calibration.learn(evidence, outlier_scores, class_of_row[held], usable)

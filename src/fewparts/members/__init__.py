@@ -5,5 +5,5 @@ from fewparts.members._familiar import FamiliarRows
 from fewparts.members._ridge_scorer import RidgeScorer
 from fewparts.members._space import Space
 from fewparts.members._subspaces import Subspaces
-from fewparts.members._trials import Trial, Trials
+from fewparts.members._trials import Trial, Trials, Verdict
 from fewparts.members._view_lists import plain_views, screened_views, views_for

@@ -9,11 +9,12 @@ import numpy as np
 from fewparts.core.checks import Matrix, as_dense, check_number
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
+from fewparts.core.text import count
 from fewparts.core.threads import thread_count
 from fewparts.members._space import Space
 from fewparts.members._subspaces import Subspaces
 from fewparts.preprocessing import RowEstimator, Shape, filled_for_training
-from fewparts.selection import REJECT_RATE, find_units, group_numbers, least_known
+from fewparts.selection import N_FOLDS, REJECT_RATE, find_units, group_numbers, least_known
 
 _MOST_BASIS, _MOST_HELD_OUT = 1000, 2000
 _LEAST_UNITS = 3
@@ -56,18 +57,18 @@ class FamiliarRows(RowEstimator):
         groups = group_numbers(groups, np.arange(len(strata)))
         units = find_units(self.rows_, np.zeros(len(strata), int), groups).units
         if (n_units := len(np.unique(units))) < _LEAST_UNITS:
-            what = "different sample" if groups is None else "group"
+            what = count(n_units, "sample" if groups is None else "group")
             raise InputError(
-                f"There {'is' if n_units == 1 else 'are'} {n_units} {what}{'s' * (n_units > 1)} "
-                f"(n_samples={len(units)}), and at least {_LEAST_UNITS} are needed to hold one out."
+                f"Holding samples out takes {_LEAST_UNITS} that are independent, not just {what}."
             )
         return units
 
     def _learn_familiarity(self, units: np.ndarray, random: np.random.RandomState) -> None:
         order = random.permutation(len(units))
         basis, held = np.sort(order[:_MOST_BASIS]), np.sort(order[:_MOST_HELD_OUT])
+        n_folds = 10 if len(basis) <= 200 else N_FOLDS  # few samples cannot spare a fifth
         self.subspaces_, strangeness = Subspaces.learn(
-            self.rows_, self.shape_, basis, held, units, thread_count(self.n_jobs)
+            self.rows_, self.shape_, basis, held, units, thread_count(self.n_jobs), n_folds
         )
         self.held_out_scores_ = np.sort(-strangeness)
 

@@ -10,6 +10,7 @@ Q = Y' R Y. Without the rows g, Q loses r_g' R_gg⁻¹ r_g. So both are held out
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -63,11 +64,11 @@ class RidgePath:
 
     def solution(self, kind: str, penalty: int) -> tuple[np.ndarray, np.ndarray]:
         """The coefficients of the inputs, and the intercept."""
-        coefficients = self.to_basis @ (self._shrinkage()[penalty, :, None] * self.projections)
+        coefficients = self.to_basis @ (self._shrinkage[penalty, :, None] * self.projections)
         intercept = self.targets.mean(axis=0) - self.mean_input @ coefficients
         if kind == "ridge":
             return coefficients, intercept
-        precision = self._precisions()[penalty]
+        precision = self._precisions[penalty]
         bias = 1 / np.maximum(self.targets.sum(axis=0), 1) - np.diagonal(precision)
         n = len(self.targets)
         return n * coefficients @ precision, n * (intercept @ precision + bias / 2)
@@ -77,7 +78,7 @@ class RidgePath:
         answers = self._fitted((inputs - self.mean_input) @ self.to_basis)
         if kind == "ridge":
             return answers
-        precisions, counts = self._precisions(), np.maximum(self.targets.sum(axis=0), 1)
+        precisions, counts = self._precisions, np.maximum(self.targets.sum(axis=0), 1)
         bias = 1 / counts - np.diagonal(precisions, axis1=1, axis2=2)
         return len(self.targets) * (answers @ precisions + bias[:, None] / 2)
 
@@ -90,10 +91,10 @@ class RidgePath:
             len(self.targets),
             self.targets[rows],
         )
-        shrinkage, residuals = self._shrinkage(), targets - self._fitted(basis)
+        shrinkage, residuals = self._shrinkage, targets - self._fitted(basis)
         scores = {kind: np.empty_like(residuals) for kind in kinds}
         if "discriminant" in scores:
-            precisions = self._precisions()
+            precisions = self._precisions
             whitened, diagonals = residuals @ precisions, np.diagonal(precisions, axis1=1, axis2=2)
         for sets in _equal_sets(units):
             own, r = basis[sets], residuals[:, sets]
@@ -115,17 +116,19 @@ class RidgePath:
                 scores["discriminant"][:, sets] = n * (plain + (answers @ w.mT) @ gains + bias / 2)
         return scores
 
+    @cached_property
     def _shrinkage(self) -> np.ndarray:
         penalties = PENALTIES * self.values.sum() / len(self.targets)
         return self.values / (self.values + penalties[:, None])
 
     def _fitted(self, basis: np.ndarray) -> np.ndarray:
-        return basis @ (self._shrinkage()[..., None] * self.projections) + self.targets.mean(axis=0)
+        return basis @ (self._shrinkage[..., None] * self.projections) + self.targets.mean(axis=0)
 
+    @cached_property
     def _precisions(self) -> np.ndarray:
         """Q⁺, but for a term that is the same for every class."""
         counts = self.targets.sum(axis=0)
-        explained = self.projections.T @ (self._shrinkage()[..., None] * self.projections)
+        explained = self.projections.T @ (self._shrinkage[..., None] * self.projections)
         scatters = np.diag(counts) - np.outer(counts, counts / len(self.targets)) - explained
         sizes = np.abs(np.trace(scatters, axis1=1, axis2=2))[:, None, None] + 1e-12
         return np.linalg.inv(

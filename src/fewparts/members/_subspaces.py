@@ -21,6 +21,7 @@ from fewparts.selection import deal
 
 _FLOOR = 1e-3
 _N_LEADING = 3
+_MEDIAN, _SPREAD = 1.33, 0.3  # of the cube root of a chi-square with so many degrees of freedom
 _HANDICAP = 2.0  # in spreads
 _BLOCK_CELLS = 2**19
 
@@ -44,11 +45,12 @@ class Subspaces:
         held: np.ndarray,
         units: np.ndarray,
         n_threads: int,
+        n_folds: int,
         ignores_length: bool = False,
     ) -> tuple["Subspaces", np.ndarray]:
         """From the rows `basis`. Also the strangeness of the rows `held`, each without its fold."""
         used = np.union1d(basis, held)
-        folds = deal(np.zeros(len(used)), units[used], 10 if len(basis) <= 100 else 5)
+        folds = deal(np.zeros(len(used)), units[used], n_folds)
         rows, is_basis, is_held = X[used], np.isin(used, basis), np.isin(used, held)
 
         def work(name: str) -> tuple[View, np.ndarray]:
@@ -66,6 +68,11 @@ class Subspaces:
         views, found = zip(*map_blocks(work, names, n_threads), strict=True)
         centre = np.median(measures := np.stack(found, axis=1), axis=0)
         spread = np.maximum(np.abs(measures - centre).mean(axis=0), 1e-3 * centre + 1e-4)
+        # Among many features, a held-out row lies nearer the middle than a training row's twin.
+        centre[:, 1], spread[:, 1] = (
+            np.maximum(centre[:, 1], _MEDIAN),
+            np.maximum(spread[:, 1], _SPREAD),
+        )
         subspaces = cls(X[basis], basis, views, centre, spread)
         return subspaces, subspaces._joined(measures)
 

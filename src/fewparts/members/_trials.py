@@ -61,10 +61,8 @@ class Trials(ABC):
         """For `rows`, a column of amounts or a column for each class."""
 
     @abstractmethod
-    def _judge(
-        self, kind: str, scores: np.ndarray
-    ) -> tuple[Sequence[Link | None], np.ndarray, np.ndarray]:
-        """From each setting's scores for the `judged` rows: its link, answers and losses."""
+    def _judge(self, kind: str, scores: np.ndarray) -> tuple[Sequence[Link | None], np.ndarray]:
+        """From each setting's scores for the `judged` rows: its link and their losses."""
 
     @abstractmethod
     def _figure(self, answers: np.ndarray) -> float:
@@ -213,12 +211,15 @@ class Trials(ABC):
 
     def _best_of(self, recipe: Recipe, space: Space, scores: np.ndarray) -> tuple[int, Trial]:
         """Of several settings, with `scores` for the held rows. The member has no scorer yet."""
-        links, answers, losses = self._judge(recipe.kind, scores[:, self.judged])
+        links, losses = self._judge(recipe.kind, scores := scores[:, self.judged])
         folds = self._fold_of_judged
         totals = (losses * self.row_weights) @ (folds[:, None] == np.arange(folds.max() + 1))
         best = int(totals.sum(axis=1).argmin())
         unaware = (totals.sum(axis=1, keepdims=True) - totals).argmin(axis=0)[folds]
-        own = answers[unaware, np.arange(len(folds))]
+        own = scores[unaware, np.arange(len(folds))]
+        for setting in set(unaware.tolist()):
+            if link := links[setting]:
+                own[unaware == setting] = link(own[unaware == setting])
         member = Member(recipe, space, None, links[best], self._figure(own))  # type: ignore[arg-type]
         return best, Trial(member, losses[best], own)
 

@@ -1,6 +1,7 @@
 """`AutoRegressor`: amounts from weighed ridge members on views that suit the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,6 +19,9 @@ from fewparts.members import FamiliarRows
 from fewparts.preprocessing import ROWS, shape_text
 from fewparts.regress._trials import AmountTrials
 from fewparts.selection import REJECT_RATE, AmountScore, amount_strata
+
+# Up to here, choosing among the members flatters their errors by a tenth or more.
+_MOST_NESTED = 200
 
 
 @dataclass(frozen=True)
@@ -97,12 +101,12 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
         trials = AmountTrials(
             self.rows_, y, strata, units, self.shape_, everything, n_threads, seed
         )
-        first = trials.first_round()
-        self.committee_, judged, answers = first.verdict(first.run(first.recipes()))
-        self.feature_importances_ = first.importances(self.committee_)
-        self.held_out_predictions_ = np.full(len(y), np.nan)
-        self.held_out_predictions_[judged] = answers[:, 0]
-        self.held_out_ = AmountScore.of(y, self.held_out_predictions_, units)
+        self.committee_, judged, answers = trials.search()
+        self.feature_importances_ = trials.first_round().importances(self.committee_)
+        self._trials = replace(trials)  # without what it has computed
+        if len(y) > _MOST_NESTED:
+            self.held_out_predictions_ = np.full(len(y), np.nan)
+            self.held_out_predictions_[judged] = answers[:, 0]
         self._learn_familiarity(units, random)
         return self
 
@@ -136,6 +140,14 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
                 ends, known, parts, strict=True
             )
         ]
+
+    @cached_property
+    def held_out_predictions_(self) -> np.ndarray:
+        return self._trials.nested_predictions()
+
+    @cached_property
+    def held_out_(self) -> AmountScore | None:
+        return AmountScore.of(self.atom_labels_, self.held_out_predictions_, self._trials.units)
 
     @property
     def weights_(self) -> dict[str, float]:

@@ -9,9 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-_MOST_STEPS = 20
-_LEAST_SHARPNESS = 0.01  # so that samples are still ranked where nothing beat chance
-_FAR = 1e30  # within float32
+from fewparts.selection._compiled.sharpness import sharpen
 
 
 class Softmax(NamedTuple):
@@ -93,26 +91,11 @@ def calibrate(costs: np.ndarray, targets: np.ndarray) -> Softmax:
 
 def fit_sharpness(
     gaps: np.ndarray, offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """For many settings at once, the t of least cross-entropy in softmax(offsets - t gaps).
-
-    `gaps` are by setting, sample and class, are zero for the best class, and are typically one.
-    """
-    gaps, offsets = np.ascontiguousarray(gaps.mT, np.float32), offsets[:, None].astype(np.float32)
-    wanted = np.einsum("ski,ik,i->s", gaps, targets, weights, optimize=True)
-    sharpness, active = np.full(len(gaps), 2.0), np.arange(len(gaps))
-    for _ in range(_MOST_STEPS):  # of Newton's
-        own, now = gaps[active], sharpness[active]
-        odds = np.exp(np.maximum(offsets - now[:, None, None].astype(np.float32) * own, -60))
-        totals = odds.sum(axis=1)
-        odds *= own
-        means = odds.sum(axis=1) / totals
-        curvature = (np.einsum("ski,ski->si", odds, own) / totals - means**2) @ weights
-        step = (means @ weights - wanted[active]) / np.maximum(curvature, 1e-9)
-        sharpness[active] = np.clip(now + step, np.maximum(now / 4, _LEAST_SHARPNESS), 3 * now)
-        if not len(active := active[np.abs(sharpness[active] - now) > 0.02 * now]):
-            break
-    return sharpness
+) -> tuple[np.ndarray, np.ndarray]:
+    """The results of `sharpen`."""
+    sharpness, losses = np.empty(len(gaps)), np.empty(gaps.shape[:2])
+    sharpen(np.ascontiguousarray(gaps), offsets, targets, weights, sharpness, losses)
+    return sharpness, losses
 
 
 @dataclass(frozen=True)
@@ -130,20 +113,16 @@ class Link:
     def fit(
         cls, scores: np.ndarray, offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray
     ) -> tuple[list["Link"], np.ndarray]:
-        """For each setting of held-out `scores`. Also their log-probabilities."""
-        gaps = scores.max(axis=2, keepdims=True) - scores
-        units = np.median(gaps.sum(axis=2), axis=1) / (gaps.shape[2] - 1)
-        units = np.maximum(units, 1e-6 * np.median(np.abs(scores[..., 0]), axis=1) + 1e-12)
-        gaps = np.log1p(np.minimum(gaps / units[:, None, None], _FAR), dtype=np.float32)
-        sharpness = fit_sharpness(gaps, offsets, targets, weights)
-        logits = (offsets - sharpness[:, None, None] * gaps).astype(np.float32)
-        logits -= np.log(np.exp(logits).sum(axis=2, keepdims=True))
-        links = [
-            cls(*each, offsets) for each in zip(units.tolist(), sharpness.tolist(), strict=True)
-        ]
-        return links, logits
+        """For each setting of held-out `scores`. Also each sample's cross-entropy."""
+        gaps, middle = scores.max(axis=2, keepdims=True) - scores, scores.shape[1] // 2
+        typical = gaps.sum(axis=2) / (gaps.shape[2] - 1) + 1e-6 * np.abs(scores[..., 0]) + 1e-12
+        units = np.partition(typical, middle, axis=1)[:, middle]
+        gaps /= units[:, None, None]
+        sharpness, losses = fit_sharpness(np.log1p(gaps, out=gaps), offsets, targets, weights)
+        pairs = zip(units.tolist(), sharpness.tolist(), strict=True)
+        return [cls(*pair, offsets) for pair in pairs], losses
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         """Up to a constant in each row."""
         gaps = (scores.max(axis=1, keepdims=True) - scores) / self.unit
-        return self.offsets - self.sharpness * np.log1p(np.minimum(gaps, _FAR))
+        return self.offsets - self.sharpness * np.log1p(gaps)

@@ -63,15 +63,11 @@ class ClassTrials(Trials):
         _, trial = self._best_of(recipe, space, residual_scores(evidence.distances)[None])
         return trial._replace(member=replace(trial.member, scorer=scorer))
 
-    def _judge(
-        self, kind: str, scores: np.ndarray
-    ) -> tuple[Sequence[Link], np.ndarray, np.ndarray]:
+    def _judge(self, kind: str, scores: np.ndarray) -> tuple[Sequence[Link], np.ndarray]:
         # Ridge and codes already favour a large class. The discriminant does not.
         sizes = np.bincount(self._class_of_row) if kind == "discriminant" else 1
-        targets = softened_targets(self._truth, len(self._classes))
         offsets = log_shares(self.class_weights[self._classes] * sizes)
-        links, answers = Link.fit(scores, offsets, targets, self.row_weights)
-        return links, answers, -np.einsum("sik,ik->si", answers, targets)
+        return Link.fit(scores, offsets, self._softened, self.row_weights)
 
     def _figure(self, answers: np.ndarray) -> float:
         return float(np.mean(answers.argmax(axis=1) == self._truth))
@@ -83,6 +79,10 @@ class ClassTrials(Trials):
     @cached_property
     def _class_of_row(self) -> np.ndarray:
         return np.searchsorted(self._classes, self.y[self.rows])
+
+    @cached_property
+    def _softened(self) -> np.ndarray:
+        return softened_targets(self._truth, len(self._classes))
 
     @cached_property
     def _truth(self) -> np.ndarray:
@@ -101,4 +101,4 @@ def pooled_sharpness(
     gaps = evidence.max(axis=1, keepdims=True) - evidence
     unit = max(float(np.median(gaps.mean(axis=1))), 1e-6)
     targets = softened_targets(truth, len(priors))
-    return float(fit_sharpness(gaps[None] / unit, priors, targets, weights)[0] / unit)
+    return float(fit_sharpness(gaps[None] / unit, priors, targets, weights)[0][0] / unit)
