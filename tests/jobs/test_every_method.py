@@ -71,7 +71,7 @@ def test_a_method_is_fitted_saved_loaded_asked_evaluated_and_shown(method, step,
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda x: f"{x.task}-{x.name}")
 def test_a_rows_options_are_its_classs_and_the_jobs(method):
-    options = {name: True for name in (*method.options, "random_state", "n_jobs")}
+    options = dict.fromkeys((*method.options, "random_state", "n_jobs"), True)
     built, plain = method.build(**options).get_params(), method.build().get_params()
     assert sum(built[name] != plain[name] for name in built) == len(options)
     assert set(method.options) <= jobs.fit.__signature__.parameters.keys()

@@ -177,10 +177,10 @@ class AmountAnswer(Answer):
         return bool(self.low <= label <= self.high)
 
     def doubt(self, label: Any) -> tuple[int, float]:
-        """The worst misses of the interval, then unknown samples, then wide intervals."""
-        if label is not None and self.known and not self.is_right(label):
-            return 0, -abs(self.prediction - label)
-        return 1 + self.known, self.low - self.high
+        """The worst misses of the interval, then unknown samples, then the most in doubt."""
+        error = self.high - self.prediction if label is None else abs(self.prediction - label)
+        is_miss = label is not None and self.known and not self.is_right(label)
+        return 0 if is_miss else 1 + self.known, -error
 
     def to_row(self) -> list[Any]:
         return [self.id, self.prediction, self.low, self.high, self.known, self.in_words()]

@@ -61,9 +61,9 @@ def draw_explanation(
     for k, index in enumerate(why.indices[:n_parts]):
         pictures.append(picture(index, f"{why.weights[k]:+.2f}", _label_of(why, k)))
     if getattr(why, "rival_index", None) is not None:
-        rival = picture(
-            why.rival_index, f"Rival, {why.rival_probability:.1%}", f"class {why.rival}"
-        )
+        odds = f"{why.rival_probability:.1%}" if why.rival_probability >= 0.001 else "<0.1%"
+        rival = picture(why.rival_index, f"Rival {odds}", f"class {why.rival}")
+        rival = rival._replace(is_apart=True)
     if query.ndim > 1:
         gaps = [None] * (1 + n_parts - len(pictures))
         return draw_pictures([*pictures, *gaps, *[rival] * hasattr(why, "rival_index")], ax=ax)

@@ -26,6 +26,7 @@ class Picture(NamedTuple):
     name: str = ""
     is_framed: bool = False
     ends: tuple[float, float] | None = None  # black and white; by default, the pixels' own
+    is_apart: bool = False  # behind a line
 
 
 def draw_pictures(*rows: Sequence[Picture | None], ax: "Axes | None" = None) -> "Figure":
@@ -58,6 +59,9 @@ def draw_pictures(*rows: Sequence[Picture | None], ax: "Axes | None" = None) -> 
         )
         colour, stroke = (COLOURS[2], 2.5) if each.is_framed else ("#BBBBBB", 0.5)
         ax.add_patch(Rectangle((left, top), wide, high, fill=False, ec=colour, lw=stroke))
+        if each.is_apart:
+            x = _PITCH * j - (_PITCH - 1) / 2
+            ax.plot([x, x], [top - _TITLE, top + high + _NAME * n_lines], "k--", lw=0.8)
         style = {"ha": "center", "in_layout": False, **LITERAL}
         weight = "bold" if each.is_framed else "normal"
         ax.text(middle, top - 0.07, short[each.title], size=size, weight=weight, **style)
