@@ -16,7 +16,6 @@ from fewparts.core.checks import as_matrix
 from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.io import Bags, Layout, Samples, read_data
-from fewparts.io import taken as taken
 from fewparts.models.answers import (
     COVERAGE,
     AmountAnswer,
