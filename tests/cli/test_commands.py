@@ -86,7 +86,7 @@ def test_group_reaches_the_folds_and_the_calibration(run):
 
 def test_predict_equals_the_saved_model_whatever_the_column_order(run, tables):
     train, test = tables
-    assert "Chose scaling" in run("fit train.csv -o m.fewparts").out
+    assert "Chose shape 8×8" in run("fit train.csv -o m.fewparts").out
     test.drop(columns="label").iloc[:, ::-1].to_csv("new.csv", index=False)
     assert run("predict m.fewparts new.csv -o out.csv").status == 0
     found, model, features = pd.read_csv("out.csv"), load("m.fewparts"), test.filter(like="p")
@@ -240,7 +240,7 @@ def test_help_imports_nothing_heavy(command):
 def test_a_terminal_shows_progress(run, tables, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
-    assert "Choosing settings" in run("fit train.csv -o m").err
+    assert "Trying members" in run("fit train.csv -o m").err
     assert not run("fit train.csv -o m --quiet").err
 
 

@@ -21,8 +21,8 @@ def test_it_is_the_commands_file_to_the_byte(run, spectra, bags, faces):
     spectra.to_csv("t.csv")
     bags.to_csv("b.csv", index=False)
     for path, read, estimator in [
-        ("t.csv", read_samples, fp.SparseClassifierCV()),
-        (faces, read_samples, fp.SparseClassifierCV()),
+        ("t.csv", read_samples, fp.AutoClassifier()),
+        (faces, read_samples, fp.AutoClassifier(shape=(10, 8))),
         ("b.csv", read_bags, fp.BagClassifier()),
     ]:
         assert run(f"fit {path} -o command").status == 0

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fewparts.core.options import option
+from fewparts.jobs.results.wording import amount_text
 from fewparts.models.methods import Task
 
 _MOST_PAIRS = 10**5
@@ -107,8 +108,10 @@ class AmountTally(Tally):
     def findings(self) -> list[str]:
         if not self.n_labelled:
             return []
-        text = "against {n_measured} measured, RMSE {rmse:.3g} and bias {bias:+.2g}, "
-        return [(text + "with {coverage:.0%} inside their intervals").format(**self.facts())]
+        facts = self.facts()
+        rmse, bias = amount_text(facts["rmse"]), amount_text(facts["bias"], facts["rmse"], "+")
+        inside = f"{facts['coverage']:.0%} inside their intervals"
+        return [f"against {self.n_labelled} measured, RMSE {rmse} and bias {bias}, with {inside}"]
 
 
 @dataclass

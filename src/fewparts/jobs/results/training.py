@@ -8,7 +8,13 @@ from fewparts.core.text import Table, count
 from fewparts.jobs.results.base import Result, with_output
 from fewparts.jobs.results.contents import content_facts, content_lines
 from fewparts.jobs.results.importance import Importance
-from fewparts.jobs.results.wording import class_remarks, interval_text, settings_text
+from fewparts.jobs.results.wording import (
+    amount_text,
+    class_remarks,
+    figure_text,
+    interval_text,
+    settings_text,
+)
 from fewparts.models.model import Model
 
 
@@ -78,13 +84,11 @@ class Training(Result):
     def _of_amounts(self) -> list[str]:
         if (score := self.held_out) is None:
             return ["No sample could be held out, so its error is unknown."]
-        r2 = "" if score.r2 is None else f", R² {score.r2:.3f}"
+        r2 = "" if score.r2 is None else f", R² {score.r2:z.3f}"
         return [
-            "Held-out RMSE {:.3g} (95% interval {:.3g} to {:.3g})".format(
-                score.rmse, *score.interval
-            )
-            + f"{r2}, bias {score.bias:+.2g}.",
-            f"Always answering with the mean would score {score.deviation_of_amounts:.3g}.",
+            f"Held-out RMSE {figure_text(score)} (95% interval {interval_text(score)}){r2}, "
+            f"bias {amount_text(score.bias, score.rmse, '+')}.",
+            f"Always answering with the mean would score {amount_text(score.deviation_of_amounts)}.",
         ]
 
     def _of_classes(self) -> list[str]:

@@ -6,7 +6,7 @@ from fewparts.core.checks import as_dense
 from fewparts.core.text import count, file_name
 from fewparts.io import as_text
 from fewparts.jobs.results.training import Training
-from fewparts.jobs.results.wording import doubts, settings_text
+from fewparts.jobs.results.wording import amount_text, doubts, settings_text
 from fewparts.models.model import Model
 from fewparts.report import Block, Chart, Page, Picture, Table, draw_predicted, draw_residuals
 from fewparts.report.pages import page
@@ -52,8 +52,8 @@ def _answer(training: Training) -> str:
         return f"{text}, too few to hold any out{uncalibrated}."
     if model.task == "amounts":
         return (
-            f"{text}, and has an RMSE of {score.rmse:.3g} on those it held out, where their mean "
-            f"has {score.deviation_of_amounts:.3g}."
+            f"{text}, and has an RMSE of {amount_text(score.rmse)} on those it held out, where their mean "
+            f"has {amount_text(score.deviation_of_amounts)}."
         )
     text += f", and is right on {score.accuracy:.1%} of those it held out."
     return " ".join([text, *doubts(score)])
