@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fewparts import InputError, io
+from fewparts import InputError, io, jobs
 from fewparts.core.options import flag, renamed, spelled_by
 
 OF_OTHER_PROGRAMS = {"--make-bed", "--remove", "--force-reinstall"}
@@ -37,13 +37,17 @@ def assert_says(read, in_python, in_command):
     [
         ("a,,label\n1,2,x\n", {}, "give drop=2.", "give --drop 2."),
         ("a,label\n1,x\n", {"size": (0, 1)}, "such as (32, 32).", "such as 32x32."),
-        ("a,label\n1,x\n", {"aside": 7}, "give aside= one", "give --color or --align one"),
         ("a,a,label\n1,2,x\n", {"like": io.Layout(1, ("a",))}, "one with drop=.", "; --drop one."),
     ],
 )
 def test_tables(tmp_path, text, options, in_python, in_command):
     (tmp_path / "t.csv").write_text(text)
     assert_says(lambda: io.read_data(tmp_path / "t.csv", **options), in_python, in_command)
+
+
+def test_a_maps_columns_are_named_by_its_options(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,label\n1,x\n")
+    assert_says(lambda: jobs.map(path, color="7"), "give color= one", "--color or --align")
 
 
 def test_a_size_is_a_pair_in_python(tmp_path):

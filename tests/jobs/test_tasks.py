@@ -11,7 +11,7 @@ from scipy.io import savemat
 from sklearn.metrics import root_mean_squared_error
 
 from fewparts import InputError, jobs
-from fewparts.io import Layout
+from fewparts.io import Layout, read_samples
 from fewparts.jobs import _predict
 from fewparts.jobs._choice import Choice
 from fewparts.models.answers import AmountAnswer
@@ -106,6 +106,12 @@ def test_a_column_of_codes_in_bare_rows_is_a_feature_only_on_request(spectra):
     with pytest.raises(InputError, match="column 1 looks like one"):
         jobs.fit(X)
     assert jobs.fit(X, keep=1).model.layout.n_features == 17
+
+
+def test_labels_that_a_reader_gave_up_on_are_not_taken_for_none(spectra):
+    read = read_samples(spectra.assign(label=["a", "b", ""] * 15), labels="optional")
+    with pytest.raises(InputError, match="read without labels"):
+        jobs.fit(read)
 
 
 def test_loose_images_are_one_class_but_not_beside_folders(faces):

@@ -29,7 +29,8 @@ def matched(data: Samples | Bags, request: Request) -> Samples | Bags:
         raise request.error(f"it holds {kind}, where {request.wants} are needed; give those")
     if request.needs_labels and data.y is None:
         problem = f"it was read without labels; read it with {option('label')}"
-        raise request.error(problem, lacks_labels=True)
+        has_none = data.layout.label_name is None and data.layout.label_column is None
+        raise request.error(problem, lacks_labels=has_none)
     like, own = request.like, data.layout
     if like is None or like in (own, data.like):
         return data

@@ -189,7 +189,7 @@ class AmountAnswer(Answer):
         """To the place at which the interval's width has so many `digits`."""
         width = self.high - self.low
         places = digits - 1 - math.floor(math.log10(width)) if 0 < width < math.inf else 99
-        return f"{number:.{max(places, 0)}f}" if places < 10 else f"{number:.8g}"
+        return f"{number:.{max(places, 0)}f}" if abs(places) < 10 else f"{number:.8g}"
 
     def _verdict(self) -> dict[str, Any]:
         ends = {"low": self.low, "high": self.high}

@@ -84,11 +84,12 @@ class Training(Result):
     def _of_amounts(self) -> list[str]:
         if (score := self.held_out) is None:
             return ["No sample could be held out, so its error is unknown."]
+        no_skill = amount_text(score.deviation_of_amounts)
         r2 = "" if score.r2 is None else f", R² {score.r2:z.3f}"
         return [
             f"Held-out RMSE {figure_text(score)} (95% interval {interval_text(score)}){r2}, "
             f"bias {amount_text(score.bias, score.rmse, '+')}.",
-            f"Always answering with the mean would score {amount_text(score.deviation_of_amounts)}.",
+            f"Always answering with the mean would score {no_skill}.",
         ]
 
     def _of_classes(self) -> list[str]:

@@ -52,8 +52,8 @@ def _answer(training: Training) -> str:
         return f"{text}, too few to hold any out{uncalibrated}."
     if model.task == "amounts":
         return (
-            f"{text}, and has an RMSE of {amount_text(score.rmse)} on those it held out, where their mean "
-            f"has {amount_text(score.deviation_of_amounts)}."
+            f"{text}, and has an RMSE of {amount_text(score.rmse)} on those it held out, "
+            f"where their mean has {amount_text(score.deviation_of_amounts)}."
         )
     text += f", and is right on {score.accuracy:.1%} of those it held out."
     return " ".join([text, *doubts(score)])
