@@ -18,6 +18,7 @@ from fewparts.selection import (
 # With nothing held out to learn from, a class that explains 0.1 more of a query is twice as likely.
 _DEFAULT_WEIGHTS = (1e-3, 7.0, 0.0)
 _ROUGHNESS_MARGIN = 1.5  # set by hand: so far past the held-out 95th percentile, a row is rough
+_ORDINARY_SHARE = 0.99  # of held-out samples, that are not outlying
 _SUSPECT_SHARE = 0.1  # of sound queries that pay for a look at repair: twice those called unknown
 _ROUNDING = 1e-6  # residuals below this are all alike
 
@@ -40,6 +41,7 @@ class Calibration:
         outlier_scores: np.ndarray,
         truth: np.ndarray,
         has_classmate: np.ndarray,
+        ordinary_share: float = _ORDINARY_SHARE,
     ) -> "Calibration":
         weights, ordinary = np.array(_DEFAULT_WEIGHTS), outlier_scores
         if has_classmate.any():
@@ -47,7 +49,7 @@ class Calibration:
                 evidence.distances[has_classmate], truth[has_classmate]
             ).weights
             ordinary = outlier_scores[has_classmate]
-        limits = outlier_limits(ordinary)
+        limits = outlier_limits(ordinary, ordinary_share)
         scores = _familiarity(evidence, outlier_scores, limits)
         return cls(weights, limits, Thresholds.learn(scores, truth, has_classmate))
 
@@ -95,8 +97,8 @@ def _has_code(evidence: Evidence) -> np.ndarray:
     return (evidence.distances != 1).any(axis=1) & (evidence.freedom > 0)
 
 
-def outlier_limits(outlier_scores: np.ndarray) -> np.ndarray:
-    outlying = np.quantile(outlier_scores[:, 0], 0.99, method="higher")
+def outlier_limits(outlier_scores: np.ndarray, share: float = _ORDINARY_SHARE) -> np.ndarray:
+    outlying = np.quantile(outlier_scores[:, 0], share, method="higher")
     rough = _ROUGHNESS_MARGIN * np.quantile(outlier_scores[:, 1], 0.95, method="higher")
     return np.maximum([outlying, rough], _ROUNDING)
 

@@ -24,6 +24,7 @@ from fewparts.selection import MOST_STRANGERS, N_FOLDS, Score, subsample
 
 #: About this many training samples are held out in turn for calibration.
 MAX_HELD_OUT = 2000
+_ORDINARY_IN_SUBSPACES = 0.96  # so that they find about as many strangers as the residual does
 _MOST_BASIS = 300  # samples that span the subspaces
 
 
@@ -76,18 +77,13 @@ class SampleClassifier(ResidualClassifier):
                 self.outlier_model_, outlier_scores = OutlierModel.learn(
                     X, coder.scaling.offset, held, units
                 )
-            self.subspaces_ = None
+            self.subspaces_, shares = None, []
             if self._is_tuned:
-                own = np.arange(len(class_of_row)) if units is None or units.max() < 2 else units
-                basis, (shape, ignores_length) = (
-                    subsample(class_of_row, _MOST_BASIS, random),
-                    self._outlook(X),
-                )
-                self.subspaces_, strangeness = Subspaces.learn(
-                    X, shape, basis, held, own, n_threads, N_FOLDS, ignores_length
-                )
-                outlier_scores[:, 0] = _outlyingness(strangeness)
-            calibration = Calibration.learn(evidence, outlier_scores, class_of_row[held], usable)
+                outlier_scores[:, 0] = self._learn_subspaces(X, class_of_row, units, held, random)
+                shares = [_ORDINARY_IN_SUBSPACES]
+            calibration = Calibration.learn(
+                evidence, outlier_scores, class_of_row[held], usable, *shares
+            )
         if not self._is_tuned:
             answers = np.full(len(class_of_row), -1)
             answers[held[usable]] = evidence.distances.argmin(axis=1)[usable]
@@ -122,6 +118,26 @@ class SampleClassifier(ResidualClassifier):
         return scaling.undo(
             rows if scaling.anchor is None else rows * scaling.anchor / rows[:, -1:]
         )
+
+    def _learn_subspaces(
+        self,
+        X: Matrix,
+        class_of_row: np.ndarray,
+        units: np.ndarray | None,
+        held: np.ndarray,
+        random: np.random.RandomState,
+    ) -> np.ndarray:
+        """Gives how outlying the rows `held` are in them."""
+        units = np.arange(X.shape[0]) if units is None or units.max() < 2 else units
+        basis, (shape, ignores_length) = (
+            subsample(class_of_row, _MOST_BASIS, random),
+            self._outlook(X),
+        )
+        options = {"n_threads": thread_count(self.n_jobs), "ignores_length": ignores_length}
+        self.subspaces_, strangeness = Subspaces.learn(
+            X, shape, class_of_row, units, basis, held, n_folds=N_FOLDS, **options
+        )
+        return _outlyingness(np.nan_to_num(strangeness))
 
     def _outlook(self, X: Matrix) -> tuple[Shape, bool]:
         """The shape of the rows, and whether answers ignore a query's length."""

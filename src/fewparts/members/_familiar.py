@@ -67,18 +67,23 @@ class FamiliarRows(RowEstimator):
         order = random.permutation(len(units))
         basis, held = np.sort(order[:_MOST_BASIS]), np.sort(order[:_MOST_HELD_OUT])
         n_folds = 10 if len(basis) <= 200 else N_FOLDS  # few samples cannot spare a fifth
+        one_class, n_threads = np.zeros(len(units), int), thread_count(self.n_jobs)
         self.subspaces_, strangeness = Subspaces.learn(
-            self.rows_, self.shape_, basis, held, units, thread_count(self.n_jobs), n_folds
+            self.rows_,
+            self.shape_,
+            one_class,
+            units,
+            basis,
+            held,
+            n_threads=n_threads,
+            n_folds=n_folds,
         )
-        self.held_out_scores_ = np.sort(-strangeness)
+        self.held_out_scores_ = np.sort(-strangeness[~np.isnan(strangeness)])
 
     def _filled(self, X: Any) -> tuple[Matrix, np.ndarray]:
         """Checked and complete rows, and the share of each that is in doubt."""
         X = self._rows(X, reset=False)
-        return self.subspaces_.filled(X, self._gap_weights())
-
-    def _gap_weights(self) -> np.ndarray | None:
-        return None
+        return self.subspaces_.filled(X)
 
     def _scores(self, X: Matrix, doubt: np.ndarray) -> np.ndarray:
         scores = -self.subspaces_.strangeness(X, thread_count(self.n_jobs))

@@ -8,6 +8,7 @@ the leading axes, and that to the nearest training row, count when they are extr
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ _FLOOR = 1e-3
 _N_LEADING = 3
 _MEDIAN, _SPREAD = 1.33, 0.3  # of the cube root of a chi-square with so many degrees of freedom
 _HANDICAP = 2.0  # in spreads
+_GROSS, _MOST_GROSS = 6.0, 0.1
 _BLOCK_CELLS = 2**19
 
 
@@ -41,14 +43,39 @@ class Subspaces:
         cls,
         X: Matrix,
         shape: Shape,
+        classes: np.ndarray,
+        units: np.ndarray,
         basis: np.ndarray,
         held: np.ndarray,
+        **options: Any,
+    ) -> tuple["Subspaces", np.ndarray]:
+        """From the rows `basis`. Also the strangeness of the rows `held`, each without its fold.
+
+        One ruined scan would let everything pass. So gross outliers, if they are few in their
+        class, are left out and get NaN.
+        """
+        subspaces, strangeness = cls._learn(X, shape, units, basis, held, **options)
+        is_gross, own = strangeness > _GROSS, classes[held]
+        is_gross &= (np.bincount(own, is_gross) <= _MOST_GROSS * np.bincount(own))[own]
+        if is_gross.any() and len(np.unique(units[held[~is_gross]])) > 2:
+            basis = np.setdiff1d(basis, held[is_gross])
+            subspaces, found = cls._learn(X, shape, units, basis, held[~is_gross], **options)
+            strangeness[is_gross], strangeness[~is_gross] = np.nan, found
+        return subspaces, strangeness
+
+    @classmethod
+    def _learn(
+        cls,
+        X: Matrix,
+        shape: Shape,
         units: np.ndarray,
+        basis: np.ndarray,
+        held: np.ndarray,
+        *,
         n_threads: int,
         n_folds: int,
         ignores_length: bool = False,
     ) -> tuple["Subspaces", np.ndarray]:
-        """From the rows `basis`. Also the strangeness of the rows `held`, each without its fold."""
         used = np.union1d(basis, held)
         folds = deal(np.zeros(len(used)), units[used], n_folds)
         rows, is_basis, is_held = X[used], np.isin(used, basis), np.isin(used, held)
@@ -87,12 +114,12 @@ class Subspaces:
         blocks = split(X.shape[0], size, n_threads if X.shape[0] > size else 1)
         return np.concatenate(list(map_blocks(work, blocks, n_threads)))
 
-    def filled(self, X: Matrix, weights: np.ndarray | None = None) -> tuple[Matrix, np.ndarray]:
+    def filled(self, X: Matrix) -> tuple[Matrix, np.ndarray]:
         """As `Filler.fill`."""
-        return self._filler.fill(X, weights) if has_missing(X, "X") else (X, np.zeros(X.shape[0]))
+        return self.filler.fill(X) if has_missing(X, "X") else (X, np.zeros(X.shape[0]))
 
     @cached_property
-    def _filler(self) -> Filler:
+    def filler(self) -> Filler:
         return Filler(self.X)
 
     @property

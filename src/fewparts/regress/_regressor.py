@@ -10,11 +10,20 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from fewparts.core.checks import Matrix, canonical, check_count, check_number, forget_fit, unmasked
+from fewparts.core.checks import (
+    Matrix,
+    as_dense,
+    canonical,
+    check_count,
+    check_number,
+    forget_fit,
+    incomplete_rows,
+    unmasked,
+)
 from fewparts.core.cluster import in_blocks
 from fewparts.core.description import Description
 from fewparts.core.errors import InputError
-from fewparts.core.threads import thread_count
+from fewparts.core.threads import split, thread_count
 from fewparts.members import FamiliarRows
 from fewparts.preprocessing import ROWS, shape_text
 from fewparts.regress._trials import AmountTrials
@@ -118,8 +127,8 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
     @in_blocks
     def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Two ends for each row, between which this share of known rows' amounts lie."""
-        X, doubt = self._filled(X)
-        return self._amounts(X)[:, None] + np.outer(self._half_widths(doubt, coverage), [-1, 1])
+        X = self._rows(X, reset=False)
+        return self._ends(X, self.subspaces_.filled(X)[0], coverage)[:, 1:]
 
     @in_blocks
     def explain(
@@ -127,10 +136,10 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
     ) -> list[AmountExplanation]:
         """Each row's answer, with at most `n_parts` training samples that rebuild the row."""
         check_count(n_parts, "n_parts")
-        X, doubt = self._filled(X)
-        amounts, halves = self._amounts(X), self._half_widths(doubt, coverage)
+        given = self._rows(X, reset=False)
+        X, doubt = self.subspaces_.filled(given)
         known = self._passes(self._scores(X, doubt), reject_rate).tolist()
-        ends = np.column_stack([amounts, amounts - halves, amounts + halves]).tolist()
+        ends = self._ends(given, X, coverage).tolist()
         parts = self._parts(self.committee_.leading_space, X, n_parts)
         return [
             AmountExplanation(
@@ -158,22 +167,25 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
         settings = {"shape": shape_text(self.shape_)}
         return Description(parts="samples", settings=settings, is_tuned=True, weights=self.weights_)
 
-    def _gap_weights(self) -> np.ndarray:
-        return self.feature_importances_
-
     def _amounts(self, X: Matrix) -> np.ndarray:
         return self.committee_.answers(X, thread_count(self.n_jobs))[:, 0]
 
-    def _half_widths(self, doubt: np.ndarray, coverage: float) -> np.ndarray:
-        """A new error is below the k-th of n held-out errors with probability k / (n + 1).
+    def _ends(self, given: Matrix, X: Matrix, coverage: float) -> np.ndarray:
+        """The amount, and its low and high ends, for rows as they were `given` and as filled.
 
-        Past the largest, Student's t is followed. Gaps add the variance that they hide.
+        A new error is below the k-th of n held-out errors with probability k / (n + 1). Past the
+        largest, Student's t is followed. Gaps add how far the amount moves with what fills them.
         """
         check_number(coverage, "coverage", above=0, below=1)
         errors = np.abs(self.held_out_predictions_ - self.atom_labels_)
-        errors = np.sort(errors[~np.isnan(errors)])
-        n = len(errors)
+        n = len(errors := np.sort(errors[~np.isnan(errors)]))
         half = np.interp(coverage * (n + 1), np.arange(n + 1), np.r_[0, errors])
         wanted, reached = special.stdtrit(n - 1, (1 + np.array([coverage, n / (n + 1)])) / 2)
-        hidden = wanted * self.atom_labels_.std() * np.sqrt(doubt)
-        return np.hypot(half * max(wanted / reached, 1), hidden)
+        amounts, moves = self._amounts(X), np.zeros(X.shape[0])
+        gaps = np.flatnonzero(incomplete_rows(given, "X"))
+        for rows in (gaps[block] for block in split(len(gaps), 2**18 // X.shape[1], 1)):
+            drawn = as_dense(X[rows]) + self.subspaces_.filler.errors(as_dense(given[rows]))
+            others = self._amounts(np.concatenate(drawn)).reshape(len(drawn), -1)
+            moves[rows] = np.sqrt(np.square(others - amounts[rows]).mean(axis=0))
+        halves = np.hypot(half * max(wanted / reached, 1), wanted * moves)
+        return amounts[:, None] + np.outer(halves, [0, -1, 1])
