@@ -16,6 +16,7 @@ from benchmarks import (
     scale,
     sensing,
     tridiagonal,
+    views,
 )
 from benchmarks.bags import checks as bags
 from benchmarks.harness import NoData, describe_machine
@@ -32,6 +33,12 @@ BENCHMARKS = {
     "tuning": classifiers.tuning_against_grid_search,
     "strangers": classifiers.strangers,
     "others": classifiers.other_data,
+    "rivals": views.against_linear_rivals,
+    "few-images": views.few_images,
+    "image-time": views.time_on_images,
+    "amounts": views.amounts,
+    "one-class": views.one_class,
+    "importance": views.planted_features,
     "wright": corruption.wrights_protocol,
     "noise": corruption.unasked_repair,
     "learning": dictionaries.learning_against_spams,

@@ -9,7 +9,7 @@ from sklearn.preprocessing import Normalizer, StandardScaler, normalize
 from sklearn.svm import SVC
 
 from benchmarks.harness import SEEDS, THREADS, Rows, data_path, race, yale_halves
-from fewparts import SparseClassifier, SparseClassifierCV
+from fewparts import AutoClassifier, SparseClassifier, SparseClassifierCV
 from fewparts.evaluation import TunedNeighbours, TunedSVM
 from fewparts.io import read_samples
 
@@ -35,11 +35,14 @@ def src_against_dictlearn() -> Rows:
 
 
 def accuracy_cells(splits: list[list[np.ndarray]]) -> tuple[str, str]:
-    methods = (SparseClassifierCV, TunedSVM, TunedNeighbours)
+    methods = (AutoClassifier, SparseClassifierCV, TunedSVM, TunedNeighbours)
     scores = [[method().fit(X, y).score(T, t) for X, T, y, t in splits] for method in methods]
-    ours, svm, neighbours = np.mean(scores, axis=1)
+    ours, plain, svm, neighbours = np.mean(scores, axis=1)
     spread = f" ± {100 * np.std(scores[0], ddof=1):.2f}" if len(splits) > 1 else ""
-    return f"{ours:.2%}{spread}", f"tuned SVM {svm:.2%}, nearest neighbours {neighbours:.2%}"
+    return (
+        f"{ours:.2%}{spread}",
+        f"`src-cv` {plain:.2%}, tuned SVM {svm:.2%}, nearest neighbours {neighbours:.2%}",
+    )
 
 
 def face_accuracy() -> Rows:
@@ -61,7 +64,7 @@ def digit_accuracy() -> Rows:
     for name, (train, test) in files.items():
         split = [train.X, test.X, train.y, test.y]
         yield f"Accuracy, USPS official split, `{name}`", *accuracy_cells([split])
-    for model in (SparseClassifierCV(), SparseClassifier()):
+    for model in (AutoClassifier(), SparseClassifierCV(), SparseClassifier()):
         probabilities = model.fit(train.X, train.y).predict_proba(test.X)
         top, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == test.y
         bins = np.minimum(top * 15, 14).astype(int)
@@ -93,7 +96,7 @@ def tuning_against_grid_search() -> Rows:
 
 
 def strangers() -> Rows:
-    for model in (SparseClassifierCV(), SparseClassifier()):
+    for model in (AutoClassifier(), SparseClassifierCV(), SparseClassifier()):
         figures = []
         for seed in SEEDS:
             X, T, y, t = yale_halves(seed)

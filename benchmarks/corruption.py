@@ -5,7 +5,7 @@ from PIL import Image
 
 from benchmarks.harness import SEEDS, Rows, data_path
 from benchmarks.study.data import draw
-from fewparts import SparseClassifier, SparseClassifierCV
+from fewparts import AutoClassifier, SparseClassifier
 from fewparts.evaluation import corrupted, value_range
 
 
@@ -49,11 +49,11 @@ def unasked_repair() -> Rows:
         for seed in SEEDS:
             X, T, y, t = draw(data, seed)
             T = with_noise(T, share, X, seed)
-            scores.append(SparseClassifierCV().fit(X, y).score(T, t))
+            scores.append(AutoClassifier().fit(X, y).score(T, t))
         factor = 1 / 255 if X.max() > 1 else 255
-        change = SparseClassifierCV().fit(X * factor, y).score(T * factor, t) - scores[-1]
+        change = AutoClassifier().fit(X * factor, y).score(T * factor, t) - scores[-1]
         yield (
-            f"{name}, {share:.0%} noise, all test images, `SparseClassifierCV()`",
+            f"{name}, {share:.0%} noise, all test images, `AutoClassifier()`",
             f"{np.mean(scores):.1%}",
             f"{min(scores):.1%} to {max(scores):.1%}; {100 * change:+.1f} points between pixels "
             "in 0-255 and in 0-1, in one draw",

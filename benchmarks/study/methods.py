@@ -8,11 +8,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, normalize
 from sklearn.svm import SVC
 
-from fewparts import SparseClassifier, SparseClassifierCV
+from fewparts import AutoClassifier, SparseClassifier, SparseClassifierCV
 
 SPARSITY = 5
 NAMES = {
-    "default": "SparseClassifierCV()",
+    "default": "AutoClassifier()",
+    "src-cv": "SparseClassifierCV()",
     "src": "SRC",
     "gaussian": "K-SRC, Gaussian",
     "polynomial": "K-SRC, polynomial",
@@ -43,6 +44,8 @@ class LinearSVM:
 
 def make(method: str, data: str, sparsity: int = SPARSITY) -> Any:
     if method == "default":
+        return AutoClassifier()
+    if method == "src-cv":
         return SparseClassifierCV()
     if method == "svm":
         return LinearSVM(PENALTIES[data])
