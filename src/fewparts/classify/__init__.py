@@ -16,4 +16,3 @@ from fewparts.classify._repair import Repairer
 from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._with_features import WithFeatures
 from fewparts.classify.auto import AutoClassifier, SparseScorer
-from fewparts.sparse import natural_gamma

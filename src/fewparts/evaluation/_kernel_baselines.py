@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.svm import SVC
 
-from fewparts.classify import natural_gamma
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.rows import unit_rows
 from fewparts.core.threads import split
 from fewparts.evaluation._tuning import Scorer, Settings, TunedClassifier
 from fewparts.preprocessing import Shape, distinct_scalings
 from fewparts.selection import Split
-from fewparts.sparse import Gaussian
+from fewparts.sparse import Gaussian, natural_gamma
 
 _MAX_KERNEL_ORDER = 8192  # beyond this the SVM computes its own kernel values, slowly
 Cosines = tuple[np.ndarray, float]  # between all rows, and their natural gamma

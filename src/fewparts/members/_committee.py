@@ -9,11 +9,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from fewparts.core.checks import Matrix
-from fewparts.core.threads import map_blocks, split
 from fewparts.members._space import Space
 from fewparts.selection import Link
-
-_BLOCK_CELLS, _STEP_CELLS = 2**23, 2**17
 
 
 class Recipe(NamedTuple):
@@ -21,6 +18,11 @@ class Recipe(NamedTuple):
     kind: str  # "ridge", "discriminant" or "sparse"
     width: float = 0  # the Gaussian's gamma times the mean squared distance; zero if linear
     n_best: int = 0  # the features that screening keeps; zero for no screening
+
+    @property
+    def prior(self) -> float:
+        """Where a few samples cannot tell members apart, plain LDA is most often the best."""
+        return 2 if self.kind == "discriminant" and not self.width else 1
 
     @property
     def name(self) -> str:
@@ -71,35 +73,22 @@ class Committee:
 
         Members whose scores are `given` are not asked.
         """
-        given, blocks = given or {}, []
-        width = X.shape[1] if isinstance(X, np.ndarray) or self._fills_in else 1
-        for rows in split(X.shape[0], min(_BLOCK_CELLS // width, 8192), 1):
-            total = np.zeros(())
-            for own in self.by_view():
-                if any(member.recipe not in given for member in own):
-                    features = _features(own[0].space, X[rows], n_threads)
-                for member in own:
-                    if member.recipe in given:
-                        scores = given[member.recipe][rows]
-                    else:
-                        scores = member.scorer.scores(member.space, features, n_threads)
-                    total = total + member.weight * (member.link(scores) if member.link else scores)
-            blocks.append(total)
-        return np.concatenate(blocks)
-
-    @property
-    def _fills_in(self) -> bool:
-        return any(member.recipe.view not in ("none", "sqrt") for member in self.members)
+        given, total = given or {}, np.zeros(())
+        for own in self.by_view():
+            asked = {x.recipe: (x, list[np.ndarray]()) for x in own if x.recipe not in given}
+            for rows in own[0].space.blocks(X) if asked else ():
+                features = own[0].space.features(X[rows], n_threads)
+                for member, found in asked.values():
+                    found.append(member.scorer.scores(member.space, features, n_threads))
+            for x in own:
+                scores = (
+                    np.concatenate(asked[x.recipe][1]) if x.recipe in asked else given[x.recipe]
+                )
+                total = total + x.weight * (x.link(scores) if x.link else scores)
+        return total
 
     def by_view(self) -> list[list[Member]]:
         def view(member: Member) -> tuple[str, int]:
             return member.recipe.view, member.recipe.n_best
 
         return [list(own) for _, own in groupby(sorted(self.members, key=view), view)]
-
-
-def _features(space: Space, X: Matrix, n_threads: int) -> Matrix:
-    if not space.view.steps or X.shape[0] * X.shape[1] < _STEP_CELLS:
-        return space.features(X)
-    blocks = split(X.shape[0], _STEP_CELLS // X.shape[1], n_threads)
-    return np.concatenate(list(map_blocks(lambda rows: space.features(X[rows]), blocks, n_threads)))

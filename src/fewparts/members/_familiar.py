@@ -99,7 +99,9 @@ class FamiliarRows(RowEstimator):
         self, space: Space, X: Matrix, n_parts: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each row, the heaviest training rows and their weights."""
-        codes = space.parts(X, thread_count(self.n_jobs))
-        for start, stop in pairwise(codes.indptr.tolist()):
-            order = start + np.argsort(-codes.data[start:stop], kind="stable")[:n_parts]
-            yield codes.indices[order], codes.data[order]
+        n_threads = thread_count(self.n_jobs)
+        for rows in space.blocks(X):
+            codes = space.parts(space.features(X[rows], n_threads), None, n_threads)
+            for start, stop in pairwise(codes.indptr.tolist()):
+                order = start + np.argsort(-codes.data[start:stop], kind="stable")[:n_parts]
+                yield codes.indices[order], codes.data[order]

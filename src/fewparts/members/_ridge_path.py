@@ -73,24 +73,16 @@ class RidgePath:
         n = len(self.targets)
         return n * coefficients @ precision, n * (intercept @ precision + bias / 2)
 
-    def scores(self, kind: str, inputs: np.ndarray) -> np.ndarray:
-        """Of new rows."""
-        answers = self._fitted((inputs - self.mean_input) @ self.to_basis)
-        if kind == "ridge":
-            return answers
-        precisions, counts = self._precisions, np.maximum(self.targets.sum(axis=0), 1)
-        bias = 1 / counts - np.diagonal(precisions, axis1=1, axis2=2)
-        return len(self.targets) * (answers @ precisions + bias[:, None] / 2)
+    def answers(self, inputs: np.ndarray) -> np.ndarray:
+        """Ridge's, for new rows."""
+        return self._fitted((inputs - self.mean_input) @ self.to_basis)
 
     def held_out(
         self, inputs: np.ndarray, rows: np.ndarray, units: np.ndarray, kinds: Iterable[str]
     ) -> dict[str, np.ndarray]:
         """Of the training `rows`, which are whole `units`, each by a fit without its unit."""
-        basis, n, targets = (
-            (inputs - self.mean_input) @ self.to_basis,
-            len(self.targets),
-            self.targets[rows],
-        )
+        basis, targets = (inputs - self.mean_input) @ self.to_basis, self.targets[rows]
+        n = len(self.targets)
         shrinkage, residuals = self._shrinkage, targets - self._fitted(basis)
         scores = {kind: np.empty_like(residuals) for kind in kinds}
         if "discriminant" in scores:
@@ -157,5 +149,5 @@ def _equal_sets(units: np.ndarray) -> Iterator[np.ndarray]:
 
 def _solved(matrices: np.ndarray, right: np.ndarray) -> np.ndarray:
     if matrices.shape[-1] == 1:
-        return right / np.maximum(matrices, 1e-300**0.25)
+        return right / np.maximum(matrices, 1e-75)
     return np.linalg.solve(matrices, right)

@@ -1,6 +1,5 @@
 """Training rows in one view, whose one Gram matrix serves every member."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,12 +9,12 @@ from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.rows import unit_rows
+from fewparts.core.threads import map_blocks, split
 from fewparts.preprocessing import Shape, View
 from fewparts.sparse import (
     Gaussian,
     KernelAtoms,
     LinearAtoms,
-    Queries,
     Solver,
     natural_gamma,
     products,
@@ -24,7 +23,7 @@ from fewparts.sparse import (
 
 _FAR = 1e60  # in deviations; the square of a larger feature could overflow
 _MOST_PARTS = 10
-_KEPT_CELLS = 2**22
+_KEPT_CELLS, _BLOCK_CELLS, _STEP_CELLS = 2**22, 2**23, 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +51,20 @@ class Space:
             vars(space)["rows"] = self.rows
         return space
 
-    def features(self, X: Matrix) -> Matrix:
+    def features(self, X: Matrix, n_threads: int = 1) -> Matrix:
         """Complete rows as members see them."""
-        return self._finished(self.view.apply(X))
+        if not self.view.steps or X.shape[0] * X.shape[1] < _STEP_CELLS:
+            return self._finished(self.view.apply(X))
+        blocks = split(X.shape[0], _STEP_CELLS // X.shape[1], n_threads)
+        views = map_blocks(lambda rows: self.view.apply(X[rows]), blocks, n_threads)
+        return self._finished(np.concatenate(list(views)))
+
+    def blocks(self, X: Matrix) -> list[slice]:
+        """Of rows whose features may be in memory at once."""
+        stays_sparse = (
+            sparse.issparse(X) and not self.view.steps and self.view.scaling.offset is None
+        )
+        return split(X.shape[0], min(_BLOCK_CELLS // (1 if stays_sparse else X.shape[1]), 8192), 1)
 
     def _finished(self, rows: Matrix) -> Matrix:
         return np.clip(rows, -_FAR, _FAR, out=rows) if self._is_centred else unit_rows(rows)[0]
@@ -97,34 +107,25 @@ class Space:
         values *= gamma
         return np.exp(values, out=values)
 
-    def parts(
-        self,
-        X: Matrix,
-        n_threads: int,
-        barred: Callable[[slice, np.ndarray], np.ndarray] | None = None,
-    ) -> sparse.csr_array:
-        """Positive weights of a few rows that rebuild each of `X` under a Gaussian kernel.
-
-        `barred` is given a block of `X` and its likeness to the rows, and masks those to leave out.
-        """
-        atoms = self._gaussian
-
-        def make_queries(block: slice) -> Queries:
-            queries = atoms.queries(self.features(X[block]))
-            likeness = queries.correlations[:, : atoms.n_atoms]
-            if barred is not None:
-                likeness[barred(block, likeness)] = np.nan
-            return queries
-
-        solver = Solver("omp", _MOST_PARTS, positive=True)
+    def parts(self, features: Matrix, among: np.ndarray | None, n_threads: int) -> sparse.csr_array:
+        """Positive weights of a few rows `among` these that rebuild each query, in a kernel."""
+        unit = self.linear.features
+        atoms = KernelAtoms(unit if among is None else unit[among], self._gaussian)
         blocks = pursue(
-            atoms, solver, X.shape[0], make_queries, lambda x: x.to_csr(), n_threads=n_threads
+            atoms,
+            Solver("omp", _MOST_PARTS, positive=True),
+            features.shape[0],
+            lambda rows: atoms.queries(features[rows]),
+            lambda codes: codes.to_csr(),
+            n_threads=n_threads,
         )
-        return sparse.vstack(list(blocks), format="csr")
+        codes = sparse.vstack(list(blocks), format="csr")
+        places = codes.indices if among is None else among[codes.indices]
+        return sparse.csr_array((codes.data, places, codes.indptr), (codes.shape[0], unit.shape[0]))
 
     @cached_property
-    def _gaussian(self) -> KernelAtoms:
-        return KernelAtoms(self.linear.features, Gaussian(natural_gamma(self.linear.features)))
+    def _gaussian(self) -> Gaussian:
+        return Gaussian(natural_gamma(self.linear.features))
 
     @property
     def _is_centred(self) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,8 +13,7 @@ _WIDTHS = (0, 0.02, 1)  # the second bends a linear fit only a little, as spectr
 
 
 class AmountTrials(Trials):
-    @cached_property
-    def targets(self) -> np.ndarray:
+    def _targets(self) -> np.ndarray:
         return self.y[self.rows, None]
 
     def recipes(self) -> list[Recipe]:
@@ -39,11 +37,11 @@ class AmountTrials(Trials):
         return predictions
 
     def _judge(self, kind: str, scores: np.ndarray) -> tuple[Sequence[None], np.ndarray]:
-        errors = (scores - self.targets[self.held])[..., 0] / (np.ptp(self.y) or 1)
+        errors = (scores - self.y[self._judged_rows, None])[..., 0] / (np.ptp(self.y) or 1)
         return [None] * len(scores), np.square(errors)
 
     def _figure(self, answers: np.ndarray) -> float:
-        return float(np.sqrt(np.square(answers - self.targets[self.held]).mean()))
+        return float(np.sqrt(np.square(answers - self.y[self._judged_rows, None]).mean()))
 
     def _risk(self, mean_losses: np.ndarray) -> np.ndarray:
         return np.log(mean_losses + 1e-24) / 2

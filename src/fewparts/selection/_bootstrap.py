@@ -17,6 +17,7 @@ _KEPT_SHARE = 0.9
 
 def bootstrap_weights(
     losses: np.ndarray,
+    priors: np.ndarray,
     units: np.ndarray,
     fold_of_row: np.ndarray,
     risk: Callable[[np.ndarray], np.ndarray],
@@ -29,7 +30,8 @@ def bootstrap_weights(
     totals = np.array([0 * losses[:, :1] @ draws[:1], *(losses[:, x] @ draws[x] for x in folds)])
     sizes = np.array([0 * draws[0], *(draws[x].sum(axis=0) for x in folds)])[:, None]
     means = np.maximum(totals.sum(axis=0) - totals, 0) / (sizes.sum(axis=0) - sizes + 1e-12)
-    weights = special.softmax(-_SHARPNESS * np.sqrt(len(names)) * risk(means), axis=1).mean(axis=2)
+    votes = np.log(priors)[:, None] - _SHARPNESS * np.sqrt(len(names)) * risk(means)
+    weights = special.softmax(votes, axis=1).mean(axis=2)
     return weights[0], weights[1:]
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from fewparts.classify._base import Judgement
 from fewparts.classify._coder import Coder
-from fewparts.classify._evidence import Evidence, shown_parts, two_best
+from fewparts.classify._evidence import Evidence
 from fewparts.classify._sample_classifier import SampleClassifier
+from fewparts.classify.auto._parts import with_parts
 from fewparts.classify.auto._sparse_scorer import SparseScorer, residual_scores
 from fewparts.classify.auto._trials import ClassTrials, log_shares, pooled_sharpness
 from fewparts.core.checks import Matrix, as_dense, check_number
@@ -183,11 +184,12 @@ class AutoClassifier(SampleClassifier):
         """Noise ruins the members' views, so the coder alone answers the rows that it repairs."""
         as_it_came, outlier_scores, evidence, repairs = super()._judge(X, min(n_parts, 1), repair)
         assert self.subspaces_
+        n_threads = thread_count(self.n_jobs)
         X, given = (
             self.subspaces_.filled(X)[0],
             {self.guard_: residual_scores(as_it_came.distances)},
         )
-        costs = self._costs(self.committee_.answers(X, thread_count(self.n_jobs), given))
+        costs = self._costs(self.committee_.answers(X, n_threads, given))
         for batch in repairs:
             costs[batch.rows] = self.calibration_.costs(batch.evidence)
             if n_parts:
@@ -195,18 +197,12 @@ class AutoClassifier(SampleClassifier):
                 X[batch.rows] = batch.samples
         evidence = replace(evidence, costs=costs)
         if n_parts:
-            evidence = self._with_parts(evidence, X, n_parts)
+            evidence = with_parts(
+                evidence,
+                X,
+                self.committee_.leading_space,
+                self.coder_.class_of_atom,
+                n_parts,
+                n_threads,
+            )
         return Judgement(replace(as_it_came, costs=costs), outlier_scores, evidence, repairs)
-
-    def _with_parts(self, evidence: Evidence, X: Matrix, n_parts: int) -> Evidence:
-        """The predicted class's rows that rebuild each of `X`, and the rival's nearest."""
-        (best, rival), classes = two_best(evidence.ranking), self.coder_.class_of_atom
-        rival_atoms = np.empty(len(best), int)
-
-        def barred(rows: slice, likeness: np.ndarray) -> np.ndarray:
-            rival_atoms[rows] = np.where(classes == rival[rows, None], likeness, -1).argmax(axis=1)
-            return classes != best[rows, None]
-
-        codes = self.committee_.leading_space.parts(X, thread_count(self.n_jobs), barred)
-        codes, _ = shown_parts(codes, classes, evidence.ranking, n_parts)
-        return replace(evidence, codes=codes, rival_atoms=rival_atoms)

@@ -1,14 +1,22 @@
 """Judging members that tell classes apart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from fewparts.classify.auto._sparse_scorer import SparseScorer, residual_scores
-from fewparts.members import Recipe, Space, Trial, Trials, plain_views, screened_views, views_for
+from fewparts.members import (
+    Candidate,
+    Recipe,
+    Space,
+    Trials,
+    plain_views,
+    screened_views,
+    views_for,
+)
 from fewparts.selection import Link, fit_sharpness, softened_targets
 
 _WIDTHS = (0, 1)
@@ -29,24 +37,20 @@ class ClassTrials(Trials):
         return [
             *(Recipe(view, "sparse", width) for view in coded for width in _WIDTHS),
             *(Recipe(view, kind, width) for view in views for kind in kinds for width in _WIDTHS),
-            *(Recipe(view, kind, n_best=size) for view, size in screened for kind in kinds),
+            *(Recipe(view, kind, n_best=size) for view, size in screened for kind in kinds[:1]),
         ]
 
-    @cached_property
-    def targets(self) -> np.ndarray:
+    def _targets(self) -> np.ndarray:
         return np.eye(len(self._classes))[self._class_of_row]
 
     @cached_property
     def judged(self) -> np.ndarray:
         """Those that are left a classmate, and another class."""
-        units, classes = self._unit_of_row, self._class_of_row
+        units, classes = self.problem.units, self._class_of_row
         counts = sparse.csr_array((np.ones(len(units)), (units, classes)))
-        is_left = np.bincount(classes)[classes] > counts[units, classes]
-        is_left &= (
-            len(units) - np.bincount(units)[units]
-            > np.bincount(classes)[classes] - counts[units, classes]
-        )
-        return np.flatnonzero(is_left[self.held])
+        n_mates = np.bincount(classes)[classes] - counts[units, classes]
+        is_left = (n_mates > 0) & (n_mates < len(units) - np.bincount(units)[units])
+        return np.flatnonzero(is_left[self.problem.held])
 
     @property
     def can_compare(self) -> bool:
@@ -57,11 +61,10 @@ class ClassTrials(Trials):
         weights = self.class_weights[self._classes][self._truth]
         return weights / (weights.mean() or 1)
 
-    def _try_other(self, recipe: Recipe, space: Space, n_threads: int) -> Trial:
+    def _sparse_candidate(self, recipe: Recipe, space: Space, n_threads: int) -> Candidate:
         scorer = SparseScorer(recipe.width, self._class_of_row)
-        evidence, _ = scorer.coder(space).hold_out(self.held, self._unit_of_row, n_threads)
-        _, trial = self._best_of(recipe, space, residual_scores(evidence.distances)[None])
-        return trial._replace(member=replace(trial.member, scorer=scorer))
+        evidence, _ = scorer.coder(space).hold_out(self.problem.held, self.problem.units, n_threads)
+        return Candidate(recipe, space, residual_scores(evidence.distances)[None], lambda _: scorer)
 
     def _judge(self, kind: str, scores: np.ndarray) -> tuple[Sequence[Link], np.ndarray]:
         # Ridge and codes already favour a large class. The discriminant does not.
@@ -86,7 +89,7 @@ class ClassTrials(Trials):
 
     @cached_property
     def _truth(self) -> np.ndarray:
-        return self._class_of_row[self.held[self.judged]]
+        return self._class_of_row[self.problem.held[self.judged]]
 
 
 def log_shares(amounts: np.ndarray) -> np.ndarray:

@@ -1,0 +1,69 @@
+"""Ridge and discriminant members, trained on one view and held out at every penalty."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fewparts.core.checks import Matrix, as_dense
+from fewparts.core.threads import split
+from fewparts.members._committee import Recipe, Scorer
+from fewparts.members._ridge_path import RidgePath
+from fewparts.members._ridge_scorer import RidgeScorer
+from fewparts.members._space import Space
+
+#: The order of the largest eigenproblem; so many rows stand for all in a kernel.
+MOST_LANDMARKS = 2000
+
+
+class Problem(NamedTuple):
+    """For each of a space's rows, but for `held`."""
+
+    targets: np.ndarray  # a column of amounts, or a column for each class
+    strata: np.ndarray
+    units: np.ndarray  # numbered from 0
+    held: np.ndarray  # the places of whole units, which are to be held out
+
+
+class Candidate(NamedTuple):
+    """A member whose setting is still to be chosen."""
+
+    recipe: Recipe
+    space: Space
+    scores: np.ndarray  # by setting, held row and target
+    scorer: Callable[[int], Scorer]  # at a setting
+
+
+def ridge_candidates(
+    recipes: Sequence[Recipe], space: Space, landmarks: Space, problem: Problem
+) -> Iterator[Candidate]:
+    """The `recipes` share a kernel. The `landmarks` are all rows of the `space`, unless many."""
+    gamma, held = recipes[0].width / space.mean_distance, problem.held
+    path, inputs, basis = _path(space, landmarks, gamma, problem)
+    scores = path.held_out(inputs, held, problem.units[held], [each.kind for each in recipes])
+
+    def scorer(kind: str, penalty: int) -> RidgeScorer:
+        coefficients, intercept = path.solution(kind, penalty)
+        return RidgeScorer(
+            gamma, coefficients if basis is None else basis.T @ coefficients, intercept
+        )
+
+    return (Candidate(x, landmarks, scores[x.kind], partial(scorer, x.kind)) for x in recipes)
+
+
+def _path(
+    space: Space, landmarks: Space, gamma: float, problem: Problem
+) -> tuple[RidgePath, np.ndarray, Matrix | None]:
+    """Also the held rows' inputs and, if those are linear products, with which rows."""
+    rows, targets, held = space.rows, problem.targets, problem.held
+    blocks = split(rows.shape[0], MOST_LANDMARKS, 1)
+    if not gamma and rows.shape[1] < min(rows.shape[0], MOST_LANDMARKS):
+        path = RidgePath.of_inputs((as_dense(rows[block]) for block in blocks), targets)
+        return path, as_dense(rows[held]), None
+    if rows.shape[0] <= MOST_LANDMARKS:
+        kernel = space.kernel(None, gamma)
+        return RidgePath.of_kernel(kernel, targets), kernel, None if gamma else rows
+    inputs = (landmarks.kernel(rows[block], gamma) for block in blocks)
+    path = RidgePath.of_inputs(inputs, targets, landmarks.kernel(landmarks.rows, gamma))
+    return path, landmarks.kernel(rows[held], gamma), None if gamma else landmarks.rows
