@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewparts.classify._base import GroupedClassifier, ResidualClassifier
 from fewparts.classify._behind_features import BehindFeatures, RawRows
 from fewparts.core.checks import as_matrix, forget_fit, unmasked
-from fewparts.selection import REJECT_RATE, Score, fit_in_groups
+from fewparts.selection import COVERAGE, REJECT_RATE, Score, fit_in_groups
 
 
 def _classifier_has(name: str) -> Callable[[Any], bool]:
@@ -64,7 +64,7 @@ class WithFeatures(GroupedClassifier):
         return self._ask("predict_proba", X)
 
     @available_if(_classifier_has("predict_interval"))
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+    def predict_interval(self, X: Any, coverage: float = COVERAGE) -> np.ndarray:
         """A low and a high end for each row's amount."""
         return self._ask("predict_interval", X, coverage=coverage)
 

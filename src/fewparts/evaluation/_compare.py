@@ -15,9 +15,9 @@ from fewparts.core.cluster import distributed_map
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.evaluation._plan import Plan
-from fewparts.evaluation._scores import COVERAGE, Answers, Run, Scores, summary
+from fewparts.evaluation._scores import Answers, Run, Scores, summary
 from fewparts.evaluation._tuning import Tuned
-from fewparts.selection import fit_in_groups, is_pipeline, scored_elsewhere
+from fewparts.selection import COVERAGE, fit_in_groups, is_pipeline, scored_elsewhere
 
 #: Looks at a fitted estimator of ours, given its split's number and its held-out answers.
 Inspector = Callable[[Any, int, Answers], Any]

@@ -11,7 +11,6 @@ from sklearn.metrics import roc_auc_score
 from fewparts.evaluation._plan import Plan
 from fewparts.selection import AmountScore, Score
 
-COVERAGE = 0.9  # of the intervals of amounts
 _NEGATIVE = re.compile(
     r"(?i)-|no|no[nt]?[ _-].*|none|neg(ative)?|false|absent|healthy|well|normal|benign|controls?"
     r"|ctrl|wt|wild[ _-]?type"

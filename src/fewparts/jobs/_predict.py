@@ -66,8 +66,8 @@ def predict(
     from fewparts.core.cluster import distributed_map
     from fewparts.jobs._inputs import made_by, name_of, opened
     from fewparts.jobs.results.predictions import Batch, Predictions
-    from fewparts.models.answers import COVERAGE
     from fewparts.models.model import Model, explains
+    from fewparts.selection import COVERAGE
 
     if not data:
         raise InputError("there is nothing to predict; give the new data after the model.")

@@ -12,7 +12,13 @@ import numpy as np
 from fewparts.core.checks import Matrix
 from fewparts.core.progress import silenced, tracked
 from fewparts.core.threads import map_blocks
-from fewparts.members._candidates import MOST_LANDMARKS, Candidate, Problem, ridge_candidates
+from fewparts.members._candidates import (
+    MOST_LANDMARKS,
+    Candidate,
+    Problem,
+    hard_rows,
+    ridge_candidates,
+)
 from fewparts.members._committee import Committee, Member, Recipe
 from fewparts.members._importance import feature_importances
 from fewparts.members._screening import screened_candidates
@@ -115,9 +121,9 @@ class Trials(ABC):
         """From this round's trials or, if it left rows out, from a second round of the best."""
         weights, by_fold = self._weigh(tried)
         if len(self.rows) < len(self.y):
-            best = np.flatnonzero(leading(weights, _SHORTLIST)).tolist()
+            shortlist = _shortlist([trial.member.recipe for trial in tried], weights)
             self = replace(self, rows=self._within_reach())
-            tried = self.run([tried[i].member.recipe for i in best], "Training the best")
+            tried = self.run(shortlist, "Training the best")
             weights, by_fold = self._weigh(tried)
         by_row = np.array([leading(each, _MOST_KEPT) for each in by_fold])[self._fold_of_judged]
         answers = np.einsum("im,mik->ik", by_row, [trial.answers for trial in tried])
@@ -133,10 +139,10 @@ class Trials(ABC):
         atoms = None if len(self.rows) == len(self.y) else self.rows
         space = Space.learn(recipes[0].view, self.X, self.shape, atoms)
         kept = landmarks = space.lighter()
-        if len(self.rows) > MOST_LANDMARKS:
-            some = np.random.default_rng(self.seed).permutation(self.rows)[:MOST_LANDMARKS]
-            landmarks = Space(space.view, self.X, np.sort(some))
         ridges = [x for x in recipes if x.kind != "sparse" and not x.n_best]
+        if ridges and len(self.rows) > MOST_LANDMARKS:
+            hard = hard_rows(space, self.problem.targets, self.seed)
+            landmarks = Space(space.view, self.X, self.rows[hard])
         for width in sorted({x.width for x in ridges}):
             own = [x for x in ridges if x.width == width]
             yield from map(self._at_its_best, ridge_candidates(own, space, landmarks, self.problem))
@@ -187,3 +193,12 @@ class Trials(ABC):
     @cached_property
     def _fold_of_judged(self) -> np.ndarray:
         return deal(self.strata[self._judged_rows], self.units[self._judged_rows], _N_FOLDS)
+
+
+def _shortlist(recipes: list[Recipe], weights: np.ndarray) -> list[Recipe]:
+    """Ridge and the discriminant cost one eigenproblem together, so they take one place."""
+    costs = [x._replace(kind="ridge") if x.kind == "discriminant" else x for x in recipes]
+    distinct = list(dict.fromkeys(costs))
+    totals = np.bincount([distinct.index(each) for each in costs], weights)
+    kept = {each for each, own in zip(distinct, leading(totals, _SHORTLIST), strict=True) if own}
+    return [recipe for recipe, cost in zip(recipes, costs, strict=True) if cost in kept]

@@ -7,7 +7,6 @@ from fewparts.preprocessing import Shape, are_counts, distinct_scalings
 
 _MOST_FILLED_CELLS = 2**24  # of sparse data; each view would fill in as many
 _SCREENED = (3, 10, 30, 100, 1000)
-_GRIDS = (4, 8)
 
 
 def stays_sparse(X: Matrix) -> bool:
@@ -24,11 +23,7 @@ def views_for(X: Matrix, shape: Shape) -> list[str]:
         return plain_views(X)
     if isinstance(shape, tuple):
         root = "shift-sqrt" if X.min() < 0 else "sqrt"
-        return [
-            *dict.fromkeys(f"gradients:{min(n, max(shape[:2]))}" for n in _GRIDS),
-            root,
-            "center",
-        ]
+        return ["gradients:4", "outlines:5", "gradients:8", root, "center"]
     logs = ["log center", "clr center", "log standard", "clr standard"] * are_counts(X)
     if shape == "table":
         return ["standard", "center", "sqrt", *logs]
@@ -63,7 +58,7 @@ def novelty_views(X: Matrix, shape: Shape, ignores_length: bool) -> list[str]:
     else:
         views = ["center" if isinstance(shape, tuple) else "standard"]
     if isinstance(shape, tuple):
-        return [*views, f"{'unit ' * ignores_length}gradients:{_GRIDS[-1]} center"]
+        return [*views, f"{'unit ' * ignores_length}gradients:8 center"]
     if shape == "spectrum":
         return [*views, "snv center", f"snv slope:{_window(X, 1 / 40)} center"]
     return views + ["log standard", "clr center"] * (are_counts(X) and not ignores_length)

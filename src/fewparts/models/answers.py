@@ -10,7 +10,6 @@ from fewparts.core.checks import Matrix
 from fewparts.core.text import plain
 
 MOST_CASES = 8  # that a page explains
-COVERAGE = 0.9  # of an amount's interval, by default
 _LEAST_SHOWN = 0.005  # a smaller weight would be printed as zero
 
 

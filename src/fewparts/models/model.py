@@ -17,7 +17,6 @@ from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.io import Bags, Layout, Samples, read_data
 from fewparts.models.answers import (
-    COVERAGE,
     AmountAnswer,
     Answer,
     BagAnswer,
@@ -29,7 +28,7 @@ from fewparts.models.answers import (
 from fewparts.models.methods import METHODS, Task, title_of
 from fewparts.models.protocol import Explainer, HasAtoms
 from fewparts.models.source import Source, bare_layout, source_of
-from fewparts.selection import REJECT_RATE, fit_in_groups, is_pipeline
+from fewparts.selection import COVERAGE, REJECT_RATE, fit_in_groups, is_pipeline
 
 _SOME_ATOMS = 64
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.rows import unit_rows
-from fewparts.preprocessing._gradients import gradient_features, spread_over_pixels
+from fewparts.preprocessing._gradients import framed, gradient_features, spread_over_pixels
 from fewparts.preprocessing._scaling import SCALINGS, Scaling
 from fewparts.preprocessing._shapes import Shape
 
@@ -22,7 +22,8 @@ class View:
 
     ``unit`` gives each row length 1, and ``snv`` mean 0 first. ``slope:W`` and ``curvature:W`` are
     Savitzky and Golay's, of parabolas through W channels. ``log`` adds `floor` first, and ``clr``
-    then subtracts each row's mean. ``gradients:G`` pools an image's edges in G × G cells.
+    then subtracts each row's mean. ``gradients:G`` pools an image's edges in G × G cells, and
+    ``outlines:G`` first frames it with its background.
     """
 
     steps: tuple[str, ...]
@@ -62,10 +63,23 @@ class View:
     def to_inputs(self, amounts: np.ndarray, X: Matrix) -> np.ndarray:
         """Share an amount for each of the view's features among those of the rows `X`."""
         amounts = amounts if self.scaling.anchor is None else amounts[:-1]
-        for kind, _, grid in (step.partition(":") for step in self.steps):
-            if kind == "gradients" and isinstance(self.shape, tuple):
-                return spread_over_pixels(amounts, as_dense(X), self.shape, int(grid))
+        kind, _, grid = "".join(self.steps[-1:]).partition(":")
+        if kind == "gradients":
+            return spread_over_pixels(amounts, as_dense(X), self._sides, int(grid))
+        if kind == "outlines":
+            images, sides = framed(as_dense(X), self._sides)
+            return (
+                spread_over_pixels(amounts, images, sides, int(grid))
+                .reshape(sides)[1:-1, 1:-1]
+                .ravel()
+            )
         return amounts
+
+    @property
+    def _sides(self) -> tuple[int, ...]:
+        if isinstance(self.shape, str):
+            raise ValueError("only images have gradients")
+        return self.shape
 
     def _take(self, step: str, X: np.ndarray) -> np.ndarray:
         kind, _, size = step.partition(":")
@@ -75,8 +89,9 @@ class View:
             X = np.log1p(np.maximum(X, 0) / self.floor)
             return X - X.mean(axis=1, keepdims=True) if kind == "clr" else X
         if kind == "gradients":
-            assert isinstance(self.shape, tuple)
-            return gradient_features(X, self.shape, int(size))
+            return gradient_features(X, self._sides, int(size))
+        if kind == "outlines":
+            return gradient_features(*framed(X, self._sides), int(size))
         return _savitzky_golay(X, int(size), _ORDERS[kind])
 
 

@@ -27,7 +27,7 @@ from fewparts.core.threads import split, thread_count
 from fewparts.members import FamiliarRows
 from fewparts.preprocessing import ROWS, shape_text
 from fewparts.regress._trials import AmountTrials
-from fewparts.selection import REJECT_RATE, AmountScore, amount_strata
+from fewparts.selection import COVERAGE, REJECT_RATE, AmountScore, amount_strata
 
 # Up to here, choosing among the members flatters their errors by a tenth or more.
 _MOST_NESTED = 200
@@ -125,14 +125,19 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
         return self._amounts(self._filled(X)[0])
 
     @in_blocks
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+    def predict_interval(self, X: Any, coverage: float = COVERAGE) -> np.ndarray:
         """Two ends for each row, between which this share of known rows' amounts lie."""
         X = self._rows(X, reset=False)
         return self._ends(X, self.subspaces_.filled(X)[0], coverage)[:, 1:]
 
     @in_blocks
     def explain(
-        self, X: Any, *, n_parts: int = 30, reject_rate: float = REJECT_RATE, coverage: float = 0.9
+        self,
+        X: Any,
+        *,
+        n_parts: int = 30,
+        reject_rate: float = REJECT_RATE,
+        coverage: float = COVERAGE,
     ) -> list[AmountExplanation]:
         """Each row's answer, with at most `n_parts` training samples that rebuild the row."""
         check_count(n_parts, "n_parts")

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
+#: Of an amount's interval, by default.
+COVERAGE = 0.9
+
 
 @dataclass(frozen=True, kw_only=True)
 class Score:

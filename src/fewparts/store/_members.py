@@ -15,7 +15,7 @@ from fewparts.selection import Link
 from fewparts.store._archive import Contents
 from fewparts.store._scaling import pack_scaling, unpack_scaling
 
-_STEP = re.compile(r"unit|snv|log|clr|(slope|curvature|gradients):[1-9][0-9]{0,8}")
+_STEP = re.compile(r"unit|snv|log|clr|(slope|curvature|gradients|outlines):[1-9][0-9]{0,8}")
 _MOST_STEPS = 3
 
 
@@ -47,8 +47,6 @@ def unpack_view(part: Contents, X: Matrix, shape: Shape) -> tuple[View, int]:
     steps = tuple(part.values["steps"])
     if len(steps) > _MOST_STEPS or not all(map(_STEP.fullmatch, steps)):
         raise ValueError("a view has unknown steps")
-    if isinstance(shape, str) and any("gradients" in step for step in steps):
-        raise ValueError("only images have gradients")
     check_number(floor := part.values["floor"], "floor", above=0)
     view = View(steps, Scaling("none"), shape, floor)
     scaling = unpack_scaling(part, width := view.apply(X[:1]).shape[1])

@@ -10,7 +10,7 @@ import numpy as np
 
 from fewparts.core.description import Description
 from fewparts.core.text import Table, count
-from fewparts.evaluation import COVERAGE, Lead, Permutations, Scores, lead, without_skill
+from fewparts.evaluation import Lead, Permutations, Scores, lead, without_skill
 from fewparts.io import Bags, Samples
 from fewparts.jobs.results.base import Tabular
 from fewparts.jobs.results.setting import Setting
@@ -24,6 +24,7 @@ from fewparts.jobs.results.wording import (
     settings_text,
 )
 from fewparts.models.answers import Case
+from fewparts.selection import COVERAGE
 
 _MOST_MEMBERS = 4
 

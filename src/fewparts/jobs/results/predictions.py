@@ -17,9 +17,10 @@ from fewparts.core.text import Table
 from fewparts.io import Bags, Samples, taken
 from fewparts.jobs.results.base import Listing
 from fewparts.jobs.results.tallies import tally_for
-from fewparts.models.answers import COVERAGE, MOST_CASES, Answer, Case
+from fewparts.models.answers import MOST_CASES, Answer, Case
 from fewparts.models.model import Model, labels_of
 from fewparts.models.specimens import Specimen
+from fewparts.selection import COVERAGE
 
 _HELD_IN_MEMORY = 2**24  # bytes of answers; more go to a temporary file
 _ALIGNED_ROWS = 100_000  # in a terminal; further rows begin a new table
