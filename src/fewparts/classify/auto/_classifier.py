@@ -9,7 +9,9 @@ import numpy as np
 from fewparts.classify._base import Judgement
 from fewparts.classify._coder import Coder
 from fewparts.classify._evidence import Evidence
+from fewparts.classify._repair import Repairs
 from fewparts.classify._sample_classifier import SampleClassifier
+from fewparts.classify.auto._inpainting import inpainted
 from fewparts.classify.auto._parts import with_parts
 from fewparts.classify.auto._sparse_scorer import SparseScorer, residual_scores
 from fewparts.classify.auto._trials import ClassTrials, log_shares, pooled_sharpness
@@ -181,28 +183,33 @@ class AutoClassifier(SampleClassifier):
         return self._judge(X).repaired
 
     def _judge(self, X: Matrix, n_parts: int = 0, repair: bool = True) -> Judgement:
-        """Noise ruins the members' views, so the coder alone answers the rows that it repairs."""
-        as_it_came, outlier_scores, evidence, repairs = super()._judge(X, min(n_parts, 1), repair)
+        as_it_came, outlier_scores, evidence, repairs = super()._judge(X, 1, repair)
         assert self.subspaces_
-        n_threads = thread_count(self.n_jobs)
-        X, given = (
-            self.subspaces_.filled(X)[0],
-            {self.guard_: residual_scores(as_it_came.distances)},
-        )
-        costs = self._costs(self.committee_.answers(X, n_threads, given))
+        X, n_threads = self.subspaces_.filled(X)[0], thread_count(self.n_jobs)
+        costs = self._costs_of(X, {self.guard_: residual_scores(as_it_came.distances)})
+        if repairs:
+            X = np.array(as_dense(X), np.float64)
         for batch in repairs:
-            costs[batch.rows] = self.calibration_.costs(batch.evidence)
-            if n_parts:
-                X = np.array(as_dense(X), np.float64)
-                X[batch.rows] = batch.samples
+            costs[batch.rows] = self._costs_of_corrupt(X[batch.rows], costs[batch.rows], batch)
+            X[batch.rows] = batch.samples
         evidence = replace(evidence, costs=costs)
         if n_parts:
-            evidence = with_parts(
-                evidence,
-                X,
-                self.committee_.leading_space,
-                self.coder_.class_of_atom,
-                n_parts,
-                n_threads,
-            )
+            space, classes = self.committee_.leading_space, self.coder_.class_of_atom
+            evidence = with_parts(evidence, X, space, classes, n_parts, n_threads)
         return Judgement(replace(as_it_came, costs=costs), outlier_scores, evidence, repairs)
+
+    def _costs_of(self, X: Matrix, given: Mapping[Recipe, np.ndarray] | None = None) -> np.ndarray:
+        return self._costs(self.committee_.answers(X, thread_count(self.n_jobs), given))
+
+    def _costs_of_corrupt(
+        self, X: np.ndarray, as_they_came: np.ndarray, repairs: Repairs
+    ) -> np.ndarray:
+        """What noise leaves after a repair ruins derivatives, so the coder answers alone.
+
+        But for images that a linear code does not suit, the members are heard too.
+        """
+        coded = self.calibration_.costs(repairs.evidence)
+        if isinstance(self.shape_, str) or not self.guard_.width:
+            return coded
+        mended = np.array(repairs.samples), inpainted(X, self.rows_, thread_count(self.n_jobs))
+        return np.mean([coded, as_they_came, *map(self._costs_of, mended)], axis=0)
