@@ -25,6 +25,7 @@ from fewparts.selection import MOST_STRANGERS, N_FOLDS, Score, subsample
 #: About this many training samples are held out in turn for calibration.
 MAX_HELD_OUT = 2000
 _ORDINARY_IN_SUBSPACES = 0.96  # so that they find about as many strangers as the residual does
+_STRANGENESS_COST = 0.75  # of each further spread, in poor fits; residuals vary by data set
 _MOST_BASIS = 300  # samples that span the subspaces
 
 
@@ -79,6 +80,8 @@ class SampleClassifier(ResidualClassifier):
                 )
             self.subspaces_, shares = None, []
             if self._is_tuned:
+                poor_fit = np.quantile(evidence.distances.min(axis=1), 0.9)
+                self.strangeness_cost_ = float(_STRANGENESS_COST * max(poor_fit, 1e-5))
                 outlier_scores[:, 0] = self._learn_subspaces(X, class_of_row, units, held, random)
                 shares = [_ORDINARY_IN_SUBSPACES]
             calibration = Calibration.learn(
@@ -137,7 +140,11 @@ class SampleClassifier(ResidualClassifier):
         self.subspaces_, strangeness = Subspaces.learn(
             X, shape, class_of_row, units, basis, held, n_folds=N_FOLDS, **options
         )
-        return _outlyingness(np.nan_to_num(strangeness))
+        return self._outlyingness(np.nan_to_num(strangeness))
+
+    def _outlyingness(self, strangeness: np.ndarray) -> np.ndarray:
+        """Its logarithm is taken off the familiarity, once it passes the held-out rows' limit."""
+        return np.exp(np.minimum(self.strangeness_cost_ * strangeness, 50))
 
     def _outlook(self, X: Matrix) -> tuple[Shape, bool]:
         """The shape of the rows, and whether answers ignore a query's length."""
@@ -147,7 +154,7 @@ class SampleClassifier(ResidualClassifier):
         scores = super()._outlier_scores(X)
         if subspaces := self.subspaces_:
             strangeness = subspaces.strangeness(subspaces.filled(X)[0], thread_count(self.n_jobs))
-            scores[:, 0] = _outlyingness(strangeness)
+            scores[:, 0] = self._outlyingness(strangeness)
         return scores
 
     def _make_repairer(self, coder: Coder, X: Matrix) -> Repairer | None:
@@ -196,8 +203,3 @@ class SampleClassifier(ResidualClassifier):
         if self.coder_.solver.name == "ridge":
             distances = distances / np.maximum(1 - distances, np.finfo(float).eps)
         return np.sqrt(distances)
-
-
-def _outlyingness(strangeness: np.ndarray) -> np.ndarray:
-    """Each spread past the held-out rows' limit then costs a quarter of all familiarity."""
-    return np.exp(np.minimum(strangeness / 4, 50))

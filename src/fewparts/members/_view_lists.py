@@ -23,7 +23,7 @@ def views_for(X: Matrix, shape: Shape) -> list[str]:
         return plain_views(X)
     if isinstance(shape, tuple):
         root = "shift-sqrt" if X.min() < 0 else "sqrt"
-        return ["gradients:4", "outlines:5", "gradients:8", root, "center"]
+        return ["gradients:4", "upright:5", "gradients:8", root, "center"]
     logs = ["log center", "clr center", "log standard", "clr standard"] * are_counts(X)
     if shape == "table":
         return ["standard", "center", "sqrt", *logs]

@@ -56,12 +56,3 @@ def _strengths(X: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     parts, size = [lengths - upper_part, upper_part], len(X) * height * _N_DIRECTIONS * width
     totals = np.bincount(np.ravel(places), np.ravel(parts), size)
     return totals.reshape(len(X), height, _N_DIRECTIONS, width)
-
-
-def framed(X: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[int, ...]]:
-    """With a line of each image's background around it, so that ink at the rim has an edge."""
-    images = X.reshape(len(X), *shape[:2], -1)
-    rims = np.concatenate([images[:, 0], images[:, -1], images[:, :, 0], images[:, :, -1]], axis=1)
-    backgrounds = np.median(rims, axis=1)[:, None, None]
-    larger = np.pad(images - backgrounds, [(0, 0), (1, 1), (1, 1), (0, 0)])
-    return larger.reshape(len(X), -1), larger.shape[1:]

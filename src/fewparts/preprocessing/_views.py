@@ -8,9 +8,11 @@ from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.rows import unit_rows
-from fewparts.preprocessing._gradients import framed, gradient_features, spread_over_pixels
+from fewparts.core.threads import split
+from fewparts.preprocessing._gradients import gradient_features, spread_over_pixels
 from fewparts.preprocessing._scaling import SCALINGS, Scaling
 from fewparts.preprocessing._shapes import Shape
+from fewparts.preprocessing._upright import put_back, upright
 
 _FLOOR_QUANTILE = 0.1  # of the positive values; below it, differences are mostly noise
 _ORDERS = {"slope": 1, "curvature": 2}
@@ -23,7 +25,7 @@ class View:
     ``unit`` gives each row length 1, and ``snv`` mean 0 first. ``slope:W`` and ``curvature:W`` are
     Savitzky and Golay's, of parabolas through W channels. ``log`` adds `floor` first, and ``clr``
     then subtracts each row's mean. ``gradients:G`` pools an image's edges in G × G cells, and
-    ``outlines:G`` first frames it with its background.
+    ``upright:G`` does so once its figure is centred, upright and of one size.
     """
 
     steps: tuple[str, ...]
@@ -66,13 +68,9 @@ class View:
         kind, _, grid = "".join(self.steps[-1:]).partition(":")
         if kind == "gradients":
             return spread_over_pixels(amounts, as_dense(X), self._sides, int(grid))
-        if kind == "outlines":
-            images, sides = framed(as_dense(X), self._sides)
-            return (
-                spread_over_pixels(amounts, images, sides, int(grid))
-                .reshape(sides)[1:-1, 1:-1]
-                .ravel()
-            )
+        if kind == "upright":
+            images, sides = upright(X := as_dense(X), self._sides)
+            return put_back(spread_over_pixels(amounts, images, sides, int(grid)), X, self._sides)
         return amounts
 
     @property
@@ -90,8 +88,11 @@ class View:
             return X - X.mean(axis=1, keepdims=True) if kind == "clr" else X
         if kind == "gradients":
             return gradient_features(X, self._sides, int(size))
-        if kind == "outlines":
-            return gradient_features(*framed(X, self._sides), int(size))
+        if kind == "upright":
+            blocks = (
+                upright(X[rows], self._sides) for rows in split(len(X), 2**16 // X.shape[1], 1)
+            )
+            return np.concatenate([gradient_features(*block, int(size)) for block in blocks])
         return _savitzky_golay(X, int(size), _ORDERS[kind])
 
 

@@ -55,10 +55,10 @@ def pack_classifier(model: AutoClassifier, contents: Contents) -> None:
     pack_committee(model.committee_, contents)
     contents.values |= {
         "guard": model.guard_._asdict(),
-        "sharpness": model.sharpness_,
         "repairs": model.repairer_ and ("always" if model.repairer_.always else "auto"),
     }
     contents.put(class_of_atom=model.coder_.class_of_atom, priors=model.priors_)
+    contents.put(factors=np.array([model.sharpness_, model.strangeness_cost_]))
     contents.put(importances=model.feature_importances_)
 
 
@@ -82,8 +82,8 @@ def unpack_classifier(estimator: type[AutoClassifier], contents: Contents) -> An
     model.coder_ = sparse_scorer(model.guard_, space).coder(space)
     always = {None: None, "always": True, "auto": False}[values["repairs"]]
     model.repairer_ = None if always is None else Repairer(model.coder_, always)
-    check_number(values["sharpness"], "sharpness", above=0)
-    model.sharpness_, model.priors_ = values["sharpness"], contents.floats("priors", n_classes)
+    model.sharpness_, model.strangeness_cost_ = contents.floats("factors", 2)
+    model.priors_ = contents.floats("priors", n_classes)
     model.feature_importances_ = contents.floats("importances", model.n_features_in_)
     return model
 

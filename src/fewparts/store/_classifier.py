@@ -72,6 +72,7 @@ def pack_cv(model: SparseClassifierCV, contents: Contents) -> None:
     if subspaces := model.subspaces_:
         pack_rows(subspaces.X, subspaces.views[0].shape, contents)
         pack_subspaces(subspaces, contents)
+        contents.put(strangeness_cost=np.array([model.strangeness_cost_]))
 
 
 def unpack_cv(estimator: type[SparseClassifierCV], contents: Contents) -> Any:
@@ -82,6 +83,7 @@ def unpack_cv(estimator: type[SparseClassifierCV], contents: Contents) -> Any:
     if "subspace_moments" in contents.arrays:
         X, shape = unpack_rows(contents, model.n_features_in_)
         model.subspaces_ = unpack_subspaces(contents, X, shape, np.arange(X.shape[0]))
+        (model.strangeness_cost_,) = contents.floats("strangeness_cost", 1)
     return model
 
 

@@ -136,8 +136,8 @@ class AutoClassifier(SampleClassifier):
                 answers[judged] = self._costs(pooled).argmin(axis=1)
             else:
                 self.sharpness_ = min(self.sharpness_, _UNTESTED_SHARPNESS)
-            plain = [x for x in tried if x.member.recipe.view in plain_views(X)]
-            coders = [x for x in plain if x.member.recipe.kind == "sparse"]
+            plain = [Recipe(view, "sparse") for view in plain_views(X)]
+            coders = [x for x in tried if x.member.recipe._replace(width=0) in plain]
             self.guard_ = min(coders, key=lambda x: round(x.losses.mean(), 5)).member.recipe
         else:
             self.committee_, self.sharpness_ = self._unweighed(class_of_row), 1.0
