@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fewparts import (
+    AutoClassifier,
     BagClassifier,
     DictionaryClassifier,
     DictionaryEnsemble,
@@ -31,6 +32,7 @@ from fewparts.selection._replicates import replicate_sets
 GROUPED = [
     SparseClassifier(),
     SparseClassifierCV(),
+    AutoClassifier(),
     DictionaryClassifier(scaling="none"),
     DictionaryEnsemble(n_estimators=2, scaling="none"),
     WithFeatures(Features(kind="random"), SparseClassifier()),

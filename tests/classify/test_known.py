@@ -5,6 +5,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from fewparts import (
+    AutoClassifier,
     BagClassifier,
     DictionaryClassifier,
     Features,
@@ -32,11 +33,12 @@ def people(n_people, n_each, random):
 @pytest.mark.parametrize(
     "model",
     [
+        AutoClassifier(),
         SparseClassifierCV(),
         SparseClassifier(robust=True),
         WithFeatures(Features(kind="downsample"), SparseClassifier(robust=True)),
     ],
-    ids=["default", "robust", "behind features"],
+    ids=["default", "tuned", "robust", "behind features"],
 )
 def test_repair_mends_the_class_of_a_contaminated_spectrum_and_leaves_it_unknown(model):
     random, y = np.random.default_rng(0), np.arange(120) % 3
@@ -51,21 +53,23 @@ def test_repair_mends_the_class_of_a_contaminated_spectrum_and_leaves_it_unknown
     assert model.is_known(X[60:]).mean() > 0.75
 
 
+@pytest.mark.parametrize("tuned", [AutoClassifier, SparseClassifierCV])
 @pytest.mark.parametrize("name", ["oliveoil", "meat"])
-def test_no_real_spectrum_is_known_with_a_contaminants_band(real_data, name):
+def test_no_real_spectrum_is_known_with_a_contaminants_band(real_data, name, tuned):
     with np.load(real_data / "spectra" / f"{name}.npz") as file:
         X, y, test = file["X"], file["y"], file["test"]
-    model = SparseClassifierCV().fit(X[~test], y[~test])
+    model = tuned().fit(X[~test], y[~test])
     assert not model.is_known(np.vstack([with_band(X[test], at) for at in (0.2, 0.5, 0.8)])).any()
 
 
-def test_the_reject_rate_holds_for_a_small_and_varied_class(tmp_path):
+@pytest.mark.parametrize("tuned", [AutoClassifier, SparseClassifierCV])
+def test_the_reject_rate_holds_for_a_small_and_varied_class(tuned, tmp_path):
     X, y = load_breast_cancer(return_X_y=True)
     rates = []
     for seed in range(8):
         random = np.random.default_rng(seed)
         malignant, benign = (random.permutation(X[y == k]) for k in (0, 1))
-        model = SparseClassifierCV().fit(np.r_[malignant[:10], benign[:190]], [0] * 10 + [1] * 190)
+        model = tuned().fit(np.r_[malignant[:10], benign[:190]], [0] * 10 + [1] * 190)
         rates.append([1 - model.is_known(rest).mean() for rest in (malignant[10:], benign[190:])])
         assert not model.is_known(random.uniform(0, X.max(), (50, 30))).any()
     assert (np.mean(rates, axis=0) < [0.2, 0.07]).all()
@@ -82,7 +86,9 @@ def test_the_reject_rate_holds_for_a_small_and_varied_class_of_bags():
     assert not model.is_known(20 * rare).any()
 
 
-@pytest.mark.parametrize("model", [SparseClassifierCV(), DictionaryClassifier()], ids=str)
+@pytest.mark.parametrize(
+    "model", [AutoClassifier(), SparseClassifierCV(), DictionaryClassifier()], ids=str
+)
 @pytest.mark.parametrize("n_each", [1, 3], ids=["one sample", "one group"])
 def test_strangers_are_unknown_where_no_sample_has_a_classmate(model, n_each):
     X, y = people(110, 6, np.random.default_rng(0))

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from fewparts import InputError, SparseClassifier, SparseClassifierCV
+from fewparts import AutoClassifier, InputError, SparseClassifier, SparseClassifierCV
 
 
 @pytest.fixture(
@@ -19,6 +19,7 @@ from fewparts import InputError, SparseClassifier, SparseClassifierCV
         SparseClassifier(solver="lasso", alpha=0.02, scaling="standard"),
         SparseClassifier(solver="ridge"),
         SparseClassifierCV(),
+        AutoClassifier(),
     ],
     ids=str,
 )

@@ -20,6 +20,9 @@ X = (np.arange(24 * 16) ** 3 % 1009).reshape(24, 16) / 1009 + np.outer(y, np.ara
 STACK, BAGS = X.reshape(24, 4, 4), [X[i::12] for i in range(12)]
 MADE = {
     "alignment": lambda: fp.align(X[:, :2], X[:, 2:4]),
+    "auto_classifier": lambda: fp.AutoClassifier(shape=(4, 4), class_weight={1: 2}).fit(X, y),
+    "auto_regressor": lambda: fp.AutoRegressor(shape="spectrum").fit(X, X[:, 9] ** 2),
+    "novelty_detector": lambda: fp.NoveltyDetector().fit(X),
     "bag_classifier": lambda: fp.BagClassifier(method="drs").fit(BAGS, y[:12]),
     "bag_dissimilarity": lambda: fp.BagDissimilarity().fit(BAGS),
     "compressed": lambda: fp.compress(STACK, error=0.1),
@@ -51,14 +54,21 @@ def output(made):
         return made.to_array()
     name = type(made).__name__
     queries = {"Alignment": X[:3, :2], "ImageIndex": STACK[:3] ** 2}.get(name, X[:3] ** 2)
-    methods = ("predict_proba", "project", "transform", "predict")
+    methods = (
+        "predict_proba",
+        "project",
+        "transform",
+        "predict_interval",
+        "score_samples",
+        "predict",
+    )
     method = next(getattr(made, each) for each in methods if hasattr(made, each))
     return method([queries, X[:1]] if name.startswith("Bag") else queries)
 
 
 def test_every_exported_class_is_a_kind():
     classes = {name for name in fp.__all__ if isinstance(getattr(fp, name), type)}
-    unsaved = {"BagExplanation", "Explanation", "InputError", "Model"}
+    unsaved = {"InputError", "Model", *(name for name in classes if name.endswith("Explanation"))}
     assert classes - unsaved == {entry.class_name for entry in REGISTRY.values()} - {"Pipeline"}
     for kind, entry in REGISTRY.items():
         assert find_kind(kind).type is getattr(fp, entry.class_name, Pipeline)
@@ -69,9 +79,7 @@ def test_the_output_survives(kind, tmp_path):
     fp.save(made := MADE[kind](), tmp_path / "a")
     assert _archive.read(tmp_path / "a").kind == kind
     # A sparse classifier that was just fitted still has its Gram matrix, which rounds otherwise.
-    rounding = (
-        1e-13 if kind in ("sparse_classifier", "sparse_classifier_cv", "with_features") else 0
-    )
+    rounding = 1e-13 if kind.startswith(("sparse_", "auto_classifier", "with_features")) else 0
     assert_allclose(output(fp.load(tmp_path / "a")), output(made), rtol=rounding, strict=True)
 
 

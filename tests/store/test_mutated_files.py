@@ -154,7 +154,7 @@ def uses(saved, original):
     X = np.random.default_rng(0).random((3, getattr(original, "n_features_in_", 2)))
     queries = [X, X[:1]] if type(original).__name__.startswith("Bag") else X
     methods = ["predict", "predict_proba", "is_known", "explain", "instance_scores", "transform"]
-    for method in (*methods, "project", "partial_fit"):
+    for method in (*methods, "predict_interval", "project", "partial_fit"):
         if hasattr(original, method):
             yield lambda method=method: getattr(saved, method)(queries)
 
@@ -179,9 +179,8 @@ def search(folder, n_mutants, seed, *names):
     warnings.simplefilter("ignore")  # absurd numbers may overflow
     faulthandler.enable()
     path, faults, n_loaded = Path(folder, "mutant.fewparts"), {}, 0
-    for file in [FROZEN / f"{name}.fewparts" for name in names] or sorted(
-        FROZEN.glob("*.fewparts")
-    ):
+    files = [*FROZEN.glob("*.fewparts"), *FROZEN.parent.glob("format_2/[an]*.fewparts")]
+    for file in sorted(file for file in files if not names or file.stem in names):
         original, rng = load(file), random.Random(f"{seed} {file.name}")
         for use in uses(load(file), original):  # which also compiles, with no clock running
             use()

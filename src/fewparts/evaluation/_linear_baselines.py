@@ -97,7 +97,8 @@ class TunedPLS(TunedRegressor):
         if shape != "spectrum":
             return _usual_views(X, shape)
         derivatives = [f"{kind}:{window}" for kind in ("slope", "curvature") for window in (7, 15)]
-        return "none", "snv", *derivatives, *(f"snv {each}" for each in derivatives)
+        autoscaled = "standard", "snv standard", "slope:15 standard", "curvature:15 standard"
+        return "none", "snv", *derivatives, *(f"snv {each}" for each in derivatives), *autoscaled
 
     def _path(
         self, shared: Matrix, y: np.ndarray, fold: Split, among: Sequence[Settings]

@@ -66,7 +66,7 @@ class FamiliarRows(RowEstimator):
     def _learn_familiarity(self, units: np.ndarray, random: np.random.RandomState) -> None:
         order = random.permutation(len(units))
         basis, held = np.sort(order[:_MOST_BASIS]), np.sort(order[:_MOST_HELD_OUT])
-        n_folds = 10 if len(basis) <= 200 else N_FOLDS  # few samples cannot spare a fifth
+        n_folds = max(_MOST_HELD_OUT // len(basis), N_FOLDS)  # few samples cannot spare a fifth
         one_class, n_threads = np.zeros(len(units), int), thread_count(self.n_jobs)
         self.subspaces_, strangeness = Subspaces.learn(
             self.rows_,

@@ -14,10 +14,9 @@ import numpy as np
 
 from fewparts.core.checks import Matrix, has_missing
 from fewparts.core.threads import map_blocks, split
-from fewparts.members._filling import Filler
 from fewparts.members._space import Space, squared_lengths
 from fewparts.members._view_lists import novelty_views
-from fewparts.preprocessing import Scaling, Shape, View
+from fewparts.preprocessing import Filler, Scaling, Shape, View
 from fewparts.selection import deal
 
 _FLOOR = 1e-3
@@ -113,6 +112,11 @@ class Subspaces:
         size = max(_BLOCK_CELLS // max(X.shape[1] if self._is_dense else 1, self.X.shape[0]), 16)
         blocks = split(X.shape[0], size, n_threads if X.shape[0] > size else 1)
         return np.concatenate(list(map_blocks(work, blocks, n_threads)))
+
+    def remoteness(self, strangeness: np.ndarray | float) -> np.ndarray:
+        """About how many times as far out as a typical row."""
+        step = np.mean(self.spread[:, 0] / np.maximum(self.centre[:, 0], self.spread[:, 0]))
+        return (1 + step * np.maximum(strangeness, 0)) ** 1.5
 
     def filled(self, X: Matrix) -> tuple[Matrix, np.ndarray]:
         """As `Filler.fill`."""

@@ -1,16 +1,9 @@
 """The views that are worth trying on each kind of data."""
 
-from scipy import sparse
-
 from fewparts.core.checks import Matrix
-from fewparts.preprocessing import Shape, are_counts, distinct_scalings
+from fewparts.preprocessing import Shape, are_counts, distinct_scalings, stays_sparse
 
-_MOST_FILLED_CELLS = 2**24  # of sparse data; each view would fill in as many
 _SCREENED = (3, 10, 30, 100, 1000)
-
-
-def stays_sparse(X: Matrix) -> bool:
-    return sparse.issparse(X) and X.shape[0] * X.shape[1] > _MOST_FILLED_CELLS
 
 
 def plain_views(X: Matrix) -> list[str]:

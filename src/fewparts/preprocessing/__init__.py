@@ -3,7 +3,8 @@
 `FeatureScaler` is for users; the estimators use the rest.
 """
 
-from fewparts.preprocessing._gaps import feature_means, filled, filled_for_training
+from fewparts.preprocessing._filler import Filler, filled_for_training
+from fewparts.preprocessing._gaps import feature_means, filled
 from fewparts.preprocessing._moments import Moments
 from fewparts.preprocessing._projections import (
     averaging,
@@ -14,4 +15,4 @@ from fewparts.preprocessing._projections import (
 from fewparts.preprocessing._scaling import SCALINGS, Scaling, distinct_scalings
 from fewparts.preprocessing._shapes import Shape, are_counts, recognised_shape, shape_text
 from fewparts.preprocessing._transformer import ROWS, FeatureScaler, RowEstimator, RowTransformer
-from fewparts.preprocessing._views import View
+from fewparts.preprocessing._views import View, stays_sparse

@@ -1,12 +1,9 @@
 """Filling in missing values."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from fewparts.core.checks import Matrix, has_missing
-from fewparts.preprocessing._shapes import Shape, recognised_shape
 
 
 def feature_means(X: Matrix) -> np.ndarray:
@@ -27,19 +24,3 @@ def filled(X: Matrix, values: np.ndarray | None = None) -> Matrix:
         return np.where(np.isnan(X), values, X)
     data = np.where(np.isnan(X.data), values[X.indices], X.data)
     return sparse.csr_array((data, X.indices, X.indptr), X.shape)
-
-
-def filled_for_training(X: Matrix, shape: Any) -> tuple[Matrix, Shape]:
-    """A complete copy of `X`, and its `recognised_shape`.
-
-    In a spectrum or an image a mean would be a spike, so what a row adds to it is interpolated.
-    """
-    complete = filled(X, means := feature_means(X))
-    shape = recognised_shape(complete, shape)
-    if complete is X:
-        return X.copy(), shape
-    if shape != "table" and not sparse.issparse(X):
-        for row, gaps in zip(complete, np.isnan(X), strict=True):
-            if len(seen := np.flatnonzero(~gaps)):
-                row[gaps] += np.interp(np.flatnonzero(gaps), seen, (row - means)[seen])
-    return complete, shape

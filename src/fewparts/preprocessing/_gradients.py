@@ -30,7 +30,8 @@ def spread_over_pixels(
     pooled = np.einsum("ay,ydx,bx->adb", down, strengths, across, optimize=True)
     rates = amounts.reshape(pooled.shape) / np.maximum(pooled, 1e-300)
     shares = np.einsum("ay,adb,bx->ydx", down, rates, across, optimize=True) * strengths
-    return np.repeat(shares.sum(axis=1).ravel(), X.shape[1] // (shape[0] * shape[1]))
+    n_channels = X.shape[1] // (shape[0] * shape[1])
+    return np.repeat(shares.sum(axis=1).ravel() / n_channels, n_channels)
 
 
 def _pooling(side: int, grid: int) -> np.ndarray:

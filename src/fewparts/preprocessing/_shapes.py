@@ -26,6 +26,8 @@ def recognised_shape(X: Matrix, shape: Any = "auto") -> Shape:
     if not _LEAST_CHANNELS <= X.shape[1] <= 2**22:
         return "table"
     rows = _some_rows(X)
+    lengths = np.linalg.norm(rows - np.median(rows, axis=0), axis=1)
+    rows = rows[lengths <= (4 * np.median(lengths) or np.inf)]  # one ruined scan would drown all
     standard = _standard(rows)
     # Among photographs, differences of brightness can drown all else.
     image = _image_shape(standard) or _image_shape(_standard(rows - rows.mean(axis=1)[:, None]))

@@ -15,6 +15,7 @@ from fewparts.preprocessing._shapes import Shape
 from fewparts.preprocessing._upright import put_back, upright
 
 _FLOOR_QUANTILE = 0.1  # of the positive values; below it, differences are mostly noise
+_MOST_FILLED_CELLS = 2**24  # of sparse data; each view would fill in as many
 _ORDERS = {"slope": 1, "curvature": 2}
 
 
@@ -94,6 +95,10 @@ class View:
             )
             return np.concatenate([gradient_features(*block, int(size)) for block in blocks])
         return _savitzky_golay(X, int(size), _ORDERS[kind])
+
+
+def stays_sparse(X: Matrix) -> bool:
+    return sparse.issparse(X) and X.shape[0] * X.shape[1] > _MOST_FILLED_CELLS
 
 
 def _savitzky_golay(X: np.ndarray, window: int, order: int) -> np.ndarray:

@@ -27,7 +27,7 @@ from fewparts.core.threads import split, thread_count
 from fewparts.members import FamiliarRows
 from fewparts.preprocessing import ROWS, shape_text
 from fewparts.regress._trials import AmountTrials
-from fewparts.selection import COVERAGE, REJECT_RATE, AmountScore, amount_strata
+from fewparts.selection import COVERAGE, REJECT_RATE, AmountScore, amount_strata, least_known
 
 # Up to here, choosing among the members flatters their errors by a tenth or more.
 _MOST_NESTED = 200
@@ -179,7 +179,8 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
         """The amount, and its low and high ends, for rows as they were `given` and as filled.
 
         A new error is below the k-th of n held-out errors with probability k / (n + 1). Past the
-        largest, Student's t is followed. Gaps add how far the amount moves with what fills them.
+        largest, Student's t is followed. An unknown row's error grows with its distance, and
+        gaps add how far the amount moves with what fills them.
         """
         check_number(coverage, "coverage", above=0, below=1)
         errors = np.abs(self.held_out_predictions_ - self.atom_labels_)
@@ -192,5 +193,8 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
             drawn = as_dense(X[rows]) + self.subspaces_.filler.errors(as_dense(given[rows]))
             others = self._amounts(np.concatenate(drawn)).reshape(len(drawn), -1)
             moves[rows] = np.sqrt(np.square(others - amounts[rows]).mean(axis=0))
+        usual = self.subspaces_.remoteness(-least_known(self.held_out_scores_, REJECT_RATE))
+        strangeness = self.subspaces_.strangeness(X, thread_count(self.n_jobs))
+        half *= np.maximum(self.subspaces_.remoteness(strangeness) / usual, 1)
         halves = np.hypot(half * max(wanted / reached, 1), wanted * moves)
         return amounts[:, None] + np.outer(halves, [0, -1, 1])

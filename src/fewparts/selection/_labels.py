@@ -14,6 +14,10 @@ from fewparts.core.errors import InputError
 
 def class_numbers(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The classes, of which there must be two, and each label's place among them."""
+    if y.dtype == object and None in y.tolist():
+        raise InputError(
+            f"The label of row {y.tolist().index(None)} is missing; fill it in or remove it."
+        )
     check_classification_targets(np.tile(y, 3))  # tiled, or classes of one or two get a warning
     classes, class_of_row = np.unique(y, return_inverse=True)
     if len(classes) < 2:

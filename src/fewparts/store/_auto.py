@@ -55,6 +55,7 @@ def pack_classifier(model: AutoClassifier, contents: Contents) -> None:
     pack_committee(model.committee_, contents)
     contents.values |= {
         "guard": model.guard_._asdict(),
+        "is_guard_flawless": model.is_guard_flawless_,
         "repairs": model.repairer_ and ("always" if model.repairer_.always else "auto"),
     }
     contents.put(class_of_atom=model.coder_.class_of_atom, priors=model.priors_)
@@ -79,6 +80,7 @@ def unpack_classifier(estimator: type[AutoClassifier], contents: Contents) -> An
         contents, model.rows_, model.shape_, n_classes, sparse_scorer
     )
     model.guard_, space = unpack_recipe(values["guard"]), Space(View((), scaling), model.rows_)
+    model.is_guard_flawless_ = bool(values["is_guard_flawless"])
     model.coder_ = sparse_scorer(model.guard_, space).coder(space)
     always = {None: None, "always": True, "auto": False}[values["repairs"]]
     model.repairer_ = None if always is None else Repairer(model.coder_, always)

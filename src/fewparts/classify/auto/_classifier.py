@@ -23,6 +23,7 @@ from fewparts.members import Committee, Member, Recipe, Space, plain_views, view
 from fewparts.preprocessing import Shape, View, filled_for_training, shape_text
 from fewparts.selection import Link, Score
 
+_FLAWLESS = 0.995  # held-out accuracy
 _UNTESTED_SHARPNESS = 0.5  # at most, where no group could be held out
 
 
@@ -138,10 +139,11 @@ class AutoClassifier(SampleClassifier):
                 self.sharpness_ = min(self.sharpness_, _UNTESTED_SHARPNESS)
             plain = [Recipe(view, "sparse") for view in plain_views(X)]
             coders = [x for x in tried if x.member.recipe._replace(width=0) in plain]
-            self.guard_ = min(coders, key=lambda x: round(x.losses.mean(), 5)).member.recipe
+            guard = min(coders, key=lambda x: round(x.losses.mean(), 5)).member
+            self.guard_, self.is_guard_flawless_ = guard.recipe, (guard.held_out or 0) >= _FLAWLESS
         else:
             self.committee_, self.sharpness_ = self._unweighed(class_of_row), 1.0
-            self.guard_ = Recipe("none", "sparse")
+            self.guard_, self.is_guard_flawless_ = Recipe("none", "sparse"), False
         self.feature_importances_ = first.importances(self.committee_)
         self.held_out_ = Score.of(class_of_row, answers, self.classes_, units)
         if is_honest:
@@ -187,6 +189,12 @@ class AutoClassifier(SampleClassifier):
         assert self.subspaces_
         X, n_threads = self.subspaces_.filled(X)[0], thread_count(self.n_jobs)
         costs = self._costs_of(X, {self.guard_: residual_scores(as_it_came.distances)})
+        if self.is_guard_flawless_:  # a code extrapolates, as to new lighting, better than ridge
+            calibration = self.calibration_
+            is_far = (
+                calibration.scores(as_it_came, outlier_scores) < calibration.thresholds.scores[0]
+            )
+            costs[is_far] = calibration.costs(as_it_came)[is_far]
         if repairs:
             X = np.array(as_dense(X), np.float64)
         for batch in repairs:
