@@ -101,6 +101,14 @@ def test_what_cannot_be_meant_is_refused(spectra, column, options, problem):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.parametrize("values", [["a", "b", "c"] * 15, np.linspace(1, 2, 45)])
+def test_a_word_among_wavelengths_may_be_the_label(spectra, values):
+    table = spectra.iloc[:, :16].set_axis([str(900 + 2 * j) for j in range(16)], axis=1)
+    with pytest.raises(InputError, match="column 'octane' looks like one"):
+        jobs.fit(table.assign(octane=values))
+    assert jobs.fit(table.assign(octane=values), drop="octane").model.task == "one class"
+
+
 def test_a_column_of_codes_in_bare_rows_is_a_feature_only_on_request(spectra):
     X = np.c_[np.arange(45) % 3, spectra.iloc[:, :16]]
     with pytest.raises(InputError, match="column 1 looks like one"):

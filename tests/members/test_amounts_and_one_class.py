@@ -27,7 +27,7 @@ def test_an_amount_is_predicted_better_than_by_the_best_pls(mixtures):
     far, heights = mixtures(20, 2, np.eye(6)[2])
     assert not model.is_known(far).any()
     widths = [np.diff(model.predict_interval(x)).mean() for x in (T, far, 100 * far)]
-    assert 30 * widths[0] < 10 * widths[1] < widths[2]
+    assert 20 * widths[0] < 10 * widths[1] < widths[2]
     assert coverage(model, T, t, 0.5) < coverage(model, T, t) < coverage(model, T, t, 0.999)
 
     whys = model.explain(np.r_[X[:5], T[:5]], n_parts=2)

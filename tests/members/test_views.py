@@ -22,6 +22,11 @@ def test_derivatives_are_savitzky_and_golays(step, order):
     assert_allclose(seen(f"{step}:9", WALKS), signal.savgol_filter(WALKS, 9, 2, order), atol=1e-11)
 
 
+def test_a_flat_stretch_is_set_aside_and_not_magnified():
+    X = np.where(np.arange(120) < 30, 0.1, WALKS)
+    assert np.abs(View.learn("snv curvature:7 standard", X, "spectrum").apply(WALKS)).max() < 1e3
+
+
 def test_snv_is_each_rows_standard_score():
     assert_allclose(seen("snv", WALKS) * np.sqrt(120), stats.zscore(WALKS, axis=1))
 

@@ -97,6 +97,9 @@ class Columns:
         unasked = f"left out {', '.join(why)}, which {option('keep')} brings back"
         return [*notes, unasked] if why else notes
 
+    def words(self) -> tuple[str, ...]:
+        return tuple(self.title(j) for j in self.others() if self.reasons.get(j) == _A_WORD)
+
     def text_columns(self) -> list[int]:
         return sorted({*self.roles.values(), *self.aside.values(), *self.keys.values()})
 

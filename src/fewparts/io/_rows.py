@@ -79,5 +79,6 @@ def to_samples(rows: Rows, request: Request) -> Samples:
         groups=groups,
         layout=with_classes(roles.layout, y, request),
         aside=rows.aside,
+        words=rows.columns.words(),
         **described(request, counted(X.shape, y), roles.notes + notes, count_missing(X)),
     )

@@ -132,6 +132,7 @@ class Samples(Data):
     """Samples as rows, with what the file says about them."""
 
     aside: dict[str, np.ndarray] = field(default_factory=dict)  # texts, by the name asked for
+    words: tuple[str, ...] = ()  # the columns that were left out for standing among wavelengths
 
 
 @dataclass(frozen=True, repr=False)

@@ -33,10 +33,15 @@ def refuse_likely_labels(samples: Samples) -> None:
         if is_odd.sum() <= min(_MOST_ODD, layout.n_features / 3):
             suspects += np.flatnonzero(is_odd).tolist()
     columns = np.delete(np.arange(layout.n_columns), layout.other_columns).tolist()
-    for j in (j for j in suspects if columns[j] not in layout.kept_columns):
-        name = quoted(names[j]) if names else columns[j] + 1
+    titles = [
+        f"column {quoted(names[j]) if names else columns[j] + 1}"
+        for j in suspects
+        if columns[j] not in layout.kept_columns
+    ]
+    for title in (*samples.words, *titles):
         raise InputError(
-            f"{samples.name}: it has no label, but column {name} looks like one; name it with "
-            f"{option('label')} or, for a model of one class, with {option('drop')} or "
-            f"{option('keep')}."
+            f"{samples.name}: it has no label, but {title} looks like one; name it with "
+            f"{option('label')} or, for a model of one class, with {option('drop')}"
+            + f" or {option('keep')}" * (title in titles)
+            + "."
         )

@@ -216,10 +216,10 @@ class Model:
         return self.atom_rows(atoms[:: len(atoms) // _SOME_ATOMS + 1])
 
     def _rows_behind(self, why: Any) -> tuple[Any, Any, Any]:
-        """Of an explanation's parts, of its rival, and of the nearest class."""
+        """Of an explanation's parts, of its rival, and of the nearest class or, for amounts, rows."""
         parts, rival = self.atom_rows(why.indices), getattr(why, "rival_index", None)
         if self.task == "amounts":
-            return parts, None, None
+            return parts, None, parts if len(why.indices) > 1 else None
         rival_row = None if rival is None else self.atom_rows(np.array([rival]))
         return parts, rival_row, self.some_atom_rows(why.prediction if self.classes else None)
 

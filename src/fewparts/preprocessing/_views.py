@@ -110,6 +110,8 @@ def _savitzky_golay(X: np.ndarray, window: int, order: int) -> np.ndarray:
     result = correlate1d(X, weights[half], axis=1)
     result[:, :half] = X[:, :window] @ weights[:half].T
     result[:, X.shape[1] - half :] = X[:, -window:] @ weights[half + 1 :].T
+    # Where a row is flat only rounding is left, which standardising would make as loud as a band.
+    result[np.abs(result) < 1e-13 * np.abs(X).max(axis=1, keepdims=True)] = 0
     return result
 
 

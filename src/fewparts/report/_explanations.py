@@ -109,7 +109,7 @@ def _draw_profiles(
         band = 2 * rows.std(axis=0)
         panels[1].fill_between(x, -band, band, color=COLOURS[6], alpha=0.3, lw=0)
         panels[1].plot(x, _standard(curves[0].pixels) - rows.mean(axis=0), color=COLOURS[0], lw=1)
-        panels[1].set_ylabel("Less the class", size="small")
+        panels[1].set_ylabel("Difference", size="small")
     return figure
 
 

@@ -81,6 +81,6 @@ def _draw_over_image(importances: np.ndarray, sample: np.ndarray, ax: "Axes | No
     stops = [to_rgba(COLOURS[2], 0), to_rgba(COLOURS[2]), to_rgba("#7F1D00")]
     tints = LinearSegmentedColormap.from_list("importance", stops)
     shown = ax.imshow(100 * importances, cmap=tints, vmin=0)
-    figure.colorbar(shown, ax=ax, label="Importance, %", shrink=0.8)
+    figure.colorbar(shown, ax=ax, label="Importance, %", shrink=0.8).ax.set_facecolor("#BBBBBB")
     ax.set_axis_off()
     return figure

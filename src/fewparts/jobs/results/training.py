@@ -74,10 +74,12 @@ class Training(Result):
 
     def remarks(self) -> list[str]:
         if self.model.task == "one class":
+            n = self.model.n_samples
             return [
                 "It only tells whether a new sample is known, that is, like these. If classes or "
                 f"amounts were meant, fit again with their column as {option('label')}, or with a "
-                "folder of images for each class."
+                "folder of images for each class.",
+                *[f"With {n} samples, the reject rate is at least {1 / (n + 1):.1%}."] * (n < 100),
             ]
         return self._of_amounts() if self.model.task == "amounts" else self._of_classes()
 

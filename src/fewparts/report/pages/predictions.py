@@ -45,7 +45,7 @@ def _counts(tally: ClassTally | AmountTally | NoveltyTally) -> dict[str, list[Bl
         for x in dict.fromkeys(sorted((name for name, _ in tally.counts), key=_in_order))
     ]
     blocks = listed(Table((by, "known", "unknown"), rows, range(1, 3)))
-    if isinstance(tally, ClassTally) and tally.pairs.total() == tally.n_labelled > 0:
+    if isinstance(tally, ClassTally) and tally.pairs.total() == tally.n_samples:
         blocks.append(confusion_chart(*zip(*tally.pairs.elements(), strict=True)))
     return {"By class": blocks}
 
