@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fewparts import PCAMap, SparseClassifierCV, align, cli
+from fewparts import AutoClassifier, PCAMap, align, cli
 from fewparts.demo import input_files
 from fewparts.io import read_genotypes, read_samples
 from fewparts.report import draw_explanation, draw_map, save_figure
@@ -58,7 +58,7 @@ def draw_front() -> Figure:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(content)
         known = read_samples("digits")
-        model = SparseClassifierCV().fit(known.X, known.y)
+        model = AutoClassifier().fit(known.X, known.y)
         for name, n_parts in (("c.png", 4), ("specks.png", 3)):
             query = read_samples(f"new-digits/{name}", like=known.layout, labels="optional").X
             (why,), image, ax = model.explain(query), query.reshape(8, 8), panels[name]

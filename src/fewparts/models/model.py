@@ -216,7 +216,7 @@ class Model:
         return self.atom_rows(atoms[:: len(atoms) // _SOME_ATOMS + 1])
 
     def _rows_behind(self, why: Any) -> tuple[Any, Any, Any]:
-        """Of an explanation's parts, of its rival, and of the nearest class or, for amounts, rows."""
+        """Of an explanation's parts, of its rival, and those to set the query against."""
         parts, rival = self.atom_rows(why.indices), getattr(why, "rival_index", None)
         if self.task == "amounts":
             return parts, None, parts if len(why.indices) > 1 else None
