@@ -139,6 +139,15 @@ def test_many_rows_are_shortlisted_and_stood_for_by_landmarks(
     assert_allclose(load(tmp_path / "m").predict_proba(T), model.predict_proba(T), atol=1e-9)
 
 
+@pytest.mark.parametrize("most_classes", [10, 400])
+def test_the_first_round_may_see_only_some_of_many_classes(monkeypatch, most_classes):
+    monkeypatch.setattr(_trials, "_MOST_TRIED", 30)
+    monkeypatch.setattr("fewparts.classify.auto._trials._MOST_CLASSES", most_classes)
+    random, y = np.random.default_rng(0), np.arange(120) % 30
+    X = random.normal(size=(30, 40))[y] + 0.8 * random.normal(size=(120, 40))
+    assert AutoClassifier().fit(X[:90], y[:90]).score(X[90:], y[90:]) > 0.9
+
+
 @pytest.mark.parametrize(
     ("X", "y", "shape"),
     [

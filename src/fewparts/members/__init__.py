@@ -3,6 +3,7 @@
 from fewparts.members._candidates import Candidate
 from fewparts.members._committee import Committee, Member, Recipe, Scorer
 from fewparts.members._familiar import FamiliarRows
+from fewparts.members._importance import feature_importances
 from fewparts.members._ridge_scorer import RidgeScorer
 from fewparts.members._space import Space
 from fewparts.members._subspaces import Subspaces

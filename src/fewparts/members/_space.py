@@ -61,10 +61,9 @@ class Space:
 
     def blocks(self, X: Matrix) -> list[slice]:
         """Of rows whose features may be in memory at once."""
-        stays_sparse = (
-            sparse.issparse(X) and not self.view.steps and self.view.scaling.offset is None
-        )
-        return split(X.shape[0], min(_BLOCK_CELLS // (1 if stays_sparse else X.shape[1]), 8192), 1)
+        fills_in = self.view.steps or self.view.scaling.offset is not None
+        width = 1 if sparse.issparse(X) and not fills_in else X.shape[1]
+        return split(X.shape[0], min(_BLOCK_CELLS // width, 8192), 1)
 
     def _finished(self, rows: Matrix) -> Matrix:
         return np.clip(rows, -_FAR, _FAR, out=rows) if self._is_centred else unit_rows(rows)[0]
@@ -90,10 +89,8 @@ class Space:
     @cached_property
     def mean_distance(self) -> float:
         """The mean squared distance between rows."""
-        mean = self.rows.mean(axis=0)
-        return 2 * max(
-            float(self.squares.mean() - mean @ mean), 1e-12 * self.squares.mean(), 1e-300
-        )
+        mean, square = self.rows.mean(axis=0), float(self.squares.mean())
+        return 2 * max(square - float(mean @ mean), 1e-12 * square, 1e-300)
 
     def kernel(self, features: Matrix | None, gamma: float) -> np.ndarray:
         """Of some `features`, or of the rows themselves: Gaussian or, with no `gamma`, linear."""

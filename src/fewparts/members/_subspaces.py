@@ -23,7 +23,7 @@ _FLOOR = 1e-3
 _N_LEADING = 3
 _MEDIAN, _SPREAD = 1.33, 0.3  # of the cube root of a chi-square with so many degrees of freedom
 _HANDICAP = 2.0  # in spreads
-_GROSS, _MOST_GROSS = 6.0, 0.1
+_GROSS, _MOST_GROSS = 6.0, 0.1  # a strangeness; a share of a class
 _BLOCK_CELLS = 2**19
 
 
@@ -95,10 +95,8 @@ class Subspaces:
         centre = np.median(measures := np.stack(found, axis=1), axis=0)
         spread = np.maximum(np.abs(measures - centre).mean(axis=0), 1e-3 * centre + 1e-4)
         # Among many features, a held-out row lies nearer the middle than a training row's twin.
-        centre[:, 1], spread[:, 1] = (
-            np.maximum(centre[:, 1], _MEDIAN),
-            np.maximum(spread[:, 1], _SPREAD),
-        )
+        centre[:, 1] = np.maximum(centre[:, 1], _MEDIAN)
+        spread[:, 1] = np.maximum(spread[:, 1], _SPREAD)
         subspaces = cls(X[basis], basis, views, centre, spread)
         return subspaces, subspaces._joined(measures)
 
@@ -146,10 +144,8 @@ class _Subspace:
         values, vectors = np.linalg.eigh(gram - self.mean - (self.mean - self.mean.mean())[:, None])
         self.floor = max(_FLOOR * values.sum() / len(gram), 1e-9 * space.squares.max(), 1e-300)
         kept = np.flatnonzero(values / len(gram) > 1e-3 * self.floor)[::-1]
-        self.variances, self.to_axes = (
-            values[kept] / len(gram),
-            vectors[:, kept] / np.sqrt(values[kept]),
-        )
+        self.variances = values[kept] / len(gram)
+        self.to_axes = vectors[:, kept] / np.sqrt(values[kept])
 
     def measures(self, X: Matrix) -> np.ndarray:
         """Cube roots, which make a sum of squares nearly normal (Wilson and Hilferty)."""
@@ -159,14 +155,10 @@ class _Subspace:
         products -= self.mean
         from_mean = squares - 2 * products.mean(axis=1) - self.mean.mean()
         along = np.square((products - products.mean(axis=1, keepdims=True)) @ self.to_axes)
-        whole = (
-            along @ (1 / (self.variances + self.floor))
-            + (from_mean - along.sum(axis=1)) / self.floor
-        )
-        inside = along[:, :_N_LEADING] @ (1 / (self.variances[:_N_LEADING] + self.floor))
-        return np.cbrt(
-            np.maximum(np.column_stack([whole, inside, _FLOOR * nearest / self.floor]), 0)
-        )
+        shares, residual = along / (self.variances + self.floor), from_mean - along.sum(axis=1)
+        whole, inside = shares.sum(axis=1) + residual / self.floor, shares[:, :_N_LEADING].sum(1)
+        measures = np.column_stack([whole, inside, _FLOOR * nearest / self.floor])
+        return np.cbrt(np.maximum(measures, 0))
 
 
 def _scaling(name: str, X: Matrix) -> Scaling:

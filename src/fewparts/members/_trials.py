@@ -20,7 +20,6 @@ from fewparts.members._candidates import (
     ridge_candidates,
 )
 from fewparts.members._committee import Committee, Member, Recipe
-from fewparts.members._importance import feature_importances
 from fewparts.members._screening import screened_candidates
 from fewparts.members._space import Space
 from fewparts.preprocessing import Shape
@@ -121,7 +120,11 @@ class Trials(ABC):
         """From this round's trials or, if it left rows out, from a second round of the best."""
         weights, by_fold = self._weigh(tried)
         if len(self.rows) < len(self.y):
-            shortlist = _shortlist([trial.member.recipe for trial in tried], weights)
+            recipes, has_far_more = (
+                [x.member.recipe for x in tried],
+                len(self.y) > 4 * len(self.rows),
+            )
+            shortlist = _shortlist(recipes, weights, has_far_more)
             self = replace(self, rows=self._within_reach())
             tried = self.run(shortlist, "Training the best")
             weights, by_fold = self._weigh(tried)
@@ -131,9 +134,6 @@ class Trials(ABC):
         kept = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
         members = tuple(replace(tried[i].member, weight=float(weights[i])) for i in kept)
         return Verdict(Committee(members), self._judged_rows, answers)
-
-    def importances(self, committee: Committee) -> np.ndarray:
-        return feature_importances(committee, self.X[self.rows], self.problem.targets)
 
     def _try_view(self, recipes: list[Recipe], n_threads: int) -> Iterator[Trial]:
         atoms = None if len(self.rows) == len(self.y) else self.rows
@@ -195,10 +195,13 @@ class Trials(ABC):
         return deal(self.strata[self._judged_rows], self.units[self._judged_rows], _N_FOLDS)
 
 
-def _shortlist(recipes: list[Recipe], weights: np.ndarray) -> list[Recipe]:
+def _shortlist(recipes: list[Recipe], weights: np.ndarray, has_far_more: bool) -> list[Recipe]:
     """Ridge and the discriminant cost one eigenproblem together, so they take one place."""
     costs = [x._replace(kind="ridge") if x.kind == "discriminant" else x for x in recipes]
     distinct = list(dict.fromkeys(costs))
     totals = np.bincount([distinct.index(each) for each in costs], weights)
     kept = {each for each, own in zip(distinct, leading(totals, _SHORTLIST), strict=True) if own}
+    bent = [x for x in distinct if x.kind == "ridge" and x.width >= 1]
+    if bent and has_far_more:  # a Gaussian kernel gains most from further rows
+        kept.add(max(bent, key=lambda each: totals[distinct.index(each)]))
     return [recipe for recipe, cost in zip(recipes, costs, strict=True) if cost in kept]

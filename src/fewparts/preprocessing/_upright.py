@@ -24,11 +24,8 @@ def put_back(amounts: np.ndarray, X: np.ndarray, shape: tuple[int, ...]) -> np.n
     _, lines, columns = np.rint(_sources(ink := _ink(X, shape))).astype(int)
     pixels = np.ravel_multi_index((lines, columns), shape[:2], mode="clip")
     own = np.broadcast_to(amounts.reshape(*pixels.shape[1:], -1).sum(axis=2), pixels.shape)
-    return (
-        np.repeat(np.bincount(pixels.ravel(), own.ravel(), ink[0, ..., 0].size), ink.shape[3])
-        / len(X)
-        / ink.shape[3]
-    )
+    totals = np.bincount(pixels.ravel(), own.ravel(), shape[0] * shape[1])
+    return np.repeat(totals / (len(X) * ink.shape[3]), ink.shape[3])
 
 
 def _ink(X: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -55,6 +52,5 @@ def _sources(ink: np.ndarray) -> np.ndarray:
     steps_across = (np.sqrt(wide) / (_WIDTH * width)) ** _STRETCH * steps_down ** (1 - _STRETCH)
     down = steps_down * (np.arange(-1, height + 1)[:, None] - (height - 1) / 2)
     across = steps_across * (np.arange(-1, width + 1) - (width - 1) / 2) + slant * down
-    return np.array(
-        np.broadcast_arrays(np.arange(n_images)[:, None, None], middle + down, centre + across)
-    )
+    images = np.arange(n_images)[:, None, None]
+    return np.array(np.broadcast_arrays(images, middle + down, centre + across))

@@ -24,7 +24,7 @@ from fewparts.core.cluster import in_blocks
 from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.core.threads import split, thread_count
-from fewparts.members import FamiliarRows
+from fewparts.members import FamiliarRows, feature_importances
 from fewparts.preprocessing import ROWS, shape_text
 from fewparts.regress._trials import AmountTrials
 from fewparts.selection import COVERAGE, REJECT_RATE, AmountScore, amount_strata, least_known
@@ -111,7 +111,10 @@ class AutoRegressor(RegressorMixin, FamiliarRows):
             self.rows_, y, strata, units, self.shape_, everything, n_threads, seed
         )
         self.committee_, judged, answers = trials.search()
-        self.feature_importances_ = trials.first_round().importances(self.committee_)
+        some = trials.first_round().rows
+        self.feature_importances_ = feature_importances(
+            self.committee_, self.rows_[some], y[some, None]
+        )
         self._trials = replace(trials)  # without what it has computed
         if len(y) > _MOST_NESTED:
             self.held_out_predictions_ = np.full(len(y), np.nan)

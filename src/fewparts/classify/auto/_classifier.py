@@ -19,7 +19,15 @@ from fewparts.core.checks import Matrix, as_dense, check_number
 from fewparts.core.description import Description
 from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
-from fewparts.members import Committee, Member, Recipe, Space, plain_views, views_for
+from fewparts.members import (
+    Committee,
+    Member,
+    Recipe,
+    Space,
+    feature_importances,
+    plain_views,
+    views_for,
+)
 from fewparts.preprocessing import Shape, View, filled_for_training, shape_text
 from fewparts.selection import Link, Score
 
@@ -69,6 +77,7 @@ class AutoClassifier(SampleClassifier):
 
     _is_tuned = True
     shape_: Shape
+    sharpness_: float
 
     def __init__(
         self,
@@ -118,7 +127,7 @@ class AutoClassifier(SampleClassifier):
         units: np.ndarray | None,
         random: np.random.RandomState,
     ) -> Coder:
-        """Trains the committee too. The coder is the best sparse member that can be repaired."""
+        """Trains the committee too. The coder guards it: the best sparse member of a plain view."""
         rows, weights = np.arange(X.shape[0]), self._class_weights(class_of_row)
         self.priors_ = log_shares(weights * np.bincount(class_of_row))
         settings = self.shape_, rows, thread_count(self.n_jobs), random.randint(2**31), weights
@@ -129,28 +138,34 @@ class AutoClassifier(SampleClassifier):
             first = replace(first, units=rows)
         answers = np.full(len(rows), -1)
         if first.can_compare:
-            tried = first.run(first.recipes())
-            self.committee_, judged, pooled = first.verdict(tried)
-            truth = class_of_row[judged]
-            self.sharpness_ = pooled_sharpness(pooled, truth, self.priors_, weights[truth])
+            judged, found = self._weigh_members(first)
             if is_honest:
-                answers[judged] = self._costs(pooled).argmin(axis=1)
+                answers[judged] = found
             else:
                 self.sharpness_ = min(self.sharpness_, _UNTESTED_SHARPNESS)
-            plain = [Recipe(view, "sparse") for view in plain_views(X)]
-            coders = [x for x in tried if x.member.recipe._replace(width=0) in plain]
-            guard = min(coders, key=lambda x: round(x.losses.mean(), 5)).member
-            self.guard_, self.is_guard_flawless_ = guard.recipe, (guard.held_out or 0) >= _FLAWLESS
         else:
             self.committee_, self.sharpness_ = self._unweighed(class_of_row), 1.0
             self.guard_, self.is_guard_flawless_ = Recipe("none", "sparse"), False
-        self.feature_importances_ = first.importances(self.committee_)
+        indicators = class_of_row[first.rows, None] == np.arange(len(weights))
+        self.feature_importances_ = feature_importances(self.committee_, X[first.rows], indicators)
         self.held_out_ = Score.of(class_of_row, answers, self.classes_, units)
         if is_honest:
             by_number = dict(enumerate(weights)) if isinstance(self.class_weight, Mapping) else None
             self._nest_score(X, class_of_row, units, class_weight=by_number or self.class_weight)
         view = View.learn(self.guard_.view, X, self.shape_)
         return SparseScorer(self.guard_.width, class_of_row).coder(Space(view, X))
+
+    def _weigh_members(self, first: ClassTrials) -> tuple[np.ndarray, np.ndarray]:
+        """Gives the rows that were held out, and the committee's answers for them."""
+        tried = first.run(first.recipes())
+        self.committee_, judged, pooled = first.verdict(tried)
+        truth = first.y[judged]
+        self.sharpness_ = pooled_sharpness(pooled, truth, self.priors_, first.class_weights[truth])
+        plain = [Recipe(view, "sparse") for view in plain_views(first.X)]
+        coders = [x for x in tried if x.member.recipe._replace(width=0) in plain]
+        guard = min(coders, key=lambda x: round(x.losses.mean(), 5)).member
+        self.guard_, self.is_guard_flawless_ = guard.recipe, (guard.held_out or 0) >= _FLAWLESS
+        return judged, self._costs(pooled).argmin(axis=1)
 
     def _class_weights(self, class_of_row: np.ndarray) -> np.ndarray:
         given, labels = self.class_weight, self.classes_.tolist()
@@ -190,11 +205,9 @@ class AutoClassifier(SampleClassifier):
         X, n_threads = self.subspaces_.filled(X)[0], thread_count(self.n_jobs)
         costs = self._costs_of(X, {self.guard_: residual_scores(as_it_came.distances)})
         if self.is_guard_flawless_:  # a code extrapolates, as to new lighting, better than ridge
-            calibration = self.calibration_
-            is_far = (
-                calibration.scores(as_it_came, outlier_scores) < calibration.thresholds.scores[0]
-            )
-            costs[is_far] = calibration.costs(as_it_came)[is_far]
+            scores = self.calibration_.scores(as_it_came, outlier_scores)
+            is_far = scores < self.calibration_.thresholds.scores[0]
+            costs[is_far] = self.calibration_.costs(as_it_came)[is_far]
         if repairs:
             X = np.array(as_dense(X), np.float64)
         for batch in repairs:

@@ -41,7 +41,8 @@ class ClassTrials(Trials):
         ]
 
     def _targets(self) -> np.ndarray:
-        return np.eye(len(self._classes))[self._class_of_row]
+        n_columns = len(self._classes) * (len(self.class_weights) <= _MOST_CLASSES)
+        return np.equal.outer(self._class_of_row, np.arange(n_columns)).astype(float)
 
     @cached_property
     def judged(self) -> np.ndarray:

@@ -17,6 +17,8 @@ from fewparts.jobs.results.wording import (
 )
 from fewparts.models.model import Model
 
+_MOST_MEMBERS = 10
+
 
 @dataclass(eq=False, repr=False)
 class Training(Result):
@@ -70,7 +72,14 @@ class Training(Result):
         if accuracies:
             columns["right alone"] = [f"{accuracies[name]:.1%}" for name in names]
         rows = list(zip(*columns.values(), strict=True))
-        return [Table(list(columns), rows, range(1, 3))] if rows and self.held_out else []
+        if len(rest := names[_MOST_MEMBERS:]) > 2:
+            share = f"{sum(weights.get(name, 0) for name in rest):.0%}"
+            rows[_MOST_MEMBERS:] = [(f"{len(rest)} others", share, "")[: len(columns)]]
+        return (
+            [Table(list(columns), rows, range(1, 3), is_wide=True)]
+            if rows and self.held_out
+            else []
+        )
 
     def remarks(self) -> list[str]:
         if self.model.task == "one class":
