@@ -8,7 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from fewparts import AutoClassifier, InputError, SparseClassifierCV, load, save
+from fewparts import AutoClassifier, InputError, SparseClassifierCV, jobs, load, save
 from fewparts.evaluation import TunedLDA, corrupted
 from fewparts.io import read_samples
 from fewparts.members import _candidates, _trials
@@ -197,7 +197,7 @@ def test_faces_under_new_lighting_are_left_to_the_sparse_code(real_data):
 
 def test_equal_samples_and_missing_labels_are_refused():
     with pytest.raises(InputError, match="all equal"):
-        AutoClassifier().fit(np.ones((6, 40)), np.arange(6) % 2)
+        jobs.fit(np.c_[np.arange(6) % 2, np.ones((6, 40))], label=1)
     with pytest.raises(InputError, match="row 2 is missing"):
         AutoClassifier().fit(np.eye(4), np.array(["a", "b", None, "b"]))
 

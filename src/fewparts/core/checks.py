@@ -130,3 +130,8 @@ def forget_fit(estimator: object) -> None:
 def reciprocal(values: np.ndarray) -> np.ndarray:
     """One over each positive value, and zero for the others."""
     return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
+
+
+def check_varied(X: Matrix) -> None:
+    if X.shape[0] > 1 and not (X[1:] != X[:-1]).sum():
+        raise InputError("The samples are all equal, so there is nothing to learn from.")

@@ -87,6 +87,7 @@ class Reading(Options):
 
     def read_to_fit(self, data: Any, run: Run) -> "Samples | Bags":
         """As `read_labelled`, but samples may be of one class, or have no labels."""
+        from fewparts.core.checks import check_varied
         from fewparts.io import NoLabels, Samples, refuse_likely_labels
 
         try:
@@ -99,6 +100,8 @@ class Reading(Options):
                 raise lack from None
             refuse_likely_labels(found)
             run.note(found.summary)
+        if isinstance(found, Samples):
+            check_varied(found.X)
         could_be_one = not (found.layout.is_bags or found.layout.has_amounts)
         return found if could_be_one else _with_several_labels(found)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.core.checks import Matrix, as_dense, check_number
+from fewparts.core.checks import Matrix, as_dense, check_number, check_varied
 from fewparts.core.cluster import in_blocks
 from fewparts.core.errors import InputError
 from fewparts.core.text import count
@@ -54,6 +54,7 @@ class FamiliarRows(RowEstimator):
     def _keep_rows(self, X: Matrix, strata: np.ndarray, groups: Any) -> np.ndarray:
         """Of checked rows. Gives each one's unit."""
         self.rows_, self.shape_ = filled_for_training(X, self.shape)
+        check_varied(self.rows_)
         groups = group_numbers(groups, np.arange(len(strata)))
         units = find_units(self.rows_, np.zeros(len(strata), int), groups).units
         if (n_units := len(np.unique(units))) < _LEAST_UNITS:

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense, incomplete_rows, reciprocal
-from fewparts.core.errors import InputError
 from fewparts.core.threads import serial_blas
 from fewparts.preprocessing._gaps import feature_means, filled
 from fewparts.preprocessing._scaling import Scaling
@@ -95,8 +94,6 @@ def filled_for_training(X: Matrix, shape: Any) -> tuple[Matrix, Shape]:
     In a spectrum or an image a mean would be a spike, so the first filling is interpolated.
     """
     complete = filled(X, means := feature_means(X))
-    if X.shape[0] > 1 and not (complete[1:] != complete[:-1]).sum():
-        raise InputError("The samples are all equal, so there is nothing to learn from.")
     if complete is X:
         return X.copy(), recognised_shape(X, shape)
     if sparse.issparse(X):
