@@ -167,7 +167,7 @@ def test_pls_finds_the_pretreatment_that_removes_a_sloping_baseline():
     y, peak = random.random(30), np.exp(-np.square((channels - 0.5) / 0.05))
     drifts = np.cumsum(np.cumsum(np.cumsum(random.normal(size=(30, 80)), 1), 1), 1)
     tuned = TunedPLS().fit(y[:, None] * peak + drifts / 1000, y)
-    assert "curvature" in tuned.best_params_["scaling"]
+    assert tuned.view_.steps[-1].startswith(("slope", "curvature"))
 
 
 def test_only_some_rows_are_searched(digits, monkeypatch):

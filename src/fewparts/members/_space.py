@@ -110,7 +110,7 @@ class Space:
         atoms = KernelAtoms(unit if among is None else unit[among], self._gaussian)
         blocks = pursue(
             atoms,
-            Solver("omp", _MOST_PARTS, positive=True),
+            Solver("omp", _MOST_PARTS, tol=1e-3, positive=True),
             features.shape[0],
             lambda rows: atoms.queries(features[rows]),
             lambda codes: codes.to_csr(),
