@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn.pipeline import Pipeline, make_pipeline
 
 import fewparts as fp
+from fewparts.preprocessing import _views
 from fewparts.store import _archive
 from fewparts.store._kinds import REGISTRY, find_kind
 
@@ -119,3 +120,15 @@ def test_the_files_of_format_2_give_their_answers():
     for name in ("pipeline", "with_features", "sparse_classifier_cv"):
         assert fp.Model.of(fp.load(folder / f"{name}.fewparts")).ids[-1] == "24"
     assert fp.load(folder / "pca_map.fewparts").source_.groups[:2].tolist() == ["0", "1"]
+
+
+def test_large_images_are_not_pooled_again_on_loading(tmp_path, monkeypatch):
+    images = np.random.default_rng(0).random((14, 1600)) + np.outer(
+        y[:14], np.arange(1600) % 40 > 19
+    )
+    fp.save(model := fp.AutoClassifier(shape=(40, 40)).fit(images[:12], y[:12]), tmp_path / "a")
+    expected, sizes, pool = model.explain(images[12:]), [], _views.gradient_features
+    monkeypatch.setattr(_views, "gradient_features", lambda *x: sizes.append(len(x[0])) or pool(*x))
+    found = fp.load(tmp_path / "a").explain(images[12:])
+    assert_allclose([x.probability for x in found], [x.probability for x in expected])
+    assert max(sizes) == 2

@@ -1,6 +1,6 @@
 """Training rows in one view, whose one Gram matrix serves every member."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,16 +40,17 @@ class Space:
     @classmethod
     def learn(cls, name: str, X: Matrix, shape: Shape, atoms: np.ndarray | None = None) -> "Space":
         view, scaled = View.learn_and_apply(name, X if atoms is None else X[atoms], shape)
-        space = cls(view, X, atoms)
-        vars(space)["rows"] = space._finished(scaled)
-        return space
+        return (space := cls(view, X, atoms)).knowing(space._finished(scaled))
+
+    def knowing(self, rows: Matrix | None) -> "Space":
+        """Itself, spared the work of forming its `rows`."""
+        if rows is not None:
+            vars(self)["rows"] = rows
+        return self
 
     def lighter(self) -> "Space":
         """Without what was computed for it, but for its rows if they are small."""
-        space = Space(self.view, self.X, self.atoms)
-        if self.rows.size <= _KEPT_CELLS:
-            vars(space)["rows"] = self.rows
-        return space
+        return replace(self).knowing(self.rows if self.rows.size <= _KEPT_CELLS else None)
 
     def features(self, X: Matrix, n_threads: int = 1) -> Matrix:
         """Complete rows as members see them."""

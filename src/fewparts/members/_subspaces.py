@@ -129,8 +129,12 @@ class Subspaces:
         return self.views[0].scaling.anchor is not None
 
     @cached_property
+    def spaces(self) -> list[Space]:
+        return [Space(view, self.X) for view in self.views]
+
+    @cached_property
     def _subspaces(self) -> list["_Subspace"]:
-        return [_Subspace(Space(view, self.X)) for view in self.views]
+        return [_Subspace(space) for space in self.spaces]
 
     def _joined(self, measures: np.ndarray) -> np.ndarray:
         scores = (measures - self.centre) / self.spread

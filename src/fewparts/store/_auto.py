@@ -1,6 +1,6 @@
 """The estimators that choose their own views, as plain values and arrays.
 
-These names are the file format. The training rows are kept once, and each view is formed anew.
+These names are the file format. The training rows are kept once, and most views are formed anew.
 """
 
 from collections.abc import Mapping

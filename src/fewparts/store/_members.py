@@ -36,9 +36,12 @@ def unpack_rows(contents: Contents, n_features: int) -> tuple[Matrix, Shape]:
     return X, recognised_shape(X, contents.values["shape"])
 
 
-def pack_view(view: View) -> Contents:
-    part = Contents("view", {"steps": view.steps, "floor": view.floor})
-    pack_scaling(view.scaling, part)
+def pack_space(space: Space) -> Contents:
+    """The rows of a narrow view are kept, as large images take long to pool."""
+    part = Contents("view", {"steps": space.view.steps, "floor": space.view.floor})
+    pack_scaling(space.view.scaling, part)
+    is_narrow = 2 * space.features(space.X[:1]).shape[1] < space.X.shape[1]
+    part.put(atoms=space.atoms, rows=space.rows if is_narrow else None)
     return part
 
 
@@ -56,25 +59,27 @@ def unpack_view(part: Contents, X: Matrix, shape: Shape) -> tuple[View, int]:
 def pack_subspaces(subspaces: Subspaces, contents: Contents) -> None:
     """But for their rows."""
     contents.put(subspace_moments=np.stack([subspaces.centre, subspaces.spread]))
-    for place, view in enumerate(subspaces.views):
-        contents.put_part(f"subspace{place}", pack_view(view))
+    for place, space in enumerate(subspaces.spaces):
+        contents.put_part(f"subspace{place}", pack_space(space))
 
 
 def unpack_subspaces(contents: Contents, X: Matrix, shape: Shape, basis: np.ndarray) -> Subspaces:
     centre, spread = contents.floats("subspace_moments", 2, None, 3)
     if spread.min() <= 0:
         raise ValueError("a spread is not positive")
-    parts = (contents.part(f"subspace{place}") for place in range(len(centre)))
-    views = tuple(unpack_view(part, X, shape)[0] for part in parts)
-    return Subspaces(X[basis], basis, views, centre, spread)
+    parts = [contents.part(f"subspace{place}") for place in range(len(centre))]
+    views, widths = zip(*(unpack_view(part, X, shape) for part in parts), strict=True)
+    subspaces = Subspaces(X[basis], basis, views, centre, spread)
+    for space, part, width in zip(subspaces.spaces, parts, widths, strict=True):
+        space.knowing(part.optional_floats("rows", len(basis), width))
+    return subspaces
 
 
 def pack_committee(committee: Committee, contents: Contents) -> None:
     spaces = list(dict.fromkeys(member.space for member in committee.members))
     contents.values |= {"n_spaces": len(spaces), "n_members": len(committee.members)}
     for place, space in enumerate(spaces):
-        (part := pack_view(space.view)).put(atoms=space.atoms)
-        contents.put_part(f"space{place}", part)
+        contents.put_part(f"space{place}", pack_space(space))
     for place, member in enumerate(committee.members):
         values = {"recipe": member.recipe._asdict(), "space": spaces.index(member.space)}
         part = Contents("member", values | {"weight": member.weight, "held_out": member.held_out})
@@ -98,7 +103,8 @@ def unpack_committee(
     for place in range(contents.values["n_spaces"]):
         view, width = unpack_view(part := contents.part(f"space{place}"), X, shape)
         atoms = part.indices("atoms", below=X.shape[0]) if "atoms" in part.arrays else None
-        spaces.append((Space(view, X, atoms), width))
+        rows = part.optional_floats("rows", X.shape[0] if atoms is None else len(atoms), width)
+        spaces.append((Space(view, X, atoms).knowing(rows), width))
     check_count(contents.values["n_members"], "n_members")
     for place in range(contents.values["n_members"]):
         values = (part := contents.part(f"member{place}")).values
