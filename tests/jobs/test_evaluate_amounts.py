@@ -58,7 +58,7 @@ def test_shuffled_amounts_score_at_chance(table):
 
 
 def test_too_few_groups_to_train_on_are_said_to_be_a_folds(table):
-    with pytest.raises(InputError, match="trains on 30 of the 60 samples: There is 1 group"):
+    with pytest.raises(InputError, match=r"trains on 30 of the 60 samples: .* just 1 group"):
         jobs.evaluate(table.assign(patient=np.arange(60) % 2))
 
 

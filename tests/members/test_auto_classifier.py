@@ -52,7 +52,7 @@ def test_explanations_support_the_answer_and_name_the_rival(digits):
 
 def test_a_row_is_answered_alike_alone_sparse_and_in_any_unit(digits):
     X, y, T, _ = digits
-    X, y, T = X[:60], y[:60], np.r_[T[:6], corrupted(T[:6], 0.3, (0, 16), 0)]
+    X, y, T = X[:60].copy(), y[:60], np.r_[T[:6], corrupted(T[:6], 0.3, (0, 16), 0)]
     T[0, :9] = np.nan
     odds = (model := AutoClassifier().fit(X, y)).predict_proba(T)
     assert_allclose([model.predict_proba(row[None])[0] for row in T], odds, atol=1e-8)

@@ -148,7 +148,9 @@ class SampleClassifier(ResidualClassifier):
 
     def _outlook(self, X: Matrix) -> tuple[Shape, bool]:
         """The shape of the rows, and whether answers ignore a query's length."""
-        return recognised_shape(X), self.coder_.scaling.offset is None
+        shape, scaling = recognised_shape(X), self.coder_.scaling
+        # Pixels from -1 to 1 must be judged as those from 0 to 1 are.
+        return shape, (scaling.anchor if isinstance(shape, tuple) else scaling.offset) is None
 
     def _outlier_scores(self, X: Matrix) -> np.ndarray:
         scores = super()._outlier_scores(X)

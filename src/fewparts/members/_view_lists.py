@@ -46,12 +46,11 @@ def novelty_views(X: Matrix, shape: Shape, ignores_length: bool) -> list[str]:
     """A stranger may differ in any way, so these are few and unlike."""
     if stays_sparse(X):
         return ["sqrt"]
+    if isinstance(shape, tuple):
+        return [f"{'snv ' * ignores_length}{view}" for view in ("center", "gradients:8 center")]
+    views = ["standard"]
     if ignores_length:
         views = ["unit standard" if shape == "table" else "unit center"]
-    else:
-        views = ["center" if isinstance(shape, tuple) else "standard"]
-    if isinstance(shape, tuple):
-        return [*views, f"{'unit ' * ignores_length}gradients:8 center"]
     if shape == "spectrum":
         return [*views, "snv center", f"snv slope:{_window(X, 1 / 40)} center"]
     return views + ["log standard", "clr center"] * (are_counts(X) and not ignores_length)
