@@ -85,7 +85,7 @@ class Tuned(BaseEstimator, ABC):
             tested = truth[np.concatenate([fold.test for fold in folds])]
 
             def best(name: str, among: Sequence[Settings]) -> tuple[Any, str, Settings, np.ndarray]:
-                shared = self._shared(View.learn(name, rows, shape).apply(rows))
+                shared = self._shared(View.learn_and_apply(name, rows, shape)[1])
                 paths = map_blocks(
                     lambda fold: self._path(shared, truth, fold, among),
                     folds,
@@ -103,8 +103,8 @@ class Tuned(BaseEstimator, ABC):
                 _, _, settings, scores = best(view, self.settings)
             held_out = scores, tested
         self.best_params_ = {"scaling": view, **settings}
-        self.view_ = View.learn(view, X, shape)
-        self.scorer_ = self._trained(self.view_.apply(X), y, settings)
+        self.view_, viewed = View.learn_and_apply(view, X, shape)
+        self.scorer_ = self._trained(viewed, y, settings)
         return held_out
 
     def _usable(self, folds: list[Split], y: np.ndarray) -> list[Split]:

@@ -152,8 +152,8 @@ class AutoClassifier(SampleClassifier):
         if is_honest:
             by_number = dict(enumerate(weights)) if isinstance(self.class_weight, Mapping) else None
             self._nest_score(X, class_of_row, units, class_weight=by_number or self.class_weight)
-        view = View.learn(self.guard_.view, X, self.shape_)
-        return SparseScorer(self.guard_.width, class_of_row).coder(Space(view, X))
+        space = Space.learn(self.guard_.view, X, self.shape_)
+        return SparseScorer(self.guard_.width, class_of_row).coder(space)
 
     def _weigh_members(self, first: ClassTrials) -> tuple[np.ndarray, np.ndarray]:
         """Gives the rows that were held out, and the committee's answers for them."""
