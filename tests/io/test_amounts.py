@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from fewparts import InputError
-from fewparts.io import Layout, _batches, _long_text, read_batches, read_data
+from fewparts.io import Layout, _blocks, read_batches, read_data
 
 RANDOM = np.random.default_rng(0)
 AMOUNTS = {
@@ -134,8 +134,7 @@ def test_folders_of_images_are_amounts_on_request(tmp_path):
 def test_batches_add_up_to_the_whole(tmp_path, monkeypatch):
     y = np.where(np.arange(4000) % 9, np.random.default_rng(0).normal(size=4000), np.nan)
     frame({"y": y}).to_csv(path := tmp_path / "long.csv", index=False)
-    monkeypatch.setattr(_batches, "BATCH_BYTES", 2**15)
-    monkeypatch.setattr(_long_text, "_LEAST_BYTES", 1000)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 2**15)
     whole = read_data(path, labels="optional")
     for like in (None, whole.layout):
         parts = list(read_batches(path, like=like))

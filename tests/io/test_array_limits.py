@@ -20,7 +20,8 @@ from PIL.PngImagePlugin import putchunk
 
 from fewparts import InputError, compress, load, save
 from fewparts.core import limits
-from fewparts.io import _pages, read_array, read_samples, write_array
+from fewparts.io import read_array, read_samples, write_array
+from fewparts.io.images import _pages
 from fewparts.multiway.compression import Compressed
 from fewparts.multiway.compression._format import header, tiles
 from fewparts.multiway.compression._format.products import Factor, ProductModel

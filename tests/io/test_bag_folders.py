@@ -68,7 +68,7 @@ def test_a_table_elsewhere_may_list_more_bags(make, tmp_path):
     table.write_text("slide,site,grade\ns2,a,1\ns10,a,2\nT.1,b,1\ns99,b,2\n")
     bags = read_data(make(labels=None), label=f"{table}:grade", group="site")
     assert (bags.y.tolist(), bags.groups.tolist()) == ([1, 2, 1], ["a", "a", "b"])
-    assert "no file for 1 row ('s99')" in bags.summary
+    assert "1 row for no sample" in bags.summary
 
 
 def test_numbered_files_are_not_matched_with_row_numbers(make):
@@ -77,7 +77,7 @@ def test_numbered_files_are_not_matched_with_row_numbers(make):
         "b",
         "a",
     ]
-    with pytest.raises(InputError, match="columns 1, 2 could all name the files"):
+    with pytest.raises(InputError, match="'n', column 'm' could each hold the ids; give bag="):
         read_data(make(bags=bags, labels="n,m,label\n1,2,a\n2,1,b\n"))
 
 
@@ -115,11 +115,8 @@ def test_columns_of_tables_are_matched_by_name(make):
     ("change", "message"),
     [
         ({"labels": None}, "it has no labels.csv"),
-        ({"labels": LABELS + "q,s3,normal\n"}, r"no file for 1 row \('s3'\)"),
-        ({"labels": LABELS + "p,s2,tumour\n"}, "rows 3 and 5 disagree on bag 's2'"),
-        ({"labels": LABELS.replace("normal", "")}, "bag 's2' has no label"),
-        ({"labels": "slide,label\nx,1\n"}, "no column names the files"),
-        ({"bags": BAGS | {"s3": [[1, 2]]}}, r"no row for 1 bag \('s3'\)"),
+        ({"labels": LABELS + "p,s2,tumour\n"}, "rows 3, 5 have the same id but differ"),
+        ({"labels": "slide,label\nx,1\n"}, "matches none of the samples"),
         ({"bags": BAGS | {"s2": np.zeros((0, 2))}}, "bag 's2' is empty"),
         ({"bags": BAGS | {"s2": [[1, 2, 3]]}}, "bag 's2' has 3 columns but bag 's10' has 2"),
         ({"bags": BAGS | {"s2": [[1, np.inf]]}}, "value 2 of bag 's2' is infinite"),
@@ -128,6 +125,14 @@ def test_columns_of_tables_are_matched_by_name(make):
 def test_mistakes(make, change, message):
     with pytest.raises(InputError, match=message):
         read_data(make(**change))
+
+
+def test_files_without_a_row_or_a_label_are_counted_and_left_out(make):
+    labels = LABELS.replace("normal", "") + "q,s4,normal\n"
+    bags = read_data(make(labels=labels, bags=BAGS | {"s3": [[1, 2]]}))
+    assert [bag.tolist() for bag in bags.X] == [BAGS["s10"], BAGS["T.1"]]
+    for note in ("no row for 's3.npy'", "1 row for no sample", "left out 2 bags without a label"):
+        assert note in bags.summary
 
 
 def test_what_is_passed_over_in_one_table_is_reported(make):

@@ -16,7 +16,7 @@ from scipy.io import netcdf_file
 from spectral.io import envi
 
 from fewparts import InputError, compress, load, save
-from fewparts.io import _batches, read_array, read_bags, read_batches, read_samples, write_array
+from fewparts.io import _blocks, read_array, read_bags, read_batches, read_samples, write_array
 
 NAN, UNWRITTEN = np.nan, 9.969209968386869e36
 SEA = (290 + np.random.default_rng(0).normal(size=(6, 8, 9)).cumsum(axis=1)).astype(np.float32)
@@ -134,7 +134,7 @@ def test_bounds_and_coordinates_are_neither_data_nor_labels(name, tmp_path):
 
 
 def test_batches_and_bags_are_decoded(tmp_path, monkeypatch):
-    monkeypatch.setattr(_batches, "BATCH_BYTES", 800)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 800)
     stored = np.arange(900, dtype=np.int16).reshape(300, 3)
     expected = np.where(stored == 700, NAN, stored / 2 + 100)
     for name in "ab":

@@ -12,7 +12,6 @@ from scipy import sparse
 
 from fewparts import InputError
 from fewparts.io import (
-    _typed_table,
     read_array,
     read_bags,
     read_batches,
@@ -119,13 +118,6 @@ def test_the_summary_is_made_of_its_parts(monkeypatch):
     assert "group in column 'patient'" in samples.notes
     assert_array_equal(samples.X, frame[["a", "b", "c"]])
     assert samples.ids.tolist() == frame.index.tolist()
-
-
-def test_only_the_ends_of_a_long_frame_are_printed(monkeypatch):
-    printed, csv_row = [], _typed_table.csv_row
-    monkeypatch.setattr(_typed_table, "csv_row", lambda row: printed.append(1) or csv_row(row))
-    assert len(read_samples(with_gaps(2000)).X) == 2000
-    assert len(printed) < 100
 
 
 def test_options_and_new_frames():

@@ -62,17 +62,15 @@ def test_two_spellings_of_a_bag_with_two_labels_are_both_shown(read):
         read({"bag": ["M1", "m1"], "label": ["cat", "dog"]})
 
 
-@pytest.mark.parametrize(
-    ("odd", "message"),
-    [
-        *((odd, "the error") for odd in ("#N/A", "#NV", "#WERT!", "Err:502")),
-        *((odd, "the label .* exact_names=True") for odd in ("NA", "n/a", "nan", "?")),
-    ],
-)
-def test_what_is_no_class(read, odd, message):
+@pytest.mark.parametrize("odd", ["#NV", "#WERT!", "Err:502", "#N/A", "NA", "n/a", "nan", "?"])
+def test_what_is_no_class(read, odd):
     table = {"label": ["cat", "dog"] * 5 + [odd]}
-    with pytest.raises(InputError, match=f"row 12 has {message}"):
-        read(table)
+    if odd in ("#NV", "#WERT!", "Err:502"):
+        with pytest.raises(InputError, match="row 12 has the error"):
+            read(table)
+    else:
+        assert read(table).y.tolist() == ["cat", "dog"] * 5
+        assert f"left out 1 sample without a label ({odd!r}" in read(table).summary
     assert read(table, like=read({"label": ["cat", "dog"]}).layout, labels="optional").y is None
 
 
@@ -101,13 +99,16 @@ def test_a_first_sample_with_words_is_no_header(read, cell, names, classes):
     rows[0][1:3] = cell, cell
     content = "\n".join([f"id,{names},label", *map(",".join, rows)])
     for labels in ("required", "optional"):
-        with pytest.raises(InputError, match=f"row 2, column .* holds '{re.escape(cell)}'"):
-            read(content, labels=labels)
+        if cell in ("#DIV/0!", "broken"):
+            with pytest.raises(InputError, match=f"row 2, column .* holds '{re.escape(cell)}'"):
+                read(content, labels=labels)
+        else:
+            X = read(content, labels=labels).X
+            assert (len(X), X[0, :2].tolist()) == (12, [0.005 if "0" in cell else 0] * 2)
 
 
 def test_bounds_are_values_without_a_header_and_may_be_names_in_one(read):
-    with pytest.raises(InputError, match=r"row 1, column 1 holds '<0\.01'"):
-        read("<0.01,<0.01,cat\n1,2,dog\n3,4,cat\n", label=3)
+    assert read("<0.01,<0.01,cat\n1,2,dog\n3,4,cat\n", label=3).X[0].tolist() == [0.005, 0.005]
     assert read("<5,>5,label\n1,2,dog\n3,4,cat\n").layout.feature_names == ("<5", ">5")
 
 

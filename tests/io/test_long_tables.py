@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fewparts import InputError
-from fewparts.io import _long_text, read_samples
+from fewparts.io import _blocks, read_samples
 
 N_ROWS = 500
 LINES = ["id,a,b,label", *(f"{i:04},{i / 8},{i % 7},{('cat', 'NA')[i % 2]}" for i in range(N_ROWS))]
@@ -66,12 +66,9 @@ def test_the_bulk_gives_the_same(tmp_path, monkeypatch, form):
     path = tmp_path / "table.csv"
     path.write_bytes((IN_BULK | ROW_BY_ROW)[form].encode())
     expected = outcome(path)
-    monkeypatch.setattr(_long_text, "_LEAST_BYTES", 0)
-    monkeypatch.setattr(_long_text, "_BLOCK_BYTES", 0)
-    monkeypatch.setattr(_long_text, "_LEAST_BLOCK_ROWS", 150)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 700)
     if form in IN_BULK:
         assert not isinstance(expected, str)
-        monkeypatch.setattr("fewparts.io._text.to_text", None)  # no second, slow reading
     assert outcome(path) == expected
 
 

@@ -105,8 +105,10 @@ def write_folder(folder, suffix, first_column, **options):
 def test_a_folder_of_spectra_is_no_folder_of_bags(suffix, axis, options, tmp_path):
     write_folder(tmp_path, suffix, axis, **options)
     for read in (read_data, read_samples):
-        with pytest.raises(InputError, match="one spectrum in two columns"):
-            read(tmp_path)
+        samples = read(tmp_path)
+        assert samples.y.tolist() == list("aaaabbbb")
+        assert len(axis()) - samples.X.shape[1] in (0, 1, 2)  # the ends that not all cover
+        assert samples.X.min() >= 0 < samples.X.max() < 1
     if suffix in (".csv", ".npy"):
         assert isinstance(read_data(tmp_path, keep=1), Bags)
 
@@ -138,8 +140,9 @@ NM = np.linspace(400, 430, 41)
 )
 def test_spectra_may_be_numbered_swapped_or_rounded(columns, header, tmp_path):
     write_tables(tmp_path, columns, header)
-    with pytest.raises(InputError, match="one spectrum in two columns"):
-        read_data(tmp_path)
+    samples = read_data(tmp_path)
+    assert samples.X.max() < 1
+    assert 399 < float(samples.layout.feature_names[0]) < 403
 
 
 @pytest.mark.parametrize(

@@ -273,7 +273,7 @@ def test_surplus_bytes_are_counted_and_a_namesake_is_no_cube(scene, tmp_path):
     assert_reads_as(tmp_path / "c.hdr", scene(b"lines = 3", b"lines = 2")[:2])
     assert "40 bytes at the end left out" in read_array(tmp_path / "c.img").summary
     (tmp_path / "c.txt").write_text("notes " * 99)
-    with pytest.raises(InputError, match="do not belong together"):
+    with pytest.raises(InputError, match="it is no array"):
         read_array(tmp_path / "c.txt")
 
 

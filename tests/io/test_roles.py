@@ -11,7 +11,7 @@ from scipy import io, sparse
 from sklearn import datasets
 
 from fewparts import InputError
-from fewparts.io import _batches, read_bags, read_batches, read_data, read_samples
+from fewparts.io import _blocks, read_bags, read_batches, read_data, read_samples
 
 N = 60
 ROWS = np.arange(N)
@@ -305,9 +305,9 @@ def test_batches_add_up_to_the_whole(tmp_path, monkeypatch, odd):
         "case": {"label": np.where(rows < 1000, "CAT", table.label)},
     }
     table.assign(**changes.get(odd, {})).to_csv(path := tmp_path / "t.csv", index=False)
-    monkeypatch.setattr(_batches, "BATCH_BYTES", 2**18)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 2**18)
     whole, parts = read_samples(path), list(read_batches(path))
-    assert (len(parts) > 1) == (odd in ("none", "case"))
+    assert len(parts) > 1
     assert (parts[-1].layout, parts[-1].summary) == (whole.layout, whole.summary)
     assert_array_equal(np.concatenate([part.y for part in parts]), whole.y)
 

@@ -130,5 +130,5 @@ def test_label_files(tmp_path, content):
 def test_labels_beside_names_are_not_taken_in_order(tmp_path):
     np.save(tmp_path / "X.npy", np.ones((3, 5)))
     (tmp_path / "y.txt").write_text(",label\n2,a\n0,b\n1,a\n")
-    with pytest.raises(InputError, match="several cells"):
+    with pytest.raises(InputError, match="matches none of the samples"):
         read_samples(tmp_path / "X.npy", label=str(tmp_path / "y.txt"))

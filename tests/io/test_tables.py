@@ -228,7 +228,7 @@ def test_a_wide_table(read):
         (CLEAN.replace("3,4.25,", "3,"), {}, "row 3 has 2 cells where the header has 3"),
         (CLEAN.replace("dog", "dog,7"), {}, "row 3 has 4 cells"),
         ("1,2\n1,2,3\n4,5,6\n", {"label": 1}, "row 1 has 2 cells"),
-        (CLEAN.replace("dog", ""), {}, "row 3 has no label"),
+        ("a,label\n1,\n2,\n", {}, "no sample has a label"),
         (CLEAN.replace("dog", '"dog'), {}, "row 3 opens a quotation"),
         (CLEAN.replace("label", "pet"), {}, "label= one of 'a', 'b', 'pet'"),
         (CLEAN.replace("b,", "y,"), {}, "several .* 'y', 'label'"),
@@ -237,8 +237,6 @@ def test_a_wide_table(read):
         ("a\tlabel\n1,234\tx\n12\tz\n", {}, "decimals or thousands"),
         ("a;label\n1,5;x\n2,5;x\n1.234;z\n", {}, "'1.234'.* one decimal mark"),
         ("a\t1 200\nb\t3 400\n", {"label": 1}, "'1 200'"),
-        ("a,label\n1,1\n2,NA\n3,2\n", {}, "row 3 has no label"),
-        ("1 1.0e+00\n2 nan\n", {"label": 2}, "row 2 has no label"),
         (CLEAN, {"group": "label"}, "another option takes column 'label'"),
         ("1,2\n3,4\n", {}, "label= its number"),
         (CLEAN, {"label": 4}, "no column '4'"),
@@ -254,6 +252,17 @@ def test_a_wide_table(read):
 def test_mistakes_name_the_file_and_the_place(read, content, options, message):
     with pytest.raises(InputError, match=rf"table\.csv: .*{message}"):
         read(content, **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["a,label\n1,1\n2,\n3,2\n", "a,label\n1,1\n2,NA\n3,2\n", "1 1.0e+00\n2 nan\n3 2.0e+00"],
+)
+def test_a_sample_without_a_label_is_counted_and_left_out(read, content):
+    samples = read(content, label=2)
+    assert (samples.X.tolist(), samples.y.tolist()) == ([[1], [3]], [1, 2])
+    assert samples.ids.tolist() == ["1", "3"]
+    assert "left out 1 sample without a label" in samples.summary
 
 
 def test_optional_labels_may_be_absent_or_empty(read):

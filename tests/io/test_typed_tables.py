@@ -234,7 +234,7 @@ def test_commands_take_sheets(run, book, parquet):
     assert "No label here ('A') is spelled like a trained class ('a', 'b')" in outcome.err
 
     line = "map book.xlsx --sheet data --samples book.xlsx -o map.fewparts"
-    assert "give --samples-sheet one of 'data', 'places'" in run(line).err
+    assert "sheet 'places'; 12 of 12 samples" in run(line).err
     assert "sheet 'places'; 12 of 12 samples" in run(line, "--samples-sheet", "places").err
     assert run("project map.fewparts new.parquet").out.count("\n") == 13
     assert "1 column of the original data, 'b'" in run("project map.fewparts narrow.parquet").err

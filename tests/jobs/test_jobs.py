@@ -287,7 +287,7 @@ def test_answers_can_be_looked_up_in_the_frame(spectra, labels, order):
         (lambda X: read_samples(X, group=X.patient.to_numpy()), "put the values in a column"),
         (lambda X: jobs.fit(X.iloc[0]), "a Series cannot be read"),
         (lambda X: jobs.predict(X, jobs.fit(X)), r"\(DataFrame\); make one with jobs.fit"),
-        (lambda X: jobs.map(X.set_axis(range(18), axis=1), drop=18), "no column 18"),
+        (lambda X: jobs.map(X.set_axis(range(18), axis=1), drop=18), "no column '18'"),
         (lambda X: jobs.map(X).figure("pie"), "one of 'map'"),
         (lambda X: jobs.info(X, size=16), "size="),
     ],

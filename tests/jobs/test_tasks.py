@@ -82,7 +82,7 @@ def test_data_without_labels_gives_a_model_of_one_class_and_says_so(genuine):
         ({"sex": [0, 1, 1] * 15}, {}, "column 'sex' looks like one"),
         ({"fat": np.linspace(1, 2, 45)}, {}, "column 'fat' looks like one"),
         ({"sex": [0, 1, 1] * 15}, {"label": "sx"}, "no column 'sx'"),
-        ({"label": ["a", "b", ""] * 15}, {}, "row 4 has no label"),
+        ({"label": [""] * 45}, {}, "no sample has a label"),
         ({"class": ["a", "b", "a"] * 15, "y": [0, 1, 1] * 15}, {}, "several columns"),
         ({}, {"task": "classes"}, "no column is named label"),
         ({}, {"method": "src"}, "for telling classes apart"),

@@ -223,7 +223,7 @@ def test_a_long_line_within_the_limit_is_read(pack, vcf, monkeypatch):
     path = vcf(f"1 5 . A G . . {'A' * 2**21} GT 0/0 0/1 1/1")
     path.write_bytes(pack(path.read_bytes()))
     monkeypatch.setattr(limits, "FREELY_UNPACKED", 2**21 + 2**18)
-    monkeypatch.setattr("fewparts.io._genotypes._packed_size._MOST_DEFLATED", 10**6)
+    monkeypatch.setattr("fewparts.io.genotypes._packed_size._MOST_DEFLATED", 10**6)
     assert read_genotypes(path).to_array().tolist() == [[0], [1], [2]]
 
 

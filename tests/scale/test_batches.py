@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fewparts import InputError
-from fewparts.io import _batches, _long_text, read_batches, read_samples
+from fewparts.io import _blocks, read_batches, read_samples
 
 N = 900
 X = (np.random.default_rng(0).normal(size=(N, 3)) + np.linspace(1, 9, N)[:, None]).round(4)
@@ -16,9 +16,7 @@ TABLE = pd.DataFrame(X, columns=list("abc")).assign(label=["1", "2"] * (N // 2))
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(_batches, "BATCH_BYTES", 6000)
-    monkeypatch.setattr(_long_text, "_LEAST_BYTES", 1000)
-    monkeypatch.setattr(_long_text, "_LEAST_BLOCK_ROWS", 10)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 6000)
 
 
 def text(labels=(), table=TABLE, **options):

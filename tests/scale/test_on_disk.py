@@ -13,15 +13,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fewparts import BagDissimilarity, DictionaryLearner, InputError, compress, empr, load, save
 from fewparts.cli import main
 from fewparts.io import (
-    _batches,
-    _long_text,
-    _on_disk,
+    _blocks,
     read_array,
     read_bags,
     read_batches,
     read_samples,
 )
-from fewparts.io._bags import _spill
+from fewparts.io.arrays import _on_disk
+from fewparts.io.bags import _listed
 from fewparts.multiway.compression import _compress
 from fewparts.multiway.products import _chunks, _source
 
@@ -35,10 +34,8 @@ def small_parts(monkeypatch):
         (_chunks, "_BLOCK_ENTRIES", 400),
         (_source, "SLAB_ENTRIES", 100),
         (_compress, "TILE_VALUES", 700),
-        (_batches, "BATCH_BYTES", 8000),
-        (_long_text, "_LEAST_BYTES", 1000),
-        (_long_text, "_LEAST_BLOCK_ROWS", 10),
-        (_spill, "HELD_BYTES", 500),
+        (_blocks, "BLOCK_BYTES", 8000),
+        (_listed, "HELD_BYTES", 500),
     ):
         monkeypatch.setattr(module, name, size)
 
@@ -182,7 +179,7 @@ def test_predict_in_batches_is_predict(name, run, frame, monkeypatch):
     streamed, as_json = run(f"predict m {name}"), json.loads(run(f"predict m {name} --json").out)
     assert len(list(read_batches(name))) > 3
     assert as_json["n_samples"] == len(as_json["predictions"]) == 1500
-    monkeypatch.setattr(_batches, "BATCH_BYTES", 2**30)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 2**30)
     assert streamed == run(f"predict m {name}")
 
 

@@ -16,6 +16,7 @@ _SPELLINGS: dict[str, dict[str, Any]] = {
     "k": {"name": ("-k", "--k")},
     "output": {"alias": "-o"},
     "robust": {"negative": "--no-robust"},
+    "transpose": {"negative": "--no-transpose"},
 }
 
 

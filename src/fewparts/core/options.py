@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
+from typing import Any
 
 from fewparts.core.context import set_to
 
@@ -37,6 +38,11 @@ def not_a_column(name: str) -> str:
 
 def is_command() -> bool:
     return option("name") == flag("name")
+
+
+def worded(in_python: Any, in_command: Any) -> Any:
+    """For the few values and phrases that differ by more than an option's name."""
+    return in_command if is_command() else in_python
 
 
 def spelled_by(spelling: Spelling) -> AbstractContextManager[None]:

@@ -75,3 +75,16 @@ def fold(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     number = re.fullmatch(r"(-?\d+)[.,](\d*?)0*", name)
     return f"{number[1]}.{number[2]}".rstrip(".") if number else name
+
+
+def listing(items: Iterable[str], limit: int = 8) -> str:
+    """The items with commas; of a long list, the two ends."""
+    shown = list(items)
+    if len(shown) > limit:
+        shown[limit - 2 : -2] = [f"({len(shown) - limit} more)"]
+    return ", ".join(shown)
+
+
+def quoted(text: str) -> str:
+    """A user's text, short and on one line."""
+    return repr(str(text) if len(text) <= 60 else text[:57] + "...")

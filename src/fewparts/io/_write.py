@@ -14,14 +14,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fewparts.core.errors import InputError
-from fewparts.io._walk import list_files
+from fewparts.io._formats import files_of
+from fewparts.io.folders._walk import list_files
 
 StrPath = str | os.PathLike[str]
 
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-#: Files that are read along with the one named: C4.5's pair. Any file may have an ENVI header.
-_PARTNERS = {".names": (".data", ".data.gz"), ".data": (".names",), ".test": (".names",)}
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -157,11 +156,7 @@ def _with_companions(inputs: Iterable[StrPath]) -> list[Path]:
     folders = list(filter(os.path.isdir, given))  # which, unlike Path's, bears any text
     # A table of labels may be named from within the folder that it labels.
     paths = given + [folder / path for folder in folders for path in given]
-    for path in filter(os.path.isfile, given):
-        plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-        endings = (".hdr", *_PARTNERS.get(plain.suffix.lower(), ()))
-        for stem in (plain.stem, path.name):
-            paths += (path.with_name(stem + e) for end in endings for e in (end, end.upper()))
+    paths += (file for path in given if not os.path.isdir(path) for file in files_of(path))  # noqa: PTH112
     return [*folders, *filter(os.path.isfile, paths)]
 
 
@@ -171,7 +166,7 @@ def _is_within(file: Path, inputs: list[Path]) -> bool:
         if folder.resolve() in file.resolve().parents:
             return True
         with suppress(OSError):  # the reader will say what is wrong with the folder
-            held = (folder / name for name in list_files(folder, frozenset())[1])
+            held = (folder / name for name in list_files(folder))
             if any(path.exists() and file.samefile(path) for path in held):
                 return True
     return False

@@ -55,6 +55,12 @@ def read_test_set(
                 f"{test}: give its labels with {option('test_label')}, as {option('label')} "
                 "names a file."
             )
+        own = replace(own, header=reading.header, transpose=reading.transpose)
+    if own.label is None and not isinstance(test, Samples | Bags):  # one table may serve both
+        table = data if reading.samples is None and reading.samples_sheet else reading.samples
+        own = replace(
+            own, samples=table, samples_id=reading.samples_id, samples_sheet=reading.samples_sheet
+        )
     if is_same and own.variable in (None, reading.variable) and own.sheet in (None, reading.sheet):
         with blaming(test):
             raise InputError(

@@ -24,7 +24,7 @@ def files_of(inputs: Iterable[Any]) -> Iterator[io.StrPath]:
         if isinstance(given, io.Array):
             yield from given.files
         elif isinstance(given, str):
-            yield from io.genotype_files(given)
+            yield given
         elif isinstance(given, io.Samples | io.Bags):
             yield given.name
 

@@ -75,7 +75,7 @@ def map(
     settings = _settings(components, kernel, gamma, degree, loadings)
     picture.check_use(run)
     pictures: dict[Any, str | None] = {"map": picture.plot, "scree": scree, "loadings": loadings}
-    inputs = [data, *reading.files(), about.samples]
+    inputs = [data, *reading.files()]
     run.will_write(output, csv, role="map", pictures=[*pictures.values()], inputs=inputs)
     if output and Path(output).suffix.lower() in (".csv", ".png", ".svg", ".pdf"):
         raise InputError(

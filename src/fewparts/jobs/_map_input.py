@@ -1,14 +1,14 @@
 """The options of maps: filters, what is known about each sample, and the picture."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fewparts.core.errors import InputError
 from fewparts.core.options import is_command, option, renamed
 from fewparts.jobs._reading import Reading
 from fewparts.jobs._run import Run
-from fewparts.jobs.job import Given, Options
+from fewparts.jobs.job import Options
 
 if TYPE_CHECKING:
     import numpy as np
@@ -95,29 +95,17 @@ class About(Options):
 
     Parameters
     ----------
-    samples
-        A table with a row for each sample, in any order, joined by id.
-    samples_id
-        Its column of ids, if several could be meant.
-    samples_sheet
-        Its sheet, if it is a workbook in which several could be meant.
     color
-        The column to colour by, in that table or in the data; by default the label, or a column
+        The column to colour by, in the data or in `samples`; by default the label, or a column
         named like population.
     align
         Two such columns to turn the map onto: longitude and latitude, or another map's axes.
     """
 
-    samples: Given = None
-    samples_id: str | int | None = None
-    samples_sheet: str | int | None = None
     color: str | None = None
     align: tuple[str, str] | None = None
 
     def __post_init__(self) -> None:
-        for name, kind in (("samples_id", "column"), ("samples_sheet", "sheet")):
-            if getattr(self, name) and self.samples is None:
-                raise InputError(f"{option(name)} names a {kind} of {option('samples')}; add that.")
         first, second = (name.lower() for name in self.align or ("", ""))
         if self.align and first == second:
             raise InputError(f"{option('align')} takes two different columns.")
@@ -141,25 +129,26 @@ class About(Options):
         from fewparts.jobs._inputs import holds_genotypes, name_of
 
         data: Genotypes | Samples
-        path, table, has_table = name_of(given), None, self.samples is not None
+        path, is_read = name_of(given), holds_genotypes(given) or isinstance(given, Samples)
         if holds_genotypes(given):
             data = reading.read_genotypes(given, run, filters.skipped())
         else:
             filters.refuse(path)
-            is_read = isinstance(given, Samples)
             # With a table, a number counts its columns and not the data's.
-            wanted = filter(None, (self.color, *(self.align or ())))
-            aside = [name for name in wanted if not (has_table and name.isdecimal())]
+            wanted = filter(None, () if is_read else (self.color, *(self.align or ())))
+            aside = [name for name in wanted if reading.samples is None or not name.isdecimal()]
+            own_options = replace(reading, samples=None, samples_id=None, samples_sheet=None)
             with renamed(aside="color"):
-                data = reading.read_samples(given, run, aside=[] if is_read else aside)
+                data = (own_options if is_read else reading).read_samples(given, run, aside=aside)
         families: Any = data.families if isinstance(data, Genotypes) else None
-        if has_table:
+        table = None if isinstance(data, Genotypes) else data.table
+        if is_read and reading.samples is not None:
             with renamed(id="samples_id", sheet="samples_sheet"):
                 table = read_sample_table(
-                    self.samples,
+                    reading.samples,
                     data.ids.tolist(),
-                    id=self.samples_id,
-                    sheet=self.samples_sheet,
+                    id=reading.samples_id,
+                    sheet=reading.samples_sheet,
                     families=families,
                     encoding=reading.encoding,
                 )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from fewparts.core.errors import InputError
 from fewparts.core.options import option
 from fewparts.jobs._run import Run
-from fewparts.jobs.job import Options
+from fewparts.jobs.job import Given, Options
 
 if TYPE_CHECKING:
     from fewparts.io import Bags, Genotypes, Samples
@@ -27,8 +27,23 @@ class Reading(Options):
         The column that names each sample, or each instance of a bag.
     group
         The column that ties samples together, such as a patient. No split divides a group.
+    samples
+        A table about the samples, joined by id in any order, or else with a row for each. Its
+        columns serve as the data's own. Samples without a row or a label do not train.
+    samples_id
+        Its column of ids, if several could be meant.
+    samples_sheet
+        Its sheet; without `samples`, another sheet of the data's workbook.
+    transpose
+        The samples are the columns. By default they are if `samples` names those, or the first
+        column is an axis such as wavelength.
+    columns
+        The only features: a range such as 1100-2400, a pattern such as "M*", or names; may be
+        repeated.
+    where
+        Take only the samples with COLUMN=VALUE, or COLUMN!=VALUE; may be repeated.
     drop
-        A column to leave out; may be repeated.
+        A column, range or pattern to leave out; may be repeated.
     keep
         A column to use as a feature although it seems to be an id or bookkeeping, or to give the
         labels away; may be repeated.
@@ -42,6 +57,10 @@ class Reading(Options):
         The variable with the samples in a .mat, .npz or HDF5 file.
     sheet
         The sheet of a workbook (a name, or a number from 1), if several could be meant.
+    header
+        The number of the row with the columns' names, or 0 for none, if it is not recognised.
+    delimiter
+        What separates the cells of a text file: a character, tab or space.
     encoding
         The encoding of a text file, if it is not recognised.
     size
@@ -52,6 +71,12 @@ class Reading(Options):
     bag: str | int | None = None
     id: str | int | None = None
     group: str | int | None = None
+    samples: Given = None
+    samples_id: str | int | None = None
+    samples_sheet: str | int | None = None
+    transpose: bool | None = None
+    columns: list[str | int] | None = None
+    where: list[str] | None = None
     drop: list[str | int] | None = None
     keep: list[str | int] | None = None
     task: Literal["classes", "amounts"] | None = None
@@ -59,8 +84,16 @@ class Reading(Options):
     positive_if_any: bool = False
     variable: str | None = None
     sheet: str | int | None = None
+    header: int | None = None
+    delimiter: str | None = None
     encoding: str | None = None
     size: str | object = None
+
+    def __post_init__(self) -> None:
+        if self.samples_id and self.samples is None and self.samples_sheet is None:
+            raise InputError(
+                f"{option('samples_id')} names a column of {option('samples')}; add that."
+            )
 
     def read(self, data: Any, run: Run | None, **more: Any) -> "Samples | Bags":
         from fewparts.io import read_data
@@ -79,7 +112,7 @@ class Reading(Options):
                     f"{option('size')} needs a width and a height, such as 32x32, not {size!r}."
                 )
             size = int(sides[1]), int(sides[2])
-        return vars(self) | {"drop": self.drop or (), "keep": self.keep or (), "size": size}
+        return vars(self) | {"size": size}
 
     def read_labelled(self, data: Any, run: Run, **more: Any) -> "Samples | Bags":
         """For training, which needs something to tell apart."""
@@ -118,7 +151,7 @@ class Reading(Options):
         from fewparts.jobs._inputs import name_of
 
         for name, value in vars(self).items():
-            if value and name != "encoding":
+            if not name.startswith(("encoding", "samples")) and value not in (None, False):
                 raise InputError(
                     f"{name_of(data)}: {option(name)} does not apply to genotypes; "
                     f"{option('samples')}, {option('samples_id')} and {option('color')} say more "
@@ -132,10 +165,11 @@ class Reading(Options):
             run.note(data.summary)
         return data
 
-    def files(self) -> list[str]:
+    def files(self) -> list[Any]:
         """What may name further input files."""
         names = [str(name) for name in (self.label, self.bag, self.id, self.group) if name]
-        return [*names, *filter(None, [str(self.label).rpartition(":")[0]])]  # of TABLE:COLUMN
+        table = str(self.label).rpartition(":")[0]  # of TABLE:COLUMN
+        return [*names, self.samples, table or None]
 
 
 def _with_several_labels(found: "Samples | Bags") -> "Samples | Bags":

@@ -1,0 +1,1 @@
+"""Files of arrays become `Variable`s, and arrays become files."""

@@ -1,0 +1,173 @@
+"""Gather rows into bags, and give each bag the label and the group of its rows."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from fewparts.core.options import option
+from fewparts.core.text import fold, listing, quoted
+from fewparts.io._data import Bags
+from fewparts.io._rows import Rows
+from fewparts.io._source import Request
+from fewparts.io.bags._assemble import assemble
+from fewparts.io.bags._leak import find_positive
+from fewparts.io.schema._columns import Columns
+from fewparts.io.schema._features import feature_values
+from fewparts.io.schema._groups import find_groups
+from fewparts.io.schema._labels import (
+    are_errors,
+    as_names,
+    composed,
+    spelling_notes,
+    to_labels,
+    without_unknowns,
+)
+from fewparts.io.schema._samples import choose_rows
+
+
+class _Members:
+    def __init__(self, rows: Rows, texts: np.ndarray, request: Request) -> None:
+        self.rows, self.texts, self.names = rows, texts, as_names(texts, "bag", request)
+        _, first, codes = np.unique(self.names, return_index=True, return_inverse=True)
+        self.first = np.sort(first)  # each bag's first row
+        self.bag = np.searchsorted(self.first, first)[codes]  # each row's bag
+
+    def split(self, values: Any) -> list[Any]:
+        """Each bag's part of the values, as views of one array."""
+        if (np.diff(self.bag) < 0).any():
+            values = values[np.argsort(self.bag, kind="stable")]
+        return [values[a:b] for a, b in pairwise([0, *np.cumsum(np.bincount(self.bag))])]
+
+    def disagreement(self, values: np.ndarray, role: str) -> str | None:
+        """Where two rows of a bag first differ, in words."""
+        if not (odd := np.flatnonzero(values != values[self.first][self.bag])).size:
+            return None
+        pair = [self.first[self.bag[odd[0]]], odd[0]]
+        one, other = (f"{quoted(str(values[i]))} in {self.rows.place(i)}" for i in pair)
+        spellings = dict.fromkeys(composed(self.texts[pair]).tolist())
+        hint = f" (one bag without {option('exact_names', True)})" * (len(spellings) > 1)
+        return f"bag {' or '.join(map(quoted, spellings))}{hint} has the {role} {one} but {other}"
+
+    def group(self, values: np.ndarray, is_needed: bool) -> np.ndarray | None:
+        if (problem := self.disagreement(values, "group")) and is_needed:
+            raise self.rows.source.error(
+                f"{problem}; give each bag one group, and a name of its own"
+            )
+        return None if problem else values[self.first]
+
+
+def to_bags(columns: Columns) -> Bags:
+    request, like = columns.request, columns.request.like
+    notes = [] if "bag" in columns.roles else _as_one_bag(columns)
+
+    def bags() -> np.ndarray:
+        found = columns.text("bag")
+        return np.full(len(columns.rows), request.path.stem) if found is None else found
+
+    notes += choose_rows(columns, bags())
+    rows, texts = columns.rows, bags()
+    for row in np.flatnonzero((without_unknowns(texts) == "") | are_errors(texts))[:1]:
+        raise request.error(f"{rows.place(row)} has no bag; fill it in or remove it")
+    members = _Members(rows, texts, request)
+    if_any = rows.labels_instances or request.positive_if_any or bool(like and like.positive_if_any)
+    y, label_notes = _bag_labels(columns.text("label"), members, if_any, request)
+    groups, group_notes = find_groups(columns, y, members.group)
+    X, value_notes = feature_values(columns)
+    notes += [*label_notes, *spelling_notes(texts, members.names), *group_notes, *value_notes]
+    ids, instance_ids = members.names[members.first], _instance_ids(columns, members)
+    return assemble(
+        members.split(X.whole()),
+        ids,
+        y,
+        groups,
+        instance_ids,
+        columns,
+        notes,
+        positive_if_any=if_any,
+    )
+
+
+def _as_one_bag(columns: Columns) -> list[str]:
+    """New data without a bag column is one bag, unless it may hold that column under a new name."""
+    rows, request, like, names = (
+        columns.rows,
+        columns.request,
+        columns.request.like,
+        columns.rows.names,
+    )
+    if like is None:
+        hint = f"one of {listing(map(quoted, names))}" if names else "its number"
+        hint = (
+            "write qid:BAG after each label"
+            if "first_index" in rows.form
+            else f"give {option('bag')} {hint}"
+        )
+        raise request.error(f"its rows name no bags, as no column or variable is named bag; {hint}")
+    known, ids = set(map(fold, like.other_names)), columns.text("id")
+    named = {
+        *columns.dropped,
+        *columns.tested,
+        *(j for x, j in columns.roles.items() if x == "label" or getattr(request, x)),
+    }
+    named.update([columns.roles["id"]] if ids is not None and len(set(ids)) == len(rows) else ())
+    for j in columns.others():
+        if names and names[j] and j not in named and fold(names[j]) not in known:
+            raise request.error(
+                f"it has no bag column, but a new {rows.heading(j)}; name that with "
+                f"{option('bag')}, or with {option('drop')} to read the file as one bag"
+            )
+    varies = {role for role, j in columns.roles.items() if len(set(rows.text(j))) > 1}
+    if "group" in varies or (
+        "label" in varies and not (like.positive_if_any or request.positive_if_any)
+    ):
+        raise request.error(
+            "it has no bag column, and its rows differ in label or group; add that column, "
+            f"or name it with {option('bag')}"
+        )
+    return ["no bag column, so the file is one bag"]
+
+
+def _bag_labels(
+    texts: np.ndarray | None, members: _Members, if_any: bool, request: Request
+) -> tuple[np.ndarray | None, list[str]]:
+    if (y := to_labels(texts, request, members.rows.place)) is None:
+        return None, []
+    if (problem := members.disagreement(y, "label")) is None:
+        return y[members.first], spelling_notes(texts, y)
+    positive = find_positive(classes := np.unique(y))
+    if if_any and positive is not None:
+        is_positive = np.bincount(members.bag, weights=y == classes[positive]) > 0
+        note = f"a bag is {quoted(str(classes[positive]))} if any of its instances is"
+        return classes[np.where(is_positive, positive, 1 - positive)], [note]
+    if request.like and not (request.needs_labels or request.positive_if_any) and len(classes) == 2:
+        return None, [f"ignored the labels, as {problem}"]
+    flag = option("positive_if_any", True)
+    if len(classes) > 2:
+        remedy = (
+            "give all rows of a bag its label"
+            + f", as {flag} needs two classes" * request.positive_if_any
+        )
+    elif positive is None:
+        remedy = (
+            "if these label the instances, write the positive one as 1 and the other as 0, since "
+            f"their names do not tell, and give {flag}"
+        )
+    else:
+        name = quoted(str(classes[positive]))
+        remedy = (
+            f"if these label the instances, add {flag} to call a bag {name} when any of its rows is"
+        )
+    raise request.error(f"{problem}; {remedy}")
+
+
+def _instance_ids(columns: Columns, members: _Members) -> list[np.ndarray]:
+    rows, texts = columns.rows, columns.text("id")
+    if texts is not None and not np.array_equal(texts, members.texts):
+        ids = members.split(texts)
+        # A column such as slide_id is taken for an id by its name, yet tells no instances apart.
+        if columns.request.id or all(len({*part.tolist()} - {""}) == len(part) for part in ids):
+            return ids
+    if (np.diff(rows.numbers) == 0).any():  # a whole bag stands in one row of the file
+        return []
+    return members.split(np.array(list(map(rows.place, range(len(rows))))))

@@ -1,0 +1,98 @@
+"""Read genotypes, and leave out what a map cannot use."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fewparts.core.genotypes import Genotypes, chromosome_key
+from fewparts.core.options import option, worded
+from fewparts.core.text import count, listing, quoted
+from fewparts.io._formats import find_format, format_of, open_as
+from fewparts.io._source import Source
+from fewparts.io.genotypes._chromosomes import not_autosomes
+
+
+def holds_genotypes(path: str | os.PathLike[str]) -> bool:
+    """Whether it is a file of genotypes, or is what the names of a PLINK set begin with."""
+    return format_of(Path(path)).kind == "genotypes"
+
+
+def read_genotypes(
+    path: str | os.PathLike[str],
+    *,
+    skip_chromosomes: Iterable[str | int] | None = None,
+    encoding: str | None = None,
+) -> Genotypes:
+    """Read a PLINK set (.bed, .bim and .fam), which stays on disk, or a VCF or BCF file.
+
+    Parameters
+    ----------
+    path
+        The file; for PLINK, any of the three or what their names begin with.
+    skip_chromosomes
+        The chromosomes to leave out. By default the sex chromosomes and mitochondria, which are
+        known by their names or, if they are numbered, by their lengths and calls.
+    encoding
+        Of the .bim and .fam; detected by default.
+
+    Raises
+    ------
+    InputError
+        For anything wrong with the files.
+    """
+    source = Source(os.fspath(path), encoding=encoding)
+    if not holds_genotypes(path):
+        raise source.error(
+            "genotypes are read from .bed, .vcf, .vcf.gz or .bcf files; plink2 --make-bed converts "
+            "other forms"
+        )
+    genotypes, notes = open_as(find_format(source), source)
+    genotypes = _with_distinct_ids(genotypes, notes)
+    genotypes = _without_chromosomes(genotypes, skip_chromosomes, notes, source)
+    n_samples, n_variants = genotypes.shape
+    n_chromosomes = len(set(genotypes.variants.chromosomes.tolist()))
+    sizes = f"{count(n_samples, 'sample')}, {count(n_variants, 'variant')}"
+    parts = [f"{sizes} on {count(n_chromosomes, 'chromosome')}", *notes]
+    return replace(genotypes, summary=f"{source.given}: {'; '.join(parts)}")
+
+
+def _with_distinct_ids(genotypes: Genotypes, notes: list[str]) -> Genotypes:
+    uses = Counter(genotypes.ids.tolist())
+    if not (n_repeats := sum(n for n in uses.values() if n > 1)):
+        return genotypes
+    pairs = zip(genotypes.families.tolist(), genotypes.ids.tolist(), strict=True)
+    ids = [f"{family}:{name}" if uses[name] > 1 else name for family, name in pairs]
+    notes.append(f"{n_repeats} samples share their id, and are called family:id")
+    return replace(genotypes, ids=np.array(ids))
+
+
+def _without_chromosomes(
+    genotypes: Genotypes, wanted: Iterable[str | int] | None, notes: list[str], source: Source
+) -> Genotypes:
+    chromosomes = genotypes.variants.chromosomes.tolist()
+    keys = {name: chromosome_key(name) for name in dict.fromkeys(chromosomes)}
+    skip = partial(option, "skip_chromosomes")
+    if wanted is None:
+        skipped = not_autosomes(
+            genotypes, keys, is_plink=format_of(source.path).name == "PLINK file"
+        )
+    else:
+        skipped = set(map(chromosome_key, [wanted] if isinstance(wanted, str | int) else wanted))
+        if absent := sorted(skipped - set(keys.values())):
+            raise source.error(
+                f"it has no chromosome {quoted(absent[0])}; give {skip()} some of {listing(keys)}"
+            )
+    if not (names := [name for name, key in keys.items() if key in skipped]):
+        return genotypes
+    is_kept = np.array([keys[name] not in skipped for name in chromosomes])
+    if not is_kept.any():
+        none = skip(worded([], "none"))
+        raise source.error(f"all its variants are on {listing(names)}; to use them, give {none}")
+    why = f" (as sex chromosomes or mitochondria; see {skip()})" * (wanted is None)
+    notes.append(f"left out {count(int((~is_kept).sum()), 'variant')} on {listing(names)}{why}")
+    return genotypes.select(variants=is_kept)

@@ -1,0 +1,1 @@
+"""The pixels of one image file."""

@@ -1,0 +1,1 @@
+"""What parsed rows mean: orientation, roles, labels, joins. Nothing here knows a format."""

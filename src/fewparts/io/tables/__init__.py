@@ -1,0 +1,1 @@
+"""Text, workbooks, Parquet and other tables become `Rows`. Nothing here knows a label."""
