@@ -270,7 +270,9 @@ def _in_order(rows: Rows, ids: Ids, columns: list[int], forced: int | None) -> i
         if not name or names_an_index(name):
             return len(set(cells)) == len(cells) and not rows.counts(j)
         is_first = j in (columns[0], rows.index) and len(set(filter(is_word, cells))) == len(cells)
-        return _names_ids(name) or is_first
+        return (
+            _names_ids(name) and not (names_a_person(name) and len(set(cells)) < len(cells))
+        ) or is_first
 
     key = (
         forced

@@ -258,7 +258,10 @@ class _Rule:
             > max(len(cells) / 2, len(values) > 0)
         ):
             return True
-        strays = self.numeric.intersection(words)
+        strays, below = self.numeric.intersection(words), self._below(row)[:8]
+        is_above_index = not row[0] and all(row[1:]) and all(other[0] for other in below)
+        if is_above_index and (len(words) > len(values) or [x[0] for x in below[:2]] == ["0", "1"]):
+            return True
         if not values:
             return bool(strays) or not (
                 self._recurs(row) or (self.numeric and len(row) == self.width)
@@ -267,13 +270,10 @@ class _Rule:
             return True
         if len(strays) >= max(len(values), 1 if self.hints.is_key else 2):
             return True
-        below = self._below(row)[:8]
-        if not row[0] and [other[0] for other in below[:2]] == ["0", "1"]:  # as pandas writes it
-            return True
         has_corner = bool(strays or (words and len(below) > 3)) or any(
             self.hints.is_usual(row[j]) for j in words
         )
-        has_corner = has_corner or (not row[0] and all(other[0] for other in below))
+        has_corner = has_corner or is_above_index
         return self._is_axis(values, row, is_apart=has_corner, is_first=True)
 
     def _is_axis(self, values: list[float], row: Cells, *, is_apart: bool, is_first: bool) -> bool:
