@@ -346,7 +346,7 @@ def test_another_axis_is_interpolated(grid, form):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("axis", [AXIS + 2, AXIS[:30], AXIS / 10, np.delete(AXIS, range(9, 19))])
+@pytest.mark.parametrize("axis", [AXIS + 2, AXIS[:30], AXIS + 30, np.delete(AXIS, range(9, 19))])
 def test_an_axis_that_does_not_cover_the_models_is_refused(axis, form):
     with pytest.raises(InputError, match="does not cover the model's"):
         list(read_batches(FORMS[form](axis), like=read_samples(CLEAN, label="kind").layout))

@@ -17,7 +17,13 @@ from fewparts.io._cells import as_number, is_number, is_word, row_numbers
 from fewparts.io._rows import Fact, Rows, bare_rows
 from fewparts.io._source import Source
 from fewparts.io.schema._labels import composed
-from fewparts.io.schema._names import LABEL_NAMES, is_usual, names_an_id, names_an_index
+from fewparts.io.schema._names import (
+    LABEL_NAMES,
+    is_usual,
+    names_a_person,
+    names_an_id,
+    names_an_index,
+)
 from fewparts.io.tables._body import read_body
 from fewparts.io.tables._header import Hints, find_header
 from fewparts.io.tables._table import Table, choose
