@@ -80,7 +80,7 @@ def test_images_are_resized_only_on_request(save, tmp_path):
 @pytest.mark.parametrize("name", ["1.png", "train/cat/1.png"])
 def test_labels_need_one_level_of_folders(save, tmp_path, name):
     save(name, GREY)
-    with pytest.raises(InputError, match="(one folder for|files of) each class"):
+    with pytest.raises(InputError, match=r"(one folder for|files of) each class"):
         read_samples(tmp_path)
 
 

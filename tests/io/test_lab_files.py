@@ -396,3 +396,95 @@ def test_files_as_their_owners_saved_them(real_data):
     assert_allclose(honey.X, table)
     assert_allclose(honey.layout.axis, table.columns.astype(float))
     assert honey.ids.tolist() == table.index.str.strip().tolist()
+
+
+COUNTS = pd.DataFrame(np.random.default_rng(1).poisson(50, (30, N)), columns=IDS)
+GENES = ["gnd", "Y", "ID", *(f"g{j}" for j in range(27))]
+PLACES = {"Chr": "1;1", "Start": np.arange(30) * 900, "End": np.arange(30) * 900 + 70}
+EXPORTS = {
+    "featureCounts": lambda: (
+        "# Program:featureCounts\n"
+        + pd.concat([pd.DataFrame(PLACES), COUNTS.add_prefix("/bam/").add_suffix(".x.bam")], axis=1)
+        .set_axis(GENES)
+        .to_csv(sep="\t", index_label="Geneid")
+    ),
+    "MZmine": lambda: (
+        COUNTS.add_suffix(".mzML Peak area")
+        .assign(**{"row m/z": np.arange(30) * 3.1 + 80, "row retention time": 2.5})
+        .set_axis(GENES)
+        .to_csv(index_label="row ID")
+    ),
+    "GCT from Excel": lambda: (
+        "#1.2" + "\t" * (N + 1) + f"\n30\t{N}" + "\t" * N + "\n"
+        + COUNTS.assign(Description="na").set_axis(GENES).to_csv(sep="\t", index_label="NAME")
+    ),
+    "GEO": lambda: (
+        '!Series_title\t"Oils"\n!Sample_title\t' + "\t".join(Y) + "\n!series_matrix_table_begin\n"
+        + COUNTS.set_axis(GENES).to_csv(sep="\t", index_label="ID_REF")
+        + "!series_matrix_table_end\n"
+    ),
+    "HTSeq": lambda: COUNTS.set_axis(GENES).to_csv() + "__no_feature" + ",7" * N + "\n",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("program", EXPORTS)
+def test_what_describes_the_features_is_no_sample(program):
+    path = typed(EXPORTS[program]())
+    found = read_samples(path, samples=SHUFFLED[["sample", "kind"]])
+    assert (found.y.tolist(), found.layout.feature_names) == (Y.tolist(), tuple(GENES))
+    assert_array_equal(found.X, COUNTS.T)
+    assert_array_equal(read_samples(path, like=found.layout, labels="optional").X, COUNTS.T)
+
+
+def test_options_may_name_the_columns_of_a_table_that_is_turned():
+    table = pd.concat([COUNTS.add_prefix("iBAQ ") * 2, COUNTS.add_prefix("LFQ intensity ")], axis=1)
+    path = saved(table.set_axis(GENES))
+    found = read_samples(path, samples="sheet.csv", label="kind", columns="LFQ*")
+    assert_array_equal(found.X, COUNTS.T)
+    path = saved(COUNTS.assign(score=0.5).set_axis(GENES))
+    like = read_samples(path, samples="sheet.csv", label="kind", drop="score").layout
+    assert read_samples(path, like=like, labels="optional").ids.tolist() == IDS
+
+
+def test_a_row_of_labels_or_amounts_among_samples_in_columns():
+    table = WIDE.T.rename_axis("nm")
+    assert_array_equal(read_samples(under_the_names(table, ["Label", *Y])).y, Y)
+    found = read_samples(under_the_names(table, ["octane", *X[:, 9] + 80]), label="octane")
+    assert_array_equal(found.y, X[:, 9] + 80)
+    assert (found.ids.tolist(), found.layout.axis) == (IDS, tuple(AXIS))
+
+
+def test_an_axis_before_each_sample():
+    def pairs(shift):
+        rows = np.stack([np.tile(AXIS, (N, 1)) + shift * np.arange(N)[:, None], X], axis=1)
+        names = ",".join(f"{name}," for name in IDS) + "\n" + ",".join(["Wavelength,Abs"] * N)
+        np.savetxt("t.csv", rows.reshape(2 * N, -1).T, "%.12g", ",", header=names, comments="")
+        return read_samples("t.csv", labels="optional")
+
+    assert_array_equal(pairs(0).X, X)
+    assert pairs(0).ids.tolist() == IDS
+    with pytest.raises(InputError, match="is an axis, but not that of the first column"):
+        pairs(0.1)
+
+
+def test_points_that_repeat_are_taken_once():
+    found = read_samples(files(Y.__getitem__, axis=lambda _: np.r_[AXIS[:20], AXIS[17:]]))
+    assert found.layout.axis == tuple(AXIS)
+
+
+def test_ids_that_do_not_match_are_not_joined_in_order():
+    with pytest.raises(InputError, match="matches none of the samples"):
+        read_samples(WIDE, samples=pd.DataFrame({"tube": 1099 - np.arange(N), "kind": Y[::-1]}))
+
+
+def test_a_model_reads_the_layer_that_it_was_trained_on():
+    like = read_samples(anndata(X), label="kind", variable="layers/doubled").layout
+    assert_array_equal(read_samples("a.h5ad", like=like).X, 2 * X)
+
+
+def test_folders_and_a_sheet_may_both_hold_the_label():
+    path = files(PATIENTS.__getitem__)
+    with pytest.raises(InputError, match="give label= one of 'folder', 'kind'"):
+        read_samples(path, samples=SHEET[["sample", "kind"]])
+    like = read_samples(path).layout
+    assert_array_equal(read_samples(WIDE.assign(label=PATIENTS), like=like).y, PATIENTS)

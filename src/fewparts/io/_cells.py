@@ -18,7 +18,8 @@ THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")  # or else three decim
 NUMBER = re.compile(r"(?i)[+\-−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)")
 #: What a laboratory writes where it has no number: <0.01, <LOD, n.d., trace.
 CENSORED = re.compile(
-    r"(?i)([<>≤≥])=? ?(?:(-?[\d.,]+(?:e[+-]?\d+)?)|[a-z]{2,4})|n[./]?[dq]\.?|b[dq]l|b?l?lo[dq]|trace"
+    r"(?i)([<>≤≥])=? ?(?:(-?[\d.,]+(?:e[+-]?\d+)?)|[a-z]{2,4})"
+    r"|n[./]?[dq]\.?|b[dq]l|bl[dq]|b?l?lo[dq]|trace"
 )
 #: In any language, such as #DIV/0!, #NAME? and #WERT!, and as LibreOffice numbers them.
 FORMULA_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/]+[!?]|(?i:#n/[abd]|#n[av]|#yok|#н/д)|Err:\d{3}")

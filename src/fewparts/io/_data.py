@@ -40,7 +40,7 @@ class Layout:
     is_bags: bool = False
     bag_name: str | None = None
     bag_column: int | None = None
-    other_names: tuple[str, ...] = ()  # of the other columns, kept for bags only
+    other_names: tuple[str, ...] = ()  # of the other columns of bags, or dropped ones of samples
     positive_if_any: bool = False
     variable_name: str | None = None  # what held the instances in each bag's own file
     first_index: int | None = None  # 0 or 1, if the data was svmlight

@@ -63,7 +63,7 @@ class Rows:
     declared: Mapping[str, int] = field(default_factory=dict)  # roles
     index: int | None = None  # a column of row names
     ignored: Collection[int] = ()
-    are_features: bool = False  # all its columns, whatever they are called
+    are_features: bool = False  # all its columns of numbers, whatever they are called
     axis: Sequence[float] = ()  # for each column; NaN for one that is not on it
     nominals: Mapping[int, Sequence[str]] = field(default_factory=dict)
     settled: Collection[str] = ()  # what `drop` names, and is gone already
@@ -85,12 +85,14 @@ class Rows:
         return self.facts[column - self.width] if column >= self.width else None
 
     def place(self, row: int) -> str:
-        is_named = self.unit == "bag" and self.ids is not None
-        return f"{self.unit} {quoted(self.ids[row]) if is_named else self.numbers[row]}"  # type: ignore[index]
+        if self.unit in ("bag", "file") and self.ids is not None:
+            return f"{self.unit} {quoted(self.ids[row])}"
+        return f"{self.unit} {self.numbers[row]}"
 
     def heading(self, column: int) -> str:
         fact, name = self.fact(column), self.all_names[column]
-        return fact.title if fact else f"column {quoted(name) if name else column + 1}"
+        noun = "row" if self.unit == "column" and not self.title else "column"
+        return fact.title if fact else f"{noun} {quoted(name) if name else column + 1}"
 
     def matches(self, wanted: str) -> list[int]:
         """A joined column hides one of the same name."""
@@ -157,6 +159,11 @@ class Rows:
             X = X.patched(rows, own.columns, np.where(is_word, np.nan, values))
             parts.append(own.where(is_word))
         return X, Words.joined(parts)
+
+    def is_empty(self, column: int) -> bool:
+        if column in self.texts:
+            return not np.any(self.texts[column] != "")
+        return column not in self.words.columns and bool(np.isnan(self.values[:, [column]]).all())
 
     def head(self, n_rows: int) -> "Rows":
         return self.taken(np.arange(len(self)) < n_rows)

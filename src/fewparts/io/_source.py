@@ -51,7 +51,7 @@ class Source:
     def refuse_options(self, kind: str, *names: str) -> None:
         """Ignoring an option would let the user believe that it had worked."""
         for name in names:
-            if getattr(self, name, None) not in (None, False, ()):
+            if getattr(self, name, None) or (name == "header" and self.header == 0):
                 raise self.error(f"{option(name)} does not apply to {kind}; leave it out")
 
 
@@ -101,11 +101,21 @@ class Request(Source):
         return [(a.rstrip("! "), not a.endswith("!"), b.strip().lstrip("=")) for a, _, b in parts]
 
     @property
+    def roles(self) -> list[str]:
+        return [name for name in (self.bag, self.label, self.id, self.group) if name]
+
+    @property
     def named(self) -> list[str]:
         """The columns or variables that the options, or the training data, give a role."""
         like = self.like or Layout(1)
-        names = [self.bag, self.label, self.id, self.group, *self.aside]
-        names += [like.bag_name, like.label_name, like.id_name, like.group_name]
+        names = [
+            *self.roles,
+            *self.aside,
+            like.bag_name,
+            like.label_name,
+            like.id_name,
+            like.group_name,
+        ]
         return [*filter(None, names), *(name for name, _, _ in self.conditions)]
 
 

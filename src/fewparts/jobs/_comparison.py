@@ -55,7 +55,8 @@ def read_test_set(
                 f"{test}: give its labels with {option('test_label')}, as {option('label')} "
                 "names a file."
             )
-        own = replace(own, header=reading.header, transpose=reading.transpose)
+        same = ("header", "delimiter", "transpose", "where")
+        own = replace(own, **{name: getattr(reading, name) for name in same})
     if own.label is None and not isinstance(test, Samples | Bags):  # one table may serve both
         table = data if reading.samples is None and reading.samples_sheet else reading.samples
         own = replace(

@@ -83,6 +83,11 @@ def _of_data(file: Any, reading: Reading) -> "Result":
             with suppress(InputError):
                 return as_array()
         raise
+    if samples.y is None and (samples.layout.label_name or "label") in getattr(
+        samples, "aside", ()
+    ):
+        with suppress(InputError):  # as training would see it, without those that have no label
+            samples = reading.read(file, None)
     if (
         is_path
         and is_unguided

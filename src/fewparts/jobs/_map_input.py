@@ -183,6 +183,8 @@ def _groups(data: Any, table: "SampleTable | None") -> tuple["np.ndarray | None"
         return table.texts(name), name
     if isinstance(data, Samples) and data.y is not None:
         return as_text(data.y), data.layout.label_name or "label"
+    if isinstance(data, Samples) and (label := data.layout.label_name or "label") in data.aside:
+        return data.aside[label], label  # some samples have none
     if isinstance(data, Samples) and data.groups is not None:
         return data.groups.astype(str), data.layout.group_name or "group"
     return None, ""

@@ -29,70 +29,49 @@ def assemble(
     groups: np.ndarray | None,
     instance_ids: Sequence[np.ndarray | None],
     columns: Columns,
-    notes: list[str],
-    about: Columns | None = None,
+    about: Columns,
     **fields: Any,
 ) -> Bags:
     """Finish bags of one width. In a bag without `instance_ids`, instances count from 1.
 
-    `about` has the roles of what describes whole bags, if that is not among the `columns`.
+    `about` has the label and the group, and may be the `columns` of the features too.
     """
-    request, rows = (about or columns).request, columns.rows
-
-    def gaps() -> list[int]:
-        place = "instance {}".format
-        return [
-            count_missing(
-                bag, columns.features, lambda i: place(i + 1), f"bag {quoted(name)}", request
-            )
-            for bag, name in zip(X, ids, strict=True)
-        ]
-
-    for name, bag, n_missing in zip(ids, X, missing := gaps(), strict=True):
+    request, label, titles = (
+        about.request,
+        about.name_of("label"),
+        [f"bag {quoted(x)}" for x in ids],
+    )
+    missing = list(map(count_missing, X, [columns] * len(X), titles))
+    for name, bag, n_missing in zip(ids, X, missing, strict=True):
         if n_missing == math.prod(bag.shape):
             raise request.error(empty_bag(name))
     _unify(X)
-    _refuse_amounts(y, about or columns)
+    is_for_training = request.needs_labels or request.task
+    if y is not None and is_for_training and holds_amounts(y.astype(str), label, request):
+        raise request.error(
+            f"{about.rows.heading(about.roles['label'])} holds amounts, but bags can only be "
+            f"classified; name the classes with {option('label')}, or give "
+            f"{option('task', 'classes')} if each number is one"
+        )
     if request.like is None:
         refuse_instance_labels(X, y, columns, request)
-        names = rows.names and [rows.names[j] for j in columns.features]
-        if leaks := find_bag_leaks(X, y, names, (about or columns).name_of("label")):
+        if leaks := find_bag_leaks(X, y, columns.feature_names(), label):
             left = columns.leave_out(leaks)
             X = [Blocks.of(bag).columns(left).whole() for bag in X]
-            missing = gaps()
-    sizes = [bag.shape[0] for bag in X]
+            missing = list(map(count_missing, X, [columns] * len(X), titles))
+    sizes, names = [bag.shape[0] for bag in X], columns.rows.names
     numbers, given = row_numbers(max(sizes)), zip_longest(instance_ids, sizes)
-    fields |= {f"{x}_name": about.name_of(x) for x in ("bag", "label", "group") if about} | fields
-    other_names = tuple(rows.names[j] for j in columns.others()) if rows.names else ()
-    layout = replace(
-        with_classes(columns.layout(), y, request), is_bags=True, other_names=other_names, **fields
-    )
-    notes = [*(about.notes() if about else ()), *columns.notes(), *notes]
-    notes += [count(sum(missing), "missing value")] * any(missing)
     instances = [numbers[:size] if own is None else own for own, size in given]
-    counts = counted(X[0].shape, y, sizes)
-    return Bags(
-        X, y, ids, groups, layout, request.given, counts, tuple(notes), request.like, instances
-    )
+    fields["other_names"] = tuple(names[j] for j in columns.others()) if names else ()
+    layout = replace(with_classes(columns.layout(), y, request), is_bags=True, **fields)
+    notes = [*about.notes(), *(() if about is columns else columns.notes())]
+    notes += [count(sum(missing), "missing value")] if any(missing) else []
+    told = request.given, counted(X[0].shape, y, sizes), tuple(notes), request.like
+    return Bags(X, y, ids, groups, layout, *told, instances)
 
 
 def empty_bag(name: str) -> str:
     return f"bag {quoted(name)} is empty; give it an instance with values, or remove it"
-
-
-def _refuse_amounts(y: np.ndarray | None, columns: Columns) -> None:
-    """Stop before training takes each value of a measurement for a class."""
-    request = columns.request
-    if (
-        y is not None
-        and (request.needs_labels or request.task)
-        and holds_amounts(y.astype(str), columns.name_of("label"), request)
-    ):
-        raise request.error(
-            f"{columns.rows.heading(columns.roles['label'])} holds amounts, but bags can only be "
-            f"classified; name the classes with {option('label')}, or give "
-            f"{option('task', 'classes')} if each number is one"
-        )
 
 
 def _unify(X: list[Any]) -> None:

@@ -59,73 +59,58 @@ class _Members:
 
 def to_bags(columns: Columns) -> Bags:
     request, like = columns.request, columns.request.like
-    notes = [] if "bag" in columns.roles else _as_one_bag(columns)
+    if "bag" not in columns.roles:
+        _check_one_bag(columns)
+        columns.remarks.append("no bag column, so the file is one bag")
 
     def bags() -> np.ndarray:
         found = columns.text("bag")
         return np.full(len(columns.rows), request.path.stem) if found is None else found
 
-    notes += choose_rows(columns, bags())
+    choose_rows(columns, bags())
     rows, texts = columns.rows, bags()
-    for row in np.flatnonzero((without_unknowns(texts) == "") | are_errors(texts))[:1]:
-        raise request.error(f"{rows.place(row)} has no bag; fill it in or remove it")
+    if unnamed := np.flatnonzero((without_unknowns(texts) == "") | are_errors(texts)).tolist():
+        raise request.error(f"{rows.place(unnamed[0])} has no bag; fill it in or remove it")
     members = _Members(rows, texts, request)
     if_any = rows.labels_instances or request.positive_if_any or bool(like and like.positive_if_any)
-    y, label_notes = _bag_labels(columns.text("label"), members, if_any, request)
-    groups, group_notes = find_groups(columns, y, members.group)
-    X, value_notes = feature_values(columns)
-    notes += [*label_notes, *spelling_notes(texts, members.names), *group_notes, *value_notes]
-    ids, instance_ids = members.names[members.first], _instance_ids(columns, members)
-    return assemble(
-        members.split(X.whole()),
-        ids,
-        y,
-        groups,
-        instance_ids,
-        columns,
-        notes,
-        positive_if_any=if_any,
-    )
+    y, notes = _bag_labels(columns.text("label"), members, if_any, request)
+    columns.remarks += [*notes, *spelling_notes(texts, members.names)]
+    groups = find_groups(columns, y, members.group)
+    X, ids = members.split(feature_values(columns).whole()), members.names[members.first]
+    instances = _instance_ids(columns, members)
+    return assemble(X, ids, y, groups, instances, columns, columns, positive_if_any=if_any)
 
 
-def _as_one_bag(columns: Columns) -> list[str]:
+def _check_one_bag(columns: Columns) -> None:
     """New data without a bag column is one bag, unless it may hold that column under a new name."""
-    rows, request, like, names = (
-        columns.rows,
-        columns.request,
-        columns.request.like,
-        columns.rows.names,
-    )
+    rows, request, roles, bag = columns.rows, columns.request, columns.roles, option("bag")
+    like, names, ids = request.like, rows.names, columns.text("id")
     if like is None:
-        hint = f"one of {listing(map(quoted, names))}" if names else "its number"
         hint = (
-            "write qid:BAG after each label"
-            if "first_index" in rows.form
-            else f"give {option('bag')} {hint}"
+            f"give {bag} one of {listing(map(quoted, names))}"
+            if names
+            else f"give {bag} its number"
         )
+        hint = "write qid:BAG after each label" if "first_index" in rows.form else hint
         raise request.error(f"its rows name no bags, as no column or variable is named bag; {hint}")
-    known, ids = set(map(fold, like.other_names)), columns.text("id")
+    known = set(map(fold, [*like.other_names, *request.named]))
     named = {
-        *columns.dropped,
-        *columns.tested,
-        *(j for x, j in columns.roles.items() if x == "label" or getattr(request, x)),
+        *columns.unwanted,
+        *(j for x, j in roles.items() if x == "label" or getattr(request, x)),
     }
-    named.update([columns.roles["id"]] if ids is not None and len(set(ids)) == len(rows) else ())
+    named.update([roles["id"]] if ids is not None and len(set(ids)) == len(rows) else ())
     for j in columns.others():
         if names and names[j] and j not in named and fold(names[j]) not in known:
             raise request.error(
-                f"it has no bag column, but a new {rows.heading(j)}; name that with "
-                f"{option('bag')}, or with {option('drop')} to read the file as one bag"
+                f"it has no bag column, but a new {rows.heading(j)}; name that with {bag}, or with "
+                f"{option('drop')} to read the file as one bag"
             )
-    varies = {role for role, j in columns.roles.items() if len(set(rows.text(j))) > 1}
-    if "group" in varies or (
-        "label" in varies and not (like.positive_if_any or request.positive_if_any)
+    varies = {role for role, j in roles.items() if len(set(rows.text(j))) > 1}
+    if varies & (
+        {"group"} if like.positive_if_any or request.positive_if_any else {"group", "label"}
     ):
-        raise request.error(
-            "it has no bag column, and its rows differ in label or group; add that column, "
-            f"or name it with {option('bag')}"
-        )
-    return ["no bag column, so the file is one bag"]
+        problem = "it has no bag column, and its rows differ in label or group"
+        raise request.error(f"{problem}; add that column, or name it with {bag}")
 
 
 def _bag_labels(

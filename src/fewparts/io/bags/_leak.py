@@ -67,9 +67,9 @@ def refuse_instance_labels(
     telling = _two_valued(X, _telling_maxima(X, codes, find_positive(classes)))
     leaks = [columns.features[k] for k in telling if columns.features[k] not in columns.kept]
     if leaks and not _could_be_chance(X, codes):
-        name = _as_option(leaks[0], columns)
+        name, heading = _as_option(leaks[0], columns), columns.rows.heading(leaks[0])
         raise request.error(
-            f"{columns.rows.heading(leaks[0])} has two values and its maximum in each bag matches the "
+            f"{heading} has two values and its maximum in each bag matches the "
             "bag's label, so it gives the answer away; "
             f"give {option('drop', name)}, or {option('keep', name)} if it is a real feature"
         )

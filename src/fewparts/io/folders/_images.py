@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,11 +25,13 @@ _PICTURES = ((), (3,))  # the channels of grey and of colour, either of which ca
 
 def read_images(folder: Folder | None, request: Request) -> Rows:
     """Without a `folder`, the request is for one file."""
-    request.refuse_options(
-        "images", "id", "keep", "columns", "variable", "header", "delimiter", "transpose"
-    )
     if folder and not folder.images:
-        raise request.error("the folder holds no images; give a data file or another folder")
+        example = "".join(f", such as {name}," for name in folder.visible[:1])
+        raise request.error(
+            f"the folder holds no images, and its files{example} are no spectra in two columns of "
+            "an axis and its values; give a data file or another folder"
+        )
+    request.refuse_options("images", "id", "keep", "columns", "variable", "header", "transpose")
     ids = folder.images if folder else [request.given]
     paths = [request.path / name for name in ids] if folder else [request.path]
     trained = _training_shape(request)
@@ -58,7 +61,7 @@ def read_images(folder: Folder | None, request: Request) -> Rows:
         notes.append("a sample for each page")
     form = {"image_shape": shape, "resized": bool(size), "byte_scale": True}
     if folder:
-        return folder.rows(ids, request, X, notes=notes, form=form)
+        return replace(folder.rows(ids, request, X, *notes), form=form)
     return bare_rows(request, X, ids=np.array(ids), notes=notes, form=form, title="an image")
 
 

@@ -5,7 +5,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -14,14 +16,16 @@ from fewparts.core.options import option
 from fewparts.core.text import count, file_name, listing, quoted
 from fewparts.io._formats import by_suffix, format_of
 from fewparts.io._rows import Rows, bare_rows, fact
+from fewparts.io._sheets import named_file
 from fewparts.io._source import Request, Source, decoding
 from fewparts.io.folders._walk import list_files
-from fewparts.io.schema._sheets import named_file
 
 _LABEL_FILE = re.compile(
     r"(?i)((.*[ _.-])?labels?|classes|targets|metadata|manifest|samples|sample.?sheet)"
     r"\.((csv|tsv|txt)(\.gz)?|xls[xmb]?|ods|parquet|pq)"
 )
+#: The outer folder is the group too, if the labels are elsewhere and it is not they again.
+_LEVELS = (("folder", "the folder's name", "group"), ("subfolder", "the inner folder", "person"))
 _SET_ASIDE = re.compile(r"(?i)(~|\.(bad|bak|old|orig|part|thm|thumb|tmp))$")
 _SPLITS = re.compile(r"(?i)(train|test|val|valid)(ing|ation)?([ _-]?set)?")
 
@@ -64,9 +68,7 @@ class Folder:
 
     def refuse_unread(self) -> None:
         """Name what it holds, if that is mostly of a format that is not read."""
-        files = [
-            x for x in sorted(set(self.visible) - set(self.images)) if not _LABEL_FILE.fullmatch(x)
-        ]
+        files = sorted(set(filterfalse(_LABEL_FILE.fullmatch, self.visible)) - set(self.images))
         if len(files) > 2 * len(self.images) and 3 * len(self.data) <= len(files) + 3:
             some = [format_of(self.request.path / x) for x in files[:: len(files) // 25 + 1]]
             found, n_found = Counter(some).most_common(1)[0]
@@ -77,81 +79,56 @@ class Folder:
 
     def with_table(self, files: list[str], *, seeks: bool) -> tuple[list[str], Request]:
         """The files without the table of their labels, and the request with it as `samples`."""
-        request, sheet = self.request, self.request.samples
-        if found := named_file(request.label, request):
+        request, sheet, label = self.request, self.request.samples, self.request.label
+        if found := named_file(label, request):
             sheet, request = Source(found[0]), replace(request, label=found[1])
-        elif request.label and by_suffix(request.label.rpartition(":")[0] or request.label):
-            raise request.error(
-                f"there is no file {quoted(request.label)}; check the path of {option('label')}"
-            )
-        top = [x for x in self.visible if "/" not in x and seeks and not sheet]
-        named = [x for x in top if _LABEL_FILE.fullmatch(x)]
-        named = [x for x in named if x.lower().startswith("labels.")] or named
-        tables = [x for x in top if x in self.data and kind_of(x) != "arrays"]
-        # A lone table among other files, or above folders, is none of them.
-        if (
-            len(named := named or tables * (len(tables) == 1 and len(set(files) - set(tables)) > 1))
-            > 1
-        ):
-            raise request.error(
-                f"several tables could hold the labels; give {option('samples')} one of {listing(named)}"
-            )
-        if sheet := sheet or (Source(str(request.path / named[0])) if named else None):
+        elif label and by_suffix(label.rpartition(":")[0] or label):
+            raise request.error(f"there is no file {quoted(label)}; check {option('label')}")
+        if sheet := sheet or (self._own_table(files) if seeks else None):
             own = sheet.sheet or (request.sheet if kind_of(sheet.given) == "workbook" else None)
             sheet = replace(sheet, sheet=own, encoding=request.encoding)
-            files = [
-                x
-                for x in files
-                if os.path.realpath(request.path / x) != os.path.realpath(sheet.given)
-            ]
-        return files, replace(request, samples=sheet)
+        return self._without(sheet, files), replace(request, samples=sheet)
 
-    def rows(self, files: list[str], request: Request, X: Any = None, **fields: Any) -> Rows:
+    def _own_table(self, files: list[str]) -> Source | None:
+        top = [name for name in self.visible if "/" not in name]
+        named = list(filter(_LABEL_FILE.fullmatch, top))
+        named = [name for name in named if name.lower().startswith("labels.")] or named
+        if named[1:]:
+            remedy = f"give {option('samples')} one of {listing(named)}"
+            raise self.request.error(f"several tables could hold the labels; {remedy}")
+        # A lone table among other files, or above folders, is none of them.
+        tables = [name for name in set(top).intersection(self.data) if kind_of(name) != "arrays"]
+        named = named or (tables if len(tables) == 1 < len(set(files) - set(tables)) else [])
+        return Source(str(self.request.path / named[0])) if named else None
+
+    def _without(self, sheet: Source | None, names: list[str]) -> list[str]:
+        real = sheet and os.path.realpath(sheet.given)
+        return [x for x in names if not real or os.path.realpath(self.request.path / x) != real]
+
+    def rows(self, files: list[str], request: Request, X: Any, *notes: str) -> Rows:
         """With a folder's name for the label, and that of one inside it for the group."""
-        parts = [name.split("/") for name in files]
-        depths, sheet = Counter(map(len, parts)), request.samples and Path(request.samples.given)
-        splits = [x for own in parts for x in own[:-1] if _SPLITS.fullmatch(x)]
-        is_regular = len(depths) == 1 and max(depths) <= 3 and not (splits and max(depths) == 3)
-        if not is_regular and request.needs_labels and not sheet:
-            odd = next(
-                (
-                    x
-                    for x, own in zip(files, parts, strict=True)
-                    if len(own) != depths.most_common(1)[0][0]
-                ),
-                files[0],
-            )
+        folders = [name.split("/")[:-1] for name in files]
+        depth = mode(map(len, folders))
+        odd = [
+            name
+            for name, own in zip(files, folders, strict=True)
+            if len(own) != depth or depth > 2 or (depth == 2 and any(map(_SPLITS.fullmatch, own)))
+        ]
+        if odd and request.needs_labels and not request.samples:
             raise request.error(
-                f"{odd} is not directly inside a class's folder, nor in that of a patient there; "
-                "give a folder that holds one folder for each class, all laid out alike"
+                f"{odd[0]} is not directly inside a class's folder, nor in that of a patient there;"
+                " give a folder that holds one folder for each class, all laid out alike"
             )
         facts = [fact("", files, "the file's name", "")]
-        if is_regular and max(depths) > 1:
-            facts.append(fact("folder", [own[0] for own in parts], "the folder's name", "group"))
-        if is_regular and max(depths) > 2:
-            facts.append(
-                fact("subfolder", [own[1] for own in parts], "the inner folder's name", "person")
-            )
-        strays = sorted(set(self.names).difference(files))
-        strays = [
-            x
-            for x in strays
-            if not sheet or os.path.realpath(request.path / x) != os.path.realpath(sheet)
-        ]
-        notes = [
-            *fields.pop("notes"),
-            *[f"skipped {count(len(strays), 'stray file')} ({listing(strays, 4)})"] * bool(strays),
-        ]
-        width = 0 if X is None else X.shape[1]
-        fields = {"ids": np.array(files), "unit": "file", "are_features": True} | fields
-        declared = {"label": width + 1} if facts[1:] else {}
-        return bare_rows(
-            request,
-            len(files) if X is None else X,
-            facts=facts,
-            declared=declared,
-            notes=notes,
-            **fields,
+        for (name, title, stem), cells in zip(
+            _LEVELS, () if odd else zip(*folders, strict=True), strict=False
+        ):
+            facts.append(fact(name, cells, title, stem))
+        if strays := self._without(request.samples, sorted(set(self.names).difference(files))):
+            notes += (f"skipped {count(len(strays), 'stray file')} ({listing(strays, 4)})",)
+        rows = bare_rows(request, X, facts=facts, ids=np.array(files), notes=notes, unit="file")
+        return replace(
+            rows, are_features=True, declared={"label": rows.width + 1} if facts[1:] else {}
         )
 
 

@@ -11,7 +11,7 @@ from fewparts.core.text import quoted
 from fewparts.io._cells import CENSORED, MISSING, THOUSANDS, as_float
 from fewparts.io._source import Request
 from fewparts.io.schema._labels import factorize, is_amount, to_labels
-from fewparts.io.schema._names import names_an_id, source_named, words_of
+from fewparts.io.schema._names import Means, meaning, words_of
 
 _MANY = 10
 # Neither 007 nor the plate well 6E1.
@@ -105,7 +105,7 @@ def _are_amounts(values: np.ndarray, counts: np.ndarray, name: str) -> bool:
     """By the different numbers, how often each occurs, and what their column is called."""
     n_values, words = len(values), words_of(name)
     seldom_repeat = n_values > counts.sum() / 2
-    if n_values < _MANY / 2 or source_named(name) is not None or names_an_id(name):
+    if n_values < _MANY / 2 or meaning(name) & (Means.KEY | Means.INDEX):
         return False
     if (values != np.round(values)).any():
         return n_values >= _MANY or seldom_repeat

@@ -16,9 +16,11 @@ from fewparts.io.schema._labels import (
     plainly_differ,
     spelling_notes,
 )
-from fewparts.io.schema._names import GroupKind, source_named
+from fewparts.io.schema._names import Means
 
 _ENOUGH_GROUPS = 5  # for the usual folds
+#: Gives each bag the value of its rows. If they differ it gives None, or raises if told to.
+OfBags = Callable[[np.ndarray, bool], Any]
 
 
 def _repeats(cells: np.ndarray) -> bool:
@@ -29,51 +31,55 @@ def _repeats(cells: np.ndarray) -> bool:
 
 
 def find_groups(
-    columns: Columns, y: np.ndarray | None, of_bag: Callable[[np.ndarray, bool], Any] | None = None
-) -> tuple[np.ndarray | None, list[str]]:
-    """The groups, by the column with that role and by the keys that repeat; and notes.
+    columns: Columns, y: np.ndarray | None, of_bags: OfBags = lambda values, _: values
+) -> np.ndarray | None:
+    """By the column with that role, and by the keys that repeat.
 
     People come first, and then the keys that repeat within classes. Others join their groups,
-    unless too few would be left, as when a replicate's number recurs in every specimen. `of_bag`
-    gives each bag the value of its rows; if they differ it gives None, or raises if told to.
+    unless too few would be left, as when a replicate's number recurs in every specimen.
     """
-    rows, request, groups, notes = columns.rows, columns.request, None, []
-    of_bag = of_bag or (lambda values, _: values)
-    if (texts := columns.text("group")) is not None:
-        if not (empty := np.flatnonzero((texts == "") | are_errors(texts))).size:
-            groups = as_classes(as_names(texts, "group", request))
-            notes, groups = spelling_notes(texts, groups), of_bag(groups, True)
-        elif request.group or (request.needs_labels and not request.like):
-            raise request.error(
-                f"{rows.place(int(empty[0]))} has no group; fill it in or remove it"
-            )
-    if request.seeks_groups and groups is not None and _is_the_label(groups, y):
-        groups, _ = None, columns.roles.pop("group")
-    kinds = {j: source_named(columns.stems.get(j, "")) for j in columns.keys}
-    found = {}
-    for j, kind in kinds.items():  # a person who occurs once may occur in the test set too
-        if kind is GroupKind.PERSON or _repeats(rows.text(j)):
-            if (names := of_bag(as_names(rows.text(j), "group", request), False)) is not None:
-                found[j] = _as_groups(names), GroupKind.UNKNOWN if kind is None else kind
+    rows, request, groups = columns.rows, columns.request, _of_the_role(columns, y, of_bags)
+    found: dict[int, np.ndarray] = {}
+    for j in columns.keys:  # a person who occurs once may occur in the test set too
+        if columns.means(j, Means.PERSON) or _repeats(rows.text(j)):
+            names = of_bags(as_names(rows.text(j), "group", request), False)
+            found |= {} if names is None else {j: _as_groups(names)}
 
-    def rank(j: int) -> tuple[bool, bool, GroupKind]:
-        own, kind = found[j]
-        return (
-            kind is not GroupKind.PERSON,
-            y is not None and len(_pairs(own, y)) > _count(own),
-            kind,
-        )
+    def rank(j: int) -> tuple[bool, ...]:
+        crosses = y is not None and len(_pairs(found[j], y)) > _count(found[j])
+        return not columns.means(j, Means.PERSON), crosses, not columns.means(j, Means.SPECIMEN)
 
     for j in sorted(found, key=rank):
-        own, kind = found[j]
-        wider = own if groups is None else joined(groups, own)
+        wider = found[j] if groups is None else joined(groups, found[j])
+        is_sure = groups is None and columns.means(j, Means.PERSON | Means.SPECIMEN)
         is_useful = groups is None or _ENOUGH_GROUPS <= _count(wider) < _count(groups)
-        if is_useful and _can_group(wider, y, kind if groups is None else GroupKind.UNKNOWN):
-            if is_enough := _count(wider) == _count(own):
-                columns.roles.pop("group", None)
-                notes = spelling_notes(rows.text(j), own) if len(own) == len(rows) else []
-            groups, columns.grouping = (own, [j]) if is_enough else (wider, [*columns.grouping, j])
-    return groups, notes
+        if not (is_useful and _can_group(wider, y, is_sure)):
+            continue
+        if _count(wider) < _count(found[j]):
+            groups, columns.grouping = wider, [*columns.grouping, j]
+        else:
+            groups, columns.grouping = found[j], [j]
+            columns.roles.pop("group", None)
+            columns.remarks += (
+                spelling_notes(rows.text(j), groups) if len(groups) == len(rows) else []
+            )
+    return groups
+
+
+def _of_the_role(columns: Columns, y: np.ndarray | None, of_bags: OfBags) -> np.ndarray | None:
+    request, texts = columns.request, columns.text("group")
+    if texts is None:
+        return None
+    if empty := np.flatnonzero((texts == "") | are_errors(texts)).tolist():
+        if request.group or (request.needs_labels and not request.like):
+            raise request.error(f"{columns.rows.place(empty[0])} has no group; fill it in")
+        return None
+    names = as_classes(as_names(texts, "group", request))
+    if request.seeks_groups and _is_the_label(of_bags(names, True), y):
+        del columns.roles["group"]
+        return None
+    columns.remarks += spelling_notes(texts, names)
+    return of_bags(names, True)
 
 
 def _is_the_label(groups: np.ndarray, y: np.ndarray | None) -> bool:
@@ -99,12 +105,12 @@ def _as_groups(cells: np.ndarray) -> np.ndarray:
     return as_classes(names.astype(str))
 
 
-def _can_group(groups: np.ndarray, y: np.ndarray | None, source: GroupKind) -> bool:
+def _can_group(groups: np.ndarray, y: np.ndarray | None, is_sure: bool) -> bool:
     """A name that may mean anything must not be the class again, or a category across classes."""
     n_groups = _count(groups)
     if n_groups < 2 or _is_the_label(groups, y):
         return False
-    if y is None or source is not GroupKind.UNKNOWN:
+    if y is None or is_sure:
         return True
     if is_amount(y):  # which replicates share
         return n_groups >= _ENOUGH_GROUPS

@@ -8,13 +8,7 @@ import numpy as np
 
 from fewparts.core.checks import as_dense
 from fewparts.io.schema._labels import factorize, is_amount
-from fewparts.io.schema._names import (
-    LABEL_NAMES,
-    in_series,
-    meaningful,
-    names_a_circumstance,
-    words_of,
-)
+from fewparts.io.schema._names import LABEL_NAMES, Means, in_series, meanings, words_of
 
 ODDS_AGAINST_CHANCE = 50
 COUNTS_ROWS, RECODES_LABEL = "counts the rows", "recodes the label"
@@ -29,9 +23,8 @@ def find_leaks(
     codes = None if y is None or is_amount(y) else factorize(y)[1]
     leaks = {
         j: "bookkeeping"
-        for j in meaningful(names or ())
-        if names
-        and names_a_circumstance(names[j])
+        for j, means in meanings(names or ()).items()
+        if means & (Means.CIRCUMSTANCE | Means.BOOKKEEPING)
         and _follows_the_study(as_dense(X[:, [j]]), codes)
     }
     leaks |= dict.fromkeys(find_counters(X), COUNTS_ROWS)
@@ -119,7 +112,7 @@ def _find_recodings(
     few = order[places < _FEW_OF_A_CLASS]
     found = _features_where(X[few], lambda values: _is_set_by_class(values, codes[few]))
     found = _features_where(X, lambda values: _is_set_by_class(values, codes), found)
-    named = [j for j in meaningful(names or ()) if names and _names_the_label(names[j], label_name)]
+    named = [j for j, name in enumerate(names or ()) if _names_the_label(name, label_name)]
     named = [j for j in named if j in found or _nearly_recodes(as_dense(X[:, [j]]).ravel(), codes)]
     found = np.setdiff1d(found, named)
     if not 0 < len(found) <= len(sizes) + 2:  # more are fixed differences, as between species
@@ -139,6 +132,8 @@ def _find_recodings(
 
 def _names_the_label(name: str, label_name: str | None) -> bool:
     """Such as Class, or sex_code beside the label Sex."""
+    if name[-1:].isdigit():
+        return False
     known = {*LABEL_NAMES, words_of(label_name or "")} - {"y"}
     return not known.isdisjoint(words_of(name).split())
 

@@ -53,7 +53,7 @@ def open_c45(source: Source) -> list[Table]:
             bag = f" ({quoted(cells[0])})" if kinds[0] != "continuous" else ""
             raise source.error(
                 f"row {number}{bag} has {count(len(cells), 'value')} where {file.name} declares "
-                f"{len(names)} with the class; separate them by commas, and write ? for a missing one"
+                f"{len(names)} with the class; separate them by commas, with ? for a missing one"
             )
     # A few instances may be listed twice, but two categories would repeat throughout.
     are_names = len({tuple(cells[:2]) for _, cells in records}) > len(records) / 2

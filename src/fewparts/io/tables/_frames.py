@@ -52,7 +52,7 @@ def _tables(frame: Any, levels: list[Any], source: Source, notes: list[str]) -> 
         raise source.error("it is empty; give it rows and columns")
     frame = frame.set_axis(range(2, len(frame) + 2)).set_axis(list(map(str, frame.columns)), axis=1)
     parts, start = [], 0
-    for j in np.flatnonzero(frame.dtypes == "object"):
+    for j in np.flatnonzero(frame.dtypes == "object").tolist():
         parts += [frame.iloc[:, start:j], *_spread(frame.iloc[:, j])]
         start = j + 1
     parts.append(frame.iloc[:, start:])

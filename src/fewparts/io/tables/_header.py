@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from fewparts.io._cells import (
 from fewparts.io.tables._table import Line, Table
 
 # Without the space, the sign may begin a cell: #N/A, #12, #OTU ID.
-COMMENT = re.compile(r"#(?:[ #]|$|q2:)")
+COMMENT = re.compile(r"#(?:[ #]|$|q2:)|!(?i:series|sample)_")  # also as QIIME and GEO write them
 #: Orange's types and flags, in the two rows under the names.
 _TYPES = re.compile(r"(?i)[cdstmi]?|continuous|discrete|string|time|class|meta|ignore|weight")
 _HEAD_ROWS, _HEAD_CELLS, _EDGE = 100, 2**19, 60
@@ -43,7 +43,7 @@ class Hints(NamedTuple):
 class Header(NamedTuple):
     line: Line | None
     further: list[Line]  # units, types or an axis
-    above: list[int]  # the numbers of the rows above the samples
+    above: list[Line]  # all the rows above the samples
     start: int  # the number of the first sample's row
     width: int
     least: int  # the width without the empty columns at the end
@@ -53,7 +53,7 @@ class Header(NamedTuple):
 
     @property
     def names(self) -> list[str] | None:
-        return self.line and (self.line.cells + [""] * self.width)[: self.width]  # type: ignore[return-value]
+        return (self.line.cells + [""] * self.width)[: self.width] if self.line else None
 
 
 def filled(cells: Cells) -> int:
@@ -62,70 +62,55 @@ def filled(cells: Cells) -> int:
 
 def find_header(table: Table, hints: Hints, number: int | None) -> Header:
     """`number` is that of its row, or 0 for none, if the user has said."""
-    head = _head(table, number or 0)
-    if not head:
+    if not (head := _head(table, number or 0)):
         raise table.source.error("it is empty; export the data again")
-    has_comments = not table.names and not all(
-        COMMENT.match(x.cells[0]) for x in head[1:] or [Line(0, [""])]
-    )
-    plain = [x for x in head if not (has_comments and COMMENT.match(x.cells[0]))] or head
+    # Unless the sign begins every sample's id.
+    has_comments = not table.names and not (head[1:] and all(map(_is_comment, head[1:])))
+    plain = [line for line in head if not (has_comments and _is_comment(line))] or head
     tally = Counter(len(line.cells) for line in plain)
-    width = max(tally, key=lambda n: (tally[n] * n, n))
-    rule = _Rule([line.cells for line in plain], width, hints)
+    rule = _Rule([line.cells for line in plain], max(tally, key=lambda n: (tally[n] * n, n)), hints)
+    line: Line | None
     if table.names:
         line, rest = Line(1, list(table.names)), plain
+    elif number and head[0].number != number:
+        raise table.source.error(f"row {number} is empty; check {option('header')}")
     elif number:
-        if head[0].number != number:
-            raise table.source.error(f"row {number} is empty; check {option('header')}")
         line, rest = _uncommented(head[0]), [x for x in plain if x.number > number]
     else:
         line, rest = rule.split(head, plain, seeks=number is None)
     further = list(takewhile(lambda x: rule.is_further(x.cells), rest[:-1])) if line else []
     if not (body := [x.cells for x in rest[len(further) :]]):
         raise table.source.error("it has no rows of numbers; export it again with its samples")
-    least = min(width, max(map(filled, body)))
-    if line and not table.names:
+    start = rest[len(further)].number
+    above = list(takewhile(lambda x: x.number < start, table.lines()))
+    width, least = rule.width, min(rule.width, max(map(filled, body)))
+    if table.names:  # then a row without a value is a sample
+        start, least = above[-1].number + 1 if above else 0, width
+    elif line:
         if least == len(line.cells) + 1 and _has_row_names(body):  # R writes no name above them
             line = line._replace(cells=["", *line.cells])
-        least, is_over = (
-            min(len(line.cells), max(least, filled(line.cells))),
-            least > len(line.cells),
-        )
+        is_over = least > len(line.cells)
+        least = min(len(line.cells), max(least, filled(line.cells)))
         width = least if is_over else max(width, least)
-    start = rest[len(further)].number
-    above = [x.number for x in takewhile(lambda x: x.number < start, table.lines())]
-    columns = {j: [row[j] for row in body if j < len(row)] for j in rule.columns if j < width}
-    worded = {j for j, own in columns.items() if sum(map(_is_text, own)) > sum(map(is_number, own))}
-    cells = [cell for j in columns.keys() - worded for cell in columns[j] if is_number(cell)]
-    decimal = _decimal_mark(cells, table.delimiter)
-    # A typed table's row without a value is a sample.
-    start = max([0, *above]) + 1 if table.names else start
-    return Header(
-        line,
-        further,
-        above,
-        start,
-        width,
-        width if table.names else least,
-        worded,
-        decimal,
-        has_comments,
-    )
+    worded, decimal = _kinds(body[:30], [j for j in rule.columns if j < width], table.delimiter)
+    return Header(line, further, above, start, width, least, worded, decimal, has_comments)
+
+
+def _is_comment(line: Line) -> bool:
+    return COMMENT.match(line.cells[0]) is not None
 
 
 def _head(table: Table, first: int) -> list[Line]:
-    head, n_cells = [], 0
+    head, n_rows, n_cells = [], 0, 0
     for line in (line for line in table.lines() if line.number >= first):
         head.append(line)
-        n_cells += len(line.cells)
-        n_rows = sum(not COMMENT.match(each.cells[0]) for each in head[-2 * _HEAD_ROWS :])
+        n_rows, n_cells = n_rows + (not _is_comment(line)), n_cells + len(line.cells)
         if n_rows >= _HEAD_ROWS or (n_cells > _HEAD_CELLS and n_rows > 8):
             break
     return head
 
 
 def _uncommented(line: Line) -> Line:
-    """As numpy.savetxt writes a header."""
     first, *others = line.cells
     is_apart = first == "#" and others and line.cells[1]
     return line._replace(cells=others if is_apart else [first.removeprefix("# "), *others])
@@ -137,17 +122,21 @@ def _is_text(cell: str) -> bool:
 
 
 def _has_row_names(body: list[list[str]]) -> bool:
-    names = [row[0] for row in body]
-    return len(set(names)) > 0.9 * len(names) and not any(
-        re.fullmatch(r"-?\d*\.\d+", n) for n in names
-    )
+    names = {row[0] for row in body}
+    return len(names) > 0.9 * len(body) and not all(is_number(x) and "." in x for x in names)
 
 
-def _decimal_mark(numbers: list[str], delimiter: str) -> str:
-    """Semicolons are written where it is the comma; beside other delimiters 1,234 gives no hint."""
-    commas, n_points = [x for x in numbers if "," in x], sum("." in x for x in numbers)
+def _kinds(body: list[list[str]], columns: list[int], delimiter: str) -> tuple[set[int], str]:
+    """The columns of text, and the decimal mark of the others."""
+    cells = {j: [row[j] for row in body if j < len(row)] for j in columns}
+    numbers = {j: list(filter(is_number, own)) for j, own in cells.items()}
+    doubtful = (j for j, own in cells.items() if 2 * len(numbers[j]) < len(own))
+    worded = {j for j in doubtful if sum(map(_is_text, cells[j])) > len(numbers[j])}
+    found = [cell for j in cells.keys() - worded for cell in numbers[j]]
+    commas, n_points = [x for x in found if "," in x], sum("." in x for x in found)
+    # Semicolons are written where it is the comma; beside other delimiters 1,234 gives no hint.
     is_sure = not all(map(THOUSANDS.fullmatch, commas)) or (delimiter == ";" and not n_points)
-    return "," if is_sure and len(commas) > n_points else "."
+    return worded, "," if is_sure and len(commas) > n_points else "."
 
 
 class _Rule:
@@ -158,37 +147,32 @@ class _Rule:
         self.columns = sorted({*range(min(width, _EDGE)), *range(max(width - _EDGE, 0), width)})
         self.numeric = {j for row in rows[1:][-8:] or rows for j in self._where(row, is_number)}
 
-    def split(
-        self, head: list[Line], plain: list[Line], seeks: bool
-    ) -> tuple[Line | None, list[Line]]:
+    def split(self, head: list[Line], plain: list[Line], seeks: bool) -> tuple[Any, list[Line]]:
         """Of the rows above the first that is surely a sample, the one with the most names."""
         top = list(takewhile(lambda line: not self._is_sample(line.cells), plain))
-        first = plain[len(top)].number if plain[len(top) :] else np.inf
-        comments = [_uncommented(x) for x in head if x.number < first and COMMENT.match(x.cells[0])]
-        comments += [
-            x for x in head if x.number < first and x.cells[0] == "#" and self._is_named(x.cells)
-        ]
+        fullest = max(len(row) - row.count("") for row in self.rows[-8:])
+
+        def rank(line: Line) -> tuple[bool, bool, int]:
+            n_names = min(len(set(line.cells)), fullest)
+            values = self._values(line.cells)  # of a row of amounts, above samples in columns
+            is_named = self._is_named(line.cells) and (len(values) < 3 or is_monotonic(values))
+            return n_names >= fullest - 1, is_named, n_names
+
         found = [x for x in top if len(x.cells) >= self.width - 1 and self._could_be_names(x.cells)]
-        found = found or [
-            line
-            for line in comments
-            if len(line.cells) >= self.width - self._is_named(line.cells)
-            and len(line.cells) <= self.width
-            and self._could_be_names(line.cells)
-        ]
+        samples = plain[len(top) :]
+        found = found or self._in_comments(head[: head.index(samples[0])] if samples else head)
         if found and seeks:
-            fullest = max(len(row) - row.count("") for row in self.rows[-8:])
-            line = max(
-                found,
-                key=lambda x: (
-                    len(set(x.cells)) >= fullest - 1,
-                    self._is_named(x.cells),
-                    min(len(set(x.cells)), fullest),
-                ),
-            )
+            line = max(found, key=rank)
             return line, [x for x in plain if x.number > line.number]
         n_titles = len(list(takewhile(lambda x: not any(map(is_number, x.cells)), top)))
-        return None, plain[n_titles * (seeks or self.width > 1) :] or plain
+        return None, plain[n_titles if seeks else 0 :] or plain
+
+    def _in_comments(self, lines: list[Line]) -> list[Line]:
+        """As numpy.savetxt writes a header. The sign may also name a column of row numbers."""
+        comments = list(filter(_is_comment, lines))
+        found = [x for x in comments if x.cells[0] == "#" and self._is_named(x.cells)]
+        found += map(_uncommented, comments)
+        return [x for x in found if len(x.cells) == self.width and self._could_be_names(x.cells)]
 
     def is_further(self, row: Cells) -> bool:
         """Whether a row under the names holds units, types or an axis."""
@@ -235,7 +219,7 @@ class _Rule:
     def _is_sample(self, row: Cells) -> bool:
         if self._has_key(row) and "label" not in map(fold, row):  # as a file may be called
             return True
-        is_sparse = 2 * (len(row) - row.count("")) < self.width and is_word(row[0])
+        is_sparse = 2 * (len(row) - row.count("")) < self.width
         if len(row) < self.width or is_sparse or self._is_title(row):
             return False
         return not self._could_be_names(row) and not self.is_further(row)
@@ -247,34 +231,27 @@ class _Rule:
         return is_lone or (row[0].startswith("#") and len(row) > self.width)
 
     def _could_be_names(self, row: Cells) -> bool:
-        if self._is_title(row):
-            return False
-        words, values = self._new_words(row), self._values(row)
+        if self._is_title(row) or self._is_named(row):
+            return self._is_named(row)
+        words, values, below = self._new_words(row), self._values(row), self._below(row)[:8]
         cells = {fold(row[j]) for j in self._where(row, bool)}
+        n_expected = sum(cell in self.hints.names for cell in cells)
         # Pixel values can match numeric names too, but they repeat.
-        if self._is_named(row) or (
-            len(set(values)) > 0.9 * len(values)
-            and sum(cell in self.hints.names for cell in cells)
-            > max(len(cells) / 2, len(values) > 0)
-        ):
+        if len(set(values)) > 0.9 * len(values) and n_expected > max(len(cells) / 2, 1):
             return True
-        strays, below = self.numeric.intersection(words), self._below(row)[:8]
         is_above_index = not row[0] and all(row[1:]) and all(other[0] for other in below)
         if is_above_index and (len(words) > len(values) or [x[0] for x in below[:2]] == ["0", "1"]):
             return True
+        strays, usual = self.numeric.intersection(words), self._where(row, self.hints.is_usual)
         if not values:
-            return bool(strays) or not (
-                self._recurs(row) or (self.numeric and len(row) == self.width)
-            )
-        if any(self.hints.is_usual(row[j]) for j in strays):
+            may_lack_values = self.numeric and len(row) == self.width
+            return bool(strays or not (self._recurs(row) or may_lack_values))
+        if strays.intersection(usual) or len(strays) >= max(
+            len(values), 2 - bool(self.hints.is_key)
+        ):
             return True
-        if len(strays) >= max(len(values), 1 if self.hints.is_key else 2):
-            return True
-        has_corner = bool(strays or (words and len(below) > 3)) or any(
-            self.hints.is_usual(row[j]) for j in words
-        )
-        has_corner = has_corner or is_above_index
-        return self._is_axis(values, row, is_apart=has_corner, is_first=True)
+        has_corner = strays or is_above_index or (words and len(below) > 3) or {*words} & {*usual}
+        return self._is_axis(values, row, is_apart=bool(has_corner), is_first=True)
 
     def _is_axis(self, values: list[float], row: Cells, *, is_apart: bool, is_first: bool) -> bool:
         """Whether ordered numbers are too unlike the rows below to be a sample."""
@@ -286,8 +263,12 @@ class _Rule:
         is_alone = not any(is_monotonic(own) for own in below[is_first:] or below if len(own) > 2)
         if is_long and is_alone and (is_first or is_apart) and steps.all():
             return True
+        if not (is_first or is_alone):
+            return False
         if values[:_EDGE] == list(range(len(values)))[:_EDGE]:  # the names that pandas makes up
-            return is_first and (is_apart or (len(values) > 2 and bool((others % 1).any())))
+            return is_first and (
+                is_apart or (len(values) > 2 and any(x % 1 > 0 for x in others.tolist()))
+            )
         is_even = len(steps) > 1 and steps.max() <= 1.05 * steps.min()
         is_far_above = min(values) > 2 * np.quantile(others, 0.8 if is_long else 1)
         return bool(is_far_above and (is_long or is_even or (is_apart and is_first)))

@@ -47,6 +47,9 @@ class Table:
             lines = map(Line, part.index.tolist(), map(_texts, _objects(part)))
             yield from (line for line in lines if any(line.cells))
 
+    def cells(self) -> Iterator[str]:
+        return (cell for line in self.lines() for cell in line.cells if cell)
+
     def chunks(
         self, start: int, width: int, texts: Collection[int], decimal: str
     ) -> Iterator[Chunk]:
@@ -78,7 +81,7 @@ def frame_values(frame: Any, texts: Collection[int], decimal: str) -> tuple[np.n
     return X, _texts(words)
 
 
-def _objects(part: Any, gap: object = None) -> np.ndarray:
+def _objects(part: Any, gap: Any = None) -> np.ndarray:
     return np.where(part.isna(), gap, part.astype(object))
 
 
@@ -96,9 +99,7 @@ def table_of(source: Source, lines: Iterable[tuple[int, Sequence[Any]]], **field
 def choose(tables: list[Table], is_telling: Callable[[str], object]) -> Table:
     """Of a workbook's sheets, the only one with a cell that `is_telling`."""
     found = [
-        table
-        for table in tables
-        if len(tables) == 1 or any(any(map(is_telling, line.cells)) for line in table.lines())
+        table for table in tables if len(tables) == 1 or any(map(is_telling, table.cells()))
     ] or tables
     if len(found) > 1:
         raise tables[0].source.error(

@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,12 @@ import pandas as pd
 from fewparts.core.options import option
 from fewparts.core.threads import thread_count
 from fewparts.io import _blocks
-from fewparts.io._cells import MISSING, NUMBER, text_array
+from fewparts.io._cells import MISSING, is_number, text_array
 from fewparts.io._source import Source
 from fewparts.io.tables._decode import Bytes, decode
 from fewparts.io.tables._table import Chunk, Line, Table, frame_values
 
-DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+_DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _MISSING = [*MISSING, *map(str.upper, MISSING), "NaN", "None", "Null"]
 _ONE_NUMBER = re.compile(r"[+\-−]?[1-9]\d{0,2}([ ,]\d{3})+([.,]\d+)?")
 _TWO_NUMBERS = re.compile(r"(?<![^\s,;|])[\d.,+−-]*\d[\s,;|]+[\d.,+−-]*\d(?![^\s,;|])")
@@ -35,40 +34,37 @@ _EXACTLY = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
 
 def open_text(source: Source) -> list[Table]:
     data, notes = decode(source)
-    names = {name: mark for mark, name in DELIMITERS.items()} | {"\\t": "\t"}
+    names = {name: mark for mark, name in _DELIMITERS.items()} | {"\\t": "\t"}
     mark = names.get(source.delimiter or "", source.delimiter) or _find_delimiter(data)
     if len(mark.encode()) != 1 or mark in '"\r\n':
         raise source.error(f"{option('delimiter')} takes one character, tab or space")
-    notes = [f"separated by {f'{DELIMITERS[mark]}s' if mark in DELIMITERS else repr(mark)}", *notes]
+    notes = [
+        f"separated by {f'{_DELIMITERS[mark]}s' if mark in _DELIMITERS else repr(mark)}",
+        *notes,
+    ]
     return [_TextTable(source=source, data=data, delimiter=mark, notes=notes)]
 
 
 def _find_delimiter(data: Bytes) -> str:
     """The one that splits the most rows alike, and then leaves no numbers run together."""
-    found = (
-        line[0].decode(errors="replace").rstrip("\r") for line in re.finditer(rb".+", data[: 2**20])
-    )
-    content = (line for line in found if line.strip() and not line.startswith(("# ", "sep=")))
-    lines = re.sub('"[^"]*"', "q", "\n".join(islice(content, 200))).split("\n")
-
-    tabbed = [line for line in lines if "\t" in line]
+    lines = re.sub('"[^"]*"', "q", data[: 2**20].decode(errors="replace")).splitlines()
+    lines = [line for line in lines if line.strip() and not line.startswith(("# ", "sep="))][:200]
+    # Spaces only pad another delimiter, or part the words of a title, unless tabs align them.
+    spaced = [line for line in lines if "\t" in line] or lines
+    spaced = [line for line in spaced if not re.search("[,;|] ", line)]
 
     def merit(mark: str) -> tuple[int, bool]:
-        if mark == " ":
-            forms = [[x.split() for x in tabbed or lines if not re.search("[,;|] ", x)]]
-        else:  # a delimiter at the end may or may not stand for a cell
+        forms = [[line.split() for line in spaced]]
+        if mark != " ":  # one at the end may or may not stand for a cell
             forms = [[line.rstrip(end).split(mark) for line in lines] for end in ("", mark)]
-        tallies = (Counter(map(len, rows)) for rows in forms)
-        n_alike = max(
-            max(each.values(), default=0) * (each[1] < each.total() * 0.6) for each in tallies
-        )
+        tallies = [Counter(map(len, rows)) for rows in forms]
+        n_alike = max((max(x.values()) for x in tallies if x[1] < 0.6 * x.total()), default=0)
         cells = (cell.strip() for row in forms[0][-9:] for cell in row[:20] if len(cell) < 999)
-        odd = (
-            cell for cell in cells if not (NUMBER.fullmatch(cell) or _ONE_NUMBER.fullmatch(cell))
-        )
+        odd = (cell for cell in cells if not (is_number(cell) or _ONE_NUMBER.fullmatch(cell)))
         return n_alike, not any(map(_TWO_NUMBERS.search, odd))
 
-    return best if merit(best := max(DELIMITERS, key=merit))[0] else "," if not lines[1:] else "\t"
+    best = max(_DELIMITERS, key=merit)
+    return best if merit(best)[0] else "\t"
 
 
 @dataclass(kw_only=True)
@@ -91,9 +87,8 @@ class _TextTable(Table):
         with ThreadPoolExecutor(min(thread_count(None), 4)) as pool:
             for at in range(0, len(ends) - 1, _AT_ONCE):
                 for chunk in pool.map(parse, ends[at : at + _AT_ONCE], ends[at + 1 :]):
-                    yield chunk._replace(
-                        numbers=np.arange(start, start := start + len(chunk.values))
-                    )
+                    yield chunk._replace(numbers=np.arange(len(chunk.values)) + start)
+                    start += len(chunk.values)
 
     def _records(self, at: int, stop: float = math.inf) -> Iterator[tuple[int, Line]]:
         """From this byte on, with the byte at which each starts."""
@@ -126,13 +121,12 @@ class _TextTable(Table):
             chunk = _parse_wide(block, mark, width, texts, decimal) if width > _WIDE else None
             chunk = chunk or _parse(block, mark, width, texts, decimal)
             # pandas refuses a long row, but pads a short one with missing values.
-            last = (
-                chunk.texts[width - 1] == ""
-                if width - 1 in texts
-                else np.isnan(chunk.values[:, -1])
-            )
+            last = chunk.texts.get(width - 1)
+            is_open = np.isnan(chunk.values[:, -1]) if last is None else last == ""
             is_plain = mark != " " and b'"' not in block
-            if not last.any() or (is_plain and _count(block, mark) == len(last) * (width - 1)):
+            if not is_open.any() or (
+                is_plain and _count(block, mark) == len(is_open) * (width - 1)
+            ):
                 return chunk._replace(cells=lambda i: rows()[i])
         except pd.errors.ParserError:
             rows()  # which names the row, if a quotation is at fault
@@ -187,9 +181,8 @@ def _parse_wide(
     inner = _parse(b"".join(middles), mark, 1, (), decimal)
     if outer.words or len(outer.values) != len(edges):
         return None
-    values = np.hstack(
-        [outer.values[:, :start], inner.values.reshape(len(edges), -1), outer.values[:, start:]]
-    )
+    left, right = np.hsplit(outer.values, [start])
+    values = np.hstack([left, inner.values.reshape(len(edges), -1), right])
     return Chunk(values, inner.words, {j: outer.texts[k] for j, k in places.items()})
 
 

@@ -1,0 +1,64 @@
+"""Choose columns by range or pattern, and rows by their values."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+
+from fewparts.core.options import option
+from fewparts.core.text import fold, listing, quoted
+from fewparts.io._rows import Rows, matches
+from fewparts.io._source import Request
+from fewparts.io.schema._axes import axis_values
+from fewparts.io.schema._labels import factorize
+
+_BETWEEN = re.compile(r"(?<=.)(?:-|\u2013|:|\.\.)")
+
+
+def selected(wanted: str, rows: Rows) -> list[int]:
+    """The columns of a name, a number, a pattern, a range, or several of these with commas."""
+    if found := rows.matches(wanted):
+        return found
+    if len(parts := wanted.split(",")) > 1:
+        each = [selected(part.strip(), rows) for part in parts]
+        return [j for own in each for j in own] if all(each) else []
+    for cut in _BETWEEN.finditer(wanted):
+        if found := _range(wanted[: cut.start()].strip(), wanted[cut.end() :].strip(), rows):
+            return found
+    if wanted.isdecimal():
+        return [rows.find(wanted, "columns")] if 0 < int(wanted[:9]) <= rows.width else []
+    return [j for j, name in enumerate(rows.all_names) if fnmatchcase(fold(name), fold(wanted))]
+
+
+def _range(first: str, last: str, rows: Rows) -> list[int]:
+    """On the axis; or between two names; or of the columns' numbers."""
+    low, high = np.sort(axis_values([first, last]))
+    values = np.array(rows.axis, float) if rows.axis else axis_values(rows.names or ())
+    if low <= high and 2 * np.isfinite(values).sum() > rows.width:
+        return np.flatnonzero((low <= values) & (values <= high)).tolist()
+    if all(places := [rows.matches(first), rows.matches(last)]):
+        return list(range(min(places)[0], max(places)[-1] + 1))
+    is_numbered = (first + last).isdecimal() and 1 <= low <= high <= rows.width
+    return list(range(int(low) - 1, int(high))) if is_numbered else []
+
+
+def meet_conditions(rows: Rows, request: Request) -> np.ndarray:
+    """A mask of the rows. Several values that one column may equal are alternatives."""
+    is_kept, allowed = np.ones(len(rows), bool), dict[int, Any]()
+    for name, is_equal, value in request.conditions:
+        spellings, codes = factorize(rows.text(j := rows.find(name, "where")))
+        names, key = spellings.tolist(), str if request.keeps_names else fold
+        wanted = [value] if matches(value, names) else [x.strip() for x in value.split(",")]
+        absent = [x for x in wanted if x and key(x) not in map(key, names)]
+        if absent and not request.like:
+            remedy = f"give {option('where')} one of {listing(map(quoted, names))}"
+            raise request.error(f"no row has {quoted(absent[0])} in {rows.heading(j)}; {remedy}")
+        fits = np.isin(list(map(key, names)), list(map(key, wanted)))[codes]
+        if is_equal:
+            allowed[j] = allowed.get(j, False) | fits
+        else:
+            is_kept &= ~fits
+    if not (is_kept := np.all([is_kept, *allowed.values()], axis=0)).any():
+        raise request.error(f"no row has {' and '.join(request.where)}; check {option('where')}")
+    return is_kept
