@@ -449,8 +449,9 @@ def test_options_may_name_the_columns_of_a_table_that_is_turned():
 def test_a_row_of_labels_or_amounts_among_samples_in_columns():
     table = WIDE.T.rename_axis("nm")
     assert_array_equal(read_samples(under_the_names(table, ["Label", *Y])).y, Y)
-    found = read_samples(under_the_names(table, ["octane", *X[:, 9] + 80]), label="octane")
-    assert_array_equal(found.y, X[:, 9] + 80)
+    octane = np.random.default_rng(1).uniform(80, 90, N).round(2)
+    found = read_samples(under_the_names(table, ["octane", *octane]), label="octane")
+    assert_array_equal(found.y, octane)
     assert (found.ids.tolist(), found.layout.axis) == (IDS, tuple(AXIS))
 
 

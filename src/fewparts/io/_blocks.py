@@ -12,7 +12,7 @@ import numpy as np
 from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
 
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**23
 
 
 @dataclass(frozen=True)

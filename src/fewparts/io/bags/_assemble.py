@@ -66,7 +66,7 @@ def assemble(
     layout = replace(with_classes(columns.layout(), y, request), is_bags=True, **fields)
     notes = [*about.notes(), *(() if about is columns else columns.notes())]
     notes += [count(sum(missing), "missing value")] if any(missing) else []
-    told = request.given, counted(X[0].shape, y, sizes), tuple(notes), request.like
+    told = request.given, counted(X[0].shape, y, layout, sizes), tuple(notes), request.like
     return Bags(X, y, ids, groups, layout, *told, instances)
 
 

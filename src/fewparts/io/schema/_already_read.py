@@ -31,7 +31,7 @@ def matched(data: Any, request: Request) -> Samples | Bags:
     if request.needs_labels and own.has_amounts and (lacks := np.isnan(data.y)).any():
         data, n_lacking = taken(data, ~lacks), count(lacks.sum(), "sample")
         notes = (*data.notes, f"left out {n_lacking} without an amount")
-        data = replace(data, counts=counted(data.X.shape, data.y), notes=notes)
+        data = replace(data, counts=counted(data.X.shape, data.y, own), notes=notes)
     if like is None or like in (own, data.like):
         return data
     parts, features = data.X if own.is_bags else [data.X], list(range(own.n_features))
@@ -48,4 +48,6 @@ def matched(data: Any, request: Request) -> Samples | Bags:
     sizes = [part.shape[0] for part in parts] if own.is_bags else []
     data = replace(data, X=parts if sizes else parts[0], y=y, layout=with_classes(like, y, request))
     notes = (*data.notes, *columns.remarks)
-    return replace(data, counts=counted(parts[0].shape, y, sizes), notes=notes, like=like)
+    return replace(
+        data, counts=counted(parts[0].shape, y, data.layout, sizes), notes=notes, like=like
+    )

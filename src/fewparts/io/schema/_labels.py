@@ -29,28 +29,28 @@ _REGION = re.compile(
 )
 
 
-def factorize(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `np.unique` with the inverse, but without sorting every row when few texts differ."""
-    spellings = np.unique(texts[:: len(texts) // 1000 + 1])
-    if is_text(texts) and len(texts) > 1000 and len(spellings) < 100:
-        # Numbers are much faster to look up than texts; the comparison catches any collision.
-        known = _hashes(spellings)
-        order = np.argsort(known)
-        codes = order.take(np.searchsorted(known[order], _hashes(texts)), mode="clip")
-        if np.array_equal(_letters(spellings).take(codes, axis=0), _letters(texts)):
+def factorize(names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.unique` with the inverse, but without sorting every row when few names differ."""
+    spellings = np.unique(names[:: len(names) // 1000 + 1])
+    if len(names) > 1000 and len(spellings) < 100 and (is_text(names) or names.dtype == np.int64):
+        slots = np.zeros(2**16, np.intp)
+        slots[_hashes(spellings)] = range(len(spellings))
+        codes = slots.take(_hashes(names))
+        # This catches a collision, and a name that the few rows lacked.
+        blocks = (slice(at, at + 2**13) for at in range(0, len(names), 2**13))
+        if all(spellings.take(codes[own]).tobytes() == names[own].tobytes() for own in blocks):
             return spellings, codes
-    return np.unique(texts, return_inverse=True)
+    return np.unique(names, return_inverse=True)
 
 
 def _letters(texts: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(texts).view(np.uint32).reshape(len(texts), -1)
 
 
-def _hashes(texts: np.ndarray) -> np.ndarray:
-    letters = _letters(texts)
-    return np.einsum(
-        "ij,j->i", letters, np.uint32(31) ** np.arange(letters.shape[1], dtype=np.uint32)
-    )
+def _hashes(names: np.ndarray) -> np.ndarray:
+    letters = _letters(names)
+    weights = np.uint32(31) ** np.arange(letters.shape[1], dtype=np.uint32)
+    return np.einsum("ij,j->i", letters, weights).astype(np.uint16)
 
 
 def plainly_differ(texts: np.ndarray) -> bool:

@@ -107,7 +107,7 @@ def _find_recodings(
     sizes = np.bincount(codes)
     if not 1 < len(sizes) <= len(codes) / 2:
         return []
-    order = np.argsort(codes, kind="stable")
+    order = np.argsort(codes.astype(np.min_scalar_type(len(sizes))), kind="stable")  # by radix
     places = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     few = order[places < _FEW_OF_A_CLASS]
     found = _features_where(X[few], lambda values: _is_set_by_class(values, codes[few]))

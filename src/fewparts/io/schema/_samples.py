@@ -10,7 +10,7 @@ from fewparts.core.options import option
 from fewparts.core.text import count, listing, quoted
 from fewparts.io._blocks import Blocks
 from fewparts.io._cells import row_numbers
-from fewparts.io._data import Samples, taken
+from fewparts.io._data import Layout, Samples, taken
 from fewparts.io.schema._amounts import holds_amounts, lack_amounts, task_notes, to_targets
 from fewparts.io.schema._choosing import meet_conditions
 from fewparts.io.schema._columns import Columns
@@ -87,10 +87,9 @@ def to_samples(columns: Columns, table: SampleTable | None) -> Iterator[Samples]
     words = tuple(rows.heading(j) for j, why in columns.reasons.items() if why == A_WORD)
     layout = with_classes(columns.layout(), y, request)
     ids: Any = columns.text("id") if "id" in roles else rows.ids
-    about: Any = (layout, request.given, counted(X.shape, y), (), request.like, aside, words)
-    found, notes = (
-        Samples(None, y, ids, groups, *about),
-        columns.notes(),
+    counts, notes = counted(X.shape, y, layout), columns.notes()
+    found = Samples(
+        None, y, ids, groups, layout, request.given, counts, (), request.like, aside, words
     )
     table, n_missing = table and table.taken(np.isin(everyone.numbers, rows.numbers)), 0
     for span, block in X:
@@ -100,7 +99,9 @@ def to_samples(columns: Columns, table: SampleTable | None) -> Iterator[Samples]
         yield replace(taken(found, span), X=block, notes=(*notes, *gaps), table=table)
 
 
-def counted(shape: tuple[int, ...], y: np.ndarray | None, sizes: Sequence[int] = ()) -> str:
+def counted(
+    shape: tuple[int, ...], y: np.ndarray | None, layout: Layout, sizes: Sequence[int] = ()
+) -> str:
     """Of samples or, with their `sizes`, of bags."""
     rows = count(shape[0], "sample")
     if sizes:
@@ -109,6 +110,6 @@ def counted(shape: tuple[int, ...], y: np.ndarray | None, sizes: Sequence[int] =
     if y is not None and is_amount(y):
         labels = f"amounts from {np.nanmin(y):g} to {np.nanmax(y):g}"
     else:
-        n_classes = 0 if y is None else len(factorize(y)[0])
+        n_classes = 0 if y is None else len(layout.classes or factorize(y)[0])
         labels = {0: "no labels", 1: "1 class"}.get(n_classes, f"{n_classes} classes")
     return f"{rows}, {count(shape[1], 'feature')}, {labels}"

@@ -26,7 +26,7 @@ _DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "sp
 _MISSING = [*MISSING, *map(str.upper, MISSING), "NaN", "None", "Null"]
 _ONE_NUMBER = re.compile(r"[+\-−]?[1-9]\d{0,2}([ ,]\d{3})+([.,]\d+)?")
 _TWO_NUMBERS = re.compile(r"(?<![^\s,;|])[\d.,+−-]*\d[\s,;|]+[\d.,+−-]*\d(?![^\s,;|])")
-_SHORT_TEXT, _WIDE, _AT_ONCE = 40, 200, 16
+_SHORT_TEXT, _WIDE, _AT_ONCE = 40, 200, 8
 # Older versions lose the last digit unless they are told not to.
 _IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _EXACTLY = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
@@ -80,7 +80,7 @@ class _TextTable(Table):
         ends = [next(at for at, line in self._records(0) if line.number == start)]
         while (at := ends[-1]) < len(data := self.data):
             stop = data.find(b"\n", at + _blocks.BLOCK_BYTES) + 1 or len(data)
-            if data.find(b'"', at, stop) >= 0 and _count(data[at:stop], '"') % 2:  # within a cell
+            if data.find(b'"', at, stop) >= 0 and _count(data, '"', at, stop) % 2:  # within a cell
                 stop = data.find(b"\n", max(stop - 1, data.find(b'"', stop, stop + 2**17))) + 1
             ends.append(stop or len(data))
         parse = partial(self._chunk, width, texts, decimal)
@@ -186,9 +186,9 @@ def _parse_wide(
     return Chunk(values, inner.words, {j: outer.texts[k] for j, k in places.items()})
 
 
-def _count(block: bytes, character: str) -> int:
+def _count(data: Bytes, character: str, start: int = 0, stop: int | None = None) -> int:
     """As `bytes.count`, several times as fast."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8)[start:stop] == ord(character)))
 
 
 def _from_bytes(cells: np.ndarray) -> Any:

@@ -17,7 +17,7 @@ def find_totals(rows: Rows) -> np.ndarray:
     is_total, everything = np.zeros(len(rows), bool), np.arange(len(rows))
     columns = [(everything, cells) for cells in rows.texts.values()]
     for places, cells in [*columns, (rows.words.rows, rows.words.texts)]:
-        close = (np.strings.find(cells, "ota") > 0) | (np.strings.find(cells, "OTA") > 0)
+        close = np.isin(_initials(cells), _initials(np.array(["total", "subtotal", "grand"])))
         places, names = places[close], np.strings.lower(cells[close])
         is_total[places[np.isin(names, ["subtotal", "grand total"])]] = True
         called_total = places[np.isin(names, ["total", "totals"])]
@@ -33,6 +33,11 @@ def find_totals(rows: Rows) -> np.ndarray:
         X = rows.values.taken(~is_total | (everything == end))
         is_total[end] |= _sums_up(X, is_average="average" in map(str.lower, new))
     return is_total
+
+
+def _initials(cells: np.ndarray) -> np.ndarray:
+    """The first two letters in lower case, as a number, which is quick to compare."""
+    return cells.astype("U2").view(np.uint64) | np.uint64(0x20_0000_0020)
 
 
 def _texts_of(rows: Rows, row: int) -> tuple[list[str], bool]:
