@@ -89,7 +89,12 @@ def held_or_mapped(matrices: Iterable[Any], most_held: float) -> list[Any]:
     with tempfile.TemporaryFile() as file:
         for k, X in enumerate(matrices):
             n_held += getattr(X, "nbytes", 0)
-            if n_held > most_held and isinstance(X, np.ndarray) and X.size:
+            if (
+                n_held > most_held
+                and isinstance(X, np.ndarray)
+                and X.size
+                and not X.dtype.hasobject
+            ):
                 places[k] = X.shape, X.dtype, file.tell()
                 try:
                     file.write(X.tobytes() + bytes(-X.nbytes % 64))

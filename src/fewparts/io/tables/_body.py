@@ -1,7 +1,6 @@
 """Turn a table's chunks into `Rows`, without what is there for the reader: remarks and totals."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -24,9 +23,10 @@ def read_body(table: Table, header: Header, texts: Collection[int], *, pads: boo
     """The columns `texts` stay as typed. If it `pads`, a row may lack its last cells."""
     texts = sorted({*(j for j in texts if j < header.width), *header.worded})
     remarks, source = _Remarks(table, header, pads), table.source
-    numbers, typed, words = list[np.ndarray](), defaultdict(list), list[Words]()
+    words = list[Words]()
 
-    def matrices() -> Iterator[np.ndarray]:
+    def arrays() -> Iterator[np.ndarray]:
+        n_rows = 0
         for chunk in table.chunks(header.start, header.width, texts, header.decimal):
             X, own = chunk.values, Words()
             if chunk.words:
@@ -34,16 +34,15 @@ def read_body(table: Table, header: Header, texts: Collection[int], *, pads: boo
                 X[rows, columns], own = np.nan, Words(rows, columns, text_array(chunk.words))
             part = Rows(source, Blocks.of(X), chunk.numbers, None, chunk.texts, own)
             part = part if table.names else part.taken(remarks.are_samples(chunk, own))
-            words.append(part.words._replace(rows=part.words.rows + sum(map(len, numbers))))
-            numbers.append(part.numbers)
-            for j, cells in part.texts.items():
-                typed[j].append(cells)
-            yield part.values.read(0)
+            words.append(part.words._replace(rows=part.words.rows + n_rows))
+            n_rows += len(part)
+            yield from (part.values.read(0), part.numbers, *(part.texts[j] for j in texts))
 
-    X = Blocks.of(*held_or_mapped(matrices(), _HELD_BYTES if source.in_batches else np.inf))
-    if not X.shape[0]:
+    parts = held_or_mapped(arrays(), _HELD_BYTES if source.in_batches else np.inf)
+    values, numbers, *typed = (parts[k :: len(texts) + 2] for k in range(len(texts) + 2))
+    if not (X := Blocks.of(*values)).shape[0]:
         raise source.error("it has no rows of numbers; export it again with its samples")
-    cells = {j: np.concatenate(typed.pop(j)) for j in texts}
+    cells = dict(zip(texts, map(np.concatenate, typed), strict=True))
     rows = Rows(source, X, np.concatenate(numbers), header.names, cells, Words.joined(words))
     is_remark = remarks.are_captions(rows)
     is_remark[~is_remark] = find_totals(rows.taken(~is_remark)) if not is_remark.all() else False

@@ -78,8 +78,9 @@ class _TextTable(Table):
         self, start: int, width: int, texts: Collection[int], decimal: str
     ) -> Iterator[Chunk]:
         ends = [next(at for at, line in self._records(0) if line.number == start)]
+        size = _blocks.BLOCK_BYTES // (4 if self.source.in_batches else 1)
         while (at := ends[-1]) < len(data := self.data):
-            stop = data.find(b"\n", at + _blocks.BLOCK_BYTES) + 1 or len(data)
+            stop = data.find(b"\n", at + size) + 1 or len(data)
             if data.find(b'"', at, stop) >= 0 and _count(data, '"', at, stop) % 2:  # within a cell
                 stop = data.find(b"\n", max(stop - 1, data.find(b'"', stop, stop + 2**17))) + 1
             ends.append(stop or len(data))
