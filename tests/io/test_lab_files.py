@@ -489,3 +489,55 @@ def test_folders_and_a_sheet_may_both_hold_the_label():
         read_samples(path, samples=SHEET[["sample", "kind"]])
     like = read_samples(path).layout
     assert_array_equal(read_samples(WIDE.assign(label=PATIENTS), like=like).y, PATIENTS)
+
+
+@pytest.mark.parametrize(
+    ("mark", "sep", "decimal"), [(",", ",", "."), (" ", ";", ","), (".", ";", ",")]
+)
+@pytest.mark.parametrize("turn", [False, True])
+def test_an_axis_with_thousands_separators(mark, sep, decimal, turn):
+    table = WIDE.set_axis([f"{x:,}".replace(",", mark) for x in AXIS - 120], axis=1)
+    table = table.T.rename_axis("nm") if turn else table
+    table.to_csv("t.csv", sep=sep, decimal=decimal)
+    found = read_samples("t.csv", labels="optional")
+    assert_array_equal(found.X, X)
+    assert found.layout.axis == tuple(AXIS - 120)
+
+
+@pytest.mark.parametrize(
+    "axis", [np.arange(1000, 2500, 10), np.arange(9995, 0, -10), np.arange(399_193, 500_000, 1929)]
+)
+def test_three_decimals_of_an_axis_are_no_thousands(axis):
+    values = np.random.default_rng(0).random((4, len(axis)))
+    table = pd.DataFrame(values, columns=[f"{x / 1000:.3f}" for x in axis])
+    assert read_samples(table, labels="optional").layout.axis == tuple(axis / 1000)
+
+
+@pytest.mark.parametrize("row", [0, 3, 20])
+def test_a_faulty_cell_of_a_spectrum_is_named_wherever_it_is(row):
+    like = read_samples(CLEAN, label="kind").layout
+    cells = X[0].astype(object)
+    cells[row] = "#DIV/0!"
+    pd.DataFrame({"nm": AXIS, "abs": cells}).to_csv("new.csv", index=False)
+    with pytest.raises(InputError, match=f"row '{AXIS[row]}' holds '#DIV/0!'"):
+        read_samples("new.csv", like=like, labels="optional")
+
+
+def test_a_sheet_of_only_a_header_says_so():
+    SHEET[:0].to_csv("sheet.csv", index=False)
+    with pytest.raises(InputError, match="it has no rows"):
+        read_samples(saved(WIDE), samples="sheet.csv", label="kind")
+
+
+def test_masses_in_any_order_are_names():
+    masses = [f"{x:.3f}" for x in np.random.default_rng(0).uniform(80, 900, len(AXIS))]
+    found = read_samples(saved(WIDE.set_axis(masses, axis=1)), samples="sheet.csv", label="kind")
+    assert_array_equal(found.X, X)
+    assert found.layout.feature_names == tuple(masses)
+
+
+def test_an_axis_after_the_samples():
+    WIDE.T.assign(wavelength=AXIS).to_csv("t.csv", index=False)
+    found = read_samples("t.csv", transpose=True, labels="optional")
+    assert_array_equal(found.X, X)
+    assert found.layout.axis == tuple(AXIS)

@@ -59,7 +59,7 @@ def read_spectra(files: list[str], folder: Folder, request: Request) -> Rows:
     request.refuse_options("a folder of spectra", "variable", "size", "transpose", "header")
     found = {name: own for name in files if (own := _read(request.path / name, request))}
     if odd := [x for x in files if x not in found and not _NOTES.match(file_name(x))]:
-        problem = "holds no spectrum in two columns, as the other files do"
+        problem = "has a row that is not two numbers, or holds no spectrum as the other files do"
         raise request.error(f"{odd[0]} {problem}; correct or remove it")
     grids = Counter(own.axis.tobytes() for own in found.values())
     axis, notes = np.frombuffer(grids.most_common(1)[0][0]), ["a spectrum in each file"]
@@ -125,7 +125,7 @@ def _numbers(source: Source) -> np.ndarray:
         rows = (list(filter(None, line.cells)) for line in open_as(kind, source)[0].lines())
     else:
         return nothing
-    run: list[list[float]] = []
+    run, faulty = list[list[float]](), math.nan
     for number, cells in enumerate(filter(None, rows)):
         values = [as_number(cell.replace(",", ".")) for cell in cells[:4]]
         is_long, starts_well = len(run) >= _LEAST_POINTS, math.isfinite(values[0])
@@ -136,9 +136,13 @@ def _numbers(source: Source) -> np.ndarray:
             return nothing
         elif not is_long:
             run = [values] if starts_well and math.inf not in values else []
+            faulty = faulty if run else values[0]
         if (number > _LONGEST_PREAMBLE and not run) or (is_long and len(run[0]) > 3):
             return nothing
-    return np.array(run) if run else nothing
+    # A faulty row near the top has passed for the preamble, unless it continues the axis.
+    if len(run) < 2 or abs(2 * run[0][0] - run[1][0] - faulty) < abs(run[1][0] - run[0][0]) / 2:
+        return nothing
+    return np.array(run)
 
 
 def _cells(line: str) -> list[str]:

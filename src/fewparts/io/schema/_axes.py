@@ -20,19 +20,29 @@ _WAVELENGTH = re.compile(
     rf"(?i)(?:(?:[xwar]|wl|wn|abs|nir|band|wave(?:length|number)?|{_UNIT})[ _.]?)?"
     rf"(-?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)[ _]?(?:{_UNIT})?"
 )
+_THOUSANDS_MARK = re.compile(r"(?<=(?<![\d.,])[1-9])[,.\s](?=\d{3}(?!\d))")
 _WIDEST_GAP, _ROUNDING = 5.05, 1e-3  # in steps of the axis that is wanted
 
 
 def axis_values(names: Sequence[str]) -> np.ndarray:
-    """The number in each name such as 400, X400 or 400 nm, and NaN for the others."""
+    """The number in each name such as 400, X400, 400 nm or 1,100, and NaN for the others."""
+    values, text = _numbers_in(names), "\0".join(names)
+    if not (mark := _THOUSANDS_MARK.search(text)) or (mark[0] == "." and not (values >= 100).any()):
+        return values
+    whole = _numbers_in(_THOUSANDS_MARK.sub("", text).split("\0"))
+    return values if (whole < 100).any() or len(whole) != len(names) else whole
+
+
+def _numbers_in(names: Sequence[str]) -> np.ndarray:
     return np.array([as_float(x[1]) if x else np.nan for x in map(_WAVELENGTH.fullmatch, names)])
 
 
 def wavelengths(names: Sequence[str]) -> tuple[float, ...]:
     """The axis of a spectrum, if that is what all the names are."""
-    if len(names) < 5 or not all(map(_WAVELENGTH.fullmatch, names)):
+    if len(names) < 5 or np.isnan(axis_values(names[:5])).any():
         return ()
-    return as_axis(axis) if _could_be_axis(axis := axis_values(names).tolist()) else ()
+    axis = axis_values(names).tolist()
+    return as_axis(axis) if _could_be_axis(axis) else ()
 
 
 def as_axis(values: Sequence[float]) -> tuple[float, ...]:

@@ -93,7 +93,8 @@ def as_numbers(texts: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
 def sheet_rows(table: Table, is_key: Callable[[str], object] | None, n_samples: int = 0) -> Rows:
     """All as text. In a single column, the number of samples settles whether the first is one."""
     lines = list(islice(table.lines(), 20))
-    if len(lines) == 1 and not table.names and len(cells := list(filter(None, lines[0].cells))) > 1:
+    cells = list(filter(None, lines[0].cells)) if len(lines) == 1 and not table.names else []
+    if len(cells) > 1 and not any(map(_names_ids, cells)):
         return bare_rows(table.source, np.empty((len(cells), 1)), texts={0: np.array(cells)})
     sure = {fold(x) for line in lines for x in line.cells if _names_ids(x)} | LABEL_NAMES - {"y"}
     header = find_header(table, Hints(sure, is_usual, (), is_key), None)

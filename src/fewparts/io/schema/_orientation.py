@@ -13,7 +13,7 @@ from fewparts.io._blocks import Blocks
 from fewparts.io._cells import CENSORED, as_text, is_monotonic, is_word
 from fewparts.io._rows import Rows, Words, bare_rows, fact
 from fewparts.io._source import Request
-from fewparts.io.schema._axes import wavelengths
+from fewparts.io.schema._axes import axis_values, wavelengths
 from fewparts.io.schema._choosing import selected
 from fewparts.io.schema._ids import Ids
 from fewparts.io.schema._names import LABEL_NAMES, Means, meaning, meanings
@@ -69,7 +69,7 @@ def _is_axis(rows: Rows, further: Further) -> bool:
     is_named = any(meaning(name) & Means.AXIS for name in names)
     if not (is_named or fold(names[0]) in ("", "x")):
         return False
-    values = rows.as_numbers([column])[0].whole().ravel()
+    values = axis_values(rows.text(column).tolist())
     is_point = np.isfinite(values)  # a few rows may hold amounts
     if is_point.sum() < max(8, len(rows) - 9) or not is_monotonic(values[is_point]):
         return False
@@ -83,7 +83,8 @@ def _is_axis(rows: Rows, further: Further) -> bool:
 def turned(rows: Rows, further: Further, request: Request) -> Rows:
     """Rows of text become columns, and the columns that only describe the features go."""
     first, names, like = _first(rows), list(rows.all_names), request.like
-    cells, points = rows.text(first).tolist(), rows.as_numbers([first])[0].whole().ravel()
+    first = rows.width - 1 if meaning(names[rows.width - 1]) & Means.AXIS else first
+    points = axis_values(cells := rows.text(first).tolist())
     is_axis = is_monotonic(points[np.isfinite(points)]) and len(rows) >= 8
     is_named = meaning(names[first]) & Means.USUAL or _FEATURE_NAME.search(names[first])
     has_names = is_named or is_axis or first == rows.index or is_word(cells[-1])

@@ -250,6 +250,8 @@ class _Rule:
             len(values), 2 - bool(self.hints.is_key)
         ):
             return True
+        if len(below) > 3 and any(len(row[j]) > 2 for j in {*words} & {*usual}):
+            return True  # as "sample" is, beside masses in any order
         has_corner = strays or is_above_index or (words and len(below) > 3) or {*words} & {*usual}
         return self._is_axis(values, row, is_apart=bool(has_corner), is_first=True)
 
