@@ -70,9 +70,11 @@ def test_every_public_name_is_in_the_reference():
     assert not [name for name in names if not re.search(rf"`{name}\b", text)]
 
 
-def test_the_architecture_names_every_folder():
-    folders = {x.parent.name for x in ROOT.glob("src/fewparts/*/__init__.py")}
-    table = re.findall(r"^\| (`.*?) \|", PAGES[ROOT / "docs/architecture.md"], re.M)
+@pytest.mark.parametrize(("part", "package"), [(0, "src/fewparts"), (1, "src/fewparts/io")])
+def test_the_architecture_names_every_folder(part, package):
+    folders = {x.parent.name for x in ROOT.glob(f"{package}/*/__init__.py")}
+    text = PAGES[ROOT / "docs/architecture.md"].split("## Inside `io/`")[part]
+    table = re.findall(r"^\| (`.*?) \|", text, re.M)
     assert set(re.findall(r"`(\w+)/`", " ".join(table))) == folders
 
 
