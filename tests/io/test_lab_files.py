@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import h5py
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -541,3 +542,16 @@ def test_an_axis_after_the_samples():
     found = read_samples("t.csv", transpose=True, labels="optional")
     assert_array_equal(found.X, X)
     assert found.layout.axis == tuple(AXIS)
+
+
+def test_info_shows_a_cube_as_one_array():
+    envi.save_image("cube.hdr", X.reshape(4, 6, -1))
+    assert "4×6×40" in repr(jobs.info("cube.hdr")).splitlines()[0]
+    assert "24 samples" not in repr(jobs.info("cube.hdr"))
+
+
+@pytest.mark.parametrize(("ids", "n_labels"), [([*IDS[:-1], IDS[0]], 0), (PATIENTS, 12)])
+def test_a_map_labels_groups_but_not_a_stray_repeated_id(ids, n_labels):
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        jobs.map(saved(WIDE.set_axis(pd.Index(ids, name="sample"))), plot="map.svg")
+    assert sum(name in Path("map.svg").read_text() for name in set(ids)) == n_labels

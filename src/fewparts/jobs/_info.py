@@ -83,19 +83,18 @@ def _of_data(file: Any, reading: Reading) -> "Result":
             with suppress(InputError):
                 return as_array()
         raise
-    if samples.y is None and (samples.layout.label_name or "label") in getattr(
-        samples, "aside", ()
-    ):
+    label = samples.layout.label_name or "label"
+    if samples.y is None and label in getattr(samples, "aside", ()):
         with suppress(InputError):  # as training would see it, without those that have no label
             samples = reading.read(file, None)
-    if (
-        is_path
-        and is_unguided
-        and file.lower().endswith((".tif", ".tiff"))
-        and Path(file).is_file()
-    ):
-        has_bands = (samples.layout.image_shape or ())[2:] not in ((), (3,))
-        if has_bands or len(samples.ids) > 1:  # these are more often one array
-            with suppress(InputError):
-                return as_array()
+    if is_path and is_unguided and _is_raster(Path(file), samples):
+        with suppress(InputError):
+            return as_array()
     return SampleContents(samples.name, samples, variables=variables)
+
+
+def _is_raster(path: Path, samples: Any) -> bool:
+    """Its pixels or pages could be samples, but it is more often meant as one array."""
+    if not path.is_file() or path.suffix.lower() not in (".tif", ".tiff"):
+        return any(note.startswith("ENVI") for note in samples.notes) and samples.y is None
+    return (samples.layout.image_shape or ())[2:] not in ((), (3,)) or len(samples.ids) > 1

@@ -186,7 +186,9 @@ def _groups(data: Any, table: "SampleTable | None") -> tuple["np.ndarray | None"
     if isinstance(data, Samples) and (label := data.layout.label_name or "label") in data.aside:
         return data.aside[label], label  # some samples have none
     if isinstance(data, Samples) and data.groups is not None:
-        return data.groups.astype(str), data.layout.group_name or "group"
+        names = data.groups.astype(str)
+        if 2 * len(set(names.tolist())) <= len(names):  # a few repeated ids would label every mark
+            return names, data.layout.group_name or "group"
     return None, ""
 
 
