@@ -76,7 +76,7 @@ def test_members_of_rows_are_weighed_by_what_they_have_not_seen():
 
         return [HeldOut(x, np.stack([scores(X, *x) for X in views], axis=1)) for x in splits]
 
-    weighing, answers = Stacking(y, 2, try_members).run(None, np.random.RandomState(0))
+    weighing, answers = Stacking(y, 2, try_members, np.ones(2)).run(None, np.random.RandomState(0))
     assert weighing.shares.tolist() == [1, 0]  # though the second fits its own rows exactly
     signal, noise, both = (answers == y[:, None]).mean(axis=0)
     assert min(signal, both) > 0.9 > 0.7 > noise

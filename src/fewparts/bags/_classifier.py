@@ -26,6 +26,7 @@ from fewparts.selection import (
     Scored,
     as_rows,
     class_numbers,
+    class_weights,
     find_units,
     group_numbers,
 )
@@ -54,7 +55,8 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         The last four describe a bag by its least dissimilarity to each prototype, and then use
         one dictionary per class, an ensemble of such dictionaries over random subspaces or
         bootstrap samples, or linear SVMs over random subspaces. ``"auto"`` joins the subspace
-        ensemble, those SVMs, kernel ridge regression, and learned scores of single instances.
+        ensemble, those SVMs, kernel ridge regression, linear members on a bag's mean, and
+        learned scores of single instances.
     metric : {"auto", "euclidean", "cosine", "inner"}
         As in `BagDissimilarity`; ``"auto"`` tries several.
     scaling : {"auto", "asinh", "sqrt", "standard", "none"}
@@ -65,6 +67,8 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         The members of an ensemble, which its metrics share by their weights.
     n_atoms, n_nonzero : int
         The most atoms in a class's dictionary, and in a code.
+    class_weight : None, "balanced" or dict
+        With "balanced", every class counts alike, however few its bags.
     random_state : int, RandomState or None
         Draws the prototypes, the folds and the members.
     n_jobs : int, optional
@@ -106,6 +110,7 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         n_estimators: int = 20,
         n_atoms: int = 32,
         n_nonzero: int = 10,
+        class_weight: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -116,6 +121,7 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         self.n_estimators = n_estimators
         self.n_atoms = n_atoms
         self.n_nonzero = n_nonzero
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -136,7 +142,8 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         classes, truth = class_numbers(_bag_labels(y, len(bags)))
         random = check_random_state(self.random_state)
         units = find_units(as_rows([*bags.parts]), truth, group_numbers(groups, truth)).shared
-        committee, kinds, shares, answers = train(bags, truth, units, settings, random)
+        weights = class_weights(self.class_weight, classes, truth)
+        committee, kinds, shares, answers = train(bags, truth, units, weights, settings, random)
         names = [kind.name(classes) for kind in kinds]
         order = np.argsort(-shares, kind="stable")
         self.weights_ = {names[i]: float(shares[i]) for i in order if shares[i]}
@@ -209,7 +216,7 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         """The scaling, and each view's weight and accuracy."""
         return Description(
             parts="instances",
-            settings={"scaling": self.scaling_},
+            settings={"scaling": self.scaling_, "balanced": self.class_weight == "balanced"},
             is_tuned=True,
             weights=self.weights_,
             accuracies=self.view_accuracies_,

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._space import BagSpace, Vectors, joined
-from fewparts.bags.views import InstanceMap, View, Witness, gathered, score_bags, sources_of
+from fewparts.bags.views import AnyWitness, InstanceMap, View, gathered, score_bags, sources_of
 from fewparts.core.progress import silenced, stepper
 from fewparts.core.threads import serial_blas
 from fewparts.selection import Thresholds
@@ -33,19 +33,21 @@ class Committee:
     def instance_logits(self, bags: PackedBags, n_threads: int) -> np.ndarray:
         """For each instance and class, whatever else its bag holds.
 
-        A witness scores the instance itself. The other views know only whole bags, and one
+        A witness, or the view of means, scores the instance itself. The other views know only whole bags, and one
         instance looks like none of those: they score the typical bag with the instance added.
         """
-        witnesses = [view.model for view in self.views if isinstance(view.model, Witness)]
+        witnesses = [view.model for view in self.views if isinstance(view.model, AnyWitness)]
         instance_map = InstanceMap(self.space)
 
         def work(block: Block) -> np.ndarray:
             scaled, witnessed = self.space.scaling.apply(block.instances), None
             if witnesses:
                 witnessed = instance_map.instance_scores(witnesses, scaled)
-                witnessed += [each.bias for each in witnesses]
+
             alone = self.space.pool(scaled, np.arange(scaled.shape[0] + 1), self._sources)
             vectors = {source: self._in_typical_bag(source, alone[source]) for source in alone}
+            if "mean" in self._sources:
+                vectors["mean"] = self.space.as_samples(block.instances)
             with silenced():
                 return self._weighed(gathered(self.views, witnessed, vectors, 1))
 

@@ -14,7 +14,7 @@ from fewparts.core.threads import map_blocks, split
 
 Result = TypeVar("Result")
 
-_BLOCK_CELLS = 2**21
+_BLOCK_CELLS, _RUN = 2**21, 2**15
 _WANTED = "a list of bags, each a 2-D array with one row for every instance"
 
 
@@ -101,6 +101,20 @@ class PackedBags:
         # Blocks depend on the shapes alone, so that the threads change no rounding.
         rows = split(int(self.offsets[-1]), max(_BLOCK_CELLS // width, 32), 1)
         return map_blocks(lambda part: work(self._block(part)), rows, n_threads)
+
+    def by_bag(
+        self, work: Callable[[Block], np.ndarray], width: int, n_threads: int
+    ) -> Iterator[np.ndarray]:
+        """As `map`, for work that gives a row for each instance: the rows of each bag in turn."""
+        for run in self.runs():
+            yield from np.split(
+                np.concatenate(list(run.map(work, width, n_threads))), run.offsets[1:-1]
+            )
+
+    def runs(self) -> Iterator["PackedBags"]:
+        """Of whole bags, whose instances are few enough to keep some values of each."""
+        cuts = np.flatnonzero(np.diff(self.offsets[:-1] // _RUN)) + 1
+        return map(self.subset, np.split(np.arange(len(self)), cuts))
 
     def _block(self, rows: slice) -> Block:
         first, last = self.owners(np.array([rows.start, rows.stop - 1]))

@@ -6,8 +6,9 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
+from fewparts.bags._compiled.scaling import before_logarithm
 from fewparts.bags._packed import Block, PackedBags
-from fewparts.core.checks import Matrix, as_dense, reciprocal
+from fewparts.core.checks import Matrix, as_dense, read_only, reciprocal
 from fewparts.preprocessing import Moments, Scaling
 
 SCALINGS = ("none", "standard", "asinh", "sqrt")
@@ -60,6 +61,12 @@ class InstanceScaling(Scaling):
         return replace(self, factor=self.factor / unit), unit
 
     def apply(self, X: Matrix) -> Matrix:
+        if self.knee is not None:
+            X, out = read_only(np.ascontiguousarray(as_dense(X))), np.empty(X.shape, np.float32)
+            before_logarithm(X, read_only(self.offset), self.factor / self.knee, out)
+            return np.multiply(np.log(out, out=out), self.knee, out=out).astype(
+                self.dtype, copy=False
+            )
         if self.name != "sqrt":
             return super().apply(X)
         X = sparse.csr_array(X)
@@ -69,16 +76,11 @@ class InstanceScaling(Scaling):
 
     def _transformed(self, values: np.ndarray) -> np.ndarray:
         values[np.isnan(values)] = 0
-        if self.name in ("asinh", "sqrt"):
+        if self.name == "sqrt":
             # Single precision forgets the rounding that a change of units leaves behind, which
             # the learners would amplify. The bound keeps squares finite.
             values = np.clip(values, -1e24, 1e24, out=values).astype(np.float32)
-            if self.knee is not None:
-                values /= self.knee
-                np.arcsinh(values, out=values)
-                values *= self.knee
-            else:
-                values = np.copysign(np.sqrt(np.abs(values)), values)
+            values = np.copysign(np.sqrt(np.abs(values)), values)
         return values.astype(self.dtype, order="C", copy=False)
 
 

@@ -15,8 +15,8 @@ from fewparts.core.checks import MAX_DENSE_CELLS, Matrix, as_dense, check_choice
 from fewparts.core.errors import InputError
 from fewparts.core.progress import stepper
 
-#: Bags as rows: their dissimilarities by each metric, and their ``"summary"``.
-Vectors = dict[str, np.ndarray]
+#: Bags as rows: their dissimilarities by each metric, their ``"summary"``, and their ``"mean"``.
+Vectors = dict[str, Matrix]
 SOURCES = (*METRICS, "summary")
 _MOST_SUMMARISED = 1024  # of sparse features
 
@@ -74,7 +74,10 @@ class BagSpace:
             return block._replace(instances=None), self.pool(scaled, block.starts, sources)
 
         vectors: Vectors = {}
-        if not sources:
+        if "mean" in sources:
+            means = list(map(self._mean, bags.parts))
+            vectors["mean"] = sparse.vstack(means, "csr") if self.is_sparse else np.vstack(means)
+        if len(vectors) == len(sources):
             return vectors
         step = stepper("Describing bags", int(bags.offsets[-1]))
         for block, pooled in bags.map(work, self.block_width(bags), n_threads):
@@ -98,11 +101,27 @@ class BagSpace:
             vectors |= {metric: values for metric, values in least if metric in sources}
         if "summary" in sources:
             out = np.empty((3, len(starts) - 1, self.n_summarised), scaled.dtype)
-            extremes_and_sums(self._summarised(scaled), starts, out)
+            extremes_and_sums(self.summarised(scaled), starts, out)
             vectors["summary"] = np.hstack(list(out))
         return vectors
 
-    def _summarised(self, scaled: Matrix) -> np.ndarray:
+    def as_samples(self, instances: Matrix) -> Matrix:
+        """Dense ones keep their units, which the views of a spectrum need."""
+        return self.scaling.apply(instances) if self.is_sparse else as_dense(instances)
+
+    def _mean(self, bag: Matrix) -> Matrix:
+        rows = self.as_samples(bag)
+        if self.is_sparse:
+            return sparse.csr_array(
+                np.full((1, rows.shape[0]), 1 / rows.shape[0])
+            ) @ sparse.csr_array(rows)
+        mean = rows.mean(axis=0, dtype=np.float64, keepdims=True)
+        if np.isnan(mean).any():
+            with np.errstate(invalid="ignore"):  # a feature may be missing throughout
+                mean = np.nansum(rows, 0, np.float64, keepdims=True) / (rows == rows).sum(axis=0)
+        return mean
+
+    def summarised(self, scaled: Matrix) -> np.ndarray:
         """The training bags settle the columns, however new ones are stored."""
         return np.ascontiguousarray(
             as_dense(scaled[:, self._most_used] if self.is_sparse else scaled)

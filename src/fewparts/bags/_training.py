@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from fewparts.bags._committee import Committee
 from fewparts.bags._familiarity import learn_thresholds
@@ -18,6 +19,9 @@ from fewparts.selection import Stacking
 
 METHODS = ("auto", "dictionary", "subspace", "bagging", "drs")
 _COSTS = (20.0, 200.0)  # of DRS's SVMs; which is better depends on the data
+#: Of dense and of sparse instances. In smaller bags no witness is rare, and seeking it adds noise.
+_LARGE_BAG = 20, 100
+_MOST_SOUGHT, _CONVERTED_CELLS = 12, 2**27  # classes; and values that are made sparse only once
 _TRIAL_MEMBERS = 3  # members differ little, so that a few show what all would do
 
 
@@ -39,7 +43,7 @@ class TrainedCommittee(NamedTuple):
     answers: np.ndarray  # held out, or -1: per bag, each view's and then the committee's
 
 
-def kinds_of(method: str, metric: str, n_classes: int) -> list[ViewKind]:
+def kinds_of(method: str, metric: str, n_classes: int, are_large: bool) -> list[ViewKind]:
     def metrics(*default: str) -> tuple[str, ...]:
         return default if metric == "auto" else (metric,)
 
@@ -49,12 +53,14 @@ def kinds_of(method: str, metric: str, n_classes: int) -> list[ViewKind]:
         return [ViewKind(method, each) for each in metrics(*METRICS)]
     # Of two classes, often only one has telling instances, and its label does not say which.
     sides: tuple[int | None, ...] = (0, 1) if n_classes == 2 else ()
+    sought = range(n_classes if are_large and n_classes <= _MOST_SOUGHT else 0)
     return [
         *(ViewKind("subspace", each) for each in metrics("cosine")),
         *(ViewKind("drs", each, _COSTS[-1]) for each in metrics("cosine")),
         *(ViewKind("ridge", each) for each in (*metrics("euclidean"), "summary")),
+        ViewKind("linear", "mean"),
         *(ViewKind("witness", "linear", only=side) for side in (*sides, None)),
-        *(ViewKind("witness", "rbf", only=side) for side in sides or (None,)),
+        *(ViewKind("witness", "exemplar", only=label) for label in sought),
     ]
 
 
@@ -62,24 +68,29 @@ def train(
     bags: PackedBags,
     truth: np.ndarray,
     units: np.ndarray | None,
+    class_weights: np.ndarray,
     settings: Settings,
     random: np.random.RandomState,
 ) -> TrainedCommittee:
-    kinds, n_threads = (
-        kinds_of(settings.method, settings.metric, truth.max() + 1),
-        settings.n_threads,
-    )
+    n_threads = settings.n_threads
     with serial_blas():
         scaling = InstanceScaling.of_bags(settings.scaling, bags, n_threads)
         if scaling.name == "none":
             scaling, _ = scaling.in_unit(np.nan_to_num(bags.magnitudes()).max())
+        if scaling.name == "sqrt" and bags.offsets[-1] * bags.n_features <= _CONVERTED_CELLS:
+            bags = PackedBags(list(map(sparse.csr_array, bags.parts)))
         space, drawn = BagSpace.learn(bags, scaling, settings.n_prototypes, random)
-        vectors = space.describe(bags, {"summary", *sources_of(kinds)}, n_threads)
+        are_large = np.median(bags.sizes) >= _LARGE_BAG[space.is_sparse]
+        kinds = kinds_of(settings.method, settings.metric, truth.max() + 1, are_large)
+        vectors = space.describe(bags, sources_of(kinds), n_threads)
         seed = random.randint(2**31 - 1)
-        trainer = ViewTrainer(space, bags.owners(drawn), bags, vectors, truth, seed, n_threads)
+        own = np.arange(len(bags)) if units is None else units
+        trainer = ViewTrainer(space, bags.owners(drawn), bags, vectors, truth, own, seed, n_threads)
         n_tried = min(settings.n_members, _TRIAL_MEMBERS)
         try_views = partial(trainer.try_views, kinds, n_tried, settings.sizes)
-        stacking = Stacking(truth, len(kinds), try_views, only_one=settings.method == "dictionary")
+        stacking = Stacking(
+            truth, len(kinds), try_views, class_weights, only_one=settings.method == "dictionary"
+        )
         weighing, answers = stacking.run(units, random)
         kept, everything = np.flatnonzero(weighing.shares), np.arange(len(bags))
         shares = weighing.shares[kept]
@@ -89,7 +100,7 @@ def train(
         plans = [ViewPlan(kinds[i], everything, n) for i, n in zip(kept, n_members, strict=True)]
         views = trainer.train(plans, settings.sizes, "Learning views")
         thresholds = learn_thresholds(space, trainer.owners, bags, truth, units, random, n_threads)
-    needed = sorted(sources_of(plan.kind for plan in plans))
+    needed = sorted(sources_of(plan.kind for plan in plans) - {"mean"})
     typical = {source: vectors[source].mean(axis=0, dtype=np.float64) for source in needed}
     committee = Committee(
         space,

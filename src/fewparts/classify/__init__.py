@@ -15,4 +15,4 @@ from fewparts.classify._outliers import OutlierModel
 from fewparts.classify._repair import Repairer
 from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._with_features import WithFeatures
-from fewparts.classify.auto import AutoClassifier, SparseScorer
+from fewparts.classify.auto import AutoClassifier, ClassTrials, SparseScorer

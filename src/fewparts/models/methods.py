@@ -52,7 +52,7 @@ def _of_bags(name: str, summary: str, *options: str) -> Method:
         class_name="BagClassifier",
         kind="bag_classifier",
         packer="_bags",
-        options=("scaling", "metric", *options),
+        options=("scaling", "metric", "balanced", *options),
         preset={"method": name},
     )
 

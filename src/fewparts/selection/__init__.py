@@ -31,3 +31,4 @@ from fewparts.selection._units import (
     first_duplicates,
     unmarked_replicates,
 )
+from fewparts.selection._weighing import class_weights

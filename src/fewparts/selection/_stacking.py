@@ -31,6 +31,7 @@ class Stacking:
     n_members: int
     #: Trains every member on each split. It may leave out a split that it cannot learn from.
     try_members: Callable[[list[Split]], list[HeldOut]]
+    class_weights: np.ndarray
     only_one: bool = False  # the best member gets all the weight
 
     def run(
@@ -75,4 +76,5 @@ class Stacking:
         no_scores = np.empty((0, self.n_members, self.truth.max() + 1))
         scores = np.concatenate([no_scores, *(each.scores for each in trials)])
         kept = ~np.isin(tested, without)
-        return weigh(scores[kept], self.truth[tested[kept]], only_one=self.only_one)
+        weighing = weigh(scores[kept], self.truth[tested[kept]], only_one=self.only_one)
+        return weighing.favouring(self.class_weights) if kept.any() else weighing

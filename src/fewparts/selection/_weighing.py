@@ -6,11 +6,13 @@ a hundred samples cannot rank those. A penalty on their sum drops a member that 
 chance would. Both make the probabilities timid, so the sum's scale is then fitted again.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewparts.core.checks import reciprocal
+from fewparts.core.checks import check_number, reciprocal
+from fewparts.core.errors import InputError
 from fewparts.selection._calibration import Softmax, fit_softmax, softened_targets
 
 _L2_PENALTY = 12.0  # set by hand on the benchmark's bags
@@ -25,10 +27,29 @@ class Weighing(NamedTuple):
     shares: np.ndarray  # the weights of the standardised scores, with sum one
     alone: list[tuple[float, np.ndarray]]  # each member's weight and bias, were it the only one
 
+    def favouring(self, class_weights: np.ndarray) -> "Weighing":
+        """As if each class had been so many times as common."""
+        shift = np.log(class_weights) - np.log(class_weights).mean()
+        alone = [(weight, bias + shift) for weight, bias in self.alone]
+        return self._replace(bias=self.bias + shift, alone=alone)
+
     def answers(self, scores: np.ndarray) -> np.ndarray:
         """For each sample, the class that each member gives alone, and then that which all give."""
         logits = [scores[:, i] * weight + bias for i, (weight, bias) in enumerate(self.alone)]
         return np.argmax([*logits, self.weights @ scores + self.bias], axis=2).T
+
+
+def class_weights(given: Any, classes: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """From an estimator's `class_weight`."""
+    if isinstance(given, Mapping) and given.keys() & set(labels := classes.tolist()):
+        for weight in given.values():
+            check_number(weight, "Each class_weight", above=0)
+        return np.array([given.get(label, 1) for label in labels], float)
+    if given is not None and not (isinstance(given, str) and given == "balanced"):
+        raise InputError(
+            f"class_weight must be None, 'balanced' or a dict by class, not {given!r}."
+        )
+    return 1 / np.bincount(truth) if given else np.ones(len(classes))
 
 
 def weigh(scores: np.ndarray, truth: np.ndarray, *, only_one: bool) -> Weighing:

@@ -27,6 +27,7 @@ from fewparts.store._estimator import (
     pack_estimator,
     unpack_estimator,
 )
+from fewparts.store._members import pack_committee, pack_rows, unpack_committee, unpack_rows
 
 
 def pack_dissimilarity(model: BagDissimilarity, contents: Contents) -> None:
@@ -82,7 +83,7 @@ def unpack_classifier(estimator: type[BagClassifier], contents: Contents) -> Any
         contents.floats("bias", n_classes),
         {
             source: contents.floats(f"typical.{source}", space.width(source))
-            for source in sorted(views.sources_of(kinds))
+            for source in sorted(views.sources_of(kinds) - {"mean"})
         },
         values["typical_size"],
         unpack_thresholds(contents, n_classes),
@@ -131,6 +132,25 @@ def _packed_view(view: views.View) -> Contents:
     if isinstance(model, views.Dictionaries):
         pack_members(model.ensemble, part)
         return part
+    if isinstance(model, views.PooledMembers):
+        pack_rows(model.rows, model.shape, part)
+        part.put(classes=np.flatnonzero(model.classes))
+        if model.committee:
+            pack_committee(model.committee, part)
+        return part
+    if isinstance(model, views.ExemplarWitness):
+        part.values |= {
+            "gamma": model.gamma,
+            "share": model.share,
+            "anchor": model.whitening.anchor,
+        }
+        arrays = {
+            "mean": model.whitening.mean,
+            "axes": model.whitening.axes,
+            "examples": model.examples,
+        }
+        part.put(**arrays, weights=model.weights)
+        return part
     part.put(weights=model.weights, bias=model.bias)
     if isinstance(model, views.KernelRidge):
         part.put(mean=model.mean, centres=model.centres.rows)
@@ -139,6 +159,10 @@ def _packed_view(view: views.View) -> Contents:
 
 
 def _unpacked_view(kind: views.ViewKind, part: Contents, space: BagSpace, n_classes: int) -> Any:
+    if kind.learner == "linear":
+        return _unpacked_members(kind, part, len(space.scaling.factor), n_classes)
+    if kind.learner == "witness" and kind.source == "exemplar":
+        return _unpacked_exemplars(part, space.n_summarised, n_classes)
     if kind.learner == "witness":
         check_choice(kind.source, "kernel", views.KERNELS)
         weights = part.floats(
@@ -160,6 +184,36 @@ def _unpacked_view(kind: views.ViewKind, part: Contents, space: BagSpace, n_clas
             part.floats("mean", width), centres, part.values["gamma"], weights, bias
         )
     return views.Dictionaries(unpack_members(part, width, n_classes))
+
+
+def _unpacked_members(kind: views.ViewKind, part: Contents, width: int, n_classes: int) -> Any:
+    check_choice(kind.source, "source", ("mean",))
+    (rows, shape), committee = unpack_rows(part, width), None
+    classes = np.isin(range(n_classes), part.indices("classes", below=n_classes))
+    if "n_members" in part.values:
+        committee = unpack_committee(part, rows, shape, int(classes.sum()), _no_sparse_member)
+    return views.PooledMembers(committee, rows, shape, classes)
+
+
+def _no_sparse_member(*_: Any) -> Any:
+    raise ValueError("a view of means has a sparse member")
+
+
+def _unpacked_exemplars(part: Contents, width: int, n_classes: int) -> Any:
+    def singles(name: str, *shape: int | None) -> np.ndarray:
+        values = part.array(name, *shape)
+        if values.dtype != np.float32 or not np.isfinite(values).all():
+            raise ValueError(f"the {name} are not finite, or not in single precision")
+        return values
+
+    gamma, share, anchor = (part.values[name] for name in ("gamma", "share", "anchor"))
+    check_number(gamma, "gamma", above=0, below=1e9)
+    check_number(share, "share", least=0, below=1)
+    check_number(anchor, "anchor", above=0, below=1e30)
+    whitening = views.Whitening(singles("mean", width), singles("axes", None, width), anchor)
+    examples = singles("examples", None, width + 1)
+    weights = singles("weights", len(examples), n_classes)
+    return views.ExemplarWitness(whitening, examples, gamma, weights, share)
 
 
 KINDS = {

@@ -1,6 +1,6 @@
 """Instances as the witnesses see them, and the scores of instances and bags."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +10,14 @@ from scipy import sparse
 from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._prototypes import Prototypes, squared_lengths
 from fewparts.bags._space import BagSpace
-from fewparts.bags.views._witness import Witness, soft_maxima
+from fewparts.bags.views._exemplars import ExemplarWitness
+from fewparts.bags.views._witness import Witness
 from fewparts.core.checks import Matrix
 
 KERNELS = ("linear", "rbf")
-N_CENTRES = 400  # of the rbf witness, whose cost is in proportion
-_RUN = 2**15  # instances whose scores are kept at once
+_N_CENTRES = 400  # prototypes that judge familiarity; part of the file format
+
+AnyWitness = Witness | ExemplarWitness
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class InstanceMap:
 
     @cached_property
     def centres(self) -> Prototypes:
-        return Prototypes(self.space.prototypes.rows[:N_CENTRES])
+        return Prototypes(self.space.prototypes.rows[:_N_CENTRES])
 
     @cached_property
     def gamma(self) -> float:
@@ -38,6 +40,8 @@ class InstanceMap:
         return len(self.centres) if kernel == "rbf" else len(self.space.scaling.factor) + 1
 
     def features(self, kernel: str, scaled: Matrix) -> Matrix:
+        if kernel == "exemplar":
+            return self.space.summarised(scaled)
         if kernel == "rbf":
             return self.centres.closeness(scaled, self.gamma)
         # In text, how much an instance says at all is often the best sign. Its tail is long.
@@ -46,35 +50,21 @@ class InstanceMap:
             return sparse.hstack([scaled, sparse.csr_array(lengths)], format="csr")
         return np.hstack([scaled, lengths])
 
-    def instance_scores(self, witnesses: Sequence[Witness], scaled: Matrix) -> np.ndarray:
-        """For each instance, witness and class, the score less the bias."""
-        scores = np.empty((scaled.shape[0], len(witnesses), len(witnesses[0].bias)))
-        for kernel in KERNELS:
-            if places := [i for i, each in enumerate(witnesses) if each.kernel == kernel]:
-                weights = np.hstack([witnesses[i].weights for i in places]).astype(scaled.dtype)
-                fitted = self.features(kernel, scaled) @ weights
-                scores[:, places] = fitted.reshape(len(scores), len(places), -1)
-        return scores
+    def instance_scores(self, witnesses: Sequence[AnyWitness], scaled: Matrix) -> np.ndarray:
+        """For each instance, witness and class."""
+        features = {x: self.features(x, scaled) for x in {each.kernel for each in witnesses}}
+        return np.stack([x.scores(features[x.kernel]) for x in witnesses], axis=1, dtype=float)
 
-    def scored_runs(
-        self, witnesses: Sequence[Witness], bags: PackedBags, n_threads: int
-    ) -> Iterator[tuple[PackedBags, np.ndarray]]:
-        """Runs of whole bags, each with its `instance_scores`."""
+    def bag_scores(
+        self, witnesses: Sequence[AnyWitness], bags: PackedBags, n_threads: int
+    ) -> np.ndarray:
+        """For each bag, witness and class."""
 
         def work(block: Block) -> np.ndarray:
             return self.instance_scores(witnesses, self.space.scaling.apply(block.instances))
 
-        cuts = np.flatnonzero(np.diff(bags.offsets[:-1] // _RUN)) + 1
-        for run in map(bags.subset, np.split(np.arange(len(bags)), cuts)):
-            yield run, np.concatenate(list(run.map(work, self.space.block_width(run), n_threads)))
-
-    def bag_scores(
-        self, witnesses: Sequence[Witness], bags: PackedBags, n_threads: int
-    ) -> np.ndarray:
-        """For each bag, witness and class."""
         pooled = []
-        for run, scores in self.scored_runs(witnesses, bags, n_threads):
-            log_shares = -np.log(np.repeat(run.sizes, run.sizes))
-            pooled.append(soft_maxima(scores.reshape(len(scores), -1), run.offsets, log_shares)[0])
-        biases = np.stack([each.bias for each in witnesses])
-        return np.concatenate(pooled).reshape(len(bags), *biases.shape) + biases
+        for run in bags.runs():
+            scores = np.concatenate(list(run.map(work, self.space.block_width(run), n_threads)))
+            pooled.append([x.pooled(scores[:, i], run.offsets) for i, x in enumerate(witnesses)])
+        return np.concatenate(pooled, axis=1).swapaxes(0, 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +10,20 @@ import numpy as np
 from fewparts.bags._packed import PackedBags
 from fewparts.bags._space import BagSpace, Vectors
 from fewparts.bags.views._drs import SubspaceSVMs
-from fewparts.bags.views._instances import InstanceMap
+from fewparts.bags.views._exemplar_training import ExemplarTrainer, Search
+from fewparts.bags.views._exemplars import ExemplarWitness
+from fewparts.bags.views._pooled import PooledMembers
 from fewparts.bags.views._ridge import KernelRidge
 from fewparts.bags.views._view import Dictionaries, View, ViewKind, score_bags
 from fewparts.bags.views._witness import Witness
-from fewparts.bags.views._witness_training import Task, train_witnesses
+from fewparts.bags.views._witness_training import Shortlist, Task
 from fewparts.classify.learned import Recipe, make_ensemble
 from fewparts.core.progress import silenced, tracked
 from fewparts.selection import HeldOut, Split, rows_by_class, softened_targets, subsample
 
 _SUBSPACE = 200  # prototypes, or half of them if that is fewer
 _PASSES = 2  # of K-SVD
-_MOST_WITNESSED = 4000  # bags
+_MOST_WITNESSED, _MOST_SEARCHED = 4000, 1000  # bags
 
 
 class Sizes(NamedTuple):
@@ -41,6 +44,7 @@ class ViewTrainer:
     bags: PackedBags
     vectors: Vectors
     truth: np.ndarray
+    units: np.ndarray  # the same for bags that belong together
     seed: int
     n_threads: int
 
@@ -49,11 +53,11 @@ class ViewTrainer:
         return int(self.truth.max()) + 1
 
     def train(self, plans: Sequence[ViewPlan], sizes: Sizes, task: str) -> list[View]:
-        witnesses = iter(
-            self._witnesses([each for each in plans if each.kind.learner == "witness"])
-        )
+        witnessed = [each for each in plans if each.kind.learner == "witness"]
+        sought = iter(self._exemplars([x for x in witnessed if x.kind.source == "exemplar"]))
+        fitted = iter(self._witnesses([x for x in witnessed if x.kind.source != "exemplar"]))
         return [
-            View(plan.kind, next(witnesses))
+            View(plan.kind, next(sought if plan.kind.source == "exemplar" else fitted))
             if plan.kind.learner == "witness"
             else self._vector_view(plan, sizes)
             for plan in tracked(plans, task, len(plans))
@@ -79,6 +83,9 @@ class ViewTrainer:
     def _vector_view(self, plan: ViewPlan, sizes: Sizes) -> View:
         kind, truth, columns = plan.kind, self.truth[plan.bags], None
         X = self.vectors[kind.source][plan.bags]
+        if kind.learner == "linear":
+            units = self.units[plan.bags]
+            return View(kind, PooledMembers.learn(X, truth, self.n_classes, units, self.seed))
         if kind.source != "summary" and len(plan.bags) < len(self.bags):
             columns = self._allowed(plan)
             X = X[:, columns]
@@ -105,20 +112,37 @@ class ViewTrainer:
             )
         return View(kind, Dictionaries(ensemble), columns)
 
+    @cached_property
+    def _searched(self) -> tuple[np.ndarray, ExemplarTrainer]:
+        used = self._some_bags(_MOST_SEARCHED)
+        known = self.bags.subset(used), self.truth[used], self.units[used]
+        return used, ExemplarTrainer(self.space, *known, self.seed, self.n_threads)
+
+    def _exemplars(self, plans: list[ViewPlan]) -> list[ExemplarWitness]:
+        if not plans:
+            return []
+        used, trainer = self._searched
+        return trainer.train([Search(x.kind.only or 0, _places(x.bags, used)) for x in plans])
+
+    @cached_property
+    def _shortlist(self) -> tuple[np.ndarray, Shortlist]:
+        used = self._some_bags(_MOST_WITNESSED)
+        return used, Shortlist.of(self.space, self.bags.subset(used), self.seed, self.n_threads)
+
     def _witnesses(self, plans: list[ViewPlan]) -> list[Witness]:
         if not plans:
             return []
-        used = np.unique(np.concatenate([plan.bags for plan in plans]))
-        used = used[subsample(self.truth[used], _MOST_WITNESSED, np.random.RandomState(self.seed))]
+        (used, shortlist), classes = self._shortlist, np.arange(self.n_classes)
         tasks = [
-            Task(
-                each.kind.source,
-                np.arange(self.n_classes) if each.kind.only is None else np.array([each.kind.only]),
-                np.flatnonzero(np.isin(used, each.bags)),
-                self._allowed(each),
-            )
-            for each in plans
+            Task(classes if kind.only is None else classes[[kind.only]], _places(bags, used))
+            for kind, bags, _ in plans
         ]
         targets = softened_targets(self.truth[used], self.n_classes)
-        bags, instance_map = self.bags.subset(used), InstanceMap(self.space)
-        return train_witnesses(tasks, instance_map, bags, targets, self.seed, self.n_threads)
+        return shortlist.train(tasks, targets, self.n_threads)
+
+    def _some_bags(self, n_most: int) -> np.ndarray:
+        return np.sort(subsample(self.truth, n_most, np.random.RandomState(self.seed)))
+
+
+def _places(bags: np.ndarray, used: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.isin(used, bags))

@@ -15,9 +15,8 @@ from fewparts.classify.auto._inpainting import inpainted
 from fewparts.classify.auto._parts import with_parts
 from fewparts.classify.auto._sparse_scorer import SparseScorer, residual_scores
 from fewparts.classify.auto._trials import ClassTrials, log_shares, pooled_sharpness
-from fewparts.core.checks import Matrix, as_dense, check_number
+from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.description import Description
-from fewparts.core.errors import InputError
 from fewparts.core.threads import thread_count
 from fewparts.members import (
     Committee,
@@ -29,7 +28,7 @@ from fewparts.members import (
     views_for,
 )
 from fewparts.preprocessing import Shape, View, filled_for_training, shape_text
-from fewparts.selection import Link, Score
+from fewparts.selection import Link, Score, class_weights
 
 _FLAWLESS = 0.995  # held-out accuracy
 _UNTESTED_SHARPNESS = 0.5  # at most, where no group could be held out
@@ -128,7 +127,10 @@ class AutoClassifier(SampleClassifier):
         random: np.random.RandomState,
     ) -> Coder:
         """Trains the committee too. The coder guards it: the best sparse member of a plain view."""
-        rows, weights = np.arange(X.shape[0]), self._class_weights(class_of_row)
+        rows, weights = (
+            np.arange(X.shape[0]),
+            class_weights(self.class_weight, self.classes_, class_of_row),
+        )
         self.priors_ = log_shares(weights * np.bincount(class_of_row))
         settings = self.shape_, rows, thread_count(self.n_jobs), random.randint(2**31), weights
         own = rows if units is None else units
@@ -166,18 +168,6 @@ class AutoClassifier(SampleClassifier):
         guard = min(coders, key=lambda x: round(x.losses.mean(), 5)).member
         self.guard_, self.is_guard_flawless_ = guard.recipe, (guard.held_out or 0) >= _FLAWLESS
         return judged, self._costs(pooled).argmin(axis=1)
-
-    def _class_weights(self, class_of_row: np.ndarray) -> np.ndarray:
-        given, labels = self.class_weight, self.classes_.tolist()
-        if isinstance(given, Mapping) and given.keys() & set(labels):
-            for weight in given.values():
-                check_number(weight, "Each class_weight", above=0)
-            return np.array([given.get(label, 1) for label in labels], float)
-        if given is not None and not (isinstance(given, str) and given == "balanced"):
-            raise InputError(
-                f"class_weight must be None, 'balanced' or a dict by class, not {given!r}."
-            )
-        return 1 / np.bincount(class_of_row) if given else np.ones(len(labels))
 
     def _unweighed(self, class_of_row: np.ndarray) -> Committee:
         """With nothing to hold out: one sparse member, on the finest gradients if there are any."""
