@@ -41,6 +41,7 @@ class BagExplanation:
     known: bool
     indices: np.ndarray  # of instances in the bag
     scores: np.ndarray  # of all its instances, for the predicted class
+    class_scores: np.ndarray  # the same, with a column for each class
 
 
 class BagClassifier(Scored, GroupedClassifier, BagEstimator):
@@ -204,11 +205,12 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         known, classes, explanations = self.is_known(X, reject_rate), self.classes_.tolist(), []
         found = zip(self.predict_proba(X), known.tolist(), self.instance_scores(X), strict=True)
         for odds, is_known, scores in found:
-            best = odds.argmax()
-            scores = scores[:, best] if scores.ndim == 2 else scores if best else -scores
-            top = np.argsort(-scores, kind="stable")[:n_parts]
+            best, scores = odds.argmax(), scores if scores.ndim == 2 else np.outer(scores, [-1, 1])
+            top = np.argsort(-scores[:, best], kind="stable")[:n_parts]
             explanations.append(
-                BagExplanation(classes[best], float(odds[best]), is_known, top, scores)
+                BagExplanation(
+                    classes[best], float(odds[best]), is_known, top, scores[:, best], scores
+                )
             )
         return explanations
 

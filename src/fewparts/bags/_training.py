@@ -19,8 +19,7 @@ from fewparts.selection import Stacking
 
 METHODS = ("auto", "dictionary", "subspace", "bagging", "drs")
 _COSTS = (20.0, 200.0)  # of DRS's SVMs; which is better depends on the data
-#: Of dense and of sparse instances. In smaller bags no witness is rare, and seeking it adds noise.
-_LARGE_BAG = 20, 100
+_LARGE_BAG = 20, 100  # dense and sparse instances
 _MOST_SOUGHT, _CONVERTED_CELLS = 12, 2**27  # classes; and values that are made sparse only once
 _TRIAL_MEMBERS = 3  # members differ little, so that a few show what all would do
 
@@ -43,7 +42,7 @@ class TrainedCommittee(NamedTuple):
     answers: np.ndarray  # held out, or -1: per bag, each view's and then the committee's
 
 
-def kinds_of(method: str, metric: str, n_classes: int, are_large: bool) -> list[ViewKind]:
+def kinds_of(method: str, metric: str, n_classes: int, curved: str | None) -> list[ViewKind]:
     def metrics(*default: str) -> tuple[str, ...]:
         return default if metric == "auto" else (metric,)
 
@@ -53,15 +52,21 @@ def kinds_of(method: str, metric: str, n_classes: int, are_large: bool) -> list[
         return [ViewKind(method, each) for each in metrics(*METRICS)]
     # Of two classes, often only one has telling instances, and its label does not say which.
     sides: tuple[int | None, ...] = (0, 1) if n_classes == 2 else ()
-    sought = range(n_classes if are_large and n_classes <= _MOST_SOUGHT else 0)
+    witnesses = {"linear": (*sides, None), "rbf": sides or (None,), "exemplar": range(n_classes)}
     return [
         *(ViewKind("subspace", each) for each in metrics("cosine")),
         *(ViewKind("drs", each, _COSTS[-1]) for each in metrics("cosine")),
         *(ViewKind("ridge", each) for each in (*metrics("euclidean"), "summary")),
         ViewKind("linear", "mean"),
-        *(ViewKind("witness", "linear", only=side) for side in (*sides, None)),
-        *(ViewKind("witness", "exemplar", only=label) for label in sought),
+        *(ViewKind("witness", x, only=k) for x in ("linear", curved) if x for k in witnesses[x]),
     ]
+
+
+def _curved_witness(bags: PackedBags, is_sparse: bool, n_classes: int) -> str | None:
+    """Descent finds one instance among a few, and only a search finds a few among hundreds."""
+    if np.median(bags.sizes) >= _LARGE_BAG[is_sparse] and n_classes <= _MOST_SOUGHT:
+        return "exemplar"
+    return None if is_sparse else "rbf"  # which adds only noise on text
 
 
 def train(
@@ -80,8 +85,8 @@ def train(
         if scaling.name == "sqrt" and bags.offsets[-1] * bags.n_features <= _CONVERTED_CELLS:
             bags = PackedBags(list(map(sparse.csr_array, bags.parts)))
         space, drawn = BagSpace.learn(bags, scaling, settings.n_prototypes, random)
-        are_large = np.median(bags.sizes) >= _LARGE_BAG[space.is_sparse]
-        kinds = kinds_of(settings.method, settings.metric, truth.max() + 1, are_large)
+        curved = _curved_witness(bags, space.is_sparse, n_classes := truth.max() + 1)
+        kinds = kinds_of(settings.method, settings.metric, n_classes, curved)
         vectors = space.describe(bags, sources_of(kinds), n_threads)
         seed = random.randint(2**31 - 1)
         own = np.arange(len(bags)) if units is None else units

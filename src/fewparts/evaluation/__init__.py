@@ -1,5 +1,6 @@
 """Held-out scores beside fair baselines, as they are or as one condition changes."""
 
+from fewparts.evaluation._bag_baselines import PooledLogistic
 from fewparts.evaluation._baselines import baselines, without_skill
 from fewparts.evaluation._compare import compare
 from fewparts.evaluation._kernel_baselines import TunedNeighbours, TunedSVM

@@ -144,8 +144,9 @@ class TunedClassifier(ClassifierMixin, Tuned):
         X, y = validate_data(self, X, y, **_ROWS)
         self.classes_, numbers = class_numbers(y)
         self.class_weights_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
-        self.sharpness_ = 1.0
+        self.sharpness_, self.loss_ = 1.0, (np.inf, np.inf)
         if held_out := self._tune(X, numbers, numbers, group_numbers(groups, y)):
+            self.loss_ = self._loss(*held_out)
             targets = softened_targets(held_out[1], len(self.classes_))
             self.sharpness_ = calibrate(-held_out[0][None], targets).weights[0]
         return self

@@ -2,7 +2,7 @@
 
 from fewparts.core.genotypes import Genotypes, Variants
 from fewparts.io._cells import as_text
-from fewparts.io._data import Bags, Layout, NoLabels, Samples, taken
+from fewparts.io._data import Bags, Layout, NoLabels, Places, Samples, taken
 from fewparts.io._read import (
     describe_variables,
     read_bags,
@@ -12,7 +12,7 @@ from fewparts.io._read import (
     read_samples,
 )
 from fewparts.io._read_array import Array, read_array
-from fewparts.io._write import StrPath, atomic_write, check_output, check_outputs, csv_text
+from fewparts.io._write import StrPath, atomic_write, check_output, check_outputs, csv_text, writing
 from fewparts.io.arrays._numpy import open_member, read_header
 from fewparts.io.arrays._write import check_array_name, write_array, write_array_in_parts
 from fewparts.io.genotypes._read import holds_genotypes, read_genotypes

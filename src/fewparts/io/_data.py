@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -114,6 +114,7 @@ class Data:
     counts: str  # such as "40 samples, 10 features, 2 classes"
     notes: tuple[str, ...]  # on how it was read
     like: Layout | None  # what it was read to match
+    aside: dict[str, np.ndarray]  # texts, by the name asked for
 
     @property
     def summary(self) -> str:
@@ -128,9 +129,15 @@ class Data:
 class Samples(Data):
     """Samples as rows, with what the file says about them."""
 
-    aside: dict[str, np.ndarray] = field(default_factory=dict)  # texts, by the name asked for
     words: tuple[str, ...] = ()  # the columns that were left out for standing among wavelengths
     table: Any = None  # the `SampleTable` that was joined, for these samples
+
+
+class Places(NamedTuple):
+    """Where the instances of a bag lie."""
+
+    coordinates: np.ndarray | None = None  # x and y; NaN for those of a file that has none
+    files: tuple[tuple[str, int], ...] = ()  # if it joins several: each, and its instances' number
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,6 +146,7 @@ class Bags(Data):
 
     X: list[Any]  # a matrix for each bag
     instance_ids: list[np.ndarray]  # for each bag, texts by which to find its instances
+    places: list[Places]
 
 
 Either = TypeVar("Either", Samples, Bags, Samples | Bags)
@@ -148,14 +156,14 @@ def taken(data: Either, rows: Any) -> Either:
     """These samples or bags of `data`."""
     fields = {"X": data.X, "y": data.y, "ids": data.ids, "groups": data.groups}
     if isinstance(data, Bags):
-        fields["instance_ids"] = data.instance_ids
+        fields |= {"instance_ids": data.instance_ids, "places": data.places}
     places = np.arange(len(data.ids))[rows]
     parts: dict[str, Any] = {
         name: [values[i] for i in places] if isinstance(values, list) else values[rows]
         for name, values in fields.items()
         if values is not None
     }
+    parts["aside"] = {name: texts[rows] for name, texts in data.aside.items()}
     if isinstance(data, Samples):
-        parts["aside"] = {name: texts[rows] for name, texts in data.aside.items()}
         parts["table"] = None
     return replace(data, **parts)

@@ -11,7 +11,7 @@ from fewparts.io._rows import Rows, matches
 from fewparts.io._sheets import Sheets
 from fewparts.io._source import Request
 from fewparts.io.bags._containers import read_container
-from fewparts.io.bags._files import folder_bags, one_bag
+from fewparts.io.bags._files import folder_bags, one_bag, variable_bags
 from fewparts.io.bags._gather import to_bags
 from fewparts.io.folders._listing import Folder
 from fewparts.io.folders._spectra import find_spectra, one_spectrum, read_spectra
@@ -51,7 +51,8 @@ def _parse(kind: Format, request: Request, sheets: Sheets) -> Rows | Bags:
     if like and like.axis and not like.is_bags and (spectrum := one_spectrum(request)):
         return spectrum
     if kind.kind == "arrays":
-        found = read_container(opened, request) or one_bag(opened, request)
+        found = read_container(opened, request) or variable_bags(opened, request)
+        found = found or one_bag(opened, request)
         return found or array_rows(opened, request, sheets.lengths())
     rows = table_rows(opened, request, sheets.cells())
     if kind.name == "DataFrame" and rows.index is None and rows.unit == "row":

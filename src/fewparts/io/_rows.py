@@ -55,6 +55,7 @@ class Rows:
     words: Words = field(default_factory=Words)
     facts: Sequence[Fact] = ()
     ids: np.ndarray | None = None  # if no column names the rows
+    coordinates: np.ndarray | None = None  # x and y, if no columns hold them
     notes: Sequence[str] = ()
     unit: str = "row"  # what the numbers count
     title: str = ""  # of the variable

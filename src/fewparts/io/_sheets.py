@@ -39,6 +39,14 @@ class Sheets:
     def cells(self) -> set[str]:
         return {cell for own in self._tables.values() for table in own for cell in table.cells()}
 
+    def names_files(self, column: str, files: Rows) -> bool:
+        """Whether this column of the sheet has the files' own names."""
+        ids = _keys(files, Request(files.source.given))[0]
+        for rows in (sheet_rows(table, ids.find) for table in self._tables.get("samples", ())):
+            if rows.matches(column) or column.isdecimal():
+                return bool(ids.n_found(rows.text(rows.find(column, "bag")).tolist()))
+        return False
+
     def lengths(self) -> list[int]:
         """What the number of samples would be, if a table had a row for each."""
         counts = [len(sheet_rows(own[0], None)) for own in self._tables.values()]

@@ -17,6 +17,8 @@ from fewparts.core.options import option, renamed
 from fewparts.evaluation import (
     Answers,
     Plan,
+    PooledLogistic,
+    TunedLogistic,
     baselines,
     compare,
     permutation_test,
@@ -75,10 +77,6 @@ def read_test_set(
 def given_folds(samples: Samples | Bags, column: str) -> np.ndarray:
     """The texts of the `column`, which was read aside."""
     with blaming(samples):
-        if isinstance(samples, Bags):
-            raise InputError(
-                f"{option('fold')} does not apply to bags; join them with {option('group')}."
-            )
         if column not in samples.aside:
             raise InputError(
                 f"there is no column or variable {column!r} with a value for each sample; check "
@@ -110,9 +108,13 @@ def make_plan(
             return plan, replace(samples, X=plan.X)
         assert new.y is not None
         plan = plan_test(*own, new.X, new.y, new.groups, has_amounts=has_amounts)
-    both = replace(samples, X=plan.X, y=plan.y, ids=np.r_[samples.ids, new.ids], groups=None)
+    both = replace(
+        samples, X=plan.X, y=plan.y, ids=np.r_[samples.ids, new.ids], groups=None, aside={}
+    )
     if isinstance(both, Bags) and isinstance(new, Bags):
-        both = replace(both, instance_ids=both.instance_ids + new.instance_ids)
+        both = replace(
+            both, instance_ids=both.instance_ids + new.instance_ids, places=both.places + new.places
+        )
     return plan, both
 
 
@@ -124,10 +126,11 @@ def contenders(
     if not takes_bags(ours):
         alike = {"shape": shape, "class_weight": _class_weight(ours)}
         methods |= baselines(run.seed, run.jobs, **alike, has_amounts=plan.has_amounts)
-    elif title_of(drs := methods_of("bags")["drs"].build()) in methods:
-        methods = {"DRS": ours}
     else:
-        methods["DRS"] = drs.set_params(random_state=run.seed, n_jobs=run.jobs)
+        alike = {"class_weight": _class_weight(ours), "random_state": run.seed, "n_jobs": run.jobs}
+        drs = methods_of("bags")["drs"].build(**alike)
+        methods = {"DRS": ours} if title_of(drs) in methods else methods | {"DRS": drs}
+        methods["pooled logistic regression"] = PooledLogistic(TunedLogistic(**alike))
     methods |= idle
     if isinstance(further, Mapping):
         named = [(str(name), each) for name, each in further.items()]

@@ -40,7 +40,8 @@ def evaluate(
     """Measure held-out accuracy, or error, beside tuned baselines.
 
     Every method is tuned on each split's training samples alone. The baselines are an SVM, nearest
-    neighbours, shrinkage LDA and logistic regression; for amounts PLS; and for bags DRS.
+    neighbours, shrinkage LDA and logistic regression; for amounts PLS; and for bags DRS, and
+    logistic regression on pooled features.
 
     Example: fewparts evaluate spectra.csv --label grade --group patient
 

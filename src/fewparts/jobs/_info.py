@@ -84,7 +84,7 @@ def _of_data(file: Any, reading: Reading) -> "Result":
                 return as_array()
         raise
     label = samples.layout.label_name or "label"
-    if samples.y is None and label in getattr(samples, "aside", ()):
+    if samples.y is None and label in samples.aside:
         with suppress(InputError):  # as training would see it, without those that have no label
             samples = reading.read(file, None)
     if is_path and is_unguided and _is_raster(Path(file), samples):

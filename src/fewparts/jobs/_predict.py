@@ -26,6 +26,9 @@ def predict(
     /,
     *data: Given,
     output: str | None = None,
+    probabilities: bool = False,
+    instances: str | None = None,
+    plot: str | None = None,
     reject_rate: float = 0.05,
     coverage: float | None = None,
     by_group: bool = False,
@@ -51,6 +54,12 @@ def predict(
         Files or folders of new samples, read as the training data was. They need no labels.
     output
         Write the results to this CSV file.
+    probabilities
+        Add a column with each class's probability.
+    instances
+        For bags: write every instance, its coordinates and its score for each class to this CSV.
+    plot
+        For bags: draw a heat map of each in this folder, if its instances have coordinates.
     reject_rate
         The share of samples from known classes that may be called unknown.
     coverage
@@ -65,6 +74,7 @@ def predict(
     from fewparts.core.checks import check_count, check_number
     from fewparts.core.cluster import distributed_map
     from fewparts.jobs._inputs import made_by, name_of, opened
+    from fewparts.jobs.results.instances import check_folder, instance_writer
     from fewparts.jobs.results.predictions import Batch, Predictions
     from fewparts.models.model import Model, explains
     from fewparts.selection import COVERAGE
@@ -73,7 +83,7 @@ def predict(
         raise InputError("there is nothing to predict; give the new data after the model.")
     check_number(reject_rate, option("reject_rate"), above=0, below=1)
     check_count(parts, option("parts"))
-    run.will_write(output, inputs=[model, *data, *reading.files()])
+    run.will_write(output, instances, inputs=[model, *data, *reading.files()])
     found = opened(model)
     found = Model.of(found if explains(found) else made_by("fit", model, "classifier"))
     if coverage is not None:
@@ -81,22 +91,44 @@ def predict(
         if found.task != "amounts":
             raise InputError(f"{option('coverage')} is for a model of amounts; leave it out.")
     if by_group and found.task == "bags":
-        raise InputError(f"{option('by_group')} is not for bags, which get one answer each.")
+        remedy = f"name what joins a patient's files with {option('bag')}"
+        raise InputError(f"{option('by_group')} is not for bags; {remedy}.")
+    for name, given in (("instances", instances), ("plot", plot)):
+        if given is not None and found.task != "bags":
+            raise InputError(f"{option(name)} is for a model of bags; leave it out.")
+    if probabilities and not found.classes:
+        raise InputError(f"{option('probabilities')} is for a model of classes; leave it out.")
+    if plot is not None:
+        check_folder(plot, data)
     settings = {"n_jobs": None if run.scheduler else run.jobs}
     fitted = found.for_answering(**settings, **({"robust": False} if no_robust else {}))
     coverage, names = coverage or COVERAGE, list(map(name_of, data))
-    result = Predictions(names, fitted, parts, reject_rate, output, coverage, by_group)
+    result = Predictions(
+        names, fitted, parts, reject_rate, output, coverage, by_group, probabilities
+    )
     result.align_with(*data)
 
     def answer(samples: Any) -> "Batch":
-        odds = fitted.fitted.predict_proba(samples.X) if by_group and fitted.classes else None
-        return Batch.of(samples, fitted.answers(samples, parts, reject_rate, coverage), odds)
+        has_odds = (by_group or probabilities) and fitted.classes
+        odds, cases = fitted.fitted.predict_proba(samples.X) if has_odds else None, []
+        if instances is not None or plot is not None:
+            cases = [replace(x, query=None) for x in fitted.cases(samples, parts, reject_rate)]
+        answers = [x.answer for x in cases] or fitted.answers(samples, parts, reject_rate, coverage)
+        for each, own in zip(answers, odds if probabilities else (), strict=False):
+            each.probabilities = dict(zip(fitted.classes, own.tolist(), strict=True))
+        return Batch.of(samples, answers, odds)._replace(cases=cases)
 
     tasks = _tasks(data, fitted.layout, reading, by_group, run)
     first = next(tasks)  # a file that cannot be read is found before anything starts
-    with run.working(), closing(distributed_map(answer, chain([first], tasks))) as batches:
+    with (
+        run.working(),
+        closing(distributed_map(answer, chain([first], tasks))) as batches,
+        instance_writer(instances, plot, run) as writer,
+    ):
         for batch in batches:
             result.add(batch)
+            for case in batch.cases:
+                writer.add(case)
     result.finish()
     run.tell(str(result.tally))
     if hint := result.tally.spelling_hint(fitted.classes):

@@ -22,7 +22,8 @@ class Reading(Options):
     label
         The column (a name, or a number from 1) or variable with the classes or the amounts.
     bag
-        The column that names each row's bag, where a bag of rows has one label.
+        The column that names each row's bag, where a bag of rows has one label. For a folder of
+        bags, the column that joins files into one, such as a patient's id.
     id
         The column that names each sample, or each instance of a bag.
     group

@@ -111,6 +111,7 @@ class ClassAnswer(Answer):
     repaired: bool = False
     distrusted: tuple[int, ...] = ()  # the features found corrupt, counted from 1
     rival: Rival | None = None
+    probabilities: dict[Any, float] | None = None  # of every class, if they were asked for
 
     def is_right(self, label: Any) -> bool:
         return bool(label == self.prediction) or str(label) == str(self.prediction)
@@ -132,6 +133,8 @@ class ClassAnswer(Answer):
 
     def _class(self) -> dict[str, Any]:
         said = {"prediction": plain(self.prediction), "probability": self.probability}
+        if self.probabilities:
+            said["probabilities"] = {str(k): x for k, x in self.probabilities.items()}
         return {**said, "known": self.known}
 
 
@@ -228,6 +231,8 @@ class Case:
     rival_row: Matrix | None = None
     class_rows: Matrix | None = None  # some of the nearest class
     instance_ids: Any = None  # of the whole bag
+    places: Any = None  # its `Places`
+    classes: Any = None  # of the columns of its instances' scores
 
     @property
     def is_wrong(self) -> bool:

@@ -189,7 +189,8 @@ class Model:
         )
         for i, said in enumerate(found):
             if isinstance(data, Bags):
-                cases.append(Case(*said, data.X[i], instance_ids=data.instance_ids[i]))
+                bag = {"instance_ids": data.instance_ids[i], "places": data.places[i]}
+                cases.append(Case(*said, data.X[i], **bag, classes=self.classes))
             else:
                 cases.append(Case(*said, data.X[[i]], *self._rows_behind(explanations[i])))
         return cases

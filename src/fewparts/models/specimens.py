@@ -68,6 +68,8 @@ class Specimen:
                 "probability": means[best].item(),
                 "repaired": self.repaired,
                 "distrusted": (),
+                "probabilities": self.first.probabilities
+                and dict(zip(classes, means.tolist(), strict=True)),
                 "rival": Rival(classes[second], means[second].item(), speaker),
             }
         elif isinstance(self.first, AmountAnswer):

@@ -22,6 +22,7 @@ from fewparts.report._components import (
 from fewparts.report._curves import Curves, draw_curves
 from fewparts.report._explanations import draw_explanation, draw_instances, draw_matches
 from fewparts.report._files import check_image, save_figure
+from fewparts.report._heat_map import draw_heat_map
 from fewparts.report._importances import draw_importances
 from fewparts.report._map import draw_map
 from fewparts.report._page import Block, Card, Chart, Page, Table, is_saved_page
@@ -45,6 +46,7 @@ __all__ = [
     "draw_eigenimages",
     "draw_errors",
     "draw_explanation",
+    "draw_heat_map",
     "draw_importances",
     "draw_instances",
     "draw_loadings",

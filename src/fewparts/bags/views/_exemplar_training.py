@@ -210,7 +210,8 @@ def _mean_gap(rows: np.ndarray) -> float:
 
 def _inverse(kernel: np.ndarray) -> np.ndarray:
     kernel[np.diag_indices_from(kernel)] += _PENALTY
-    return linalg.inv(kernel, overwrite_a=True, check_finite=False)
+    root = linalg.lapack.strtri(np.linalg.cholesky(kernel).T)[0]
+    return root @ root.T
 
 
 def _held_out(

@@ -15,7 +15,7 @@ from fewparts.bags.views._witness import Witness
 from fewparts.core.checks import Matrix
 
 KERNELS = ("linear", "rbf")
-_N_CENTRES = 400  # prototypes that judge familiarity; part of the file format
+_N_CENTRES = 400  # of the rbf witness, whose cost is in proportion
 
 AnyWitness = Witness | ExemplarWitness
 

@@ -134,8 +134,13 @@ class ViewTrainer:
             return []
         (used, shortlist), classes = self._shortlist, np.arange(self.n_classes)
         tasks = [
-            Task(classes if kind.only is None else classes[[kind.only]], _places(bags, used))
-            for kind, bags, _ in plans
+            Task(
+                x.kind.source,
+                classes if x.kind.only is None else classes[[x.kind.only]],
+                _places(x.bags, used),
+                self._allowed(x),
+            )
+            for x in plans
         ]
         targets = softened_targets(self.truth[used], self.n_classes)
         return shortlist.train(tasks, targets, self.n_threads)

@@ -19,7 +19,7 @@ _POOLING_GAIN = 2.0  # 0 would pool by the mean, and more by the maximum; set by
 
 @dataclass(frozen=True)
 class Witness:
-    """Scores that are linear in an instance and its length; in older files, also ``"rbf"``."""
+    """Scores that are linear in an instance and its length, or in its closeness to prototypes."""
 
     kernel: str
     weights: np.ndarray  # a column for each class; zeros for one that has no telling instances
@@ -81,11 +81,11 @@ class Problem:
         options = {"maxiter": n_steps, "maxfun": 2 * n_steps, "ftol": 1e-4}
         return optimize.minimize(self.loss, start, jac=True, method="L-BFGS-B", options=options).x
 
-    def witness(self, parameters: np.ndarray) -> Witness:
+    def witness(self, kernel: str, parameters: np.ndarray) -> Witness:
         free, bias = self._split(parameters)
         weights = np.zeros((self.basis.shape[0], len(bias)))
         weights[:, self.classes] = self.basis @ free
-        return Witness("linear", weights, bias - self.origin @ weights)
+        return Witness(kernel, weights, bias - self.origin @ weights)
 
     def _split(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         n_classes = self.targets.shape[1]

@@ -1,4 +1,4 @@
-"""Training linear witnesses in bounded memory.
+"""Training linear and rbf witnesses in bounded memory.
 
 Where the instances are too many, a witness learns from a shortlist of each bag. Half of it is the
 oddest instances, and half a random few that stand for all the others.
@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from fewparts.bags._packed import Block, PackedBags
-from fewparts.bags._prototypes import squared_lengths
+from fewparts.bags._prototypes import Prototypes, squared_lengths
 from fewparts.bags._space import BagSpace
 from fewparts.bags.views._instances import InstanceMap
 from fewparts.bags.views._witness import Problem, Witness
@@ -20,19 +20,23 @@ from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.progress import tracked
 from fewparts.core.threads import map_blocks
 
-_PENALTY = 0.05  # set by hand on the benchmark's bags
+_JITTER = 1e-3
+_PENALTIES = {"linear": 0.05, "rbf": 0.02}  # set by hand on the benchmark's bags
 _SHORTLIST_CELLS, _LEAST_QUOTA = 2**22, 8
 _LEAST_DEVIATION = 0.03  # of the bags' longest instances, lest rounding count as length
 _N_STEPS = 40  # of L-BFGS
 
 
 class Task(NamedTuple):
+    kernel: str
     classes: np.ndarray  # those whose instances get a score
     bags: np.ndarray  # to learn from, in rising order
+    prototypes: np.ndarray  # those that may be used
 
 
 class Shortlist(NamedTuple):
-    features: Matrix
+    instance_map: InstanceMap
+    scaled: Matrix
     owners: np.ndarray  # the bag of each, in rising order
     log_shares: np.ndarray  # of its bag, that each stands for
 
@@ -49,33 +53,46 @@ class Shortlist(NamedTuple):
             merits = bags.by_bag(outlyingness, space.block_width(bags), n_threads)
         places, log_shares = zip(*(_shortlist(own, quota, random) for own in merits), strict=True)
         instances = np.concatenate([x + at for x, at in zip(places, bags.offsets, strict=False)])
-        features = InstanceMap(space).features("linear", space.scaling.apply(bags.take(instances)))
-        features = features.astype(np.float32, copy=False)
-        return cls(features, bags.owners(instances), np.concatenate(log_shares))
+        scaled = space.scaling.apply(bags.take(instances))
+        return cls(InstanceMap(space), scaled, bags.owners(instances), np.concatenate(log_shares))
 
     def train(self, tasks: Sequence[Task], targets: np.ndarray, n_threads: int) -> list[Witness]:
-        found = map_blocks(lambda task: self._train(task, targets), tasks, n_threads)
+        features = {
+            kernel: self.instance_map.features(kernel, self.scaled).astype(np.float32, copy=False)
+            for kernel in {task.kernel for task in tasks}
+        }
+        found = map_blocks(lambda x: self._train(x, features[x.kernel], targets), tasks, n_threads)
         return list(tracked(found, "Scoring instances", len(tasks)))
 
-    def _train(self, task: Task, targets: np.ndarray) -> Witness:
+    def _train(self, task: Task, features: Matrix, targets: np.ndarray) -> Witness:
         rows = np.flatnonzero(np.isin(self.owners, task.bags))
-        features, starts = self.features[rows], np.searchsorted(self.owners[rows], task.bags)
+        features, starts = features[rows], np.searchsorted(self.owners[rows], task.bags)
         problem = Problem(
             features,
-            _basis(features, starts),
+            _linear_basis(features, starts) if task.kernel == "linear" else self._rbf_basis(task),
             features.mean(axis=0, dtype=np.float64),
             np.append(starts, len(rows)),
             self.log_shares[rows],
             targets[task.bags],
             task.classes,
-            _PENALTY,
+            _PENALTIES[task.kernel],
         )
-        free = np.zeros((features.shape[1], len(task.classes)))
-        free[-1] = 1  # from zero, one odd instance in hundreds has no pull
-        return problem.witness(problem.solve(np.append(free, np.zeros(targets.shape[1])), _N_STEPS))
+        free = np.zeros((problem.basis.shape[1], len(task.classes)))
+        if task.kernel == "linear":  # from zero, one odd instance in hundreds has no pull
+            free[-1] = 1
+        start = np.append(free, np.zeros(targets.shape[1]))
+        return problem.witness(task.kernel, problem.solve(start, _N_STEPS))
+
+    def _rbf_basis(self, task: Task) -> np.ndarray:
+        centres, gamma = self.instance_map.centres, self.instance_map.gamma
+        used = task.prototypes[task.prototypes < len(centres)]
+        basis = np.zeros((len(centres), len(used)))
+        if len(used):
+            basis[used] = Prototypes(centres.rows[used]).whitening(gamma, _JITTER)
+        return basis
 
 
-def _basis(features: Matrix, starts: np.ndarray) -> Matrix:
+def _linear_basis(features: Matrix, starts: np.ndarray) -> Matrix:
     """Weights in this basis are penalised by their plain length."""
     longest = np.maximum.reduceat(squared_lengths(features[:, :-1]), starts)
     scales = np.full(features.shape[1], 1 / (np.sqrt(longest.mean(dtype=np.float64)) or 1.0))

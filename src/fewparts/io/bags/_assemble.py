@@ -13,7 +13,7 @@ from fewparts.core.options import option
 from fewparts.core.text import count, quoted
 from fewparts.io._blocks import Blocks
 from fewparts.io._cells import row_numbers
-from fewparts.io._data import Bags
+from fewparts.io._data import Bags, Places
 from fewparts.io.bags._leak import find_bag_leaks, refuse_instance_labels
 from fewparts.io.schema._amounts import holds_amounts
 from fewparts.io.schema._columns import Columns
@@ -28,6 +28,8 @@ def assemble(
     y: np.ndarray | None,
     groups: np.ndarray | None,
     instance_ids: Sequence[np.ndarray | None],
+    places: list[Places],
+    aside: dict[str, np.ndarray],
     columns: Columns,
     about: Columns,
     **fields: Any,
@@ -67,7 +69,7 @@ def assemble(
     notes = [*about.notes(), *(() if about is columns else columns.notes())]
     notes += [count(sum(missing), "missing value")] if any(missing) else []
     told = request.given, counted(X[0].shape, y, layout, sizes), tuple(notes), request.like
-    return Bags(X, y, ids, groups, layout, *told, instances)
+    return Bags(X, y, ids, groups, layout, *told, aside, instances, places)
 
 
 def empty_bag(name: str) -> str:

@@ -1,60 +1,24 @@
 """Gather rows into bags, and give each bag the label and the group of its rows."""
 
-from itertools import pairwise
-from typing import Any
-
 import numpy as np
 
 from fewparts.core.options import option
 from fewparts.core.text import fold, listing, quoted
-from fewparts.io._data import Bags
-from fewparts.io._rows import Rows
+from fewparts.io._data import Bags, Places
 from fewparts.io._source import Request
 from fewparts.io.bags._assemble import assemble
 from fewparts.io.bags._leak import find_positive
+from fewparts.io.bags._members import Members
 from fewparts.io.schema._columns import Columns
 from fewparts.io.schema._features import feature_values
 from fewparts.io.schema._groups import find_groups
 from fewparts.io.schema._labels import (
     are_errors,
-    as_names,
-    composed,
     spelling_notes,
     to_labels,
     without_unknowns,
 )
 from fewparts.io.schema._samples import choose_rows
-
-
-class _Members:
-    def __init__(self, rows: Rows, texts: np.ndarray, request: Request) -> None:
-        self.rows, self.texts, self.names = rows, texts, as_names(texts, "bag", request)
-        _, first, codes = np.unique(self.names, return_index=True, return_inverse=True)
-        self.first = np.sort(first)  # each bag's first row
-        self.bag = np.searchsorted(self.first, first)[codes]  # each row's bag
-
-    def split(self, values: Any) -> list[Any]:
-        """Each bag's part of the values, as views of one array."""
-        if (np.diff(self.bag) < 0).any():
-            values = values[np.argsort(self.bag, kind="stable")]
-        return [values[a:b] for a, b in pairwise([0, *np.cumsum(np.bincount(self.bag))])]
-
-    def disagreement(self, values: np.ndarray, role: str) -> str | None:
-        """Where two rows of a bag first differ, in words."""
-        if not (odd := np.flatnonzero(values != values[self.first][self.bag])).size:
-            return None
-        pair = [self.first[self.bag[odd[0]]], odd[0]]
-        one, other = (f"{quoted(str(values[i]))} in {self.rows.place(i)}" for i in pair)
-        spellings = dict.fromkeys(composed(self.texts[pair]).tolist())
-        hint = f" (one bag without {option('exact_names', True)})" * (len(spellings) > 1)
-        return f"bag {' or '.join(map(quoted, spellings))}{hint} has the {role} {one} but {other}"
-
-    def group(self, values: np.ndarray, is_needed: bool) -> np.ndarray | None:
-        if (problem := self.disagreement(values, "group")) and is_needed:
-            raise self.rows.source.error(
-                f"{problem}; give each bag one group, and a name of its own"
-            )
-        return None if problem else values[self.first]
 
 
 def to_bags(columns: Columns) -> Bags:
@@ -71,14 +35,17 @@ def to_bags(columns: Columns) -> Bags:
     rows, texts = columns.rows, bags()
     if unnamed := np.flatnonzero((without_unknowns(texts) == "") | are_errors(texts)).tolist():
         raise request.error(f"{rows.place(unnamed[0])} has no bag; fill it in or remove it")
-    members = _Members(rows, texts, request)
+    members = Members(rows, texts, request)
     if_any = rows.labels_instances or request.positive_if_any or bool(like and like.positive_if_any)
     y, notes = _bag_labels(columns.text("label"), members, if_any, request)
     columns.remarks += [*notes, *spelling_notes(texts, members.names)]
     groups = find_groups(columns, y, members.group)
     X, ids = members.split(feature_values(columns).whole()), members.names[members.first]
     instances = _instance_ids(columns, members)
-    return assemble(X, ids, y, groups, instances, columns, columns, positive_if_any=if_any)
+    located = columns.places()
+    places = [Places()] * len(X) if located is None else list(map(Places, members.split(located)))
+    found = X, ids, y, groups, instances, places, members.aside(columns)
+    return assemble(*found, columns, columns, positive_if_any=if_any)
 
 
 def _check_one_bag(columns: Columns) -> None:
@@ -114,7 +81,7 @@ def _check_one_bag(columns: Columns) -> None:
 
 
 def _bag_labels(
-    texts: np.ndarray | None, members: _Members, if_any: bool, request: Request
+    texts: np.ndarray | None, members: Members, if_any: bool, request: Request
 ) -> tuple[np.ndarray | None, list[str]]:
     if (y := to_labels(texts, request, members.rows.place)) is None:
         return None, []
@@ -146,7 +113,7 @@ def _bag_labels(
     raise request.error(f"{problem}; {remedy}")
 
 
-def _instance_ids(columns: Columns, members: _Members) -> list[np.ndarray]:
+def _instance_ids(columns: Columns, members: Members) -> list[np.ndarray]:
     rows, texts = columns.rows, columns.text("id")
     if texts is not None and not np.array_equal(texts, members.texts):
         ids = members.split(texts)

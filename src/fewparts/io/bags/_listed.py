@@ -3,17 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.core.text import count, dimensions, fold, listing, quoted
 from fewparts.io._blocks import held_or_mapped
-from fewparts.io._data import Bags
+from fewparts.io._cells import row_numbers
+from fewparts.io._data import Bags, Places
 from fewparts.io._rows import Rows, bare_rows
 from fewparts.io._source import Request, Source
 from fewparts.io.bags._assemble import assemble, empty_bag
+from fewparts.io.bags._members import Members
 from fewparts.io.schema._columns import Columns
 from fewparts.io.schema._features import feature_values
 from fewparts.io.schema._from_arrays import as_floats
@@ -28,48 +32,88 @@ _OF_INSTANCES: dict[str, Any] = {"id": None, "keep": (), "columns": (), "wants":
 
 
 def listed_bags(about: Rows, load: Callable[[int, Request], Rows], request: Request) -> Bags:
-    """`about` has a row for each bag, and `load` gives the instances of that with this number."""
+    """`about` has a row for each matrix, and `load` gives that with this number.
+
+    Each is a bag, unless `bag` names what joins several, such as a patient's slides.
+    """
     of_bags = tuple(filter(about.matches, request.drop))
     roles = assign(about, replace(request, drop=of_bags, **_OF_INSTANCES))
-    choose_rows(roles)
-    about, labels = roles.rows, roles.text("label")
-    ids: Any = roles.text("bag") if about.title and "bag" in roles.roles else about.ids
-    if len(set(ids) - {""}) < len(ids):
+    if not (about.title or request.bag or (request.like and request.like.bag_name)):
+        roles.roles.pop("bag", None)  # files are joined only on request
+    choose_rows(roles, _bag_names(roles))
+    about, labels, files = roles.rows, roles.text("label"), list[_File]()
+    members, names = Members(about, _bag_names(roles), request), about.ids
+    ids, are_joined = members.names[members.first], "bag" in roles.roles and not about.title
+    if len(ids) < len(about) and not are_joined:
         heading = about.heading(roles.roles["bag"])
         raise request.error(f"{heading} repeats or lacks a name; give each bag its own")
-    y = to_labels(labels, request, about.place)
-    groups, bags = find_groups(roles, y), list[_Bag]()
+    names = cast(np.ndarray, names if are_joined else ids)
+    if (y := to_labels(labels, request, about.place)) is not None:
+        roles.remarks += spelling_notes(labels, y)
+        y = members.agreed(y, "label")
+    groups, parts = find_groups(roles, y, members.group), members.split(np.arange(len(about)))
     own = replace(request, samples=None, needs_labels=False, wants="one bag", **_OF_BAGS)
     own = replace(own, drop=tuple(name for name in request.drop if name not in of_bags))
 
-    def matrices() -> Iterator[Any]:
-        for number, name in zip(about.numbers, ids, strict=True):
-            rows = load(number - 1, own)
-            if bags and not (request.like and request.like.feature_names):
-                rows = _in_order_of(bags[0].columns.rows, rows, [ids[0], name], request)
-            X, bag = _read_bag(rows, own)
-            bags.append(bag._replace(columns=bags[0].columns) if bags else bag)
-            yield X
+    def matrix(k: int) -> Any:
+        rows, name = load(about.numbers[k] - 1, own), str(names[k])
+        if files and not (request.like and request.like.feature_names):
+            rows = _in_order_of(files[0].columns.rows, rows, [files[0].name, name], request)
+        X, file = _read_file(name, rows, own)
+        files.append(file._replace(columns=files[0].columns) if files else file)
+        return X
 
-    X = held_or_mapped(matrices(), HELD_BYTES)
-    _refuse_other_widths([bag.widths for bag in bags], ids, request)
-    roles.remarks += [*spelling_notes(labels, y), *_remarks(bags, ids)]
-    first = bags[0].columns
+    def matrices() -> Iterator[Any]:
+        for part in parts:
+            first, *others = map(matrix, part)
+            _refuse_other_widths(files[-len(part) :], request)
+            yield np.vstack([as_dense(x) for x in (first, *others)]) if others else first
+
+    X, remaining = held_or_mapped(matrices(), HELD_BYTES), iter(files)
+    _refuse_other_widths(files, request)
+    roles.remarks += _remarks(files)
+    first, by_bag = files[0].columns, [list(islice(remaining, len(part))) for part in parts]
     first.roles = {role: j for role, j in first.roles.items() if role == "id"}
     first.rows, first.remarks = replace(first.rows, notes=()), []
     fields = {x: getattr(roles.layout(), x) for x in ("bag_name", "label_name", "group_name")}
     fields |= {"id_name": first.name_of("id") or request.id, **about.form}
-    return assemble(X, ids, y, groups, [bag.ids for bag in bags], first, roles, **fields)
+    found = [_joined(x) if are_joined else (x[0].ids, Places(x[0].coordinates)) for x in by_bag]
+    instances, places = map(list, zip(*found, strict=True))
+    return assemble(
+        X, ids, y, groups, instances, places, members.aside(roles), first, roles, **fields
+    )
 
 
-class _Bag(NamedTuple):
+def _bag_names(roles: Columns) -> np.ndarray:
+    """A file without one is a bag by itself."""
+    names, ids = roles.text("bag"), cast(np.ndarray, roles.rows.ids)
+    return ids if names is None else np.where(names == "", ids, names)
+
+
+class _File(NamedTuple):
+    name: str
     columns: Columns  # which only the first keeps, as they hold its values
+    size: int
     ids: np.ndarray | None
+    coordinates: np.ndarray | None
     widths: tuple[int, int]  # in the file, and of the features
     notes: list[str]
 
 
-def _read_bag(rows: Rows, request: Request) -> tuple[Any, _Bag]:
+def _joined(files: list[_File]) -> tuple[np.ndarray, Places]:
+    """Of one bag."""
+    ids = (
+        np.strings.add(f"{x.name}: ", row_numbers(x.size) if x.ids is None else x.ids)
+        for x in files
+    )
+    located = [
+        np.full((x.size, 2), np.nan) if x.coordinates is None else x.coordinates for x in files
+    ]
+    coordinates = np.vstack(located) if any(x.coordinates is not None for x in files) else None
+    return np.concatenate(list(ids)), Places(coordinates, tuple((x.name, x.size) for x in files))
+
+
+def _read_file(name: str, rows: Rows, request: Request) -> tuple[Any, _File]:
     id = request.id if rows.ids is None else None
     columns = assign(rows, replace(request, given=rows.source.given, id=id))
     if (bags := columns.text("bag")) is not None and len(set(bags)) > 1:
@@ -79,7 +123,8 @@ def _read_bag(rows: Rows, request: Request) -> tuple[Any, _Bag]:
     if ids is None or not (id or len(set(ids)) == len(ids)):
         ids = rows.ids if rows.are_features else np.array(list(map(rows.place, range(len(rows)))))
     widths = (X.width if request.like else rows.width, X.width)
-    return X.whole(), _Bag(columns, ids, widths, [*rows.notes, *columns.remarks])
+    notes = [*rows.notes, *columns.remarks]
+    return X.whole(), _File(name, columns, len(rows), ids, columns.places(), widths, notes)
 
 
 def _in_order_of(first: Rows, rows: Rows, ids: list[str], request: Request) -> Rows:
@@ -97,23 +142,26 @@ def _in_order_of(first: Rows, rows: Rows, ids: list[str], request: Request) -> R
     return replace(rows, texts={order.index(j): x for j, x in rows.texts.items()}, words=words)
 
 
-def _refuse_other_widths(widths: list[tuple[int, int]], ids: np.ndarray, source: Source) -> None:
-    typical = widths.index(usual := mode(widths))
-    for name, width in zip(ids, widths, strict=True):
-        if width != usual:
-            raise source.error(
-                f"bag {quoted(name)} has {count(width[0], 'column')} but bag {quoted(ids[typical])}"
-                f" has {usual[0]}; give every bag the same features, with instances as rows"
-            )
+def _refuse_other_widths(files: list[_File], source: Source) -> None:
+    widths = [file.widths for file in files]
+    typical = files[widths.index(mode(widths))]
+    for file in (file for file in files if file.widths != typical.widths):
+        raise source.error(
+            f"bag {quoted(file.name)} has {count(file.widths[0], 'column')} but bag "
+            f"{quoted(typical.name)} has {typical.widths[0]}; give every bag the same features, "
+            "with instances as rows"
+        )
 
 
-def _remarks(bags: list[_Bag], ids: np.ndarray) -> list[str]:
-    """How they were read, with the bags' names for what is not true of all."""
+def _remarks(files: list[_File]) -> list[str]:
+    """How they were read, with the files' names for what is not true of all."""
     names = defaultdict(list)
-    for bag, name in zip(bags, ids, strict=True):
-        for note in bag.notes:
-            names[note].append(quoted(name))
-    notes = [x if len(own) == len(ids) else f"{x} in {listing(own, 4)}" for x, own in names.items()]
+    for file in files:
+        for note in file.notes:
+            names[note].append(quoted(file.name))
+    notes = [
+        x if len(own) == len(files) else f"{x} in {listing(own, 4)}" for x, own in names.items()
+    ]
     return notes if len(notes) <= 8 else [*notes[:7], f"{len(notes) - 7} more such remarks"]
 
 

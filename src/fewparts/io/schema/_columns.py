@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fewparts.core.checks import as_dense
 from fewparts.core.options import option
 from fewparts.core.text import listing
 from fewparts.io._cells import TRUTHS, is_number
@@ -32,6 +33,7 @@ class Columns:
     reasons: dict[int, str] = field(default_factory=dict)  # why columns were left out unasked
     keys: list[int] = field(default_factory=list)  # those that, if they repeat, may hold groups
     grouping: list[int] = field(default_factory=list)  # those of them that do
+    coordinates: list[int] = field(default_factory=list)  # x and y, of instances
     interpolation: Interpolation | None = None  # that makes the original features of these
     remarks: list[str] = field(default_factory=list)  # on the rows, the labels and the values
 
@@ -57,6 +59,13 @@ class Columns:
     def name_of(self, role: str) -> str | None:
         found = [self.roles[role]] if role in self.roles else self.grouping * (role == "group")
         return self.rows.all_names[found[0]] or None if found else None
+
+    def places(self) -> np.ndarray | None:
+        """Each row's coordinates."""
+        if not self.coordinates:
+            return self.rows.coordinates
+        values = self.rows.as_numbers(self.coordinates)[0].whole()
+        return as_dense(values).astype(float) if np.isfinite(values).any() else None
 
     @property
     def has_folder_labels(self) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 _EXTENSION = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{1,4}(\.gz)?$|\.parquet$")
 
@@ -43,6 +44,26 @@ class Ids:
         loose = filter(None, map(self._loose.get, map(_loosely, keys)))
         return (found or next(loose, [])) if cell else []
 
+    def holding(self, cells: Sequence[str]) -> list[list[int]]:
+        """For each cell, the files whose names hold it as whole words, and no other cell.
+
+        A cell that only lies within a longer one, as s1 does in s1_b, gives way to that.
+        """
+        rows, found = defaultdict(list), [list[int]() for _ in cells]
+        for row, cell in enumerate(cells):
+            rows[_words(without_extension(cell))].append(row)
+        for i, name in enumerate(self.names):
+            words = _words(without_extension(name.rpartition("/")[2]))
+            spans = [x for x in combinations(range(len(words) + 1), 2) if words[slice(*x)] in rows]
+            widest = {
+                words[a:b]
+                for a, b in spans
+                if not any(c <= a and b <= d and d - c > b - a for c, d in spans)
+            }
+            for row in rows[widest.pop()] if len(widest) == 1 else ():
+                found[row].append(i)
+        return found
+
     def n_found(self, cells: Iterable[str]) -> int:
         return len({i for cell in cells for i in self.find(cell)})
 
@@ -53,6 +74,10 @@ class Ids:
         file = _MEASURE.sub("", name).replace("\\", "/").rpartition("/")[2]
         stem = file.partition(".")[0] if file.lower().endswith((".bam", ".gz")) else file
         return [name, without_extension(name), file, without_extension(file), stem]
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(map(_loosely, re.findall(r"[^\W_]+", text)[:30]))
 
 
 def _loosely(text: str) -> str:

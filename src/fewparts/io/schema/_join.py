@@ -62,7 +62,14 @@ class SampleTable:
         """Its columns. That of the ids has a role only if it `names_samples`."""
         rows, file = self._rows, quoted(file_name(self._rows.source.given))
         for j, name in enumerate(rows.names or row_numbers(rows.width).tolist()):
-            stem = name if j != self._key else "id" if names_samples else ""
+            is_shared = len({own[0] for own in self._found if own}) < sum(map(bool, self._found))
+            stem = (
+                name
+                if j != self._key
+                else "id"
+                if names_samples
+                else name * (is_shared and _names_people(rows, j))
+            )
             if (name or stem) and not rows.is_empty(j):
                 texts = cache(partial(self._texts, j))
                 yield Fact(name, f"{rows.heading(j)} of {file}", texts, stem, is_joined=True)
@@ -177,9 +184,31 @@ def _samples_of(rows: Rows, ids: Ids, column: int) -> Found:
     return found
 
 
+def _names_people(rows: Rows, column: int) -> bool:
+    return bool(meaning(rows.all_names[column]) & Means.PERSON)
+
+
+def _within_names(rows: Rows, ids: Ids, column: int, exact: Found | None) -> Found:
+    """Rows that name no file in full get those, of the files that are left, which hold their id."""
+    exact = exact or [[] for _ in range(len(rows))]
+    taken, held = {i for own in exact for i in own}, ids.holding(rows.text(column).tolist())
+    return [
+        own or [i for i in more if i not in taken] for own, more in zip(exact, held, strict=True)
+    ]
+
+
 def _best(rows: Rows, ids: Ids, columns: list[int], name: str) -> tuple[int, Found] | None:
     """Of these columns, that of the ids, with each row's samples."""
     joins = {j: found for j in columns if any(found := _samples_of(rows, ids, j))}
+    if ids.are_files:
+        named = [
+            j for j in columns if not columns[1:] or _holds_ids(rows, j) or _names_people(rows, j)
+        ]
+        joins |= {
+            j: found
+            for j in named
+            if (j in joins or not joins) and any(found := _within_names(rows, ids, j, joins.get(j)))
+        }
 
     def rank(j: int) -> tuple[bool, bool, int]:
         """Where samples are numbered, ages, patients and row numbers may fit as well."""
@@ -198,7 +227,9 @@ def _best(rows: Rows, ids: Ids, columns: list[int], name: str) -> tuple[int, Fou
     if any(joins[j] != joins[best[0]] for j in best):
         remedy = f"could each hold the ids; give {option(name)} one of them"
         raise rows.source.error(f"{listing(map(rows.heading, best))} {remedy}")
-    for row, own in enumerate(joins[best[0]]):
+    for row, own in enumerate(
+        [] if ids.are_files and _names_people(rows, best[0]) else joins[best[0]]
+    ):
         if len(fits := dict.fromkeys(ids.names[i] for i in own)) > 1:
             cell = f"{quoted(rows.text(best[0])[row])} in {rows.place(row)}"
             raise rows.source.error(

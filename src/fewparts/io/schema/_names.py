@@ -63,6 +63,8 @@ _TESTS = [
     [(means, re.compile(form).fullmatch) for means, form in forms.items()]
     for forms in (_BY_NAME, _BY_WORDS)
 ]
+_PLACE = r"(?:coord(?:inate)?s?|pos(?:ition)?|loc(?:ation)?|cent(?:er|re|roid)|tile|patch|spot|cell|array|min)"
+_COORDINATE = re.compile(rf"((?:{_PLACE} ?)*)(x|y|col|column|row)((?: ?(?:{_PLACE}|px|[uμ]m))*)")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -85,6 +87,16 @@ def meanings(names: Sequence[str]) -> dict[int, Means]:
 def is_usual(name: str) -> bool:
     """Whether it is a customary name of a column that is no feature."""
     return bool(meaning(name) & Means.USUAL)
+
+
+def find_coordinates(names: Sequence[str]) -> list[int]:
+    """The places of x and y, by names such as those, tile_x and tile_y, or col and row."""
+    found = [
+        (j, _COORDINATE.fullmatch(words_of(x))) for j, x in enumerate(names) if not x[-1:].isdigit()
+    ]
+    axes = {(x[1], x[3], x[2] in ("y", "row")): j for j, x in found if x}
+    pairs = ([j, axes.get((*key[:2], True), -1)] for key, j in axes.items() if not key[2])
+    return next((pair for pair in pairs if min(pair) >= 0), [])
 
 
 def words_of(name: str) -> str:

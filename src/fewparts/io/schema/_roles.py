@@ -11,10 +11,11 @@ from fewparts.io.schema._axes import words_among_wavelengths
 from fewparts.io.schema._choosing import selected
 from fewparts.io.schema._columns import ROLES, Columns
 from fewparts.io.schema._matching import match_by_name, match_by_place
-from fewparts.io.schema._names import LABEL_NAMES, Means
+from fewparts.io.schema._names import LABEL_NAMES, Means, find_coordinates
 from fewparts.io.schema._variables import stem_of
 
 A_WORD = "a word among wavelengths"
+_LEAST_WIDTH = 12
 _AN_ID, _BOOKKEEPING = "an id or a group", "bookkeeping"
 
 
@@ -31,6 +32,8 @@ def assign(rows: Rows, request: Request) -> Columns:
             roles.setdefault(role, found[0])
     if like and not rows.names and rows.width == like.n_columns:
         columns.kept.update(set(like.kept_columns).intersection(own))
+    placed = _find_coordinates(columns)
+    free = sorted(set(free).difference(placed))
     ids = _follow_custom(columns, set(free).difference(roles.values()))
     if not is_matched:
         columns.features = _find_features(columns, own, ids)
@@ -41,6 +44,24 @@ def assign(rows: Rows, request: Request) -> Columns:
     keys = [*(j for role, j in roles.items() if role == "id"), *columns.named(Means.KEY)]
     columns.keys = [j for j in dict.fromkeys(keys) if request.seeks_groups and j not in taken]
     return columns
+
+
+def _find_coordinates(columns: Columns) -> list[int]:
+    """Those that are to be no features. With few others, as in a cloud of points, they are."""
+    rows, roles, request = columns.rows, columns.roles, columns.request
+    has_bags = "bag" in roles or "bag" in rows.declared or columns.named(Means.BAG)
+    found = find_coordinates(rows.names or ()) if has_bags or request.wants == "one bag" else []
+    if request.wants == "samples" or not found or set(found) & set(roles.values()):
+        return []
+    columns.coordinates, has_label = found, "label" in roles or request.wants == "one bag"
+    others = [j for j in columns.named(Means.LABEL) if j not in found]
+    if columns.means(found[1], Means.LABEL) and not (has_label or others or request.like):
+        columns.coordinates = []  # y is all that could be the label
+    if rows.width < _LEAST_WIDTH or request.like:
+        return []
+    placed = [j for j in columns.coordinates if j not in columns.kept | columns.unwanted]
+    columns.reasons |= dict.fromkeys(placed, "coordinates")
+    return placed
 
 
 def candidate_ids(columns: Columns, *, of_bags: bool) -> list[int]:

@@ -35,6 +35,7 @@ class Batch(NamedTuple):
     doubtful: list[tuple[tuple[int, float], Samples | Bags]]
     groups: np.ndarray | None
     probabilities: np.ndarray | None  # of every class, if they are to be averaged
+    cases: Sequence[Case] = ()  # of all its bags, if their instances are to be written
 
     @classmethod
     def of(
@@ -58,6 +59,7 @@ class Predictions(Listing):
     output: str | None
     coverage: float = COVERAGE
     by_group: bool = False
+    has_probabilities: bool = False  # of every class
 
     def __post_init__(self) -> None:
         self.tally: Any = tally_for(self.model.task)
@@ -115,22 +117,41 @@ class Predictions(Listing):
 
     @property
     def header(self) -> Sequence[str]:
-        return tuple(self.first.columns)
+        more = self.model.classes if self.has_probabilities else ()
+        return (*self.first.columns, *(f"probability_{k}" for k in more))
+
+    @property
+    def _numeric(self) -> list[int]:
+        return [*self.first.numeric, *range(len(self.first.columns), len(self.header))]
+
+    def _row(self, answer: Any) -> list[Any]:
+        return [
+            *answer.to_row(),
+            *(answer.probabilities.values() if self.has_probabilities else ()),
+        ]
+
+    def _written(self, answer: Any) -> list[Any]:
+        row: list[Any] = answer.as_written()
+        return (
+            [*row, *map(answer.written, answer.probabilities.values())]
+            if self.has_probabilities
+            else row
+        )
 
     def row_batches(self) -> Iterator[list[Sequence[Any]]]:
-        return ([answer.to_row() for answer in answers] for answers in self.batches())
+        return (list(map(self._row, answers)) for answers in self.batches())
 
     def _written_batches(self) -> Iterator[list[Sequence[Any]]]:
-        return ([answer.as_written() for answer in answers] for answers in self.batches())
+        return (list(map(self._written, answers)) for answers in self.batches())
 
     def head(self, n_rows: int) -> Table:
-        rows = [answer.as_written() for answer in islice(self, n_rows)]
-        return Table(self.header, rows, self.first.numeric)
+        rows = list(map(self._written, islice(self, n_rows)))
+        return Table(self.header, rows, self._numeric)
 
     def blocks(self) -> Iterator[Table]:
-        rows = (answer.as_written() for answer in self)
+        rows = map(self._written, self)
         while some := list(islice(rows, _ALIGNED_ROWS)):
-            yield Table(self.header, some, self.first.numeric)
+            yield Table(self.header, some, self._numeric)
 
     def _preview(self) -> list[str | Table]:
         return [self.head(100), str(self.tally)]

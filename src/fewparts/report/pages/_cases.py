@@ -17,6 +17,7 @@ from fewparts.models.answers import (
 )
 from fewparts.report import Block, Chart, Table, draw_explanation, draw_instances
 from fewparts.report.pages._blocks import Form
+from fewparts.report.pages._heat_maps import heat_maps
 
 
 def subject(answer: Answer) -> str:
@@ -108,6 +109,8 @@ def _parts(case: Case, form: Form, n_parts: int) -> Any:
 
 def _instances(case: Case, form: Form) -> Any:
     scores, names = case.why.scores, case.instance_ids
+    if maps := heat_maps(case):
+        return max(maps, key=lambda each: each.highest).draw()
     if not form.is_image:
         return draw_instances(scores, names)
     top = np.argsort(-scores, kind="stable")[:4]
