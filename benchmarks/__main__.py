@@ -19,6 +19,7 @@ from benchmarks import (
     views,
 )
 from benchmarks.bags import checks as bags
+from benchmarks.bags import rare
 from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
@@ -47,6 +48,10 @@ BENCHMARKS = {
     "recovery": sensing.exact_recovery,
     "photograph": sensing.photograph_recovery,
     "features": sensing.accuracy_by_features,
+    "rare": rare.rare_witnesses,
+    "steady": rare.steadiness,
+    "slides": rare.slides,
+    "pooled": rare.pooled,
     "witness": bags.deciding_instance,
     "shuffled": bags.shuffled_labels,
     "subspace": bags.subspace_against_scikit_learn,

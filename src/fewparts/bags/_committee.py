@@ -33,8 +33,8 @@ class Committee:
     def instance_logits(self, bags: PackedBags, n_threads: int) -> np.ndarray:
         """For each instance and class, whatever else its bag holds.
 
-        A witness, or the view of means, scores the instance itself. The other views know only whole bags, and one
-        instance looks like none of those: they score the typical bag with the instance added.
+        A witness, or the view of means, scores the instance itself. The others know only whole
+        bags, and one instance looks like none: they score the typical bag with the instance added.
         """
         witnesses = [view.model for view in self.views if isinstance(view.model, AnyWitness)]
         instance_map = InstanceMap(self.space)

@@ -19,7 +19,7 @@ from fewparts.selection import Stacking
 
 METHODS = ("auto", "dictionary", "subspace", "bagging", "drs")
 _COSTS = (20.0, 200.0)  # of DRS's SVMs; which is better depends on the data
-_LARGE_BAG = 20, 100  # dense and sparse instances
+_LARGE_BAG = 50, 100  # dense and sparse instances
 _MOST_SOUGHT, _CONVERTED_CELLS = 12, 2**27  # classes; and values that are made sparse only once
 _TRIAL_MEMBERS = 3  # members differ little, so that a few show what all would do
 

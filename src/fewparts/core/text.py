@@ -51,7 +51,7 @@ class Table(NamedTuple):
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
-    numeric: range = range(0)  # the columns that go to the right
+    numeric: Sequence[int] = range(0)  # the columns that go to the right
     is_wide: bool = False
 
     def lines(self) -> Iterator[str]:

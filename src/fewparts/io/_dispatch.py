@@ -11,8 +11,9 @@ from fewparts.io._rows import Rows, matches
 from fewparts.io._sheets import Sheets
 from fewparts.io._source import Request
 from fewparts.io.bags._containers import read_container
-from fewparts.io.bags._files import folder_bags, one_bag, variable_bags
+from fewparts.io.bags._files import folder_bags, one_bag
 from fewparts.io.bags._gather import to_bags
+from fewparts.io.bags._variables import variable_bags
 from fewparts.io.folders._listing import Folder
 from fewparts.io.folders._spectra import find_spectra, one_spectrum, read_spectra
 from fewparts.io.schema._already_read import matched

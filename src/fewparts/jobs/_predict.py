@@ -113,9 +113,11 @@ def predict(
         odds, cases = fitted.fitted.predict_proba(samples.X) if has_odds else None, []
         if instances is not None or plot is not None:
             cases = [replace(x, query=None) for x in fitted.cases(samples, parts, reject_rate)]
-        answers = [x.answer for x in cases] or fitted.answers(samples, parts, reject_rate, coverage)
-        for each, own in zip(answers, odds if probabilities else (), strict=False):
-            each.probabilities = dict(zip(fitted.classes, own.tolist(), strict=True))
+        answers: list[Any] = [x.answer for x in cases]
+        answers = answers or fitted.answers(samples, parts, reject_rate, coverage)
+        if probabilities and odds is not None:
+            for each, own in zip(answers, odds.tolist(), strict=True):
+                each.probabilities = dict(zip(fitted.classes, own, strict=True))
         return Batch.of(samples, answers, odds)._replace(cases=cases)
 
     tasks = _tasks(data, fitted.layout, reading, by_group, run)

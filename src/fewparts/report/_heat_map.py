@@ -48,7 +48,8 @@ def draw_heat_map(
     ax.set(aspect="equal", xlabel="x", ylabel="y")
     ax.locator_params(nbins=5)
     ax.invert_yaxis()
-    ax.set_title(shortened(title, 70), loc="left", size="medium", **LITERAL)
+    title = "\n".join(shortened(line, 56) for line in title.splitlines()[:2])
+    ax.set_title(title, loc="left", size="medium", **LITERAL)
     bar = figure.colorbar(tiles, ax=ax, extend="both", shrink=0.8, label="Score (log-odds)")
     low, high = [f"\n{shortened(str(name), 16)}" for name in names] or ["", ""]
     bar.set_ticks(

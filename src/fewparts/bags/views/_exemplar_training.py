@@ -28,7 +28,7 @@ _PIECE, _MOST_PIECES = 200, 8  # a bag is matched whole, and piece by piece
 _N_LEADING, _N_RUNNERS_UP, _MOST_KINDS, _LEAST_GAIN = 16, 64, 4, 0.03  # the last in AUC
 _POOL_SHARE, _POOL_SIZE, _LEAST_POOL = 0.15, 6000, 16
 _MOST_WITNESSES, _N_RIVALS, _N_ORDINARY = 192, 320, 128
-_N_ROUNDS, _PENALTY, _REACH, _LARGEST_SHARE = 3, 0.3, 1.7, 0.02
+_N_ROUNDS, _PENALTY, _REACH, _LARGEST_SHARE = 3, 0.2, 1.3, 0.005
 
 
 class Search(NamedTuple):

@@ -13,7 +13,7 @@ from sklearn.utils.extmath import randomized_svd
 from fewparts.bags._prototypes import squared_lengths
 
 _N_AXES = 64
-_SHRINKAGE = 2.0  # times the mean variance; less suits faint witnesses, and more suits images
+_SHRINKAGE = 3.0  # times the mean variance; less suits faint witnesses, and more suits images
 _ANCHOR = 0.5  # of a typical length
 
 

@@ -57,7 +57,7 @@ class ViewTrainer:
         sought = iter(self._exemplars([x for x in witnessed if x.kind.source == "exemplar"]))
         fitted = iter(self._witnesses([x for x in witnessed if x.kind.source != "exemplar"]))
         return [
-            View(plan.kind, next(sought if plan.kind.source == "exemplar" else fitted))
+            View(plan.kind, next(sought) if plan.kind.source == "exemplar" else next(fitted))
             if plan.kind.learner == "witness"
             else self._vector_view(plan, sizes)
             for plan in tracked(plans, task, len(plans))

@@ -5,7 +5,7 @@ oddest instances, and half a random few that stand for all the others.
 """
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +48,7 @@ class Shortlist(NamedTuple):
 
         width = 128 if space.is_sparse else max(256, bags.n_features)
         quota, random = _quota(bags.sizes, _SHORTLIST_CELLS // width), np.random.default_rng(seed)
-        merits = map(np.zeros, bags.sizes)
+        merits: Iterator[np.ndarray] = map(np.zeros, bags.sizes)
         if quota < bags.sizes.max():
             merits = bags.by_bag(outlyingness, space.block_width(bags), n_threads)
         places, log_shares = zip(*(_shortlist(own, quota, random) for own in merits), strict=True)

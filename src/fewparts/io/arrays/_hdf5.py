@@ -29,7 +29,7 @@ from fewparts.io.arrays._variable import (
 
 #: What the library spends on each chunk, written or not, and Python on each text.
 _CHUNK_BYTES, _TEXT_BYTES = 2048, 64
-_KEPT = frozenset([*ATTRIBUTES, *GROUP_ATTRIBUTES, "NAME"])
+_KEPT = frozenset([*ATTRIBUTES, *GROUP_ATTRIBUTES, "NAME", "label"])
 _NO_VARIABLE = "This is a netCDF dimension but not a netCDF variable"
 _NETCDF_MARKS = ("_NCProperties", "_nc3_strict", "_Netcdf4Dimid", "_Netcdf4Coordinates")
 #: By their registered numbers.
@@ -63,7 +63,9 @@ def _describe(path: Path, item: h5py.Dataset) -> Variable:
 
 
 def _attributes(item: h5py.HLObject) -> Attributes:
-    return {key: item.attrs[key] for key in item.attrs if key in _KEPT}
+    """A bag's label may be on its group."""
+    inherited = {x: item.parent.attrs[x] for x in ("label",) if x in item.parent.attrs}
+    return inherited | {key: item.attrs[key] for key in item.attrs if key in _KEPT}
 
 
 @contextmanager

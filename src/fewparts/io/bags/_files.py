@@ -1,7 +1,7 @@
 """A file for each bag: a folder of them, or one alone."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from fewparts.core.text import file_name, fold, quoted
 from fewparts.io._cells import as_text, is_number
 from fewparts.io._data import Bags, Layout
 from fewparts.io._formats import find_format, open_as
-from fewparts.io._rows import Rows, bare_rows, fact
+from fewparts.io._rows import Rows, bare_rows
 from fewparts.io._sheets import Sheets
 from fewparts.io._source import Request
 from fewparts.io.arrays._variable import Variable
@@ -26,14 +26,11 @@ from fewparts.io.schema._variables import (
     find_named,
     names_bags,
     no_variable,
-    part_of,
     read_vector,
-    stem_of,
 )
 
-_FEATURE_NAMES = ("features", "feature", "feats", "embeddings", "embedding")
+FEATURE_NAMES = ("features", "feature", "feats", "embeddings", "embedding")
 _PLACE_NAMES = ("coords", "coordinates", "xy", "positions", "locations", "centroids")
-_LEAST_BAGS = 8  # fewer matrices in one file may be splits, or the same samples measured anew
 
 
 def folder_bags(folder: Folder) -> Bags:
@@ -57,7 +54,7 @@ def folder_bags(folder: Folder) -> Bags:
     about = replace(
         about, ids=np.array(ids), unit="bag", declared=about.declared if has_classes else {}
     )
-    about, request = _described(about, sheets, request)
+    about, request = with_sheet(about, sheets, request)
 
     def load(number: int, own: Request) -> Rows:
         kind = find_format(own := replace(own, given=str(request.path / files[number])))
@@ -73,7 +70,7 @@ def folder_bags(folder: Folder) -> Bags:
     return listed_bags(about, load, replace(request, task="classes") if about.declared else request)
 
 
-def _described(about: Rows, sheets: Sheets, request: Request) -> tuple[Rows, Request]:
+def with_sheet(about: Rows, sheets: Sheets, request: Request) -> tuple[Rows, Request]:
     """With the sheet's columns. `bag` may be that of the files' names, or one that joins files."""
     if request.bag and not request.samples_id and sheets.names_files(request.bag, about):
         request = replace(request, bag=None, samples_id=request.bag)
@@ -88,58 +85,10 @@ def _described(about: Rows, sheets: Sheets, request: Request) -> tuple[Rows, Req
     return about, request
 
 
-def variable_bags(variables: list[Variable], request: Request) -> Bags | None:
-    """A matrix for each bag in one file: named for the bag, or in a group that is."""
-    matrices = [v for v in variables if v.is_numeric and len(v.shape) == 2 and v.shape[1] > 1]
-    matrices = [v for v in matrices if not (_is_place(v) or v.is_matlab or v.is_auxiliary)]
-    if len(set(stems := [stem_of(v.name) for v in matrices])) < len(stems):
-        usual = stem_of(request.variable or "") or next(
-            (x for x in _FEATURE_NAMES if x in stems), ""
-        )
-        matrices = [v for v in matrices if stem_of(v.name) == usual] or matrices
-    in_groups = len({v.name.rpartition("/")[2] for v in matrices}) == 1
-    paths = [v.folder if in_groups else v.name for v in matrices]
-    is_expected = request.wants == "bags" or bool(request.like and request.like.is_bags)
-    is_split = any(part_of(v)[1] or not stem_of(v.folder or v.name) for v in matrices)
-    if (
-        not request.allows_bags
-        or len(matrices) < (2 if is_expected or request.samples else _LEAST_BAGS)
-        or len({v.shape[1] for v in matrices}) > 1
-        or (is_split and len(matrices) < _LEAST_BAGS)
-        or (not in_groups and (request.variable or set(stems) & {*_FEATURE_NAMES, "x"}))
-        or any(names_bags(v) and v.size == matrices[0].shape[0] for v in variables)
-    ):
-        return None
-    names = list(map(file_name, paths))
-    ids = np.array(names if len(set(names)) == len(names) else paths)
-    by_folder = defaultdict(list)
-    for v in variables:
-        by_folder[v.folder].append(v)
-    facts = [fact("", paths, "the variable's name", "")]
-    if len(set(folders := [file_name(x.rpartition("/")[0]) for x in paths])) > 1:
-        facts.append(fact("folder", folders, "the group's name", "group"))
-    declared = {"label": 1} if facts[1:] and not request.samples else {}
-    for stem in sorted({stem_of(v.name) for v in variables if v.size == 1} if in_groups else ()):
-        found = [find_named(f"{x}/{stem}", by_folder[x]) for x in paths]
-        facts.append(fact(stem, [read_vector(v, request)[0] if v else "" for v in found]))
-    about = bare_rows(request, len(ids), facts=facts, ids=ids, unit="bag", declared=declared)
-    about, request = _described(
-        replace(about, notes=["a variable for each bag"]), Sheets(request), request
-    )
-    places = {file_name(v.name): v for v in variables if _is_place(v)}
-
-    def load(number: int, own: Request) -> Rows:
-        beside = [v for v in by_folder[paths[number]] if v is not matrices[number]]
-        if not in_groups:
-            place = places.get(names[number]) or places.get(f"{names[number]}_coords")
-            beside = [place] if place else []
-        return _instance_rows(ids[number], matrices[number], beside, own, {})
-
-    return listed_bags(about, load, replace(request, task="classes") if declared else request)
-
-
-def _is_place(variable: Variable) -> bool:
-    return not set(_PLACE_NAMES).isdisjoint(re.split("[/_]", fold(variable.name)))
+def is_place(variable: Variable) -> bool:
+    """Whether it holds coordinates, or the corners of boxes."""
+    is_named = not set(_PLACE_NAMES).isdisjoint(re.split("[/_]", fold(variable.name)))
+    return is_named and variable.is_numeric and min(variable.shape[-2:], default=0) <= 4
 
 
 def one_bag(variables: list[Variable], request: Request) -> Bags | None:
@@ -166,14 +115,14 @@ def one_bag(variables: list[Variable], request: Request) -> Bags | None:
 
 def _variable_rows(name: str, variables: list[Variable], request: Request) -> Rows:
     like = request.like or Layout(1)
-    others = [v for v in variables if request.variable or not _is_place(v)]
+    others = [v for v in variables if request.variable or not is_place(v)]
     trained = None if request.variable else find_named(like.variable_name, variables)
-    data = trained or choose_data(others, request, _FEATURE_NAMES)
+    data = trained or choose_data(others, request, FEATURE_NAMES)
     form = {} if data.name == "array" else {"variable_name": data.name}
-    return _instance_rows(name, data, variables, request, form)
+    return instance_rows(name, data, variables, request, form)
 
 
-def _instance_rows(
+def instance_rows(
     name: str, data: Variable, variables: list[Variable], request: Request, form: dict[str, str]
 ) -> Rows:
     like = request.like or Layout(1)
@@ -181,7 +130,7 @@ def _instance_rows(
     rows = matrix_rows(data.values(request), name, request, form=form, notes=notes)
     for v in variables:
         if (
-            _is_place(v)
+            is_place(v)
             and v.is_numeric
             and v.shape[-2:-1] == (len(rows),)
             and v.size in range(2 * len(rows), 5 * len(rows))

@@ -63,7 +63,9 @@ _TESTS = [
     [(means, re.compile(form).fullmatch) for means, form in forms.items()]
     for forms in (_BY_NAME, _BY_WORDS)
 ]
-_PLACE = r"(?:coord(?:inate)?s?|pos(?:ition)?|loc(?:ation)?|cent(?:er|re|roid)|tile|patch|spot|cell|array|min)"
+_PLACE = (
+    r"(?:coord(?:inate)?s?|pos(?:ition)?|location|cent(?:er|re|roid)|tile|patch|spot|cell|array)"
+)
 _COORDINATE = re.compile(rf"((?:{_PLACE} ?)*)(x|y|col|column|row)((?: ?(?:{_PLACE}|px|[uμ]m))*)")
 _DIGITS = re.compile(r"\d+")
 

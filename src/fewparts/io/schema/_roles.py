@@ -199,6 +199,8 @@ def _no_label(columns: Columns, choices: list[int], several: list[int]) -> str:
     has_sheet = any(fact.is_joined for fact in rows.facts)
     kind = "variable" if rows.title and not has_sheet else "column"
     if rows.unit in ("bag", "file") and not (rows.title or has_sheet):
+        if "a variable for each bag" in rows.notes:
+            return f"its bags have no labels; {sheet} of the variables' names and labels"
         return (
             f"it has no labels.csv; {sheet} of the files' names and labels, or put the files of "
             "each class in a folder of their own"

@@ -45,10 +45,8 @@ class InstanceWriter:
         for each in maps:
             with writing(folder):
                 folder.mkdir(exist_ok=True)
-            title = (
-                f"{bag}{f', {each.name}' * (each.name not in ('', bag))}: {verdict(case.answer)}"
-            )
-            save_figure(each.draw(title), folder / self._free_name(each.name or bag))
+            lines = [f"{bag}: {verdict(case.answer)}", *{each.name} - {"", bag}]
+            save_figure(each.draw(*lines), folder / self._free_name(each.name or bag))
 
     def _free_name(self, name: str) -> str:
         stem = _UNSAFE.sub("_", name).encode()[-200:].decode(errors="ignore")

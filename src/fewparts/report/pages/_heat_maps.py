@@ -16,8 +16,10 @@ class HeatMap(NamedTuple):
     ends: tuple[Any, Any]  # what low and high scores speak for
     highest: float  # score for the class that was predicted
 
-    def draw(self, title: str = "") -> Any:
-        return draw_heat_map(self.coordinates, self.scores, self.ends, title=title or self.name)
+    def draw(self, *lines: str) -> Any:
+        return draw_heat_map(
+            self.coordinates, self.scores, self.ends, title="\n".join(lines) or self.name
+        )
 
 
 def heat_maps(case: Case) -> list[HeatMap]:
