@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 
 from benchmarks.bags.attention import Attention
 from benchmarks.bags.simulated import Labelled, of_samples, tiles
@@ -96,7 +96,7 @@ def pooled() -> Rows:
     for number in (1, 4, 7, 8):
         bags = read_bags(data_path(f"bags/web/web{number}.csv.gz"))
         maxima = np.sqrt([bag.max(axis=0) for bag in bags.X])
-        logistic = LogisticRegressionCV(Cs=[1, 10, 100], solver="liblinear", scoring="accuracy")
+        logistic = GridSearchCV(LogisticRegression(solver="liblinear"), {"C": [1, 10, 100]})
         pairs = (BagClassifier(n_jobs=1), bags.X), (logistic, maxima)
         found.append([_accuracy(model, X, bags.y, 10) for model, X in pairs])
     ours, theirs = np.mean(found, axis=0)

@@ -69,6 +69,13 @@ def _curved_witness(bags: PackedBags, is_sparse: bool, n_classes: int) -> str | 
     return None if is_sparse else "rbf"  # which adds only noise on text
 
 
+def _units_within_views(truth: np.ndarray, units: np.ndarray | None) -> np.ndarray:
+    """Single bags if a class has so few groups that a view could not hold one out."""
+    if units is None or np.bincount(np.unique([truth, units], axis=1)[0]).min() < 3:
+        return np.arange(len(truth))
+    return units
+
+
 def train(
     bags: PackedBags,
     truth: np.ndarray,
@@ -89,7 +96,7 @@ def train(
         kinds = kinds_of(settings.method, settings.metric, n_classes, curved)
         vectors = space.describe(bags, sources_of(kinds), n_threads)
         seed = random.randint(2**31 - 1)
-        own = np.arange(len(bags)) if units is None else units
+        own = _units_within_views(truth, units)
         trainer = ViewTrainer(space, bags.owners(drawn), bags, vectors, truth, own, seed, n_threads)
         n_tried = min(settings.n_members, _TRIAL_MEMBERS)
         try_views = partial(trainer.try_views, kinds, n_tried, settings.sizes)

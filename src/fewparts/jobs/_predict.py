@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from fewparts.core.errors import InputError
 from fewparts.core.options import option
@@ -15,6 +15,7 @@ from fewparts.jobs.job import Given, job
 if TYPE_CHECKING:
     from fewparts.io import Layout
     from fewparts.jobs.results.predictions import Batch, Predictions
+    from fewparts.models.answers import ClassAnswer
 
 _MOST_SUMMARIES = 3
 _SAMPLES_AT_ONCE, _BAGS_AT_ONCE = 8192, 256
@@ -113,11 +114,12 @@ def predict(
         odds, cases = fitted.fitted.predict_proba(samples.X) if has_odds else None, []
         if instances is not None or plot is not None:
             cases = [replace(x, query=None) for x in fitted.cases(samples, parts, reject_rate)]
-        answers: list[Any] = [x.answer for x in cases]
-        answers = answers or fitted.answers(samples, parts, reject_rate, coverage)
+        answers = [x.answer for x in cases] or fitted.answers(samples, parts, reject_rate, coverage)
         if probabilities and odds is not None:
             for each, own in zip(answers, odds.tolist(), strict=True):
-                each.probabilities = dict(zip(fitted.classes, own, strict=True))
+                cast("ClassAnswer", each).probabilities = dict(
+                    zip(fitted.classes, own, strict=True)
+                )
         return Batch.of(samples, answers, odds)._replace(cases=cases)
 
     tasks = _tasks(data, fitted.layout, reading, by_group, run)

@@ -1,8 +1,7 @@
 """Training views on some of the bags, with no prototype from the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +46,9 @@ class ViewTrainer:
     units: np.ndarray  # the same for bags that belong together
     seed: int
     n_threads: int
+    # By the bags that they were made of, which are mostly all.
+    _searched: dict[bytes, ExemplarTrainer] = field(default_factory=dict)
+    _shortlists: dict[bytes, Shortlist] = field(default_factory=dict)
 
     @property
     def n_classes(self) -> int:
@@ -112,27 +114,23 @@ class ViewTrainer:
             )
         return View(kind, Dictionaries(ensemble), columns)
 
-    @cached_property
-    def _searched(self) -> tuple[np.ndarray, ExemplarTrainer]:
-        used = self._some_bags(_MOST_SEARCHED)
-        known = self.bags.subset(used), self.truth[used], self.units[used]
-        return used, ExemplarTrainer(self.space, *known, self.seed, self.n_threads)
-
     def _exemplars(self, plans: list[ViewPlan]) -> list[ExemplarWitness]:
         if not plans:
             return []
-        used, trainer = self._searched
-        return trainer.train([Search(x.kind.only or 0, _places(x.bags, used)) for x in plans])
-
-    @cached_property
-    def _shortlist(self) -> tuple[np.ndarray, Shortlist]:
-        used = self._some_bags(_MOST_WITNESSED)
-        return used, Shortlist.of(self.space, self.bags.subset(used), self.seed, self.n_threads)
+        used = self._bags_of(plans, _MOST_SEARCHED)
+        if (key := used.tobytes()) not in self._searched:
+            known = self.bags.subset(used), self.truth[used], self.units[used]
+            self._searched[key] = ExemplarTrainer(self.space, *known, self.seed, self.n_threads)
+        searches = [Search(x.kind.only or 0, _places(x.bags, used)) for x in plans]
+        return self._searched[key].train(searches)
 
     def _witnesses(self, plans: list[ViewPlan]) -> list[Witness]:
         if not plans:
             return []
-        (used, shortlist), classes = self._shortlist, np.arange(self.n_classes)
+        used, classes = self._bags_of(plans, _MOST_WITNESSED), np.arange(self.n_classes)
+        if (key := used.tobytes()) not in self._shortlists:
+            bags = self.bags.subset(used)
+            self._shortlists[key] = Shortlist.of(self.space, bags, self.seed, self.n_threads)
         tasks = [
             Task(
                 x.kind.source,
@@ -143,10 +141,11 @@ class ViewTrainer:
             for x in plans
         ]
         targets = softened_targets(self.truth[used], self.n_classes)
-        return shortlist.train(tasks, targets, self.n_threads)
+        return self._shortlists[key].train(tasks, targets, self.n_threads)
 
-    def _some_bags(self, n_most: int) -> np.ndarray:
-        return np.sort(subsample(self.truth, n_most, np.random.RandomState(self.seed)))
+    def _bags_of(self, plans: list[ViewPlan], n_most: int) -> np.ndarray:
+        used = np.unique(np.concatenate([plan.bags for plan in plans]))
+        return used[subsample(self.truth[used], n_most, np.random.RandomState(self.seed))]
 
 
 def _places(bags: np.ndarray, used: np.ndarray) -> np.ndarray:

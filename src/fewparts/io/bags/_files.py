@@ -128,13 +128,8 @@ def instance_rows(
     like = request.like or Layout(1)
     notes = [f"instances in the rows of {quoted(data.name)}"] if form else []
     rows = matrix_rows(data.values(request), name, request, form=form, notes=notes)
-    for v in variables:
-        if (
-            is_place(v)
-            and v.is_numeric
-            and v.shape[-2:-1] == (len(rows),)
-            and v.size in range(2 * len(rows), 5 * len(rows))
-        ):
+    for v in filter(is_place, variables):
+        if v.shape[-2:-1] == (len(rows),) and v.size >= 2 * len(rows):
             coordinates = as_dense(v.values(request)).reshape(len(rows), -1)[:, :2]
             rows = replace(rows, coordinates=coordinates.astype(float))
     if not (named := find_named(request.id or like.id_name, variables, data.folder)):

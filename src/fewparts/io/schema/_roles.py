@@ -49,17 +49,21 @@ def assign(rows: Rows, request: Request) -> Columns:
 def _find_coordinates(columns: Columns) -> list[int]:
     """Those that are to be no features. With few others, as in a cloud of points, they are."""
     rows, roles, request = columns.rows, columns.roles, columns.request
-    has_bags = "bag" in roles or "bag" in rows.declared or columns.named(Means.BAG)
-    found = find_coordinates(rows.names or ()) if has_bags or request.wants == "one bag" else []
-    if request.wants == "samples" or not found or set(found) & set(roles.values()):
+    is_one = request.wants == "one bag"
+    has_bags = is_one or "bag" in {*roles, *rows.declared} or columns.named(Means.BAG)
+    has_bags = has_bags or (request.like and request.like.is_bags)
+    found = find_coordinates(rows.names or ()) if has_bags and request.wants != "samples" else []
+    has_label = (
+        is_one or request.like or "label" in roles or set(columns.named(Means.LABEL)) - {*found}
+    )
+    if (
+        not found
+        or set(found) & set(roles.values())
+        or (columns.means(found[1], Means.LABEL) and not has_label)
+    ):
         return []
-    columns.coordinates, has_label = found, "label" in roles or request.wants == "one bag"
-    others = [j for j in columns.named(Means.LABEL) if j not in found]
-    if columns.means(found[1], Means.LABEL) and not (has_label or others or request.like):
-        columns.coordinates = []  # y is all that could be the label
-    if rows.width < _LEAST_WIDTH or request.like:
-        return []
-    placed = [j for j in columns.coordinates if j not in columns.kept | columns.unwanted]
+    columns.coordinates, spoken_for = found, {*columns.kept, *columns.unwanted, *columns.features}
+    placed = [j for j in found if j not in spoken_for and rows.width >= _LEAST_WIDTH]
     columns.reasons |= dict.fromkeys(placed, "coordinates")
     return placed
 

@@ -1,0 +1,236 @@
+"""Folders of slides: patients, names, coordinates, tables of instances and heat maps."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from fewparts import InputError, jobs
+from fewparts.evaluation import PooledLogistic, TunedLogistic
+from fewparts.io import read_bags, read_data
+from fewparts.report import draw_heat_map
+
+N, GRID = 24, np.array([(x, y) for y in range(3) for x in range(4)]) * 256
+CASES = [f"case{i // 2:02}" for i in range(N)]
+NAMES = [f"{case}-{'ab'[i % 2]}" for i, case in enumerate(CASES)]
+LABELS = np.where(np.arange(N) // 2 % 2, "tumour", "normal")
+SHEET = pd.DataFrame({"case_id": CASES, "slide_id": NAMES, "label": LABELS})
+BAGS = np.random.default_rng(0).normal(size=(N, 12, 14)).round(3)
+BAGS[LABELS == "tumour", 5, :4] += 8
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    SHEET.to_csv("sheet.csv", index=False)
+
+
+def folder(name="{}", path="slides", unplaced=()):
+    Path(path).mkdir(exist_ok=True)
+    for slide, bag in zip(NAMES, BAGS, strict=True):
+        with h5py.File(f"{path}/{name.format(slide)}.h5", "w") as file:
+            file.update({"features": bag} | ({} if slide in unplaced else {"coords": GRID}))
+    return str(path)
+
+
+def sheet(table):
+    table.to_csv("other.csv", index=False)
+    return "other.csv"
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = folder(path=tmp_path_factory.mktemp("slides"))
+    return jobs.fit(path, samples=SHEET, bag="case_id", output=str(path) + ".fewparts")
+
+
+@pytest.mark.parametrize("name", ["{}", "{}.7F3A-0B", "uni_{}_features"])
+@pytest.mark.parametrize("table", [SHEET, SHEET[::-2].drop(columns="slide_id")])
+def test_a_patients_slides_are_one_bag_or_one_group(name, table):
+    joined = read_bags(folder(name), samples=sheet(table), bag="case_id")
+    assert (joined.ids.tolist(), joined.y.tolist()) == (CASES[::2], LABELS[::2].tolist())
+    assert_array_equal(joined.X, BAGS.reshape(12, 24, 14))
+    assert joined.places[0].files == tuple((name.format(x), 12) for x in NAMES[:2])
+    assert_array_equal(joined.places[0].coordinates, np.vstack([GRID, GRID]))
+    apart = read_bags("slides", samples="other.csv")
+    assert (apart.y.tolist(), apart.groups.tolist()) == (LABELS.tolist(), CASES)
+
+
+def test_a_patient_with_two_labels_is_refused():
+    table = SHEET.assign(label=["tumour", *LABELS[1:]])
+    with pytest.raises(InputError, match="bag 'case00' has the label 'tumour' in bag 'case00-a'"):
+        read_bags(folder(), samples=sheet(table), bag="case_id")
+
+
+def test_one_folder_serves_several_tables():
+    found = read_bags(folder(), samples=sheet(SHEET[4:].assign(label=[1, 2] * 10)))
+    assert (found.ids.tolist(), found.y.tolist()) == (NAMES[4:], [1, 2] * 10)
+    assert "left out 4 bags without a label" in found.summary
+
+
+def test_a_name_is_never_guessed():
+    Path("f").mkdir()
+    for name in ("s1", "s1_b", "s2_x", "s2_c_x", "s30_x", "s4_s5"):
+        np.save(f"f/{name}.npy", BAGS[0])
+    table = pd.DataFrame({"slide": ["s1", "s2", "s2_c", "s3", "s4", "s5"], "label": [*"abcdef"]})
+    found = read_bags("f", samples=table)
+    assert dict(zip(found.ids, found.y, strict=True)) == {"s1": "a", "s2_x": "b", "s2_c_x": "c"}
+    np.save("f/s2_y.npy", BAGS[0])
+    with pytest.raises(InputError, match=r"'s2' in row 3 fits 's2_x.npy', 's2_y.npy'"):
+        read_bags("f", samples=table)
+
+
+def test_labels_in_the_files_names_are_no_ids():
+    Path("f").mkdir()
+    for name in ("tumour_1", "normal_1"):
+        np.save(f"f/{name}.npy", BAGS[0])
+    with pytest.raises(InputError, match="matches none"):
+        read_bags("f", samples=pd.DataFrame({"slide": ["x", "z"], "label": ["tumour", "normal"]}))
+
+
+@pytest.mark.parametrize(
+    ("features", "coords", "labels"),
+    [
+        ("{name}", "coords/{name}", "sheet"),
+        ("{name}", "{name}_coords", "attribute"),
+        ("{name}/features", "{name}/coords", "group's attribute"),
+        ("slides/{name}/feats", "slides/{name}/coords", "value"),
+        ("{label}/{name}", None, "group"),
+    ],
+)
+def test_one_file_with_a_dataset_for_each_bag(features, coords, labels):
+    with h5py.File("all.h5", "w") as file:
+        for name, label, bag in zip(NAMES, LABELS.tolist(), BAGS, strict=True):
+            data = file.create_dataset(features.format(name=name, label=label), data=bag)
+            file.update({coords.format(name=name): GRID} if coords else {})
+            holder = {"attribute": data.attrs, "group's attribute": data.parent.attrs}
+            (holder | {"value": data.parent}).get(labels, {})["label"] = label
+    found = read_data("all.h5", samples="sheet.csv" if labels == "sheet" else None)
+    order = np.argsort(found.ids)
+    assert (found.ids[order].tolist(), found.y[order].tolist()) == (NAMES, LABELS.tolist())
+    assert_array_equal(np.array(found.X)[order], BAGS)
+    assert_array_equal(found.places[3].coordinates, GRID if coords else None)
+    assert len(read_data("all.h5", samples="sheet.csv", bag="case_id").X) == 12
+
+
+@pytest.mark.parametrize(
+    "names", [("x", "y"), ("tile_x", "tile_y"), ("Centroid X µm", "Centroid Y µm"), ("col", "row")]
+)
+@pytest.mark.parametrize("is_folder", [False, True])
+def test_columns_of_coordinates_are_no_features(names, is_folder):
+    tables = [
+        pd.DataFrame(bag).add_prefix("f").assign(**dict(zip(names, GRID.T, strict=True)))
+        for bag in BAGS
+    ]
+    if is_folder:
+        Path("f").mkdir()
+        for name, table in zip(NAMES, tables, strict=True):
+            table.to_csv(f"f/{name}.csv", index=False)
+        found = read_bags("f", samples="sheet.csv")
+    else:
+        table = pd.concat(tables).assign(bag=np.repeat(NAMES, 12), label=LABELS.repeat(12))
+        found = read_bags(table)
+        assert read_bags(table, keep=names).layout.n_features == 16
+        assert_array_equal(read_bags(table, like=found.layout).places[2].coordinates, GRID)
+    assert_array_equal(found.X, BAGS)
+    assert_array_equal(found.places[2].coordinates, GRID)
+
+
+def test_the_coordinates_of_a_cloud_of_points_are_its_features():
+    table = pd.DataFrame(BAGS[..., :3].reshape(-1, 3), columns=[*"xyz"])
+    table = table.assign(bag=np.repeat(NAMES, 12), kind=LABELS.repeat(12))
+    assert_array_equal(read_bags(table, label="kind").X, BAGS[..., :3])
+
+
+def test_every_instance_is_listed_and_every_slide_drawn(model):
+    options = {"instances": "i.csv", "plot": "maps", "probabilities": True, "report": "p.html"}
+    result = jobs.predict(model, folder(unplaced=NAMES[:3]), samples="sheet.csv", **options)
+    answers, table = result.to_frame(), pd.read_csv("i.csv")
+    assert (answers.id.tolist(), answers.prediction.tolist()) == (CASES[::2], list(LABELS[::2]))
+    assert_allclose(answers.filter(like="probability_").max(axis=1), answers.probability)
+    assert list(table) == ["bag", "file", "instance", "x", "y", "score_normal", "score_tumour"]
+    assert (table.bag.tolist(), table.file.tolist()) == tuple(
+        np.repeat([CASES, NAMES], 12, 1).tolist()
+    )
+    assert table.x[:36].isna().all()
+    assert_array_equal(table[["x", "y"]][36:], np.tile(GRID, (N - 3, 1)))
+    assert set(table.score_tumour.nlargest(12).index) == set(
+        12 * np.flatnonzero(LABELS == "tumour") + 5
+    )
+    assert sorted(x.stem for x in Path("maps").iterdir()) == NAMES[3:]
+    assert any("No heat map for 'case00'," in note for note in result.notes)
+
+
+def test_without_a_table_each_slide_is_answered(model):
+    result = jobs.predict(model, folder())
+    assert [answer.id for answer in result] == NAMES
+    assert "no table gives each file's 'case_id'" in result.notes[0]
+
+
+def test_pictures_stay_in_their_folder_and_apart(model):
+    names = ["../up", "a/b", "a:b", "A_B", "nul", "=1+1"]
+    jobs.predict(
+        model, folder(), samples=SHEET.assign(case_id=names * 4, label=""), instances="i.csv"
+    )
+    assert "'=1+1" in set(pd.read_csv("i.csv").bag)
+    table = pd.DataFrame(BAGS[:6].reshape(-1, 14)).add_prefix("f").assign(x=1.0, y=range(72))
+    table = table.assign(bag=np.repeat(names, 12), label=np.repeat([0, 1] * 3, 12))
+    jobs.predict(jobs.fit(table, exact_names=True, method="drs"), table, plot="maps")
+    assert len(list(Path().rglob("*.png"))) == len(list(Path("maps").iterdir())) == 6
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"plot": "slides/maps"}, "lies in one"),
+        ({"plot": "map.png"}, "name of a folder"),
+        ({"plot": "no/maps"}, "does not exist"),
+        ({"instances": "sheet.csv", "samples": "sheet.csv"}, "also an input"),
+    ],
+)
+def test_outputs_that_would_do_harm_are_refused(model, options, message):
+    with pytest.raises(InputError, match=message):
+        jobs.predict(model, folder(), **options)
+
+
+def test_a_heat_map_has_a_tile_at_each_place_on_a_fixed_scale():
+    scores = np.linspace(-1, 1, 12)
+    (tiles,) = draw_heat_map(GRID, scores, ["$a$", "b"]).axes[0].collections
+    corners = np.array([path.vertices[:4] for path in tiles.get_paths()])
+    assert_allclose(corners.mean(axis=1), GRID)
+    assert_allclose(np.ptp(corners, axis=1), 256)
+    assert_array_equal(tiles.get_array(), scores)
+    assert tiles.get_clim() == (-8, 8)
+
+
+@pytest.mark.parametrize("is_folder", [False, True])
+def test_given_folds_balanced_classes_and_predictions(is_folder):
+    table = SHEET.assign(part=np.arange(N) // 8)
+    rows = (
+        pd.DataFrame(BAGS.reshape(-1, 14))
+        .add_prefix("f")
+        .join(table.loc[table.index.repeat(12)].reset_index(drop=True))
+    )
+    data, more = (folder(), {"samples": table}) if is_folder else (rows, {"bag": "slide_id"})
+    result = jobs.evaluate(
+        data, **more, fold="part", balanced=True, method="dictionary", predictions="p.csv"
+    )
+    found = pd.read_csv("p.csv")
+    assert (found.id.tolist(), found.fold.tolist()) == (NAMES, table.part.tolist())
+    assert [x.method for x in result.results][1:3] == ["DRS", "pooled logistic regression"]
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(("pooling", "rows", "shift"), [("max", 1, 8), ("mean", 40, 0.5)])
+def test_the_pooled_baseline_takes_the_better_pooling(store, pooling, rows, shift):
+    bags, y = np.random.default_rng(0).normal(size=(160, 40, 3)), np.arange(160) % 2
+    bags[1::2, :rows, 0] += shift
+    bags[0, 0, 0] = np.nan
+    bags = list(map(store, bags))
+    found = PooledLogistic(TunedLogistic()).fit(bags[:100], y[:100])
+    assert found.best_params_["pooling"] == pooling
+    assert found.score(bags[100:], y[100:]) > 0.85
