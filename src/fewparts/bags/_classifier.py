@@ -188,7 +188,7 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         A bag with only missing values gets minus infinity.
         """
         bags = self._bags(X)
-        scores = familiarity(self.committee_.space, bags, thread_count(self.n_jobs))
+        scores = familiarity(self.committee_.space, bags, thread_count(self.n_jobs))[0]
         return np.where(np.isnan(bags.magnitudes()), -np.inf, scores)
 
     def is_known(self, X: Any, reject_rate: float = REJECT_RATE) -> np.ndarray:

@@ -6,33 +6,32 @@ from fewparts.bags._packed import Block, PackedBags
 from fewparts.bags._prototypes import squared_lengths
 from fewparts.bags._space import BagSpace
 from fewparts.bags.views import InstanceMap
-from fewparts.selection import MOST_STRANGERS, REJECT_RATE, Thresholds
+from fewparts.selection import REJECT_RATE, Thresholds
 
 _MOST_MEASURED = 1000  # training bags
 
 
 def familiarity(
-    space: BagSpace, bags: PackedBags, n_threads: int, barred: np.ndarray | None = None
+    space: BagSpace, bags: PackedBags, n_threads: int, *barred: np.ndarray
 ) -> np.ndarray:
     """Minus the mean distance from a bag's instances to their nearest prototypes.
 
-    The unit is the prototypes' standard deviation. `barred` marks those that each bag ignores.
+    The unit is the prototypes' standard deviation. There is a row for each mask of the prototypes
+    that are `barred` to each bag, or else one.
     """
     centres = InstanceMap(space).centres
+    penalties = [np.where(mask, np.inf, 0).astype(centres.squares.dtype) for mask in barred]
 
     def work(block: Block) -> np.ndarray:
-        scaled = space.scaling.apply(block.instances)
+        scaled, sizes = space.scaling.apply(block.instances), np.diff(block.starts)
         gaps = centres.squares - 2 * centres.products(scaled)
-        if barred is not None:
-            gaps[np.repeat(barred[block.bags], np.diff(block.starts), axis=0)] = np.inf
-        return np.sqrt(np.maximum(gaps.min(axis=1) + squared_lengths(scaled), 0), dtype=np.float64)
+        least = [(gaps + np.repeat(x[block.bags], sizes, axis=0)).min(axis=1) for x in penalties]
+        squares = np.array(least or [gaps.min(axis=1)]) + squared_lengths(scaled)
+        return np.sqrt(np.maximum(squares, 0), dtype=np.float64)
 
-    distances = np.concatenate(list(bags.map(work, space.block_width(bags), n_threads)))
-    return (
-        -np.add.reduceat(distances, bags.offsets[:-1])
-        / bags.sizes
-        / np.sqrt(centres.total_variance())
-    )
+    distances = np.hstack(list(bags.map(work, space.block_width(bags), n_threads)))
+    means = np.add.reduceat(distances, bags.offsets[:-1], axis=1) / bags.sizes
+    return -means / np.sqrt(centres.total_variance())
 
 
 def learn_thresholds(
@@ -49,15 +48,13 @@ def learn_thresholds(
     if groups is None or np.ptp(groups[owners]) == 0:
         groups = np.arange(len(bags))
 
-    def held_out(n_bags: int, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rows = np.sort(order[:n_bags])
-        scores = familiarity(space, bags.subset(rows), n_threads, sets[rows, None] == sets[owners])
-        return rows[np.isfinite(scores)], scores[np.isfinite(scores)]
-
-    rows, scores = held_out(_MOST_MEASURED, groups)
+    tried = np.sort(order[:_MOST_MEASURED])
+    barred = (sets[tried, None] == sets[owners] for sets in (groups, truth))
+    genuine, strange = familiarity(space, bags.subset(tried), n_threads, *barred)
+    rows, scores = tried[np.isfinite(genuine)], genuine[np.isfinite(genuine)]
     has_classmate = ((truth[rows, None] == truth) & (groups[rows, None] != groups)).any(axis=1)
     thresholds = Thresholds.learn(scores, truth[rows], has_classmate)
-    rows, scores = held_out(MOST_STRANGERS, truth)
+    rows, scores = tried[np.isfinite(strange)], strange[np.isfinite(strange)]
     others = 1 - np.eye(truth.max() + 1)[truth[rows]]  # a stranger might be taken for any of them
     passed = thresholds.accept(scores, REJECT_RATE, lambda: others)
     return thresholds.with_strangers(passed, truth[rows])

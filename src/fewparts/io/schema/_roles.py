@@ -32,8 +32,8 @@ def assign(rows: Rows, request: Request) -> Columns:
             roles.setdefault(role, found[0])
     if like and not rows.names and rows.width == like.n_columns:
         columns.kept.update(set(like.kept_columns).intersection(own))
-    placed = _find_coordinates(columns)
-    free = sorted(set(free).difference(placed))
+    _find_coordinates(columns)
+    free = sorted(set(free).difference(columns.coordinates))
     ids = _follow_custom(columns, set(free).difference(roles.values()))
     if not is_matched:
         columns.features = _find_features(columns, own, ids)
@@ -46,8 +46,8 @@ def assign(rows: Rows, request: Request) -> Columns:
     return columns
 
 
-def _find_coordinates(columns: Columns) -> list[int]:
-    """Those that are to be no features. With few others, as in a cloud of points, they are."""
+def _find_coordinates(columns: Columns) -> None:
+    """They are no features, unless there are few others, as in a cloud of points."""
     rows, roles, request = columns.rows, columns.roles, columns.request
     is_one = request.wants == "one bag"
     has_bags = is_one or "bag" in {*roles, *rows.declared} or columns.named(Means.BAG)
@@ -61,11 +61,10 @@ def _find_coordinates(columns: Columns) -> list[int]:
         or set(found) & set(roles.values())
         or (columns.means(found[1], Means.LABEL) and not has_label)
     ):
-        return []
+        return
     columns.coordinates, spoken_for = found, {*columns.kept, *columns.unwanted, *columns.features}
     placed = [j for j in found if j not in spoken_for and rows.width >= _LEAST_WIDTH]
     columns.reasons |= dict.fromkeys(placed, "coordinates")
-    return placed
 
 
 def candidate_ids(columns: Columns, *, of_bags: bool) -> list[int]:
