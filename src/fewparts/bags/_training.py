@@ -42,7 +42,9 @@ class TrainedCommittee(NamedTuple):
     answers: np.ndarray  # held out, or -1: per bag, each view's and then the committee's
 
 
-def kinds_of(method: str, metric: str, n_classes: int, curved: str | None) -> list[ViewKind]:
+def kinds_of(
+    method: str, metric: str, n_classes: int, curved: str | None, are_counts: bool
+) -> list[ViewKind]:
     def metrics(*default: str) -> tuple[str, ...]:
         return default if metric == "auto" else (metric,)
 
@@ -53,10 +55,13 @@ def kinds_of(method: str, metric: str, n_classes: int, curved: str | None) -> li
     # Of two classes, often only one has telling instances, and its label does not say which.
     sides: tuple[int | None, ...] = (0, 1) if n_classes == 2 else ()
     witnesses = {"linear": (*sides, None), "rbf": sides or (None,), "exemplar": range(n_classes)}
-    return [
-        *(ViewKind("subspace", each) for each in metrics("cosine")),
+    of_measurements = [  # which on text only add noise
         *(ViewKind("drs", each, _COSTS[-1]) for each in metrics("cosine")),
         *(ViewKind("ridge", each) for each in (*metrics("euclidean"), "summary")),
+    ]
+    return [
+        *(ViewKind("subspace", each) for each in metrics("cosine")),
+        *(() if are_counts else of_measurements),
         ViewKind("linear", "mean"),
         *(ViewKind("witness", x, only=k) for x in ("linear", curved) if x for k in witnesses[x]),
     ]
@@ -66,7 +71,7 @@ def _curved_witness(bags: PackedBags, is_sparse: bool, n_classes: int) -> str | 
     """Descent finds one instance among a few, and only a search finds a few among hundreds."""
     if np.median(bags.sizes) >= _LARGE_BAG[is_sparse] and n_classes <= _MOST_SOUGHT:
         return "exemplar"
-    return None if is_sparse else "rbf"  # which adds only noise on text
+    return None if is_sparse else "rbf"
 
 
 def _units_within_views(truth: np.ndarray, units: np.ndarray | None) -> np.ndarray:
@@ -93,7 +98,9 @@ def train(
             bags = PackedBags(list(map(sparse.csr_array, bags.parts)))
         space, drawn = BagSpace.learn(bags, scaling, settings.n_prototypes, random)
         curved = _curved_witness(bags, space.is_sparse, n_classes := truth.max() + 1)
-        kinds = kinds_of(settings.method, settings.metric, n_classes, curved)
+        kinds = kinds_of(
+            settings.method, settings.metric, n_classes, curved, scaling.name == "sqrt"
+        )
         vectors = space.describe(bags, sources_of(kinds), n_threads)
         seed = random.randint(2**31 - 1)
         own = _units_within_views(truth, units)

@@ -31,7 +31,7 @@ class PooledMembers:
         settings = shape, np.arange(len(truth)), 1, seed, np.ones(len(classes))
         trials, committee = ClassTrials(X, truth, truth, units, *settings).first_round(), None
         if sparse.issparse(X):
-            recipes = [Recipe(view, "ridge") for view in ("none", "sqrt")]
+            recipes = [Recipe("sqrt", "ridge")]
         else:  # in a table, each feature may have a unit of its own
             views = set(views_for(X, shape)) - ({"center", "sqrt"} if shape == "table" else set())
             recipes = [x for x in trials.recipes() if x.kind != "sparse" and not x.width]
