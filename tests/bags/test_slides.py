@@ -13,6 +13,7 @@ from fewparts import InputError, jobs
 from fewparts.evaluation import PooledLogistic, TunedLogistic
 from fewparts.io import read_bags, read_data
 from fewparts.report import draw_heat_map
+from fewparts.report.pages._heat_maps import heat_maps
 
 N, GRID = 24, np.array([(x, y) for y in range(3) for x in range(4)]) * 256
 CASES = [f"case{i // 2:02}" for i in range(N)]
@@ -54,7 +55,7 @@ def test_a_patients_slides_are_one_bag_or_one_group(name, table):
     joined = read_bags(folder(name), samples=sheet(table), bag="case_id")
     assert (joined.ids.tolist(), joined.y.tolist()) == (CASES[::2], LABELS[::2].tolist())
     assert_array_equal(joined.X, BAGS.reshape(12, 24, 14))
-    assert joined.places[0].files == tuple((name.format(x), 12) for x in NAMES[:2])
+    assert joined.places[0].files[::12].tolist() == [name.format(x) for x in NAMES[:2]]
     assert_array_equal(joined.places[0].coordinates, np.vstack([GRID, GRID]))
     apart = read_bags("slides", samples="other.csv")
     assert (apart.y.tolist(), apart.groups.tolist()) == (LABELS.tolist(), CASES)
@@ -62,7 +63,7 @@ def test_a_patients_slides_are_one_bag_or_one_group(name, table):
 
 def test_a_patient_with_two_labels_is_refused():
     table = SHEET.assign(label=["tumour", *LABELS[1:]])
-    with pytest.raises(InputError, match="bag 'case00' has the label 'tumour' in bag 'case00-a'"):
+    with pytest.raises(InputError, match="bag 'case00' has the label 'tumour' in file 'case00-a'"):
         read_bags(folder(), samples=sheet(table), bag="case_id")
 
 
@@ -118,7 +119,16 @@ def test_one_file_with_a_dataset_for_each_bag(features, coords, labels):
 
 
 @pytest.mark.parametrize(
-    "names", [("x", "y"), ("tile_x", "tile_y"), ("Centroid X µm", "Centroid Y µm"), ("col", "row")]
+    "names",
+    [
+        ("x", "y"),
+        ("tile_x", "tile_y"),
+        ("Centroid X µm", "Centroid Y µm"),
+        ("col", "row"),
+        ("pxl_col_in_fullres", "pxl_row_in_fullres"),
+        ("CenterX_global_px", "CenterY_global_px"),
+        ("centroid-1", "centroid-0"),
+    ],
 )
 @pytest.mark.parametrize("is_folder", [False, True])
 def test_columns_of_coordinates_are_no_features(names, is_folder):
@@ -234,3 +244,77 @@ def test_the_pooled_baseline_takes_the_better_pooling(store, pooling, rows, shif
     found = PooledLogistic(TunedLogistic()).fit(bags[:100], y[:100])
     assert found.best_params_["pooling"] == pooling
     assert found.score(bags[100:], y[100:]) > 0.85
+
+
+def saved_as(names):
+    Path("f").mkdir()
+    for name, bag in zip(names, BAGS, strict=False):
+        np.save(f"f/{name}.npy", bag)
+    return "f"
+
+
+@pytest.mark.parametrize("name", ["{}_{}", "scan_{}_block_{}"])
+def test_a_slides_number_is_no_patients(name):
+    names = [name.format(case, slide) for case in (*range(1, 7), 57) for slide in (1, 2)]
+    table = pd.DataFrame({"case_id": range(1, 7), "label": [*"ababab"]})
+    found = read_bags(saved_as(names), samples=table, bag="case_id")
+    assert [x.files[::12].tolist() for x in found.places] == np.reshape(names[:12], (6, 2)).tolist()
+
+
+@pytest.mark.parametrize("name", ["TCGA-AA-35{:02}-01Z-00-DX{}", "patient_{:03}_node_{}"])
+def test_patients_in_the_files_names_are_groups(name):
+    names = [name.format(i // 2, i % 2) for i in range(N)]
+    table = pd.DataFrame({"slide": names, "label": LABELS})
+    assert_array_equal(
+        pd.factorize(read_bags(saved_as(names), samples=table).groups)[0], np.arange(N) // 2
+    )
+    assert len(read_bags("f", samples=table, bag="patient").X) == 12
+
+
+def test_a_clinical_table_as_it_comes():
+    labels = ["[Not Available]", *LABELS[2::2]]
+    table = pd.DataFrame({"age": 60, "barcode": CASES[::2], "msi": labels})
+    found = read_bags(folder(), samples=table, label="msi", bag="barcode")
+    assert (found.ids.tolist(), found.y.tolist()) == (CASES[2::2], labels[1:])
+
+
+def test_a_patient_among_the_attributes_is_the_group():
+    with h5py.File("all.h5", "w") as file:
+        for i, bag in enumerate(BAGS):
+            file[f"s{i:02}/features"] = bag
+            file[f"s{i:02}"].attrs.update(label=str(LABELS[i]), patient=CASES[i])
+    assert read_data("all.h5").groups.tolist() == CASES
+
+
+def test_one_table_serves_a_test_folder_and_shared_patients_are_counted():
+    Path("new").mkdir()
+    for file in sorted(Path(folder()).iterdir())[13:]:
+        file.rename(Path("new", file.name))
+    result = jobs.evaluate(
+        "slides", test="new", samples="sheet.csv", label="label", bag="case_id", method="drs"
+    )
+    assert "Groups on both sides, which flatters: 1." in repr(result)
+
+
+def test_a_long_table_gives_a_map_of_each_slide_whose_high_end_is_the_witnesses():
+    table = pd.DataFrame(BAGS.reshape(-1, 14)).add_prefix("f")
+    table[["x", "y"]], table["slide"] = np.tile(GRID, (N, 1)), np.arange(N).repeat(12) % 2
+    table = table.assign(
+        patient=np.repeat(CASES, 12), label=np.where(LABELS == "tumour", "MSI", "MSS").repeat(12)
+    )
+    result = jobs.predict(jobs.fit(table, bag="patient"), table[24:48], plot="maps")
+    assert result.model.layout.n_features == 14
+    assert sorted(x.stem for x in Path("maps").iterdir()) == ["case01 0", "case01 1"]
+    for each in heat_maps(result.cases()[0]):
+        assert (each.ends, each.scores.argmax()) == (("MSS", "MSI"), 5)
+
+
+def test_a_cytometers_clock_is_no_feature():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(400, 3)), columns=["CD4", "CD8", "Time"])
+    table = table.assign(bag=np.arange(400) // 50, label=np.arange(400) // 200)
+    assert read_bags(table).layout.n_features == 3
+    assert (
+        read_bags(table.assign(Time=table.Time.abs().groupby(table.bag).cumsum())).layout.n_features
+        == 2
+    )

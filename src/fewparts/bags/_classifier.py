@@ -42,6 +42,7 @@ class BagExplanation:
     indices: np.ndarray  # of instances in the bag
     scores: np.ndarray  # of all its instances, for the predicted class
     class_scores: np.ndarray  # the same, with a column for each class
+    marked: Any  # the class whose own witnesses weigh most in the model, or None
 
 
 class BagClassifier(Scored, GroupedClassifier, BagEstimator):
@@ -203,13 +204,17 @@ class BagClassifier(Scored, GroupedClassifier, BagEstimator):
         """Each bag's answer with the instances, at most `n_parts`, that speak most for it."""
         check_count(n_parts, "n_parts")
         known, classes, explanations = self.is_known(X, reject_rate), self.classes_.tolist(), []
+        shares = np.zeros(len(classes))
+        for kind in (view.kind for view in self.committee_.views if view.kind.only is not None):
+            shares[kind.only] += self.weights_.get(kind.name(self.classes_), 0)
+        marked = classes[shares.argmax()] if shares.any() else None
         found = zip(self.predict_proba(X), known.tolist(), self.instance_scores(X), strict=True)
         for odds, is_known, scores in found:
             best, scores = odds.argmax(), scores if scores.ndim == 2 else np.outer(scores, [-1, 1])
             top = np.argsort(-scores[:, best], kind="stable")[:n_parts]
             explanations.append(
                 BagExplanation(
-                    classes[best], float(odds[best]), is_known, top, scores[:, best], scores
+                    classes[best], float(odds[best]), is_known, top, scores[:, best], scores, marked
                 )
             )
         return explanations

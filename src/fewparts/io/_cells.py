@@ -10,9 +10,11 @@ from numbers import Real
 
 import numpy as np
 
+#: As the clinical tables of TCGA and the GDC have them.
+UNRECORDED = ("[Not Available]", "[Not Evaluated]", "[Not Applicable]", "[Unknown]", "'--")
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "#n/a", "#na", "missing"]
-) | frozenset(["?", ".", "-", "--", "\u2013", "\u2014"])
+) | frozenset(["?", ".", "-", "--", "\u2013", "\u2014", *map(str.lower, UNRECORDED)])
 TRUTHS = {"true": 1.0, "false": 0.0}
 THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")  # or else three decimals
 NUMBER = re.compile(r"(?i)[+\-−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)")

@@ -137,7 +137,7 @@ class Places(NamedTuple):
     """Where the instances of a bag lie."""
 
     coordinates: np.ndarray | None = None  # x and y; NaN for those of a file that has none
-    files: tuple[tuple[str, int], ...] = ()  # if it joins several: each, and its instances' number
+    files: np.ndarray | None = None  # each one's file or slide, if the bag may join several
 
 
 @dataclass(frozen=True, repr=False)

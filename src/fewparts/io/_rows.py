@@ -123,9 +123,8 @@ class Rows:
         ways += [f"a number from 1 to {width}"] * bool(width)
         kind = "variable or file" if self.title else "column"
         lack = "" if self.names or self.facts or self.title else " (and no header)"
-        raise self.source.error(
-            f"there is no {kind} {quoted(wanted)}{lack}; give {asker} {', or '.join(ways)}"
-        )
+        remedy = f"{asker} {', or '.join(ways)}" if ways else f"{option('samples')} a table with it"
+        raise self.source.error(f"there is no {kind} {quoted(wanted)}{lack}; give {remedy}")
 
     def text(self, column: int) -> np.ndarray:
         if fact := self.fact(column):

@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from fewparts.core.options import renamed
+from fewparts.core.text import fold
 from fewparts.io._cells import is_number, row_numbers
+from fewparts.io._data import Layout
 from fewparts.io._formats import find_format, open_as
 from fewparts.io._rows import Rows
 from fewparts.io._source import Request, Source
@@ -104,7 +106,14 @@ def open_sheet(source: Source) -> list[Table]:
 def _keys(rows: Rows, request: Request) -> list[Ids]:
     """The samples' ids, and then whatever else a table may list them by, such as their patient."""
     if rows.unit in ("bag", "file"):
-        return [Ids(x.texts().tolist(), are_files=not x.name, title=x.name) for x in rows.facts]
+        like = request.like or Layout(1)
+        joiners = [
+            fold(x) for x in (request.bag, request.group, like.bag_name, like.group_name) if x
+        ]
+        return [
+            Ids(x.texts().tolist(), are_files=not x.name, title=x.name, joiners=joiners)
+            for x in rows.facts
+        ]
     columns, wanted = Columns.of(rows, request), (request.id, request.bag, request.group)
     named = [rows.find(x, "id") for x in wanted if x and (rows.matches(x) or x.isdecimal())]
     found = [*named, *candidate_ids(columns, of_bags=False), *columns.named(Means.KEY | Means.BAG)]

@@ -50,7 +50,7 @@ def read_test_set(
         is_same = isinstance(data, str) and Path(test).exists() and Path(test).samefile(data)
         variable = own.variable or (None if is_same else reading.variable)
         own = replace(own, variable=variable, encoding=reading.encoding)
-        if own.label is None and like.is_bags and Path(test).is_dir():
+        if own.label is None and like.is_bags and Path(test).is_dir() and reading.samples is None:
             own = replace(own, label=reading.label)  # one table may label both folders
         elif own.label is None and not like.is_bags and Path(str(reading.label or "")).is_file():
             raise InputError(

@@ -51,7 +51,7 @@ def draw_heat_map(
     title = "\n".join(shortened(line, 56) for line in title.splitlines()[:2])
     ax.set_title(title, loc="left", size="medium", **LITERAL)
     bar = figure.colorbar(tiles, ax=ax, extend="both", shrink=0.8, label="Score (log-odds)")
-    low, high = [f"\n{shortened(str(name), 16)}" for name in names] or ["", ""]
+    low, high = [f"\n“{shortened(str(name), 16)}”" for name in names] or ["", ""]
     bar.set_ticks(
         [-_LIMIT, 0, _LIMIT], labels=[f"−{_LIMIT}{low}", "0", f"+{_LIMIT}{high}"], **LITERAL
     )

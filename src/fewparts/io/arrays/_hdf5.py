@@ -1,6 +1,7 @@
 """List the datasets of an HDF5 file. No other file that it names is ever opened."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -29,7 +30,8 @@ from fewparts.io.arrays._variable import (
 
 #: What the library spends on each chunk, written or not, and Python on each text.
 _CHUNK_BYTES, _TEXT_BYTES = 2048, 64
-_KEPT = frozenset([*ATTRIBUTES, *GROUP_ATTRIBUTES, "NAME", "label"])
+_KEPT = frozenset([*ATTRIBUTES, *GROUP_ATTRIBUTES, "NAME"])
+_OF_A_BAG = re.compile(r"(?i)(label|class|target|patient|case|subject|donor|fold)([ _]?id)?")
 _NO_VARIABLE = "This is a netCDF dimension but not a netCDF variable"
 _NETCDF_MARKS = ("_NCProperties", "_nc3_strict", "_Netcdf4Dimid", "_Netcdf4Coordinates")
 #: By their registered numbers.
@@ -63,9 +65,14 @@ def _describe(path: Path, item: h5py.Dataset) -> Variable:
 
 
 def _attributes(item: h5py.HLObject) -> Attributes:
-    """A bag's label may be on its group."""
-    inherited = {x: item.parent.attrs[x] for x in ("label",) if x in item.parent.attrs}
-    return inherited | {key: item.attrs[key] for key in item.attrs if key in _KEPT}
+    """What is said of a bag may stand on its group."""
+    found = {
+        key: x.attrs[key]
+        for x in (item.parent, item)
+        for key in x.attrs
+        if _OF_A_BAG.fullmatch(key)
+    }
+    return found | {key: item.attrs[key] for key in item.attrs if key in _KEPT}
 
 
 @contextmanager

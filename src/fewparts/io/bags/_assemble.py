@@ -19,6 +19,7 @@ from fewparts.io.schema._amounts import holds_amounts
 from fewparts.io.schema._columns import Columns
 from fewparts.io.schema._features import count_missing
 from fewparts.io.schema._labels import with_classes
+from fewparts.io.schema._names import Means
 from fewparts.io.schema._samples import counted
 
 
@@ -61,6 +62,12 @@ def assemble(
             left = columns.leave_out(leaks)
             X = [Blocks.of(bag).columns(left).whole() for bag in X]
             missing = list(map(count_missing, X, [columns] * len(X), titles))
+    if (
+        groups is None
+        and about.means(about.roles.get("bag"), Means.PERSON)
+        and request.seeks_groups
+    ):
+        groups = ids  # who may be in a test set too
     sizes, names = [bag.shape[0] for bag in X], columns.rows.names
     numbers, given = row_numbers(max(sizes)), zip_longest(instance_ids, sizes)
     instances = [numbers[:size] if own is None else own for own, size in given]

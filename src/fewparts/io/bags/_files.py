@@ -12,7 +12,7 @@ from fewparts.core.text import file_name, fold, quoted
 from fewparts.io._cells import as_text, is_number
 from fewparts.io._data import Bags, Layout
 from fewparts.io._formats import find_format, open_as
-from fewparts.io._rows import Rows, bare_rows
+from fewparts.io._rows import Rows, bare_rows, fact
 from fewparts.io._sheets import Sheets
 from fewparts.io._source import Request
 from fewparts.io.arrays._variable import Variable
@@ -21,6 +21,7 @@ from fewparts.io.bags._listed import listed_bags, matrix_rows
 from fewparts.io.folders._listing import Folder, kind_of
 from fewparts.io.schema._from_tables import table_rows
 from fewparts.io.schema._ids import Ids, without_extension
+from fewparts.io.schema._names import Means, meaning
 from fewparts.io.schema._variables import (
     choose_data,
     find_named,
@@ -30,6 +31,7 @@ from fewparts.io.schema._variables import (
 )
 
 FEATURE_NAMES = ("features", "feature", "feats", "embeddings", "embedding")
+_PATIENT = re.compile(r"(?i)(?<![^\W_])(TCGA-\w\w-[^\W_]{4}|(patient|case|subject|sub)[ _-]?\d+)")
 _PLACE_NAMES = ("coords", "coordinates", "xy", "positions", "locations", "centroids")
 
 
@@ -75,6 +77,10 @@ def with_sheet(about: Rows, sheets: Sheets, request: Request) -> tuple[Rows, Req
     if request.bag and not request.samples_id and sheets.names_files(request.bag, about):
         request = replace(request, bag=None, samples_id=request.bag)
     about, request, _ = sheets.attach(about, request)
+    people = [_PATIENT.search(file_name(name)) for name in about.facts[0].texts()]
+    if all(people) and not any(meaning(name) & Means.PERSON for name in about.all_names):
+        own = fact("patient", [x[0] for x in people if x], "the patient in each name", "person")
+        about = replace(about, facts=[*about.facts, own])
     joiner = request.bag or (request.like and request.like.bag_name)
     if joiner and (request.bag or about.matches(joiner)):
         about = replace(

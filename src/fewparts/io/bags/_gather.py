@@ -1,5 +1,7 @@
 """Gather rows into bags, and give each bag the label and the group of its rows."""
 
+import re
+
 import numpy as np
 
 from fewparts.core.options import option
@@ -19,6 +21,8 @@ from fewparts.io.schema._labels import (
     without_unknowns,
 )
 from fewparts.io.schema._samples import choose_rows
+
+_SLIDE = re.compile(r"(?i)(slide|wsi|image|fov|file)([ _.-]?(id|name))?")
 
 
 def to_bags(columns: Columns) -> Bags:
@@ -42,8 +46,15 @@ def to_bags(columns: Columns) -> Bags:
     groups = find_groups(columns, y, members.group)
     X, ids = members.split(feature_values(columns).whole()), members.names[members.first]
     instances = _instance_ids(columns, members)
-    located = columns.places()
-    places = [Places()] * len(X) if located is None else list(map(Places, members.split(located)))
+    slides = [
+        j
+        for j in columns.others()
+        if _SLIDE.fullmatch(rows.all_names[j]) and j != columns.roles.get("bag")
+    ]
+    located = columns.places(), rows.text(slides[0]) if slides else None
+    places = list(
+        map(Places, *([None] * len(X) if x is None else members.split(x) for x in located))
+    )
     found = X, ids, y, groups, instances, places, members.aside(columns)
     return assemble(*found, columns, columns, positive_if_any=if_any)
 

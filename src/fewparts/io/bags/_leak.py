@@ -21,6 +21,7 @@ from fewparts.io.schema._leaks import (
     find_leaks,
     varies,
 )
+from fewparts.io.schema._names import Means, meanings
 
 _POSITIVE = frozenset(["1", "+1", "+", "true", "t", "yes", "y", "positive", "pos"])
 _NEGATIVE = frozenset(["0", "-1", "−1", "-", "false", "f", "no", "n", "negative", "neg"])
@@ -46,6 +47,12 @@ def find_bag_leaks(
         firsts = vstack([bag[:1] for bag in X], format="csr")
     found = find_leaks(firsts, y, names, label_name)
     leaks = {k: why for k, why in found.items() if not any(varies(as_dense(b[:, [k]])) for b in X)}
+    for k, means in meanings(names or ()).items():  # a cytometer's clock
+        steps = (np.diff(as_dense(bag[:, [k]]).ravel()) for bag in X)
+        if means & Means.CIRCUMSTANCE and all(
+            (x >= 0).all() and np.count_nonzero(x) > 20 for x in steps
+        ):
+            leaks[k] = "bookkeeping"
     if len(X) > 1 and (counting := could_count(firsts)).size:
         values = np.concatenate([as_dense(bag[:, counting]) for bag in X])
         leaks |= {int(counting[k]): COUNTS_ROWS for k in find_counters(values, firsts.shape[1])}

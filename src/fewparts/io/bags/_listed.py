@@ -42,7 +42,7 @@ def listed_bags(about: Rows, load: Callable[[int, Request], Rows], request: Requ
         roles.roles.pop("bag", None)  # files are joined only on request
     choose_rows(roles, _bag_names(roles))
     about, labels, files = roles.rows, roles.text("label"), list[_File]()
-    members, names = Members(about, _bag_names(roles), request), about.ids
+    members, names = Members(replace(about, unit="file"), _bag_names(roles), request), about.ids
     ids, are_joined = members.names[members.first], "bag" in roles.roles and not about.title
     if len(ids) < len(about) and not are_joined:
         heading = about.heading(roles.roles["bag"])
@@ -59,7 +59,9 @@ def listed_bags(about: Rows, load: Callable[[int, Request], Rows], request: Requ
         rows, name = load(about.numbers[k] - 1, own), str(names[k])
         if files and not (request.like and request.like.feature_names):
             rows = _in_order_of(files[0].columns.rows, rows, [files[0].name, name], request)
-        X, file = _read_file(name, rows, own)
+        X, file = _read_file(
+            name, rows, replace(own, drop=(*own.drop, *filter(rows.matches, of_bags)))
+        )
         files.append(file._replace(columns=files[0].columns) if files else file)
         return X
 
@@ -110,7 +112,8 @@ def _joined(files: list[_File]) -> tuple[np.ndarray, Places]:
         np.full((x.size, 2), np.nan) if x.coordinates is None else x.coordinates for x in files
     ]
     coordinates = np.vstack(located) if any(x.coordinates is not None for x in files) else None
-    return np.concatenate(list(ids)), Places(coordinates, tuple((x.name, x.size) for x in files))
+    names = np.repeat([x.name for x in files], [x.size for x in files])
+    return np.concatenate(list(ids)), Places(coordinates, names)
 
 
 def _read_file(name: str, rows: Rows, request: Request) -> tuple[Any, _File]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewparts.core.text import file_name
+from fewparts.core.text import file_name, fold
 from fewparts.io._cells import cell_text
 from fewparts.io._data import Bags
 from fewparts.io._rows import Rows, bare_rows, fact
@@ -14,7 +14,7 @@ from fewparts.io._source import Request
 from fewparts.io.arrays._variable import Variable
 from fewparts.io.bags._files import FEATURE_NAMES, instance_rows, is_place, with_sheet
 from fewparts.io.bags._listed import listed_bags
-from fewparts.io.schema._names import LABEL_NAMES
+from fewparts.io.schema._names import LABEL_NAMES, meaning
 from fewparts.io.schema._variables import names_bags, part_of, read_vector, stem_of
 
 _LEAST_BAGS = 8  # fewer matrices may be splits, or the same samples measured anew
@@ -30,13 +30,15 @@ def variable_bags(variables: list[Variable], request: Request) -> Bags | None:
     paths = [v.folder if in_groups else v.name for v in matrices]
     names = list(map(file_name, paths))
     ids, facts = names if len(set(names)) == len(names) else paths, []
-    if any(labels := [_label(v, by_folder[v.folder] * in_groups, request) for v in matrices]):
-        facts.append(fact("label", labels))
     if len(set(folders := [file_name(x.rpartition("/")[0]) for x in paths])) > 1:
         facts.append(fact("folder", folders, "the group's name", "group"))
+    said = [_said_of(v, by_folder[v.folder] * in_groups, request) for v in matrices]
+    keys = list(dict.fromkeys(key for own in said for key in own))
+    has_classes = facts and not (request.samples or LABEL_NAMES.intersection(map(fold, keys)))
+    facts += [fact(key, [own.get(key, "") for own in said]) for key in keys]
     about = bare_rows(request, len(ids), facts=[fact("", paths, "its name", ""), *facts])
     about = replace(about, ids=np.array(ids), unit="bag", notes=["a variable for each bag"])
-    if facts and not request.samples:
+    if has_classes:
         about, request = replace(about, declared={"label": 1}), replace(request, task="classes")
     about, request = with_sheet(about, Sheets(request), request)
     places = {file_name(v.name): [v] for v in variables if is_place(v)}
@@ -70,9 +72,9 @@ def _are_in_groups(matrices: list[Variable]) -> bool:
     return len({v.name.rpartition("/")[2] for v in matrices}) == 1
 
 
-def _label(matrix: Variable, beside: list[Variable], request: Request) -> str:
-    """An attribute of its own or of its group, or a single value in that group."""
-    for v in (v for v in beside if v.size == 1 and stem_of(v.name) in LABEL_NAMES):
-        return str(read_vector(v, request)[0])
-    values = np.ravel(matrix.attributes.get("label", ""))
-    return cell_text(values[0]) if values.size == 1 else ""
+def _said_of(matrix: Variable, beside: list[Variable], request: Request) -> dict[str, str]:
+    """Its attributes and its group's, and the single values in that group."""
+    values = {name: np.ravel(value) for name, value in matrix.attributes.items()}
+    said = {name: cell_text(x[0]) for name, x in values.items() if x.size == 1 and meaning(name)}
+    single = (v for v in beside if v.size == 1 and (v.is_numeric or v.dtype == "text"))
+    return said | {v.name.rpartition("/")[2]: str(read_vector(v, request)[0]) for v in single}

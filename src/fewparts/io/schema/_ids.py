@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -12,6 +12,9 @@ _EXTENSION = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{1,4}(\.gz)?$|\.parquet$")
 
 #: What MZmine and MaxQuant add to a sample's name.
 _MEASURE = re.compile(r"(?i) peak (area|height)$|^(lfq )?intensity |^ibaq ")
+
+
+Key = tuple[str, ...]
 
 
 def without_extension(name: str) -> str:
@@ -26,6 +29,7 @@ class Ids:
     are_numbers: bool = False  # only the rows' numbers, for want of ids
     are_rows: bool = False  # of a table, whose columns might be the samples instead
     title: str = ""  # of their column
+    joiners: Collection[str] = ()  # folded names of columns whose ids may each fit several files
 
     def __post_init__(self) -> None:
         self.exact, self._loose = defaultdict(list), defaultdict(list)
@@ -47,20 +51,20 @@ class Ids:
     def holding(self, cells: Sequence[str]) -> list[list[int]]:
         """For each cell, the files whose names hold it as whole words, and no other cell.
 
-        A cell that only lies within a longer one, as s1 does in s1_b, gives way to that.
+        Numbers also count slides and blocks, so they are taken only from the place in the names
+        that holds the most of them.
         """
         rows, found = defaultdict(list), [list[int]() for _ in cells]
         for row, cell in enumerate(cells):
             rows[_words(without_extension(cell))].append(row)
-        for i, name in enumerate(self.names):
-            words = _words(without_extension(name.rpartition("/")[2]))
-            spans = [x for x in combinations(range(len(words) + 1), 2) if words[slice(*x)] in rows]
-            widest = {
-                words[a:b]
-                for a, b in spans
-                if not any(c <= a and b <= d and d - c > b - a for c, d in spans)
-            }
-            for row in rows[widest.pop()] if len(widest) == 1 else ():
+        names = [_words(without_extension(x.rpartition("/")[2])) for x in self.names]
+        held = [_held(words, rows) for words in names]
+        short = {(at, key) for own in held for at, key in own if _is_short(key)}
+        places = Counter(at for at, _ in short).most_common(2)
+        place = places[0][0] if places and places[0][1] > sum(n for _, n in places[1:]) else None
+        for i, own in enumerate(held):
+            keys = {key for at, key in own if at == place or not _is_short(key)}
+            for row in rows[keys.pop()] if len(keys) == 1 else ():
                 found[row].append(i)
         return found
 
@@ -76,7 +80,17 @@ class Ids:
         return [name, without_extension(name), file, without_extension(file), stem]
 
 
-def _words(text: str) -> tuple[str, ...]:
+def _held(words: Key, keys: Container[Key]) -> list[tuple[int, Key]]:
+    """With their places. One that only lies within another, as s1 does in s1_b, gives way."""
+    spans = [(a, b) for a, b in combinations(range(len(words) + 1), 2) if words[a:b] in keys]
+    return [(a, words[a:b]) for a, b in spans if sum(c <= a and b <= d for c, d in spans) == 1]
+
+
+def _is_short(key: Key) -> bool:
+    return len(key) == 1 and (key[0].isdecimal() or len(key[0]) == 1)
+
+
+def _words(text: str) -> Key:
     return tuple(map(_loosely, re.findall(r"[^\W_]+", text)[:30]))
 
 

@@ -35,6 +35,7 @@ class SampleTable:
     _rows: Rows
     _key: int | None  # the column of ids
     _found: Found
+    _is_shared: bool = False  # its ids are such as patients', and may each join several files
 
     def __repr__(self) -> str:
         return f"<SampleTable from {self.summary}>"
@@ -62,14 +63,7 @@ class SampleTable:
         """Its columns. That of the ids has a role only if it `names_samples`."""
         rows, file = self._rows, quoted(file_name(self._rows.source.given))
         for j, name in enumerate(rows.names or row_numbers(rows.width).tolist()):
-            is_shared = len({own[0] for own in self._found if own}) < sum(map(bool, self._found))
-            stem = (
-                name
-                if j != self._key
-                else "id"
-                if names_samples
-                else name * (is_shared and _names_people(rows, j))
-            )
+            stem = name if j != self._key or self._is_shared else "id" if names_samples else ""
             if (name or stem) and not rows.is_empty(j):
                 texts = cache(partial(self._texts, j))
                 yield Fact(name, f"{rows.heading(j)} of {file}", texts, stem, is_joined=True)
@@ -140,8 +134,10 @@ def join(
     notes = [x for x in rows.notes if x.startswith(("sheet", "Parquet", "decoded", "skipped"))]
     found: Found = [[] for _ in samples]
     key: int | None
+    is_shared = False
     if options := [(ids, *best) for ids in keys if (best := _best(rows, ids, columns, name))]:
-        _, key, of_rows = max(options, key=merit)
+        ids, key, of_rows = max(options, key=merit)
+        is_shared = _joins_files(rows, ids, key) and rows.all_names[key] != ""
         for row, sample in ((row, i) for row, own in enumerate(of_rows) for i in own):
             found[sample].append(row)
         absent = [quoted(x) for x, own in zip(samples, found, strict=True) if not own]
@@ -156,7 +152,7 @@ def join(
         _check_order(rows, keys[0], key)
         found = [[i] for i in range(len(samples))]
         notes.append("its rows are the samples in order, as no id joins them")
-    return SampleTable(f"{rows.source.given}: {'; '.join(notes)}", rows, key, found)
+    return SampleTable(f"{rows.source.given}: {'; '.join(notes)}", rows, key, found, is_shared)
 
 
 def _names_ids(name: str) -> bool:
@@ -184,8 +180,9 @@ def _samples_of(rows: Rows, ids: Ids, column: int) -> Found:
     return found
 
 
-def _names_people(rows: Rows, column: int) -> bool:
-    return bool(meaning(rows.all_names[column]) & Means.PERSON)
+def _joins_files(rows: Rows, ids: Ids, column: int) -> bool:
+    name = rows.all_names[column]
+    return ids.are_files and (bool(meaning(name) & Means.PERSON) or fold(name) in ids.joiners)
 
 
 def _within_names(rows: Rows, ids: Ids, column: int, exact: Found | None) -> Found:
@@ -202,7 +199,9 @@ def _best(rows: Rows, ids: Ids, columns: list[int], name: str) -> tuple[int, Fou
     joins = {j: found for j in columns if any(found := _samples_of(rows, ids, j))}
     if ids.are_files:
         named = [
-            j for j in columns if not columns[1:] or _holds_ids(rows, j) or _names_people(rows, j)
+            j
+            for j in columns
+            if not columns[1:] or _holds_ids(rows, j) or _joins_files(rows, ids, j)
         ]
         joins |= {
             j: found
@@ -227,9 +226,7 @@ def _best(rows: Rows, ids: Ids, columns: list[int], name: str) -> tuple[int, Fou
     if any(joins[j] != joins[best[0]] for j in best):
         remedy = f"could each hold the ids; give {option(name)} one of them"
         raise rows.source.error(f"{listing(map(rows.heading, best))} {remedy}")
-    for row, own in enumerate(
-        [] if ids.are_files and _names_people(rows, best[0]) else joins[best[0]]
-    ):
+    for row, own in enumerate([] if _joins_files(rows, ids, best[0]) else joins[best[0]]):
         if len(fits := dict.fromkeys(ids.names[i] for i in own)) > 1:
             cell = f"{quoted(rows.text(best[0])[row])} in {rows.place(row)}"
             raise rows.source.error(

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewparts.core.options import option
 from fewparts.core.text import listing, quoted
-from fewparts.io._cells import FORMULA_ERROR
+from fewparts.io._cells import FORMULA_ERROR, UNRECORDED
 from fewparts.io._data import Layout
 from fewparts.io._source import Request
 
@@ -140,7 +140,8 @@ def lack_labels(texts: np.ndarray, request: Request) -> np.ndarray:
     spellings, codes = factorize(texts)
     like, counts, is_unknown = request.like, np.bincount(codes), np.isin(spellings, _UNKNOWN_WORDS)
     lacks = np.isin(
-        spellings if like and like.text_labels else without_unknowns(spellings), ["", "#N/A"]
+        spellings if like and like.text_labels else without_unknowns(spellings),
+        ["", "#N/A", *UNRECORDED],
     )
     others = spellings[~is_unknown & ~lacks].tolist()
     if like and like.classes:

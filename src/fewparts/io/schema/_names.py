@@ -47,9 +47,10 @@ _NUMBERED = r" ?(ids?|names?|no|nr|num|number|code|index|idx|#)"
 _STEP = "acq|acquisition|injection|run|measurement|analysis|collection|sampling|sample|scan"
 _BY_WORDS = {
     Means.PERSON: r"((patient|subject|participant|donor|speaker)s?|subj|person|individual|volunteer"
-    rf"|mouse|rat)({_NUMBERED})?|(animal|case|user){_NUMBERED}|pid|ptid|usubjid",
+    rf"|mouse|rat)({_NUMBERED})?|(animal|case|user){_NUMBERED}|pid|ptid|usubjid"
+    r"|(bcr )?patient (barcode|uuid)|(case )?submitter id",
     Means.SPECIMEN: rf"(specimen|sample|biopsy)s?({_NUMBERED})?|ids?"
-    rf"|(plant|tree|fruit|slide|tissue){_NUMBERED}",
+    rf"|(plant|tree|fruit|slide|tissue){_NUMBERED}|slide|wsi",
     Means.GROUP: rf"groups?|case|animal|(group|family|litter|cage){_NUMBERED}",
     Means.BOOKKEEPING: r"((.+ )?(batch|date|datetime|time ?stamp|replicate)|date .+|run|order|rep"
     r"|plate|well|lot|fold|split|session|operator|instrument"
@@ -63,10 +64,9 @@ _TESTS = [
     [(means, re.compile(form).fullmatch) for means, form in forms.items()]
     for forms in (_BY_NAME, _BY_WORDS)
 ]
-_PLACE = (
-    r"(?:coord(?:inate)?s?|pos(?:ition)?|location|cent(?:er|re|roid)|tile|patch|spot|cell|array)"
-)
-_COORDINATE = re.compile(rf"((?:{_PLACE} ?)*)(x|y|col|column|row)((?: ?(?:{_PLACE}|px|[uμ]m))*)")
+_PLACE = re.compile(r"(?i)coord|pos|loc|cent(er|re|roid)|tile|patch|spot|cell|array|pi?xe?l|px")
+_PLACE_ON_SLIDE = re.compile(r"(?i)centroid|tile|patch|spot|cell|px")
+_AXES = {"x": 0, "col": 0, "column": 0, "y": 1, "row": 1}
 _DIGITS = re.compile(r"\d+")
 
 
@@ -91,14 +91,22 @@ def is_usual(name: str) -> bool:
     return bool(meaning(name) & Means.USUAL)
 
 
-def find_coordinates(names: Sequence[str]) -> list[int]:
-    """The places of x and y, by names such as those, tile_x and tile_y, or col and row."""
-    found = [
-        (j, _COORDINATE.fullmatch(words_of(x))) for j, x in enumerate(names) if not x[-1:].isdigit()
-    ]
-    axes = {(x[1], x[3], x[2] in ("y", "row")): j for j, x in found if x}
-    pairs = ([j, axes.get((*key[:2], True), -1)] for key, j in axes.items() if not key[2])
-    return next((pair for pair in pairs if min(pair) >= 0), [])
+def find_coordinates(names: Sequence[str]) -> list[tuple[int, int]]:
+    """The places of each x and y, by names such as those, tile_x and tile_y, or col and row."""
+    found = dict[tuple[str, int], int]()
+    for j, name in enumerate(names):
+        name = {"centroid-0": "centroid y", "centroid-1": "centroid x"}.get(name, name)  # skimage
+        words = [] if name[-1:].isdigit() else words_of(name).split()
+        if len(axes := [word for word in words if word in _AXES]) == 1:
+            rest = " ".join(word for word in words if word not in _AXES)
+            found |= {(rest, _AXES[axes[0]]): j} if not rest or _PLACE.search(rest) else {}
+    rests = sorted((x for x, axis in found if axis and (x, 0) in found), key=lambda x: "local" in x)
+    return [(found[rest, 0], found[rest, 1]) for rest in rests]
+
+
+def lies_on_slide(name: str) -> bool:
+    """Of a coordinate: whether it surely says where an instance lies, and not what it is."""
+    return _PLACE_ON_SLIDE.search(name) is not None
 
 
 def words_of(name: str) -> str:

@@ -11,7 +11,7 @@ from fewparts.io.schema._axes import words_among_wavelengths
 from fewparts.io.schema._choosing import selected
 from fewparts.io.schema._columns import ROLES, Columns
 from fewparts.io.schema._matching import match_by_name, match_by_place
-from fewparts.io.schema._names import LABEL_NAMES, Means, find_coordinates
+from fewparts.io.schema._names import LABEL_NAMES, Means, find_coordinates, lies_on_slide
 from fewparts.io.schema._variables import stem_of
 
 A_WORD = "a word among wavelengths"
@@ -32,8 +32,7 @@ def assign(rows: Rows, request: Request) -> Columns:
             roles.setdefault(role, found[0])
     if like and not rows.names and rows.width == like.n_columns:
         columns.kept.update(set(like.kept_columns).intersection(own))
-    _find_coordinates(columns)
-    free = sorted(set(free).difference(columns.coordinates))
+    free = sorted(set(free).difference(_find_coordinates(columns)))
     ids = _follow_custom(columns, set(free).difference(roles.values()))
     if not is_matched:
         columns.features = _find_features(columns, own, ids)
@@ -46,25 +45,23 @@ def assign(rows: Rows, request: Request) -> Columns:
     return columns
 
 
-def _find_coordinates(columns: Columns) -> None:
-    """They are no features, unless there are few others, as in a cloud of points."""
+def _find_coordinates(columns: Columns) -> list[int]:
+    """They are no features, but for a plain x and y beside few others, as in a cloud of points."""
     rows, roles, request = columns.rows, columns.roles, columns.request
-    is_one = request.wants == "one bag"
+    is_one = request.wants == "one bag" or bool(request.like and request.like.is_bags)
     has_bags = is_one or "bag" in {*roles, *rows.declared} or columns.named(Means.BAG)
-    has_bags = has_bags or (request.like and request.like.is_bags)
-    found = find_coordinates(rows.names or ()) if has_bags and request.wants != "samples" else []
-    has_label = (
-        is_one or request.like or "label" in roles or set(columns.named(Means.LABEL)) - {*found}
+    pairs = find_coordinates(rows.names or ()) if has_bags and request.wants != "samples" else []
+    labels = columns.named(Means.LABEL)
+    taken = {*roles.values(), *(() if is_one or "label" in roles or labels[1:] else labels)}
+    found = [j for pair in pairs if taken.isdisjoint(pair) for j in pair]
+    columns.coordinates, spoken_for = (
+        found[:2],
+        {*columns.kept, *columns.unwanted, *columns.features},
     )
-    if (
-        not found
-        or set(found) & set(roles.values())
-        or (columns.means(found[1], Means.LABEL) and not has_label)
-    ):
-        return
-    columns.coordinates, spoken_for = found, {*columns.kept, *columns.unwanted, *columns.features}
-    placed = [j for j in found if j not in spoken_for and rows.width >= _LEAST_WIDTH]
-    columns.reasons |= dict.fromkeys(placed, "coordinates")
+    for j in set(found) - spoken_for:
+        if rows.width >= _LEAST_WIDTH or lies_on_slide(rows.all_names[j]):
+            columns.reasons[j] = "coordinates"
+    return found
 
 
 def candidate_ids(columns: Columns, *, of_bags: bool) -> list[int]:

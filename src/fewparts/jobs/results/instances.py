@@ -46,7 +46,11 @@ class InstanceWriter:
             with writing(folder):
                 folder.mkdir(exist_ok=True)
             lines = [f"{bag}: {verdict(case.answer)}", *{each.name} - {"", bag}]
-            save_figure(each.draw(*lines), folder / self._free_name(each.name or bag))
+            save_figure(
+                each.draw(*lines),
+                folder
+                / self._free_name(each.name if bag in each.name else f"{bag} {each.name}".strip()),
+            )
 
     def _free_name(self, name: str) -> str:
         stem = _UNSAFE.sub("_", name).encode()[-200:].decode(errors="ignore")
@@ -59,11 +63,10 @@ class InstanceWriter:
 
 def _table(case: Case) -> tuple[list[str], Iterator[Sequence[Any]]]:
     (coordinates, files), scores = case.places, case.why.class_scores
-    names, sizes = zip(*(files or [("", len(scores))]), strict=True)
     points = np.full((len(scores), 2), np.nan) if coordinates is None else coordinates
     columns = {
         "bag": [case.answer.id] * len(scores),
-        "file": np.repeat(names, sizes).tolist(),
+        "file": [""] * len(scores) if files is None else files.tolist(),
         "instance": case.instance_ids.tolist(),
         **{axis: as_text(own).tolist() for axis, own in zip("xy", points.T, strict=True)},
         **{f"score_{k}": x.round(4).tolist() for k, x in zip(case.classes, scores.T, strict=True)},

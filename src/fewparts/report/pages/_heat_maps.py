@@ -1,10 +1,10 @@
 """The heat maps of a bag, for a page or for a folder."""
 
-from itertools import accumulate, pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewparts.evaluation import positive_class
 from fewparts.models.answers import Case
 from fewparts.report import draw_heat_map
 
@@ -24,14 +24,19 @@ class HeatMap(NamedTuple):
 
 def heat_maps(case: Case) -> list[HeatMap]:
     """One for each of a bag's files that has coordinates. Two classes share one scale."""
-    (coordinates, files), why = case.places, case.why
+    (coordinates, files), why, classes = case.places, case.why, case.classes
+    if coordinates is None:
+        return []
     ends, scores = ("the others", why.prediction), why.scores
-    if len(case.classes) == 2:
-        ends, scores = tuple(case.classes), why.class_scores[:, 1]
-    names, sizes = zip(*(files or [("", len(scores))]), strict=True)
-    spans = zip(names, starmap(slice, pairwise(accumulate(sizes, initial=0))), strict=True)
+    if len(classes) == 2:  # the high end is the class with the telling instances
+        high = (
+            positive_class(np.array(classes)) if why.marked is None else classes.index(why.marked)
+        )
+        ends, scores = (classes[not high], classes[high]), why.class_scores[:, high]
+    files = np.full(len(scores), "") if files is None else files
+    is_placed = np.isfinite(coordinates).all(axis=1)
     return [
         HeatMap(name, coordinates[own], scores[own], ends, why.scores[own].max())
-        for name, own in spans
-        if coordinates is not None and np.isfinite(coordinates[own]).all(axis=1).any()
+        for name in dict.fromkeys(files[is_placed].tolist())
+        if (own := is_placed & (files == name)).any()
     ]
