@@ -71,6 +71,7 @@ def test_one_folder_serves_several_tables():
     found = read_bags(folder(), samples=sheet(SHEET[4:].assign(label=[1, 2] * 10)))
     assert (found.ids.tolist(), found.y.tolist()) == (NAMES[4:], [1, 2] * 10)
     assert "left out 4 bags without a label" in found.summary
+    assert found.summary in repr(jobs.info("slides", samples="other.csv"))
 
 
 def test_a_name_is_never_guessed():

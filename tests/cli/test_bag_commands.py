@@ -50,6 +50,7 @@ def test_evaluate_splits_by_bag_and_shows_drs_and_auc(run):
     assert [each["method"] for each in found["results"]] == [
         "BagClassifier (dictionary)",
         "DRS",
+        "pooled logistic regression",
         "the largest class",
     ]
     assert all(each["accuracy"] < 0.7 and each["auc"] < 0.7 for each in found["results"])

@@ -93,7 +93,7 @@ def test_permutations_give_a_p_value(run, table):
         ("--fold label", "no class is in two folds"),
         ("--fold same", "all samples are in one fold"),
         ("--fold gaps", "the sample '3' has no 'gaps'"),
-        ("--bag patient --fold same", "--fold does not apply to bags"),
+        ("--bag patient --fold same", "all bags are in one fold"),
     ],
 )
 def test_a_mistake_gets_one_sentence(run, table, options, problem):

@@ -61,6 +61,8 @@ def write_bags(folder, random):
             np.save(folder / name / f"s{i}.npy", bag)
     listing = pd.DataFrame({"slide_id": [f"s{i}" for i in range(12)], "label": labels})
     listing.to_csv(folder / "slides/labels.csv", index=False)
+    cases = listing.assign(case_id=np.arange(12) % 10).rename(columns={"label": "grade"})
+    cases.to_csv(folder / "clinical.csv", index=False)
 
 
 @pytest.fixture(scope="session")

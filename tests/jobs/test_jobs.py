@@ -239,7 +239,8 @@ def test_further_estimators_of_bags_need_no_probabilities(bags):
     found = jobs.evaluate(
         bags, method="drs", folds=2, estimators=make_pipeline(fp.BagDissimilarity(), SVC())
     )
-    assert [x.method for x in found.results] == ["DRS", "the largest class", "SVC"]
+    methods = ["DRS", "pooled logistic regression", "the largest class", "SVC"]
+    assert [x.method for x in found.results] == methods
     assert found.results[-1].probabilities is None
     assert found.results[-1].auc > 0.9  # from its decision values
     assert found.page().lead.title == "ROC"

@@ -49,6 +49,7 @@ def arguments(name):
         "eigenimages": lambda: [fitted, (6, 5)],
         "errors": lambda: [{MATHS: [(10, 0.5), (20, 0.1)]}],
         "explanation": lambda: [explanation(), IMAGES[4], IMAGES, [MATHS] * 12],
+        "heat_map": lambda: [[[0, 0], [1, 0]], [0.5, -1], [MATHS, "b"]],
         "importances": lambda: [[0.2, 0.8], [MATHS, "b"]],
         "instances": lambda: [[0.5, -1], [MATHS, "b"]],
         "loadings": lambda: [fitted],

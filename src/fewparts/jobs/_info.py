@@ -83,14 +83,19 @@ def _of_data(file: Any, reading: Reading) -> "Result":
             with suppress(InputError):
                 return as_array()
         raise
-    label = samples.layout.label_name or "label"
-    if samples.y is None and label in samples.aside:
+    if _may_lack_labels(samples):
         with suppress(InputError):  # as training would see it, without those that have no label
             samples = reading.read(file, None)
     if is_path and is_unguided and _is_raster(Path(file), samples):
         with suppress(InputError):
             return as_array()
     return SampleContents(samples.name, samples, variables=variables)
+
+
+def _may_lack_labels(data: Any) -> bool:
+    if data.y is None:
+        return bool(data.layout.label_name or "label" in data.aside)
+    return any(name.lower() in ("na", "n/a", "nan", "null", "?") for name in data.layout.classes)
 
 
 def _is_raster(path: Path, samples: Any) -> bool:
