@@ -54,7 +54,7 @@ class ExemplarTrainer:
     n_threads: int
 
     def train(self, searches: Sequence[Search]) -> list[ExemplarWitness]:
-        _ = self._matches  # before the threads ask for them
+        _ = self._whitening, self._matches  # before the threads ask for them
         seeds = list(map_blocks(self._seeds, searches, self.n_threads))
         tasks = list(zip(searches, self._pools(searches, seeds), strict=True))
         found = map_blocks(lambda task: self._refine(task[0], *task[1]), tasks, self.n_threads)
@@ -77,8 +77,7 @@ class ExemplarTrainer:
     @cached_property
     def _candidates(self) -> tuple[np.ndarray, np.ndarray]:
         """Their rows, and their bags."""
-        bags, _ = self.bags, self._whitening
-        instances = np.sort(self._drawn[:_N_RANDOM])
+        bags, instances = self.bags, np.sort(self._drawn[:_N_RANDOM])
         if bags.offsets[-1] > _N_RANDOM:
             width, n_odd = self.space.block_width(bags), -(-_N_ODD // len(bags))
             runs = bags.by_bag(lambda x: self._whitened(x.instances)[:, -1], width, self.n_threads)
@@ -160,10 +159,11 @@ class ExemplarTrainer:
             best = np.sort(np.argpartition(-own, quotas[k] - 1, axis=0)[: quotas[k]], axis=0)
             instances.append(best + bags.offsets[k])
             scores.append(np.take_along_axis(own, best, axis=0))
-        return [
-            tuple(np.concatenate([x[k][:, i] for k in each.bags]) for x in (instances, scores))  # type: ignore[misc]
-            for i, each in enumerate(searches)
-        ]
+
+        def of_search(values: list[np.ndarray], i: int) -> np.ndarray:
+            return np.concatenate([values[k][:, i] for k in searches[i].bags])
+
+        return [(of_search(instances, i), of_search(scores, i)) for i in range(len(searches))]
 
     def _refine(self, search: Search, pool: np.ndarray, scores: np.ndarray) -> ExemplarWitness:
         bags, (candidates, homes) = self.bags, self._candidates
@@ -183,7 +183,7 @@ class ExemplarTrainer:
             witnesses = np.union1d(tops, np.intersect1d(marked, order[: gains.argmax() + 1]))
             chosen = random.permutation(witnesses)[:_MOST_WITNESSES]
             examples = np.r_[chosen, rivals[:_N_RIVALS], len(pool) : len(rows)]
-            gamma = _REACH / max(_mean_gap(rows[chosen]), 0.1 * _mean_gap(rows[examples]), 1e-4)
+            gamma = _REACH / max(_mean_gap(rows[chosen]), 0.1 * _mean_gap(rows[examples]), 1e-3)
             inverse = _inverse(likeness(rows[examples], rows[examples], gamma))
             weights = inverse @ is_marked[examples].astype(inverse.dtype)
             if n_left:
