@@ -3,13 +3,13 @@
 import sys
 
 from benchmarks import (
-    block_terms,
     classifiers,
     coders,
     compression,
     corruption,
     dictionaries,
     empr,
+    gaps,
     maps,
     reading,
     resources,
@@ -62,8 +62,9 @@ BENCHMARKS = {
     "small-scale": empr.small_scale_on_photographs,
     "refined": tridiagonal.refined_against_svd,
     "supports": tridiagonal.energy_on_the_diagonal,
-    "blocks": block_terms.against_tucker,
-    "sz3": compression.against_sz3,
+    "codecs": compression.against_scientific_codecs,
+    "bounds": compression.under_a_bound,
+    "fill": gaps.filling,
     "jpeg": compression.against_image_codecs,
     "methods": compression.by_method,
     "retrieval": tridiagonal.face_retrieval,

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from fewparts.maps import align as align
     from fewparts.maps import filter_variants as filter_variants
     from fewparts.models.model import Model as Model
+    from fewparts.multiway import Filled as Filled
+    from fewparts.multiway import fill as fill
     from fewparts.multiway.compression import Compressed as Compressed
     from fewparts.multiway.compression import compress as compress
     from fewparts.multiway.products import EMPRDecomposition as EMPRDecomposition
@@ -61,6 +63,7 @@ _EXPORTS = {
     "core.errors": "InputError",
     "maps": "Alignment PCAMap align filter_variants",
     "models.model": "Model",
+    "multiway": "Filled fill",
     "multiway.compression": "Compressed compress",
     "multiway.products": "EMPRDecomposition RMADDecomposition SmallScaleDecomposition "
     "empr hdmr rmad small_scale_empr",

@@ -98,8 +98,8 @@ def test_an_index_from_python_is_searched_too(run, folders):
     ("line", "message"),
     [
         ("compress in.png -o x", "either --error"),
-        ("compress in.png --error 3 -o x", "0.03 is 3%"),
-        ("compress in.png --ratio 0.5 -o x", "from 1 up"),
+        ("compress in.png --error 3 -o x", "a share such as 0.03"),
+        ("compress in.png --ratio 0.5 -o x", "at least 1"),
         ("compress in.png --ratio 5000 -o x", "in.png: A ratio of 5000 cannot be reached"),
         ("compress in.png --error 0.1 -o in.png", "also an input"),
         ("restore in.png -o x.npy", "make one with fewparts compress"),

@@ -100,7 +100,7 @@ def test_arrays_of_any_shape_with_gaps(run, shape):
 
 
 def test_a_compressed_slab_is_that_of_the_whole(monkeypatch):
-    monkeypatch.setattr("fewparts.multiway.compression._compress.TILE_VALUES", 500)
+    monkeypatch.setattr("fewparts.multiway._tiling.TILE_VALUES", 500)
     small = fewparts.compress(np.random.default_rng(0).random((20, 15, 8)), error=0.3)
     assert len(small.tiles) > 2
     for where in (np.s_[3:17, 7:8], np.s_[::-3, :, 2:], np.s_[5:5]):

@@ -17,6 +17,7 @@ from spectral.io import envi
 
 from fewparts import InputError, compress, load, save
 from fewparts.io import _blocks, read_array, read_bags, read_batches, read_samples, write_array
+from fewparts.multiway.compression._format.tiles import exact_tile
 
 NAN, UNWRITTEN = np.nan, 9.969209968386869e36
 SEA = (290 + np.random.default_rng(0).normal(size=(6, 8, 9)).cumsum(axis=1)).astype(np.float32)
@@ -231,12 +232,12 @@ def test_packed_integers_are_counted_and_stored_as_integers(floats, run):
     assert facts["ratio"] == numbers.nbytes / Path("small").stat().st_size
     for error in (0, 1e-7):
         assert run(f"compress a.h5 --error {error} -o exact").status == 0
-        assert len(load("exact").tiles[0]) <= len(compress(numbers, error=0).tiles[0]) + 4
+        assert len(load("exact").tiles[0]) <= len(exact_tile(numbers)) + 4
         assert_array_equal(load("exact").to_array(), read_array("a.h5").values, strict=True)
 
 
 def test_each_bands_gain_is_undone_in_every_tile(tmp_path, monkeypatch):
-    monkeypatch.setattr("fewparts.multiway.compression._compress.TILE_VALUES", 2000)
+    monkeypatch.setattr("fewparts.multiway._tiling.TILE_VALUES", 2000)
     numbers = with_gaps(np.int16, 0, reach=3000).reshape(6, 10, 70)
     header = {"data gain values": list(np.arange(70) / 700), "bbl": [1, 0] + [1] * 68}
     envi.save_image(str(tmp_path / "c.hdr"), numbers, metadata=header)
@@ -254,7 +255,7 @@ def test_each_bands_gain_is_undone_in_every_tile(tmp_path, monkeypatch):
 def test_integers_with_a_fill_are_restored_as_such(dtype, fill, has_gaps, run):
     numbers = with_gaps(dtype, fill, 120 * (dtype == "uint8"), 20)[0 if has_gaps else 9 :]
     hdf5("a.h5", {"v": (numbers, {"_FillValue": numbers.dtype.type(fill)})})
-    real, error = numbers != fill, 0.006 if dtype == "uint8" else 0.08
+    real, error = numbers != fill, 0.08
     facts = json.loads(run(f"compress a.h5 --error {error} -o small --json").out)
     assert not facts["is_lossless"]
     for name in ("out.h5", "out.zarr", "out.tif"):
@@ -262,8 +263,10 @@ def test_integers_with_a_fill_are_restored_as_such(dtype, fill, has_gaps, run):
         back, declared = as_stored(name)
         assert (back.dtype, declared) == (dtype, fill)
         assert_array_equal(back != fill, real)
-        lost = np.linalg.norm(back[real] - 1.0 * numbers[real]) / np.linalg.norm(numbers[real])
-        assert lost == pytest.approx(facts["relative_error"])
+        lost = np.linalg.norm(back[real] - 1.0 * numbers[real]) / np.linalg.norm(
+            numbers[real] - numbers[real].mean()
+        )
+        assert lost == pytest.approx(facts["centred_error"])
         assert lost <= error
 
 

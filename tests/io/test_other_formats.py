@@ -23,7 +23,7 @@ FOREIGN = {
     "a.txt": (b"##TITLE=a\n##JCAMP-DX=4.24\n1 2\n", "JCAMP-DX"),
     "a.hdf": (b"\x0e\x03\x13\x01", "HDF4"),
     "a.nc": (b"CDF\x05", "CDF-5"),
-    "a.nii.gz": (b"\x1f\x8b", "NIfTI"),
+    "a.fits.gz": (b"\x1f\x8b", "FITS"),
 }
 
 

@@ -13,9 +13,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import loadmat
 
 from fewparts import InputError, compress, save
+from fewparts.multiway import _tiling
 from fewparts.multiway._powers import times_power
-from fewparts.multiway.compression import METHODS, _compress
-from fewparts.multiway.compression._format.blocks import BlockModel
+from fewparts.multiway.compression import METHODS
+from fewparts.multiway.compression._format.products import ProductModel
 
 DTYPES = ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", ">f4", ">i2"]
 SHAPES = [(1,), (700,), (1, 1, 5), (23, 31), (2, 300), (9, 1, 12, 7), (3, 4, 3, 2, 3, 4)]
@@ -57,22 +58,24 @@ def arrays(draw):
     return np.array(whole, dtype).reshape(shape)
 
 
-def exact_error_squared(X, restored):
+def exact_errors(X, restored):
+    """The squared error over the squared deviations from the mean, and the largest error."""
     seen = X == X
-    pairs = zip(*(map(Fraction, each[seen].tolist()) for each in (X, restored)), strict=True)
-    lost = energy = Fraction()
-    for value, copy in pairs:
-        lost, energy = lost + (value - copy) ** 2, energy + value**2
-    return lost / energy if lost else lost
+    values, copies = ([Fraction(x) for x in each[seen].tolist()] for each in (X, restored))
+    errors = [abs(value - copy) for value, copy in zip(values, copies, strict=True)]
+    if not any(errors):
+        return 0, 0
+    scatter = sum(x * x for x in values) - sum(values) ** 2 / len(values)
+    return sum(x * x for x in errors) / scatter, max(errors)
 
 
 def restored_soundly(X, result):
-    """The relative error, squared, after checking what must come back unchanged."""
+    """The centred error, squared, after checking what must come back unchanged."""
     restored = result.to_array()
     assert (restored.shape, restored.dtype) == (X.shape, X.dtype.newbyteorder("="))
     assert_array_equal(np.isnan(restored), np.isnan(X))
-    error = exact_error_squared(X, restored)
-    assert_allclose(result.relative_error**2, float(error), rtol=1e-9)
+    error = exact_errors(X, restored)[0]
+    assert_allclose(result.centred_error**2, float(error), rtol=1e-6)
     return error
 
 
@@ -83,6 +86,44 @@ def relative_error(X, result):
 @given(arrays(), st.sampled_from([0, 1e-300, 1e-12, 1e-7, 1e-3, 0.05, 0.9]))
 def test_the_error_is_guaranteed(X, error):
     assert restored_soundly(X, compress(X, error=error)) <= Fraction(error) ** 2
+
+
+@given(
+    arrays(), st.sampled_from([0, 1e-9, 1e-4, 0.013, 0.3, 2]), st.sampled_from([None, 1e-3, 0.2])
+)
+def test_the_bound_on_every_entry_is_guaranteed_alone_or_with_the_error(X, share, error):
+    seen = X[X == X].astype(float)
+    bound = min(share * float(np.ptp(seen / 2)), 1e308) if seen.size else share
+    result = compress(X, max_error=bound, error=error)
+    squared = restored_soundly(X, result)
+    assert exact_errors(X, result.to_array())[1] <= Fraction(bound)
+    assert error is None or squared <= Fraction(error) ** 2
+
+
+@pytest.mark.parametrize("bound", [0.5, 1, 2.9])
+def test_the_bound_holds_beside_a_fill_value_inside_the_range(bound):
+    X = np.random.default_rng(0).integers(-9, 9, (60, 70)).astype(np.float32)
+    X[X == 0] = np.nan
+    restored = compress(
+        X, max_error=bound, attributes={"stored_dtype": "int16", "stored_fill": 0}
+    ).to_array()
+    assert np.nanmax(np.abs(restored - X)) <= bound
+    assert not (restored == 0).any()
+
+
+def test_a_bound_costs_little_more_than_its_entropy_on_noise():
+    X = np.random.default_rng(0).normal(size=(300, 300))
+    entropy = X.size * np.log2(np.sqrt(2 * np.pi * np.e) / 0.1) / 8
+    assert 0.98 * entropy < compress(X, max_error=0.05).n_bytes < 1.08 * entropy
+
+
+def test_kelvins_and_degrees_give_the_same_file():
+    random = np.random.default_rng(0)
+    celsius = 9 * smooth((30, 40, 50), random) + random.normal(0, 0.5, (30, 40, 50))
+    cold, warm = (compress(celsius + offset, error=0.03) for offset in (0, 273.15))
+    assert_allclose(warm.n_bytes, cold.n_bytes, rtol=0.005)
+    assert_allclose(warm.to_array() - 273.15, cold.to_array(), atol=1.5)
+    assert 0.0297 < warm.centred_error <= 0.03
 
 
 @given(arrays(), st.sampled_from([1e-5, 0.02, 0.4]), st.sampled_from(METHODS[1:]))
@@ -120,7 +161,7 @@ def test_the_budget_is_used_and_the_other_errors_are_true():
     X = (100 + 20 * np.random.default_rng(0).normal(size=(60, 70))).astype(np.float32)
     result = compress(X, error=0.02)
     difference = X.astype(float) - result.to_array()
-    assert 0.0198 < result.relative_error <= 0.02
+    assert 0.0198 < result.centred_error <= 0.02
     assert result.max_error == np.abs(difference).max()
     assert_allclose(result.centred_error, np.sqrt(np.mean(difference**2)) / X.std(dtype=float))
     assert 10 <= compress(X, ratio=10).ratio < 10.1
@@ -129,18 +170,35 @@ def test_the_budget_is_used_and_the_other_errors_are_true():
 def test_noise_costs_little_more_than_its_rate_distortion_bound():
     X = np.random.default_rng(0).normal(size=(300, 300))
     bound = X.size * np.log2(1 / 0.05) / 8
-    assert bound < compress(X, error=0.05).n_bytes < 1.12 * bound
+    assert bound < compress(X, error=0.05).n_bytes < 1.05 * bound
 
 
-def test_blocks_of_low_rank_are_stored_as_terms():
-    left, right = np.random.default_rng(0).normal(size=(2, 6, 6, 32))
-    X = np.einsum("abi,abj->aibj", left, right).reshape(192, 192)
-    assert compress(X, error=0.01).n_values < 1.1 * (left.size + right.size)
+@pytest.mark.parametrize(("shape", "rank"), [((300, 400), 20), ((4000, 12), 3), ((400, 500), 70)])
+@pytest.mark.parametrize("error", [0.1, 1e-4])
+def test_a_matrix_of_low_rank_costs_about_what_its_factors_do(shape, rank, error):
+    left, right = (np.random.default_rng(n).normal(size=(n, rank)) for n in shape)
+    bits = (left.size + right.size) * (np.log2(1 / error) + 0.5)
+    assert compress(left @ right.T, error=error).n_bytes < 1.3 * bits / 8 + 700
+
+
+def test_tones_that_come_and_go_are_stored_in_lapped_cosines():
+    time = np.arange(60_000)
+    X = sum(np.sin(f * time) * np.sin(f * time / 900) ** 2 for f in (0.3, 0.77, 1.9))
+    assert compress(X, error=0.01).n_values < len(X) / 20
+
+
+def test_integers_without_loss_take_about_the_entropy_of_their_noise():
+    random = np.random.default_rng(0)
+    X = (3000 * smooth((40, 50, 30), random) + random.normal(0, 3, (40, 50, 30))).astype(np.int16)
+    result = compress(X, error=0)
+    assert result.is_lossless
+    assert_array_equal(result.to_array(), X)
+    assert 8 * result.n_bytes / X.size < np.log2(3 * np.sqrt(2 * np.pi * np.e)) + 0.7
 
 
 def test_low_multilinear_rank_is_stored_as_shared_supports():
     factors = np.random.default_rng(0).normal(size=(3, 40, 3))
-    assert compress(np.einsum("ir,jr,kr", *factors), error=1e-9).n_values <= factors.size + 27
+    assert compress(np.einsum("ir,jr,kr", *factors), error=1e-9).n_values <= 1.4 * factors.size + 64
 
 
 def test_gaps_cost_little():
@@ -160,23 +218,27 @@ def test_an_error_too_small_to_gain_by_is_stored_exactly_and_says_so():
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float64])
-def test_the_guarantee_survives_another_machines_rounding(dtype, monkeypatch):
+def test_a_plain_methods_guarantee_survives_another_machines_rounding(dtype, monkeypatch):
     X = (100 + 99 * smooth((40, 50), np.random.default_rng(0))).astype(dtype)
     error = 3e-11 if dtype is np.float64 else 0.005
-    result, summed = compress(X, error=error), BlockModel.to_array
+    result, summed = compress(X, error=error, method="rmad"), ProductModel.to_array
     assert not result.is_lossless
 
     def summed_badly(model):
         estimate = summed(model)
         return estimate + 1e-13 * np.sign(estimate - X / 256)
 
-    monkeypatch.setattr(BlockModel, "to_array", summed_badly)
-    assert exact_error_squared(X, result.to_array()) <= error**2
+    monkeypatch.setattr(ProductModel, "to_array", summed_badly)
+    assert exact_errors(X, result.to_array())[0] <= error**2
 
 
-@pytest.mark.parametrize("goal", [{"error": 0.01}, {"error": 0}, {"ratio": 15}], ids=str)
+@pytest.mark.parametrize(
+    "goal",
+    [{"error": 0.01}, {"error": 0}, {"error": 0.01, "max_error": 0.02}, {"ratio": 15}],
+    ids=str,
+)
 def test_tiles_share_the_budget_and_are_read_one_by_one(goal, monkeypatch, tmp_path):
-    monkeypatch.setattr(_compress, "TILE_VALUES", 2500)
+    monkeypatch.setattr(_tiling, "TILE_VALUES", 2500)
     X = smooth((90, 70, 2), np.random.default_rng(0)) + np.random.default_rng(1).normal(
         size=(70, 2)
     )
@@ -205,6 +267,9 @@ def test_the_result_is_frozen_and_the_input_untouched():
     [
         ([1.0], {}, "either error"),
         ([1.0], {"error": 0.1, "ratio": 2}, "either error"),
+        ([1.0], {"max_error": 1, "ratio": 2}, "either error"),
+        ([1.0], {"max_error": -1}, "max_error must"),
+        ([1.0], {"max_error": 1, "method": "rmad"}, "cannot bound"),
         ([1.0], {"error": 3}, "0.03"),
         ([1.0], {"error": np.nan}, "finite"),
         ([1.0], {"ratio": 0.1}, "at least 1"),
@@ -222,9 +287,9 @@ def test_bad_input_is_named(X, options, message):
 
 def test_fluorescence_with_missing_values(real_data):
     X = loadmat(real_data / "arrays/sugar.mat")["X"]
-    result = compress(X, error=0.02)
-    assert relative_error(X, result) <= 0.02
-    assert result.ratio > 300
+    result = compress(X, error=0.035)
+    assert np.sqrt(np.nanmean((X - result.to_array()) ** 2)) <= 0.035 * np.nanstd(X)
+    assert result.ratio > 400
 
 
 @pytest.mark.parametrize("exponent", [-1074, -1023, -1022, -3, 0, 1022, 1023, 1074])

@@ -1,9 +1,14 @@
 """The compressed bytes: what is written is read, and nothing else gets past the reader."""
 
 import dataclasses
+import hashlib
 import lzma
+import os
 import struct
+import subprocess
+import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,9 +16,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fewparts import Compressed, InputError, compress
+from fewparts import Compressed, InputError, compress, load
 from fewparts.multiway.compression._format.stream import Reader, Writer
 
+FROZEN = sorted((Path(__file__).parents[1] / "store" / "format_2").glob("compressed_*"))
 RAW = {"format": lzma.FORMAT_RAW, "filters": [{"id": lzma.FILTER_LZMA2, "dict_size": 2**20}]}
 
 
@@ -24,7 +30,7 @@ def with_coded_part(tile, change):
     return struct.pack("<I", len(coded)) + coded + tile[end:]
 
 
-@pytest.fixture(scope="module", params=["blocks", "small-scale", "tmempr"])
+@pytest.fixture(scope="module", params=["auto", "small-scale", "tmempr"])
 def small(request):
     X = np.sin(np.add.outer(np.arange(20) / 3, np.arange(24) / 5))[..., None] * [1, 2, 3]
     X[2, 3] = np.nan
@@ -38,10 +44,8 @@ def test_integers_of_any_size_come_back(n_bits, density, n_rows):
     rows *= random.uniform(size=rows.shape) < density
     writer = Writer()
     writer.integers(rows)
-    writer.rows(rows)
     reader = Reader(writer.finish())
     assert_array_equal(reader.integers(rows.size), rows.ravel())
-    assert_array_equal(reader.rows(*rows.shape), rows)
     reader.finish()
 
 
@@ -87,3 +91,42 @@ def test_a_stream_of_the_wrong_length_is_refused(small, change):
 def test_a_header_cannot_claim_more_than_its_tiles_hold(small, fields):
     with pytest.raises(InputError, match="damaged"):
         Compressed.from_bytes(dataclasses.replace(small, **fields).to_bytes())
+
+
+def test_another_processor_restores_the_same_bits(tmp_path):
+    code = (
+        "import fewparts, hashlib, sys\n"
+        "for name in sys.argv[1:]: print(hashlib.sha256(fewparts.load(name).to_array()).hexdigest())"
+    )
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "OPENBLAS_CORETYPE": "Nehalem"}
+    environment = os.environ | plain | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", code, *FROZEN],
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert len(FROZEN) == 3
+    assert done.stdout.split() == [hashlib.sha256(load(x).to_array()).hexdigest() for x in FROZEN]
+
+
+@pytest.mark.parametrize("path", FROZEN, ids=lambda path: path.stem)
+def test_a_mutated_stream_gives_an_array_or_our_error(path):
+    saved, random, outcomes = load(path), np.random.default_rng(0), set()
+
+    def mutated(data):
+        data, at = bytearray(data), random.integers(len(data))
+        data[at : at + random.integers(1, 3)] = random.bytes(random.choice([0, 1, 1, 1, 2]))
+        return bytes(data)
+
+    for turn in range(400):
+        tile = with_coded_part(saved.tiles[0], mutated) if turn % 2 else mutated(saved.tiles[0])
+        try:
+            found = Compressed.from_bytes(
+                dataclasses.replace(saved, tiles=(tile,)).to_bytes()
+            ).to_array()
+            outcomes.add((found.shape, found.dtype))
+        except InputError:
+            outcomes.add("refused")
+    assert outcomes == {"refused", (saved.shape, saved.dtype)}

@@ -321,14 +321,14 @@ def test_amino_acids_have_the_errors_of_an_independent_implementation(real_data)
 
 
 @pytest.mark.parametrize("offset", [0, 100, 1e7])
-@pytest.mark.parametrize("order", [1, 2])
-def test_sobol_indices_around_gaps_are_the_filled_array_s_at_any_offset(offset, order):
-    random = np.random.default_rng(0)
-    X = random.normal(size=(30, 1)) + random.normal(size=20) + random.normal(size=(30, 20))
-    gaps = random.random(X.shape) < 0.4
-    parts = hdmr(np.where(gaps, np.nan, X + offset), order=order)
-    filled = np.where(gaps, parts.to_array() - offset, X)
-    assert parts.sobol_indices[(0,)] == pytest.approx(filled.mean(1).var() / filled.var(), 0.01)
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_sobol_indices_are_not_biased_by_gaps_at_any_offset(offset, order):
+    random, shapes = np.random.default_rng(0), [(30, 1, 1), (25, 20), (30, 25, 20)]
+    X = sum(random.normal(size=shape) for shape in shapes) + offset
+    whole, parts = (
+        hdmr(x, order=order) for x in (X, np.where(random.random(X.shape) < 0.5, np.nan, X))
+    )
+    close(list(parts.sobol_indices.values()), list(whole.sobol_indices.values()), 0.025)
     close(sum(parts.shares.values()) + parts.remaining_share, 1)
 
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewparts import InputError, empr, rmad
-from fewparts.multiway.products import _empr, _spectral
+from fewparts.multiway.products import _spectral, _supports
 
 shapes = st.lists(st.integers(2, 4), min_size=2, max_size=4).map(tuple)
 seeds = st.integers(0, 2**32 - 1)
@@ -65,12 +65,11 @@ def test_rmad_keeps_no_product_of_rounding_noise(X):
     close(split.to_array(), X)
 
 
-def test_rmad_fills_gaps_from_its_truncation():
+def test_rmad_recovers_a_matrix_of_low_rank_around_gaps():
     truth = normal((12, 2)) @ normal((2, 20), 1)
     X = np.where(normal(truth.shape, 2) > 1.2, np.nan, truth).reshape(12, 4, 5)
     close(rmad(X, rank=2).to_array().reshape(12, 20), truth, 1e-9)
-    with pytest.raises(InputError, match="give a rank"):
-        rmad(X)
+    close(rmad(X).to_array().reshape(12, 20), truth, 1e-9)
 
 
 @pytest.mark.parametrize("options", [{"rank": 0}, {"row_axes": 2}, {"row_axes": ()}])
@@ -145,7 +144,7 @@ def test_each_sweep_follows_the_definition_and_never_loses(shape, seed, order):
     before = empr(X, order=order)
     for n_sweeps in (1, 2):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(_empr, "MOST_SWEEPS", n_sweeps)
+            patch.setattr(_supports, "_MOST_SWEEPS", n_sweeps)
             after = empr(X, order=order, supports="optimized")
         expected = empr(X, order=order, supports=sweep(X, before.supports, order))
         close(after.measurers[-1], expected.measurers[-1])

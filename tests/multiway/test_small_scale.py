@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewparts import InputError, empr, small_scale_empr
+from fewparts import InputError, empr, fill, small_scale_empr
 from fewparts.multiway.products import SUPPORT_KINDS, _source
 
 #: Each axis's length and the blocks' side along it.
@@ -119,14 +119,12 @@ def test_slabs_of_a_file_give_the_same_result(monkeypatch, tmp_path):
             close(parts.relative_error, expected.relative_error)
 
 
-def test_gaps_are_filled_from_their_own_block():
-    truth = np.kron([[1, 50], [-7, 3]], np.outer([1, 2, 3, 4], [2, 3, 2, 1])).astype(float)
-    X = truth.copy()
-    X[0, 1] = X[2, 6] = X[5, 0] = X[4:, 4:] = np.nan
-    truth[4:, 4:] = np.nanmean(X)
+def test_gaps_are_filled_first_and_the_error_is_that_of_the_observed_entries():
+    X = np.outer(np.arange(1.0, 17), np.cos(np.arange(20.0))) + np.arange(20)
+    X[0, 1] = X[2, 6] = X[4:7, 4:7] = np.nan
     parts = small_scale_empr(X, block=4, order=0)
-    close(parts.to_array(), truth, 1e-9)
-    close(parts.relative_error, 0)
+    close(parts.to_array(), small_scale_empr(fill(X).to_array(), block=4, order=0).to_array())
+    close(parts.relative_error**2, np.nansum((parts.to_array() - X) ** 2) / np.nansum(X**2))
 
 
 @pytest.mark.parametrize(

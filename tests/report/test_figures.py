@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 import fewparts
 from fewparts import report
 from fewparts.evaluation import MethodScore
-from fewparts.io import Layout, read_samples
+from fewparts.io import Axis, Layout, read_samples
 from fewparts.report.pages._blocks import Form
 
 random = np.random.default_rng(0)
@@ -59,6 +59,11 @@ def arguments(name):
         "predicted": lambda: [[2, 2], [2, np.nan]],
         "reliability": lambda: [[0.6, 1.0], [False, True]],
         "residuals": lambda: [[2, 2], [2, np.nan]],
+        "slice_errors": lambda: [
+            {"Largest": np.arange(4.0)},
+            Axis("time", np.arange(4) / 2, "s"),
+            0,
+        ],
         "restored": lambda: [CUBE, CUBE],
         "roc": lambda: [Y, {MATHS: np.eye(3)[Y]}],
         "scree": lambda: [fitted],
@@ -147,7 +152,7 @@ def test_the_difference_is_of_the_middle_plane_in_the_arrays_units():
     original[1, 2, 2], original[0, 0, 0] = 7, 200
     panels = report.draw_restored(original, np.zeros_like(original)).axes[0].child_axes
     assert panels[2].get_title() == "Difference, up to ±7"
-    assert panels[2].images[0].get_array()[2, 2] == -1
+    assert panels[2].images[0].get_array()[2, 2] == -7
 
 
 def test_long_names_that_differ_look_different():
@@ -191,7 +196,7 @@ def test_names_may_be_an_array():
 
 def test_rounding_is_no_difference():
     panels = report.draw_restored(IMAGES[0], IMAGES[0] + 2e-16).axes[0].child_axes
-    assert np.abs(panels[2].images[0].get_array()).max() < 0.01
+    assert np.abs(panels[2].images[0].get_array()).max() < 0.01 * panels[2].images[0].norm.vmax
 
 
 def test_every_method_gets_a_curve():

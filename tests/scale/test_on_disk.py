@@ -21,7 +21,7 @@ from fewparts.io import (
 )
 from fewparts.io.arrays import _on_disk
 from fewparts.io.bags import _listed
-from fewparts.multiway.compression import _compress
+from fewparts.multiway import _tiling
 from fewparts.multiway.products import _chunks, _source
 
 CUBE = np.random.default_rng(0).random((13, 20, 9)).cumsum(axis=1)
@@ -33,7 +33,7 @@ def small_parts(monkeypatch):
         (_on_disk, "_MAPPED_BYTES", 3000),
         (_chunks, "_BLOCK_ENTRIES", 400),
         (_source, "SLAB_ENTRIES", 100),
-        (_compress, "TILE_VALUES", 700),
+        (_tiling, "TILE_VALUES", 700),
         (_blocks, "BLOCK_BYTES", 8000),
         (_listed, "HELD_BYTES", 500),
     ):

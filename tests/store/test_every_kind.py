@@ -69,7 +69,12 @@ def output(made):
 
 def test_every_exported_class_is_a_kind():
     classes = {name for name in fp.__all__ if isinstance(getattr(fp, name), type)}
-    unsaved = {"InputError", "Model", *(name for name in classes if name.endswith("Explanation"))}
+    unsaved = {
+        "Filled",
+        "InputError",
+        "Model",
+        *(name for name in classes if name.endswith("Explanation")),
+    }
     assert classes - unsaved == {entry.class_name for entry in REGISTRY.values()} - {"Pipeline"}
     for kind, entry in REGISTRY.items():
         assert find_kind(kind).type is getattr(fp, entry.class_name, Pipeline)

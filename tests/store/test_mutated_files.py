@@ -179,7 +179,7 @@ def search(folder, n_mutants, seed, *names):
     warnings.simplefilter("ignore")  # absurd numbers may overflow
     faulthandler.enable()
     path, faults, n_loaded = Path(folder, "mutant.fewparts"), {}, 0
-    files = [*FROZEN.glob("*.fewparts"), *FROZEN.parent.glob("format_2/[abn]*.fewparts")]
+    files = [*FROZEN.glob("*.fewparts"), *FROZEN.parent.glob("format_2/[abcn]*.fewparts")]
     for file in sorted(file for file in files if not names or file.stem in names):
         original, rng = load(file), random.Random(f"{seed} {file.name}")
         for use in uses(load(file), original):  # which also compiles, with no clock running

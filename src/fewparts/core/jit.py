@@ -21,6 +21,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, but NaN keeps its meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}, **NO_ALLOCATION}
+# Each operation is rounded by itself, in the order written, so all machines get the same bits.
+_STRICT = _OPTIONS | {"fastmath": False}
 
 
 def _announce(function: Any) -> None:
@@ -31,18 +33,26 @@ def _announce(function: Any) -> None:
 on_compile(_announce)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, options: dict[str, Any] = _OPTIONS) -> Function:
     """Compile `function` on its first call from Python, and keep the result on disk."""
-    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled = numba.njit(function, nogil=True, **options)
     # Numba watches only the file that defines a kernel. With this suffix, a change to any file
     # that the kernel can call into gives a new cache.
     keep_on_disk(compiled, _compiled_source_digest())
     return cast(Function, compiled)
 
 
-def inlined(function: Function) -> Function:
+def inlined(function: Function, options: dict[str, Any] = _OPTIONS) -> Function:
     """Compile `function` into the kernels that call it."""
-    return cast(Function, register_jitable(**ALWAYS_INLINE, **_OPTIONS)(function))
+    return cast(Function, register_jitable(**ALWAYS_INLINE, **options)(function))
+
+
+def strict_kernel(function: Function) -> Function:
+    return kernel(function, _STRICT)
+
+
+def strict_inlined(function: Function) -> Function:
+    return inlined(function, _STRICT)
 
 
 def called(function: Function) -> Function:

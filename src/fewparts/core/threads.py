@@ -15,6 +15,7 @@ from fewparts.core.checks import check_n_jobs
 
 Task = TypeVar("Task")
 Output = TypeVar("Output")
+_WORTH_THREADS = 2**19  # entries, of about a nanosecond each
 
 
 @cache
@@ -96,3 +97,11 @@ def map_blocks(
             # joblib polls its threads every 10 ms, which is as long as many of these calls take.
             with ThreadPoolExecutor(n_threads) as pool:
                 yield from pool.map(work, tasks)
+
+
+def side_by_side(work: Callable[[slice], Output], n_items: int, n_entries: int) -> list[Output]:
+    """`work` on a part of the items for each thread, or on all if they have few entries."""
+    if n_entries < _WORTH_THREADS:
+        return [work(slice(0, n_items))]
+    n_threads = thread_count(None)
+    return list(map_blocks(work, split(n_items, n_items, n_threads), n_threads))

@@ -13,8 +13,9 @@ from fewparts.io._read import (
 )
 from fewparts.io._read_array import Array, read_array
 from fewparts.io._write import StrPath, atomic_write, check_output, check_outputs, csv_text, writing
+from fewparts.io.arrays._metadata import Axis, axes_of, without_gaps
 from fewparts.io.arrays._numpy import open_member, read_header
-from fewparts.io.arrays._write import check_array_name, write_array, write_array_in_parts
+from fewparts.io.arrays._write import array_files, write_array, write_array_in_parts
 from fewparts.io.genotypes._read import holds_genotypes, read_genotypes
 from fewparts.io.schema._join import SampleTable, as_numbers
 from fewparts.io.schema._unlabelled import refuse_likely_labels

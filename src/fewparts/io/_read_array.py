@@ -14,6 +14,7 @@ from fewparts.io._cells import as_number
 from fewparts.io._formats import FOLDER, find_format, open_as
 from fewparts.io._source import Request, decoding
 from fewparts.io.arrays._encoding import Encoding
+from fewparts.io.arrays._metadata import Axis, axes_of, described
 from fewparts.io.arrays._on_disk import OnDisk
 from fewparts.io.arrays._variable import Variable
 from fewparts.io.schema._names import LABEL_NAMES
@@ -25,7 +26,8 @@ class Array:
     """A file's `values`, its `name`, a `summary` of how they were read, and the `files` read.
 
     `attributes` tells `compress` and `write_array` how that file had the values: its fill value,
-    the type, scale and offset that they were decoded from, and whether the last axis is of bands.
+    the type, scale and offset that they were decoded from, whether the last axis is of bands,
+    and its `metadata`: the names of axes, coordinates, units and georeferencing.
     """
 
     values: Any = field(repr=False)
@@ -34,9 +36,14 @@ class Array:
     files: tuple[Path, ...]
     attributes: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def axes(self) -> list[Axis]:
+        """Each one's `name`, `values` and `units`, as far as the file gives them."""
+        return axes_of(self.attributes.get("metadata", {}), self.values.shape)
+
 
 def read_array(path: Any, *, variable: str | None = None, most_bytes: float = math.inf) -> Array:
-    """Read a .npy, .npz, .mat, HDF5, netCDF or ENVI file, a Zarr folder, or an image.
+    """Read a .npy, .npz, .mat, HDF5, netCDF, NIfTI or ENVI file, a Zarr folder, or an image.
 
     Fill values become NaN, and any scale and offset are applied.
 
@@ -60,7 +67,7 @@ def read_array(path: Any, *, variable: str | None = None, most_bytes: float = ma
         Request(path.name, variable=variable).refuse_options("what is already read", "variable")
         return path
     request = Request.of(path, variable=variable)
-    chosen = _choose(_variables(request), request)
+    chosen = _choose(variables := _variables(request), request)
     values, encoding = _load(chosen, request, most_bytes)
     notes = list(chosen.notes) or [f"variable {quoted(chosen.name)}"] * (chosen.name != "array")
     files = chosen.files or (request.path,) * (request.held is None)
@@ -76,6 +83,9 @@ def read_array(path: Any, *, variable: str | None = None, most_bytes: float = ma
             )
         n_missing = int(np.isnan(values).sum())
     attributes: dict[str, Any] = {"has_bands": True} if chosen.has_bands else {}
+    with decoding(request.given, "file of arrays"):
+        if metadata := described(chosen, variables):
+            attributes["metadata"] = metadata
     if encoding:
         notes += encoding.notes(has_gaps=n_missing > 0)
         if n_missing == values.size and encoding.marks_gaps:
@@ -107,10 +117,10 @@ def _variables(request: Request) -> list[Variable]:
     if kind.kind not in ("arrays", "images"):
         what = "it is a folder" if kind is FOLDER else "it is no array that fewparts can read"
         raise request.error(
-            f"{what}; give a .npy, .npz, .mat, HDF5, netCDF or ENVI file, or an image"
+            f"{what}; give a .npy, .npz, .mat, HDF5, netCDF, NIfTI or ENVI file, or an image"
         )
-    if kind.name in ("image", "ENVI cube"):
-        request.refuse_options(f"an {kind.name}", "variable")
+    if kind.name in ("image", "ENVI cube", "NIfTI volume"):
+        request.refuse_options(f"{'a' if 'NIfTI' in kind.name else 'an'} {kind.name}", "variable")
     variables: list[Variable] = open_as(kind, request)
     return variables
 

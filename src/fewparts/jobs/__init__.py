@@ -9,6 +9,7 @@ from fewparts.jobs._compress import compress, restore
 from fewparts.jobs._decompose import decompose
 from fewparts.jobs._demo import demo
 from fewparts.jobs._evaluate import evaluate
+from fewparts.jobs._fill import fill
 from fewparts.jobs._fit import fit
 from fewparts.jobs._index import index, search
 from fewparts.jobs._info import info
@@ -22,6 +23,7 @@ __all__ = [  # noqa: RUF022
     "fit",
     "predict",
     "decompose",
+    "fill",
     "compress",
     "restore",
     "index",

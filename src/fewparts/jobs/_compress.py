@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-from fewparts.core.errors import InputError
-from fewparts.core.options import option
 from fewparts.jobs._run import Run
 from fewparts.jobs.job import Given, Output, job
 
@@ -19,27 +17,31 @@ def compress(
     *,
     output: Output = None,
     error: float | None = None,
+    max_error: float | None = None,
     ratio: float | None = None,
-    method: Literal["blocks", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr"] = "blocks",
+    method: Literal["auto", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr"] = "auto",
     variable: str | None = None,
     run: Run = Run(),
 ) -> "Compression":
-    """Compress an array to a guaranteed error or a guaranteed size.
+    """Compress an array to a guaranteed error, overall or in every entry, or to a size.
 
     Example: fewparts compress cube.npy --error 0.03 -o cube.fewparts
 
     Parameters
     ----------
     array
-        A .npy, .npz, .mat, HDF5, netCDF or ENVI file, a Zarr folder, a TIFF or another image.
+        A .npy, .npz, .mat, HDF5, netCDF, NIfTI or ENVI file, a Zarr folder, a TIFF or another
+        image.
     output
         The compressed file, which fewparts restore reads.
     error
-        The most that the restored array may differ, as a share of its norm: 0.03 is 3%.
+        The most root mean square error, as a share of the array's standard deviation: 0.03 is 3%.
+    max_error
+        The most that any one entry may differ, in the array's units.
     ratio
         How many times smaller the file must be than the array, in the type that it is stored in.
     method
-        blocks gives the smallest files. The others are the plain decompositions.
+        auto gives the smallest files. The others are the plain decompositions.
     variable
         Which array of a file that holds several.
     """
@@ -49,31 +51,26 @@ def compress(
     from fewparts.multiway import compression
     from fewparts.store import save
 
-    _check_goal(error, ratio)
+    compression.check_goal(error, max_error, ratio, method)
     run.will_write(output, role="compressed", inputs=[array])
     source = read_array(array, variable=variable, most_bytes=2**26)
     run.will_write(output, role="compressed", inputs=[source])  # an ENVI cube is two files
     run.note(source.summary)
     with blaming(source), run.working():
         small = compression.compress(
-            source.values, error=error, ratio=ratio, method=method, attributes=source.attributes
+            source.values,
+            error=error,
+            max_error=max_error,
+            ratio=ratio,
+            method=method,
+            attributes=source.attributes,
         )
     if output is not None:
         save(small, output)
     result = Compression(source.name, small, stored_bytes(small, output), source.values, output)
-    if error is not None and result.remarks:
+    if ratio is None and result.remarks:
         run.note(" ".join(result.remarks))
     return result
-
-
-def _check_goal(error: float | None, ratio: float | None) -> None:
-    by_error, by_ratio = option("error"), option("ratio")
-    if (error is None) == (ratio is None):
-        raise InputError(f"give either {by_error}, such as 0.03 for 3%, or {by_ratio}, such as 20.")
-    if error is not None and not 0 <= error < 1:
-        raise InputError(f"{by_error} is a share from 0 to below 1, as 0.03 is 3%, not {error:g}.")
-    if ratio is not None and not 1 <= ratio < float("inf"):
-        raise InputError(f"{by_ratio} is how many times smaller to get, from 1 up, not {ratio:g}.")
 
 
 @job
@@ -87,14 +84,14 @@ def restore(file: Given, /, *, output: str, run: Run = Run()) -> "Restoration":
     file
         A file from fewparts compress.
     output
-        A .npy, .mat or .h5 file, a .zarr folder, or an image such as .png or .tif.
+        A .npy, .mat or .h5 file, a .zarr folder, or an image such as .png. Coordinates, units and
+        georeferencing come back in a .nc, .tif, .nii or ENVI .hdr file.
     """
-    from fewparts.io import check_array_name, write_array_in_parts
+    from fewparts.io import array_files, write_array_in_parts
     from fewparts.jobs._inputs import blaming, made_by, name_of
     from fewparts.jobs.results.arrays import Restoration, stored_array
 
-    check_array_name(output)
-    run.will_write(output, inputs=[file])
+    run.will_write(*array_files(output), inputs=[file])
     stored = stored_array(name_of(file), made_by("compress", file, "compressed", "decomposition"))
 
     def parts() -> Iterator[Any]:

@@ -33,7 +33,8 @@ def decompose(
     Parameters
     ----------
     array
-        A .npy, .npz, .mat, HDF5, netCDF or ENVI file, a Zarr folder, a TIFF or another image.
+        A .npy, .npz, .mat, HDF5, netCDF, NIfTI or ENVI file, a Zarr folder, a TIFF or another
+        image.
     order
         The most axes in one interaction.
     method
@@ -52,7 +53,7 @@ def decompose(
     from fewparts.io import read_array
     from fewparts.jobs._inputs import blaming
     from fewparts.jobs.results.breakdown import Parts
-    from fewparts.multiway import check_axes
+    from fewparts.multiway import check_axes, fill, has_gaps
     from fewparts.multiway.comparison import QUICK_METHODS, break_down, compare
 
     check_count(order, option("order"))
@@ -71,11 +72,13 @@ def decompose(
                 raise InputError(
                     f"over 1 GiB, {option('method')} is hdmr, empr, r-empr or optimized."
                 )
-        breakdown = break_down(X, order=order)
-        trials = compare(X, order=order, row_axes=rows, methods=method or QUICK_METHODS)
+        filled = fill(X) if has_gaps(X) else X
+        breakdown, methods = break_down(filled, order=order), method or QUICK_METHODS
+        with_svd = isinstance(X, np.ndarray)  # it would need the rest in memory
+        trials = compare(filled, order=order, row_axes=rows, methods=methods, with_svd=with_svd)
     for note in breakdown.notes:
         run.note(note)
-    result = Parts(source.name, X, min(order, X.ndim), rows, breakdown, trials)
+    result = Parts(source.name, X, min(order, X.ndim), rows, breakdown, trials, source.axes, filled)
     if plot is not None:
         run.draw(result.figure(), plot)
     return result

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,8 +10,16 @@ import numpy as np
 
 from fewparts.core.checks import check_choice
 from fewparts.core.progress import tracked
-from fewparts.multiway._checks import check_axes
-from fewparts.multiway.products import EMPRDecomposition, empr, hdmr, rmad, small_scale_empr
+from fewparts.multiway._checks import Sliceable, check_axes
+from fewparts.multiway._fill import Filled
+from fewparts.multiway.products import (
+    EMPRDecomposition,
+    empr,
+    gap_errors_of,
+    hdmr,
+    rmad,
+    small_scale_empr,
+)
 from fewparts.multiway.tridiagonal import tmempr
 
 _SUPPORTS = {"hdmr": "constant", "empr": "averaged", "r-empr": "rmad", "optimized": "optimized"}
@@ -47,9 +56,11 @@ class Trial(NamedTuple):
     error: float
     #: That of the highest rank that stores no more values; None if rank 1 stores more.
     svd_error: float | None
+    #: If the array has gaps, the root mean square error to expect in them.
+    held_out_error: float | None = None
 
 
-def break_down(X: np.ndarray, *, order: int) -> Breakdown:
+def break_down(X: Sliceable, *, order: int) -> Breakdown:
     """The share of each axis, and of each interaction of up to `order` axes."""
     additive, enhanced = hdmr(X, order=order), empr(X, order=order)
     sobol = additive.sobol_indices
@@ -67,7 +78,12 @@ def break_down(X: np.ndarray, *, order: int) -> Breakdown:
 
 
 def compare(
-    X: np.ndarray, *, order: int, row_axes: Sequence[int], methods: Sequence[str] = QUICK_METHODS
+    X: Sliceable,
+    *,
+    order: int,
+    row_axes: Sequence[int],
+    methods: Sequence[str] = QUICK_METHODS,
+    with_svd: bool = True,
 ) -> list[Trial]:
     """Each method at several sizes, then SVD of the unfolding that TMEMPR also uses."""
     for method in methods:
@@ -84,16 +100,22 @@ def compare(
     found = []
     for method, setting, run in tracked(runs, "Decomposing", len(runs)):
         result = run(X)
-        found.append((method, setting, result.n_values, result.relative_error))
-    if not isinstance(X, np.ndarray):  # SVD would need it in memory
-        return [Trial(*each, None) for each in found]
-    found_ranks = {n_values // per_rank for _, _, n_values, _ in found}
+        found.append(
+            Trial(
+                method, setting, result.n_values, result.relative_error, None, result.held_out_error
+            )
+        )
+    if not with_svd:
+        return found
+    found_ranks = {trial.n_values // per_rank for trial in found}
     errors = _svd_errors(X, rows, sorted({*ranks, *found_ranks} - {0}))
-    found += [("svd", f"rank {rank}", rank * per_rank, errors[rank]) for rank in ranks]
-    return [Trial(*each, errors.get(each[2] // per_rank)) for each in found]
+    found += [
+        Trial("svd", f"rank {r}", r * per_rank, errors[r][0], None, errors[r][1]) for r in ranks
+    ]
+    return [x._replace(svd_error=errors.get(x.n_values // per_rank, [None])[0]) for x in found]
 
 
-def repeat(trial: Trial, X: np.ndarray, row_axes: Sequence[int]) -> Any:
+def repeat(trial: Trial, X: Sliceable, row_axes: Sequence[int]) -> Any:
     """The decomposition behind one of the trials of `compare`, other than SVD's."""
     return dict(_runs(trial.method, X.shape, X.ndim, tuple(row_axes), _RANKS))[trial.setting](X)
 
@@ -114,11 +136,14 @@ def _runs(
             yield f"rank {rank}", partial(tmempr, rank=rank, row_axes=rows, refine=refine)
 
 
-def _svd_errors(X: np.ndarray, rows: tuple[int, ...], ranks: Sequence[int]) -> dict[int, float]:
-    if np.isnan(X).any():  # each rank fills the gaps in its own way
-        return {
-            rank: rmad(X, rank=rank, row_axes=rows).relative_error
-            for rank in tracked(ranks, "SVD around the gaps", len(ranks))
-        }
+def _svd_errors(
+    X: Sliceable, rows: tuple[int, ...], ranks: Sequence[int]
+) -> dict[int, tuple[float, float | None]]:
+    """The relative error at each rank, and any held-out one."""
     split = rmad(X, rank=max(ranks), row_axes=rows)
-    return {rank: math.sqrt(split.shares[rank:].sum() + split.relative_error**2) for rank in ranks}
+    if isinstance(X, Filled):
+        cuts = {
+            rank: replace(split, left=split.left[:rank], right=split.right[:rank]) for rank in ranks
+        }
+        return {rank: gap_errors_of(X, cut.slab)[:2] for rank, cut in cuts.items()}
+    return {r: (math.sqrt(split.shares[r:].sum() + split.relative_error**2), None) for r in ranks}

@@ -5,10 +5,13 @@ Each ``draw_`` function draws in `ax`, or in a new figure, and returns the figur
 
 from fewparts.report._amounts import draw_predicted, draw_residuals
 from fewparts.report._arrays import (
+    cut_axes,
     draw_component,
     draw_errors,
     draw_restored,
     draw_shares,
+    draw_slice_errors,
+    plane_of,
     window_of,
 )
 from fewparts.report._classes import draw_accuracies, draw_confusion, draw_reliability, draw_roc
@@ -39,6 +42,7 @@ __all__ = [
     "can_show_noise",
     "check_image",
     "component_name",
+    "cut_axes",
     "draw_accuracies",
     "draw_component",
     "draw_confusion",
@@ -60,7 +64,9 @@ __all__ = [
     "draw_roc",
     "draw_scree",
     "draw_shares",
+    "draw_slice_errors",
     "is_saved_page",
+    "plane_of",
     "save_figure",
     "window_of",
 ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.io import Axis
 from fewparts.report._pictures import value_range
 from fewparts.report._style import COLOURS, LITERAL, MARKERS, canvas, legend
 
@@ -67,9 +68,17 @@ def draw_errors(
 
 
 def draw_component(
-    decomposition: "EMPRDecomposition", axes: int | Sequence[int], *, ax: "Axes | None" = None
+    decomposition: "EMPRDecomposition",
+    axes: int | Sequence[int],
+    *,
+    along: Sequence[Axis] = (),
+    ax: "Axes | None" = None,
 ) -> "Figure":
-    """The component of one axis as a curve, or that of two as a picture."""
+    """The component of one axis as a curve, or that of two as a picture.
+
+    `along` is the `axes` of what `read_array` gave, for their names and coordinates.
+    """
+    along = along or [Axis()] * len(decomposition.shape)
     axes = tuple(sorted(np.atleast_1d(axes).tolist()))
     values = decomposition.components.get(axes)
     if values is None or len(axes) not in (1, 2):
@@ -79,21 +88,71 @@ def draw_component(
         reach = np.abs(values).max() or 1
         _draw_plane(ax, values, cmap="RdBu_r", vmin=-reach, vmax=reach)
         ax.figure.colorbar(ax.images[-1], ax=ax, shrink=0.8)
-        ax.set(xlabel=f"Axis {axes[1]}", ylabel=f"Axis {axes[0]}")
+        _label_plane(ax, along, axes)
     else:
         ax.axhline(0, color="black", lw=0.6)
-        ax.plot(values, color=COLOURS[1], marker="o" if len(values) <= 30 else "")
-        ax.set(xlabel=f"Axis {axes[0]}", ylabel="Effect")
-    ax.locator_params(axis="x" if len(axes) == 1 else "both", integer=True, nbins=6)
+        _draw_curve(ax, values, along[axes[0]], axes[0], color=COLOURS[1])
+        ax.set_ylabel("Effect")
     return figure
 
 
-def window_of(shape: Sequence[int]) -> tuple[slice, ...]:
-    """The part of an array that is drawn: a colour image, or the middle plane of two long axes."""
-    is_image = len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) >= 16
-    kept = np.argsort([-side for side in shape], kind="stable")[:2]
+def draw_slice_errors(
+    errors: Mapping[str, np.ndarray], axis: Axis, number: int, *, ax: "Axes | None" = None
+) -> "Figure":
+    """A curve for each named kind of error, along one axis."""
+    figure, ax = canvas(ax, 8, 3)
+    curves = zip(errors.items(), COLOURS, strict=False)
+    lines = {name: _draw_curve(ax, values, axis, number, color=c) for (name, values), c in curves}
+    legend(ax, lines, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    ax.set(ylim=(0, None), ylabel="Error")
+    return figure
+
+
+def _draw_curve(ax: "Axes", values: np.ndarray, axis: Axis, number: int, **options: Any) -> Any:
+    places = np.arange(len(values)) if axis.values is None else axis.values
+    ax.set_xlabel(axis.label(number), **LITERAL)
+    ax.locator_params(axis="x", integer=axis.values is None, nbins=6)
+    return ax.plot(places, values, marker="o" if len(values) <= 30 else "", ms=4, **options)[0]
+
+
+def _label_plane(
+    ax: "Axes", along: Sequence[Axis], numbers: Sequence[int], n_ticks: int = 6
+) -> None:
+    """A picture has a cell for each index, so round coordinates are put where they fall."""
+    from matplotlib.ticker import MaxNLocator
+
+    for side, number in zip((ax.yaxis, ax.xaxis), numbers, strict=True):
+        side.set_label_text(along[number].label(number), **LITERAL)
+        side.set_major_locator(MaxNLocator(n_ticks, integer=True))
+        values = along[number].values
+        if values is not None and abs(np.sign(np.diff(values)).sum()) == len(values) - 1 > 0:
+            order, ticks = (
+                np.argsort(values),
+                np.array(
+                    MaxNLocator(n_ticks, steps=[1, 2, 5, 10]).tick_values(
+                        values.min(), values.max()
+                    )
+                ),
+            )
+            ticks = ticks[(values.min() <= ticks) & (ticks <= values.max())]
+            side.set_ticks(np.interp(ticks, values[order], order), [f"{x:.8g}" for x in ticks])
+            if side is ax.yaxis and values[0] < values[-1]:  # so that north is up
+                ax.invert_yaxis()
+
+
+def plane_of(shape: Sequence[int], along: Sequence[Axis] = ()) -> list[int]:
+    """The axes that are drawn: a map's, or else two long ones."""
+    if of_map := [number for number, axis in enumerate(along) if axis.is_of_map]:
+        return of_map
     if len(shape) == 3 and min(shape) >= 32:  # a cube's first two axes are mostly its picture's
-        kept = np.arange(2)
+        return [0, 1]
+    return sorted(np.argsort([-side for side in shape], kind="stable")[:2].tolist())
+
+
+def window_of(shape: Sequence[int], along: Sequence[Axis] = ()) -> tuple[slice, ...]:
+    """The part of an array that is drawn: a colour image, or the middle plane."""
+    kept = plane_of(shape, along)
+    is_image = len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) >= 16 and kept == [0, 1]
     lengths = [min(side, _LONGEST_SIDE) if i in kept else 1 for i, side in enumerate(shape)]
     window = [
         slice((side - n) // 2, (side + n) // 2) for side, n in zip(shape, lengths, strict=True)
@@ -101,50 +160,103 @@ def window_of(shape: Sequence[int]) -> tuple[slice, ...]:
     return (*window[:2], slice(0, 3)) if is_image else tuple(window)
 
 
-def draw_restored(original: Any, restored: Any, *, ax: "Axes | None" = None) -> "Figure":
+def cut_axes(along: Sequence[Axis], window: Sequence[slice]) -> list[Axis]:
+    pairs = zip(along, window, strict=True)
+    return [x if x.values is None else x._replace(values=x.values[part]) for x, part in pairs]
+
+
+def draw_restored(
+    original: Any,
+    restored: Any,
+    *,
+    along: Sequence[Axis] = (),
+    title: str = "Restored",
+    ax: "Axes | None" = None,
+) -> "Figure":
     """Two arrays of one shape on one scale, and their difference. `original` may be None.
 
-    Of an array that is no image, the middle plane is drawn.
+    Of an array that is no image, the middle plane is drawn. `along` is as for `draw_component`.
     """
     if not np.ndim(restored):
         raise InputError("restored must be an array; of a decomposition, pass to_array().")
     if original is not None and np.shape(original) != np.shape(restored):
         raise InputError(f"The shapes {np.shape(original)} and {np.shape(restored)} differ.")
-    window = window_of(np.shape(restored))
+    window = window_of(np.shape(restored), along)
+    along = cut_axes(along or [Axis()] * len(window), window)
+    numbers = [i for i, part in enumerate(window) if part.stop - part.start > 1] or [0]
     planes = {
         name: np.atleast_1d(np.asarray(array)[window].astype(float).squeeze())
-        for name, array in (("Original", original), ("Restored", restored))
+        for name, array in (("Original", original), (title, restored))
         if array is not None
     }
-    shape = planes["Restored"].shape
-    if len(shape) == 1:
-        figure, ax = canvas(ax, 8, 3.2)
-        looks = zip(planes.items(), ("#999999", COLOURS[1])[-len(planes) :], (3, 1), strict=False)
-        legend(ax, {name: ax.plot(y, color=c, lw=lw)[0] for (name, y), c, lw in looks})
-        return figure
-    low, high = value_range(next(iter(planes.values())))
-    n_panels = 2 * len(planes) - 1
-    width = 8.6 if n_panels > 1 else 5.2
-    ratio = shape[0] / shape[1] if _is_upright(shape) else 0.75
-    figure, ax = canvas(ax, width, min(width / n_panels * ratio, 5) + 0.4)
-    ax.set_axis_off()
-    panels = [
-        ax.inset_axes(((i + 0.01) / n_panels, 0, 0.98 / n_panels, 1)) for i in range(n_panels)
-    ]
-    for panel, (name, plane) in zip(panels, planes.items(), strict=False):
-        _draw_plane(panel, np.clip((plane - low) / (high - low or 1), 0, 1), vmin=0, vmax=1)
-        panel.set_title(name, size="medium")
-    if original is not None:
-        change = planes["Restored"] - planes["Original"]
+    if planes[title].ndim > 1:
+        return _draw_panels(
+            planes,
+            along,
+            numbers[:2],
+            ax,
+            has_difference=title == "Restored" and original is not None,
+        )
+    figure, ax = canvas(ax, 8, 3.2)
+    looks = zip(planes.items(), ("#999999", COLOURS[1])[-len(planes) :], (3, 1), strict=False)
+    lines = {
+        name: _draw_curve(ax, y, along[numbers[0]], numbers[0], color=c, lw=lw)
+        for (name, y), c, lw in looks
+    }
+    legend(ax, lines)
+    return figure
+
+
+def _draw_panels(
+    planes: Mapping[str, np.ndarray],
+    along: Sequence[Axis],
+    numbers: Sequence[int],
+    ax: "Axes | None",
+    *,
+    has_difference: bool,
+) -> "Figure":
+    from matplotlib.transforms import offset_copy
+
+    first, last = next(iter(planes.values())), list(planes.values())[-1]
+    low, high = value_range(first if np.isfinite(first).any() else last)
+    drawn = {
+        name: (x, "viridis", low, high if high > low else low + 1) for name, x in planes.items()
+    }
+    if has_difference:
+        change = last - first
         if change.ndim == 3:  # of the colour that changed most
             change = np.take_along_axis(change, np.abs(change).argmax(2)[..., None], 2)[..., 0]
         reach = value_range(np.abs(np.nan_to_num(change)))[1]
-        rounding = _ROUNDING_OF_VALUES * max(abs(low), abs(high))  # which stays white
-        _draw_plane(panels[2], change / (max(reach, rounding) or 1), cmap="RdBu_r", vmin=-1, vmax=1)
-        panels[2].set_title(f"Difference, up to ±{reach:.3g}", size="medium")
-    for panel in panels:
-        panel.set(xticks=[], yticks=[])
-        panel.spines[:].set_color("#BBBBBB")
+        end = (
+            max(reach, _ROUNDING_OF_VALUES * max(abs(low), abs(high))) or 1
+        )  # rounding stays white
+        drawn[f"Difference, up to ±{reach:.3g}"] = change, "RdBu_r", -end, end
+    width = min(1.5 + 3.7 * len(drawn), 9.6)
+    ratio = first.shape[0] / first.shape[1] if _is_upright(first.shape) else 0.75
+    height = min(0.85 * width / len(drawn) * ratio, 5)
+    figure, ax = canvas(ax, width, height + 1.4)
+    ax.set_axis_off()
+    share = 1 / len(drawn)
+    for place, (name, (plane, colours, least, most)) in enumerate(drawn.items()):
+        panel = ax.inset_axes(((place + 0.03) * share, 0, 0.94 * share, 1))
+        _draw_plane(
+            panel,
+            plane if plane.ndim == 2 else np.clip((plane - least) / (most - least), 0, 1),
+            cmap=colours,
+            vmin=least,
+            vmax=most,
+        )
+        panel.set_title(name, size="medium")
+        _label_plane(panel, along, numbers, n_ticks=4)
+        panel.tick_params(labelsize="small")
+        if place:
+            panel.set(ylabel="", yticklabels=[])
+        if plane.ndim == 2:  # under the labels, whatever the panel's height
+            below = offset_copy(panel.transAxes, figure, y=-0.62)
+            bar = panel.inset_axes((0.05, 0, 0.9, 0.1 / height), transform=below)
+            figure.colorbar(panel.images[0], cax=bar, orientation="horizontal")
+            bar.locator_params(nbins=4)
+            bar.tick_params(labelsize="small")
     return figure
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from fewparts import __version__
-from fewparts.core.checks import Matrix, check_count
+from fewparts.core.checks import Matrix, check_count, check_number
 from fewparts.core.errors import InputError
 from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.io import StrPath, atomic_write, open_member, read_header
@@ -99,6 +99,20 @@ class Contents:
         for side in sides:
             check_count(side, "a side")
         return sides
+
+    def put_errors(self, decomposition: Any) -> None:
+        self.values["relative_error"] = decomposition.relative_error
+        if decomposition.held_out_error is not None:
+            self.values["held_out_error"] = decomposition.held_out_error
+
+    def errors(self) -> dict[str, Any]:
+        """A decomposition's. It has a held-out one only if its array had gaps."""
+        found = {"relative_error": self.values["relative_error"]}
+        if "held_out_error" in self.values:
+            found["held_out_error"] = self.values["held_out_error"]
+        for name, error in found.items():
+            check_number(error, name, least=0)
+        return found
 
     def optional_floats(self, name: str, *shape: int | None) -> np.ndarray | None:
         return self.floats(name, *shape) if name in self.arrays else None

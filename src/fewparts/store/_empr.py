@@ -29,8 +29,8 @@ def _pack_expansion(parts: Any, contents: Contents) -> None:
         "shape": parts.shape,
         "order": parts.order,
         "support_kind": parts.support_kind,
-        "relative_error": parts.relative_error,
     }
+    contents.put_errors(parts)
     contents.put(shares=np.array(list(parts.shares.values())))
     contents.put(**{_component_name(axes): array for axes, array in parts.components.items()})
     contents.put(**{f"weights_{axis}": vector for axis, vector in enumerate(parts.weights)})
@@ -43,7 +43,6 @@ def _unpack_expansion(contents: Contents, most_order: int) -> dict[str, Any]:
     values, shape = contents.values, contents.shape("shape")
     check_choice(values["support_kind"], "support_kind", (*SUPPORT_KINDS, "given"))
     check_number(values["order"], "order", least=0, below=most_order + 1)
-    check_number(values["relative_error"], "relative_error", least=0)
     # Counted before they are listed, as a few bytes could declare 2**64 components.
     contents.array("shares", sum(math.comb(len(shape), k) for k in range(values["order"] + 1)))
     keys = subsets(range(len(shape)), range(values["order"] + 1))
@@ -52,7 +51,7 @@ def _unpack_expansion(contents: Contents, most_order: int) -> dict[str, Any]:
         "shares": dict(zip(keys, contents.floats("shares", len(keys)).tolist(), strict=True)),
         "weights": tuple(contents.floats(f"weights_{axis}", n) for axis, n in enumerate(shape)),
         "support_kind": values["support_kind"],
-        "relative_error": values["relative_error"],
+        **contents.errors(),
     }
 
 
@@ -107,11 +106,8 @@ def unpack_small_scale(decomposition: type[SmallScaleDecomposition], contents: C
 
 
 def pack_rmad(split: RMADDecomposition, contents: Contents) -> None:
-    contents.values |= {
-        "shape": split.shape,
-        "row_axes": split.row_axes,
-        "relative_error": split.relative_error,
-    }
+    contents.values |= {"shape": split.shape, "row_axes": split.row_axes}
+    contents.put_errors(split)
     contents.put(left=split.left, right=split.right, shares=split.shares)
 
 
@@ -119,13 +115,12 @@ def unpack_rmad(decomposition: type[RMADDecomposition], contents: Contents) -> A
     values, shares = contents.values, contents.floats("shares", None)
     rows = check_axes(values["row_axes"], len(values["shape"]), "row_axes")
     others = [length for axis, length in enumerate(values["shape"]) if axis not in rows]
-    check_number(values["relative_error"], "relative_error", least=0)
     return decomposition(
         left=contents.floats("left", len(shares), *(values["shape"][axis] for axis in rows)),
         right=contents.floats("right", len(shares), *others),
         row_axes=rows,
         shares=shares,
-        relative_error=values["relative_error"],
+        **contents.errors(),
     )
 
 

@@ -1,19 +1,27 @@
-"""Read an ENVI cube as lines × samples × bands, whatever its interleave."""
+"""Read an ENVI cube as lines × samples × bands, whatever its interleave, and write one."""
 
+import codecs
 import gzip
+import re
 import tempfile
 import warnings
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
 
 import numpy as np
 
+from fewparts.core.errors import InputError
 from fewparts.core.limits import check_memory, check_unpacked
 from fewparts.core.text import count, quoted
 from fewparts.io._cells import as_float, is_number
 from fewparts.io._source import Source, require
-from fewparts.io.arrays._encoding import Encoding
+from fewparts.io._write import atomic_write
+from fewparts.io.arrays._encoding import Encoding, with_fill
+from fewparts.io.arrays._metadata import Metadata, coordinate, scale
+from fewparts.io.arrays._on_disk import Parts, write_raw
 from fewparts.io.arrays._variable import Variable
 
 #: The order of lines (0), samples (1) and bands (2) in the file.
@@ -21,6 +29,11 @@ _INTERLEAVES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}
 _DATA_SUFFIXES = ("", ".img", ".dat", ".sli", ".hyspex", ".raw", ".bin", ".bsq", ".bil", ".bip")
 _REQUIRED = ("lines", "samples", "bands", "data type", "interleave", "byte order")
 _MOST_SURPLUS = 2**26
+#: These describe how the numbers are stored, and would be false of a copy.
+_OF_STORAGE = re.compile(
+    r"header offset|file (type|compression)|data (ignore value|(reflectance )?(gain|offset) values)"
+    rf"|reflectance scale factor|m(aj|in)or frame offsets|wavelength( units)?|{'|'.join(_REQUIRED)}"
+)
 
 
 def _find_header(path: Path) -> Path | None:
@@ -65,6 +78,7 @@ def open_envi(source: Source) -> list[Variable]:
     axis = [as_float(x) for x in np.ravel(fields.get("wavelength", ())).tolist() if is_number(x)]
     about: dict[str, Any] = {"axis": axis if len(axis) == layout.nbands else (), "has_bands": True}
     about |= {"notes": ["ENVI lines × samples × bands", *notes], "encoding": lambda: encoding}
+    about["metadata"] = partial(_metadata, fields, about["axis"])
     return [
         Variable(
             "ENVI cube",
@@ -75,6 +89,15 @@ def open_envi(source: Source) -> list[Variable]:
             **about,
         )
     ]
+
+
+def _metadata(fields: dict[str, Any], wavelengths: Any) -> Metadata:
+    units = unquote(str(fields.get("wavelength units", "")))
+    return {
+        "dimensions": ["y", "x", "wavelength" if wavelengths else "band"],
+        "variables": scale("wavelength", wavelengths, units) if wavelengths else {},
+        "envi": {key: value for key, value in fields.items() if not _OF_STORAGE.fullmatch(key)},
+    }
 
 
 def _encoding(fields: dict[str, Any], layout: Any, source: Source) -> Encoding:
@@ -101,14 +124,25 @@ def _encoding(fields: dict[str, Any], layout: Any, source: Source) -> Encoding:
     return Encoding(np.dtype(layout.dtype), fills, gain / factor, offset / factor, is_bad=is_bad)
 
 
-def _read_header(header: Path, source: Source) -> tuple[dict[str, Any], Any]:
-    envi = require("spectral.io", "ENVI files need", "envi", source.given).envi
+def _library(name: object) -> Any:
+    return require("spectral.io", "ENVI files need", "envi", name).envi
+
+
+def header_fields(header: Path, name: object) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Parameters with non-lowercase names")
-        # The parser takes only a path, and decodes by the locale. All that we need is ASCII.
+        # The parser takes only a path, and decodes by the locale. Other bytes pass as escapes.
         plain = Path(folder, "plain.hdr")
-        plain.write_text(header.read_text("ascii", errors="ignore"), "ascii")
-        fields = envi.read_envi_header(str(plain))
+        plain.write_text(_escaped(header.read_bytes().removeprefix(codecs.BOM_UTF8)), "ascii")
+        return _library(name).read_envi_header(str(plain))
+
+
+def _escaped(text: bytes) -> str:
+    return quote_from_bytes(text, bytes(range(128)).replace(b"%", b""))
+
+
+def _read_header(header: Path, source: Source) -> tuple[dict[str, Any], Any]:
+    envi, fields = _library(source.given), header_fields(header, source.given)
     if absent := [name for name in _REQUIRED if name not in fields]:
         raise source.error(f"its header has no {quoted(absent[0])}; add that to {header.name}")
     envi.check_compatibility(fields)
@@ -151,3 +185,53 @@ def _read_cube(
     if is_gzip:
         return np.frombuffer(unpacked, layout.dtype, n_values, layout.offset), notes
     return np.memmap(data, layout.dtype, "r", layout.offset, (n_values,)), notes
+
+
+def envi_files(path: Path) -> tuple[Path, Path]:
+    """The data file and the header to write for this name."""
+    _library(path)
+    header = path.with_suffix(".hdr")
+    data = path.with_suffix(".img") if path.suffix.lower() == ".hdr" else path
+    others = (header.with_name(header.stem + suffix) for suffix in _DATA_SUFFIXES)
+    if other := next((each for each in others if each != data and each.is_file()), None):
+        raise InputError(
+            f"{path}: {header.name} would belong to {other.name} too; choose a new name."
+        )
+    return data, header
+
+
+def write_envi(
+    shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: Path, fill: Any, metadata: Metadata
+) -> None:
+    """Lines × samples [× bands], interleaved by pixel."""
+    fields, (data, header) = dict(metadata.get("envi", {})), envi_files(path)
+    band = metadata.get("dimensions", [""] * 3)[-1] if len(shape) == 3 else ""
+    values, said = coordinate(metadata, band)
+    if values is not None and band.lower().startswith("wave"):
+        fields["wavelength"] = values.tolist()
+        fields |= (
+            {"wavelength units": _escaped(str(said["units"]).encode())} if "units" in said else {}
+        )
+    elif values is not None:
+        fields.setdefault(
+            "band names", [f"{_escaped(band.encode())} {each:.10g}" for each in values]
+        )
+    fields |= {} if fill is None else {"data ignore value": repr(fill.item())}
+    with atomic_write(header) as text, atomic_write(data) as file:
+        text.write(write_header((*shape, 1)[:3], dtype, fields, path))
+        filled = ((where, with_fill(values, fill)) for where, values in parts)
+        write_raw(shape, dtype.newbyteorder("<"), filled, file)
+
+
+def write_header(
+    shape: tuple[int, ...], dtype: np.dtype, fields: dict[str, Any], name: object
+) -> bytes:
+    envi = _library(name)
+    layout = dict(zip(_REQUIRED, (*shape, envi.dtype_to_envi[dtype.char], "bip", 0), strict=True))
+    # The library would put a space before each comma, which GDAL takes for part of a name.
+    lists = {k: f"{{{','.join(map(str, x))}}}" for k, x in fields.items() if isinstance(x, list)}
+    with tempfile.TemporaryDirectory() as folder:
+        envi.write_envi_header(
+            str(plain := Path(folder, "plain.hdr")), fields | lists | layout | {"header offset": 0}
+        )
+        return unquote_to_bytes(plain.read_bytes())

@@ -59,7 +59,8 @@ def _describe(path: Path, item: h5py.Dataset) -> Variable:
     refuse_outside_values(item, path)
     name, kind = item.name[1:], "text" if h5py.check_string_dtype(item.dtype) else item.dtype.name
     load, on_disk = partial(_load, path, name), partial(_on_disk, path, name)
-    stored = Variable(name, item.shape or (), kind, load, on_disk, attributes=_attributes(item))
+    said = {"attributes": _attributes(item), "metadata": partial(_metadata, path, name)}
+    stored = Variable(name, item.shape or (), kind, load, on_disk, **said)  # type: ignore[arg-type]
     is_netcdf = any(mark in each.attrs for each in (item.file, item) for mark in _NETCDF_MARKS)
     return decoded(stored, item.dtype, path, is_netcdf=is_netcdf)
 
@@ -73,6 +74,23 @@ def _attributes(item: h5py.HLObject) -> Attributes:
         if _OF_A_BAG.fullmatch(key)
     }
     return found | {key: item.attrs[key] for key in item.attrs if key in _KEPT}
+
+
+def _metadata(path: Path, name: str) -> Attributes:
+    """An axis is named by its dimension scale, as netCDF has it, or else by its label."""
+    with h5py.File(path, "r") as file:
+        item, found = file[name], dict[str, Any]()
+        for key, holder in ("attributes", item), ("file", file):
+            found[key] = {}
+            for each in holder.attrs:
+                with suppress(OSError, TypeError):  # a type that NumPy lacks
+                    found[key][each] = holder.attrs[each]
+        with suppress(RuntimeError, ValueError, KeyError):  # scales that a copy has left behind
+            own = name if item.is_scale else ""
+            names = [axis[0].name if len(axis) else axis.label or own for axis in item.dims]
+            if any(names):
+                found["dimensions"] = [each.rpartition("/")[2] for each in names]
+    return found
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -65,16 +66,24 @@ def npy_on_disk(path: Path) -> OnDisk:
 def write_npy(shape: tuple[int, ...], dtype: np.dtype, parts: Parts, file: BinaryIO) -> None:
     header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file, header)
-    n_bytes = math.prod(shape) * dtype.itemsize
+    write_raw(shape, dtype, parts, file)
+
+
+def write_raw(shape: tuple[int, ...], dtype: np.dtype, parts: Parts, file: BinaryIO) -> None:
+    """The values alone, in C order."""
     start = file.tell()
-    _take_room(file, n_bytes)
+    _take_room(file, math.prod(shape) * dtype.itemsize)
     if isinstance(file, io.BytesIO):
         held = np.frombuffer(file.getbuffer(), dtype, offset=start).reshape(shape)
         for where, values in parts:
             held[where] = values
         return
+
+    def mapping(where: Where) -> np.ndarray:
+        return np.memmap(file.name, dtype, "r+", start, shape)[where]
+
     for where, values in parts:
-        for piece, mapped in _pieces(lambda at=where: np.load(file.name, "r+")[at]):  # type: ignore[misc]
+        for piece, mapped in _pieces(partial(mapping, where)):
             mapped[...] = values[piece]
 
 

@@ -38,6 +38,7 @@ class Variable:
     on_disk: Callable[[], OnDisk] | None = None
     encoding: Callable[[], Encoding | None] = lambda: None
     attributes: Attributes = field(default_factory=dict)
+    metadata: Callable[[], Attributes] = dict  # its own, as `_metadata` describes it
     notes: Sequence[str] = ()
     has_bands: bool = False  # along its last axis
     axis: Sequence[float] = ()  # the wavelengths of those

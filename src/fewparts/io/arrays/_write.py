@@ -18,6 +18,9 @@ from fewparts.core.limits import FREELY_UNPACKED, MOST_PAGES, MOST_PIXELS, check
 from fewparts.core.text import dimensions
 from fewparts.io._write import StrPath, atomic_write, is_stream
 from fewparts.io.arrays._encoding import beside, fill_for, with_fill
+from fewparts.io.arrays._envi import envi_files, write_envi
+from fewparts.io.arrays._georeference import in_terms_of
+from fewparts.io.arrays._metadata import fitting, row_axis
 from fewparts.io.arrays._on_disk import Parts, write_hdf5, write_npy
 from fewparts.io.arrays._zarr import check_new_folder, write_zarr
 
@@ -29,31 +32,34 @@ _IMAGE_FORMATS = {
     ".pgm": "PPM",
     ".ppm": "PPM",
 }
+_ENVI = (".hdr", ".img", ".dat")
+_IN_PARTS = (".h5", ".zarr", ".nc", *_ENVI)
 _MOST_MAT_BYTES = 2**31 - 2**10  # version 5 counts a variable's bytes, header included, in 31 bits
 
 
 def write_array(values: Any, path: StrPath, *, attributes: Mapping[str, Any] | None = None) -> None:
-    """Write `values` as .npy, .mat, .h5, .zarr or an image, by the end of `path`'s name.
+    """Write `values` as .npy, .mat, .h5, .zarr, .nc, .nii, ENVI or an image, by `path`'s name.
 
     A .mat or .h5 file has the one variable ``X``. An image is height × width, with up to four
     channels last; a TIFF may have pages first. A format that would change a value, a NaN or the
     dtype is refused, and a failure leaves `path` as it was.
 
-    With the `attributes` of what `read_array` gave, HDF5, Zarr and TIFF have that file's fill
-    value in place of NaN, and declare it; and its bands are a TIFF's bands. Integers that became
-    floats only for their gaps are integers again there, and in a PNG, whose gaps are transparent.
+    With the `attributes` of what `read_array` gave, HDF5, Zarr, netCDF, ENVI and TIFF have that
+    file's fill value in place of NaN, and declare it; and its bands are a TIFF's bands. Integers
+    that became floats only for their gaps are integers again there, and in a PNG, whose gaps are
+    transparent. netCDF, ENVI, TIFF and NIfTI get its metadata.
     """
     name, suffix = os.fspath(path), _suffix(path)
     array = np.asarray(unmasked(values))
     if array.dtype.kind not in "biuf" or array.ndim == 0 or array.size == 0:
         raise InputError(f"{name}: the values are no array of real numbers; pass one, then a path.")
-    check_array_name(path)
+    array_files(path)
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    if suffix in (".h5", ".zarr"):
+    if suffix in _IN_PARTS:
         whole = tuple(slice(0, side) for side in array.shape)
         fill = fill_for(array.dtype, attributes or {}, array)
         _check_room(array.nbytes, path)
-        _write_dataset(array.shape, array.dtype, [(whole, array)], path, fill)
+        _write_dataset(array.shape, array.dtype, [(whole, array)], path, fill, attributes or {})
     else:
         _write_whole(array, path, attributes or {})
 
@@ -67,12 +73,26 @@ def _write_whole(array: np.ndarray, path: StrPath, attributes: Mapping[str, Any]
             np.lib.format.write_array(writer, array, allow_pickle=False)
         elif suffix == ".mat":
             _write_mat(array, file, name)
-        elif image := _encode_image(array, kind := _IMAGE_FORMATS[suffix], attributes):
+        elif suffix == ".nii":
+            from fewparts.io.arrays._nifti import nifti_bytes
+
+            metadata, is_gzip = (
+                fitting(attributes.get("metadata", {}), array.shape),
+                name.lower().endswith(".gz"),
+            )
+            if (data := nifti_bytes(array, metadata, is_gzip=is_gzip)) is None:
+                raise _cannot_hold(array.shape, array.dtype, name)
+            file.write(data)
+        elif image := _encode_image(array, kind := _IMAGE_FORMATS[suffix], attributes, name):
             file.write(image[0])
             return image[1]
         else:
-            fits_tiff = kind != "TIFF" and _encode_image(array, "TIFF", attributes)
-            raise _cannot_hold(array, name, ".tif or .npy" if fits_tiff else ".npy")
+            fits_tiff = kind != "TIFF" and _encode_image(
+                array, "TIFF", {**attributes, "metadata": {}}, name
+            )
+            raise _cannot_hold(
+                array.shape, array.dtype, name, ".tif or .npy" if fits_tiff else ".npy"
+            )
     return array.dtype
 
 
@@ -86,14 +106,15 @@ def write_array_in_parts(
 ) -> np.dtype:
     """`parts` gives a slice for each axis, and the values there, until the array is full.
 
-    A .npy, .h5 or .zarr file is written part by part, and other formats from the whole array.
+    A .npy, HDF5, Zarr, netCDF or ENVI file is written part by part, and any other as a whole.
     The `attributes` must be true of the values, as a compressed array's are. Returns the type
     that the file has.
     """
-    check_array_name(path)
+    array_files(path)
     _check_room(n_bytes := math.prod(shape) * dtype.itemsize, path)
-    if (suffix := _suffix(path)) in (".h5", ".zarr"):
-        return _write_dataset(shape, dtype, parts, path, fill_for(dtype, attributes or {}))
+    if (suffix := _suffix(path)) in _IN_PARTS:
+        fill = fill_for(dtype, attributes or {})
+        return _write_dataset(shape, dtype, parts, path, fill, attributes or {})
     if suffix == ".npy":
         with atomic_write(path) as file:
             write_npy(shape, dtype, parts, file)
@@ -106,14 +127,39 @@ def write_array_in_parts(
 
 
 def _write_dataset(
-    shape: tuple[int, ...], dtype: np.dtype, parts: Parts, path: StrPath, fill: Any
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    parts: Parts,
+    path: StrPath,
+    fill: Any,
+    attributes: Mapping[str, Any],
 ) -> np.dtype:
-    dtype = dtype if fill is None else fill.dtype
-    if _suffix(path) == ".zarr":
+    name, suffix = os.fspath(path), _suffix(path)
+    dtype, metadata = (
+        dtype if fill is None else fill.dtype,
+        fitting(attributes.get("metadata", {}), shape),
+    )
+    is_foreign = dtype.name in ("bool", "float16") or dtype.itemsize > 8
+    if suffix == ".zarr":
         write_zarr(shape, dtype, parts, Path(path), fill)
-    else:
+    elif suffix == ".h5":
         with atomic_write(path) as file:
             write_hdf5(shape, dtype, parts, file, fill)
+    elif is_foreign or (suffix in _ENVI and (dtype == np.int8 or len(shape) not in (2, 3))):
+        raise _cannot_hold(shape, dtype, name)
+    elif suffix == ".nc":
+        from fewparts.io.arrays._netcdf import write_netcdf
+
+        with atomic_write(path) as file:
+            write_netcdf(shape, dtype, parts, file, fill, in_terms_of("netcdf", metadata, name))
+    else:
+        if row_axis(metadata) == 1:  # a stack of maps, whose first axis becomes the bands
+            shape, metadata["dimensions"] = (
+                (*shape[1:], shape[0]),
+                np.roll(metadata["dimensions"], -1).tolist(),
+            )
+            parts = (((*where[1:], where[0]), np.moveaxis(x, 0, -1)) for where, x in parts)
+        write_envi(shape, dtype, parts, Path(path), fill, in_terms_of("envi", metadata, name))
     return dtype
 
 
@@ -132,15 +178,17 @@ def _check_room(n_bytes: int, path: StrPath) -> None:
         )
 
 
-def check_array_name(path: StrPath) -> None:
-    """Refuse, before the work starts, a name that ends in no format of `write_array`."""
-    if (suffix := _suffix(path)) not in (".npy", ".mat", ".h5", ".zarr", *_IMAGE_FORMATS):
+def array_files(path: StrPath) -> list[str]:
+    """What `write_array` would write. A name that ends in none of its formats is refused."""
+    if (suffix := _suffix(path)) not in (".npy", ".mat", ".nii", *_IN_PARTS, *_IMAGE_FORMATS):
         reason = "JPEG would change the values; " if suffix in (".jpg", ".jpeg") else ""
         raise InputError(
-            f"{os.fspath(path)}: {reason}end the name with .npy, .mat, .h5, .zarr, .png or .tif."
+            f"{os.fspath(path)}: {reason}end the name with .npy, .mat, .h5, .zarr, .nc, .nii, "
+            ".hdr, .png or .tif."
         )
     if suffix == ".zarr":
         check_new_folder(Path(path))
+    return list(map(str, envi_files(Path(path)))) if suffix in _ENVI else [os.fspath(path)]
 
 
 def _suffix(path: StrPath) -> str:
@@ -148,13 +196,15 @@ def _suffix(path: StrPath) -> str:
     with suppress(OSError):  # `check_output` says what is wrong with such a name
         if not Path(path).suffix and is_stream(Path(path)):
             return ".npy"
-    return Path(path).suffix.lower()
+    return ".nii" if os.fspath(path).lower().endswith(".nii.gz") else Path(path).suffix.lower()
 
 
-def _cannot_hold(array: np.ndarray, name: str, ends: str = ".npy") -> InputError:
+def _cannot_hold(
+    shape: tuple[int, ...], dtype: np.dtype, name: str, ends: str = ".npy"
+) -> InputError:
     return InputError(
-        f"{name}: a {Path(name).suffix} file cannot hold {dimensions(array.shape)} "
-        f"{array.dtype.name} values as they are; end the name with {ends}."
+        f"{name}: a {Path(name).suffix} file cannot hold {dimensions(shape)} "
+        f"{dtype.name} values as they are; end the name with {ends}."
     )
 
 
@@ -163,17 +213,21 @@ def _write_mat(array: np.ndarray, file: BinaryIO, name: str) -> None:
 
     is_foreign = array.dtype.kind == "f" and array.dtype not in (np.float32, np.float64)
     if is_foreign or array.nbytes > _MOST_MAT_BYTES:
-        raise _cannot_hold(array, name)
+        raise _cannot_hold(array.shape, array.dtype, name)
     savemat(file, {"X": array}, oned_as="column")
 
 
 def _encode_image(
-    array: np.ndarray, kind: str, attributes: Mapping[str, Any]
+    array: np.ndarray, kind: str, attributes: Mapping[str, Any], name: str
 ) -> tuple[bytes, np.dtype] | None:
     """The file's bytes and type, or None if reading them would not give `array` back."""
     from fewparts.io.images._pixels import read_pixels
 
-    has_bands = bool(attributes.get("has_bands")) and array.ndim > 2 and array.shape[-1] > 1
+    metadata = fitting(attributes.get("metadata", {}), array.shape)
+    has_bands = bool(attributes.get("has_bands")) or (
+        "geotiff" not in metadata and row_axis(metadata) == array.ndim - 3
+    )
+    has_bands = has_bands and array.ndim > 2 and array.shape[-1] > 1
     if array.ndim > 2 and array.shape[-1] == 1:
         array = array[..., 0]
     fill = fill_for(array.dtype, attributes, array)
@@ -194,7 +248,11 @@ def _encode_image(
             from fewparts.io.images._tiff import write_tiff
 
             has_alpha = is_colour and not has_bands and array.shape[-1] != 3
-            write_tiff(array, buffer, fill, has_channels=has_channels, has_alpha=has_alpha)
+            if row_axis(metadata) == len(axes):
+                metadata = in_terms_of("geotiff", metadata, name)
+            write_tiff(
+                array, buffer, fill, metadata, has_channels=has_channels, has_alpha=has_alpha
+            )
             if fill is not None and dtype.kind == "f":
                 array = np.where(array == fill, beside(fill), array)
         else:

@@ -4,6 +4,7 @@ import base64
 import math
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -45,9 +46,12 @@ def _describe(name: str, array: Any, path: Path) -> Variable:
 
     kind = "text" if array.dtype.kind in "OSTU" else array.dtype.name
     on_disk, attributes = partial(_on_disk, array, path), _attributes(array)
-    return decoded(
-        Variable(name, array.shape, kind, load, on_disk, attributes=attributes), array.dtype, path
-    )
+    names = attributes.get("_ARRAY_DIMENSIONS") or getattr(array.metadata, "dimension_names", ())
+    dimensions = [str(each or "") for each in names or ()]
+    dimensions = dimensions if len(dimensions) == array.ndim else []
+    metadata = {"attributes": attributes, "dimensions": dimensions}
+    stored = Variable(name, array.shape, kind, load, on_disk, attributes=attributes)
+    return decoded(replace(stored, metadata=lambda: metadata), array.dtype, path)
 
 
 def _attributes(array: Any) -> Attributes:

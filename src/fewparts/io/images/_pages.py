@@ -56,6 +56,7 @@ class ImagePages:
     is_stack: bool = False  # rather than an animation
     axes: tuple[int, ...] = ()  # along which the pages lie, if the file says
     loses_depth: bool = False
+    geotiff: Callable[[], dict[str, Any]] = dict
 
 
 def check_pixels(sizes: Sequence[int], n_pages: int, name: object, n_stored: int) -> None:

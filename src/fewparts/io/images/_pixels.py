@@ -14,7 +14,9 @@ from PIL import ExifTags, Image, ImageOps
 from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PAGES, check_memory
 from fewparts.core.text import count, dimensions
+from fewparts.io._cells import as_float, is_number
 from fewparts.io._source import Source
+from fewparts.io.arrays._metadata import scale
 from fewparts.io.arrays._variable import Variable
 from fewparts.io.images._pages import ImagePage, ImagePages, check_pixels, too_large, upright
 
@@ -28,6 +30,7 @@ class Pixels(NamedTuple):
     values: np.ndarray  # [pages ×] height × width [× channels]
     note: str  # which says which
     first: ImagePage
+    metadata: dict[str, Any]
 
 
 @contextmanager
@@ -112,7 +115,7 @@ def read_pixels(source: Path | IO[bytes], name: str) -> Pixels:
                 "as a TIFF, a PNG of one frame, or .npy."
             )
         check_memory(sum(file.sizes) * file.n_channels, name)
-        pages = list(file.read())
+        pages, geotiff = list(file.read()), file.geotiff()
     first, planes = pages[0], [page.values for page in pages]
     for number, page in enumerate(pages):
         if (page.values.shape, page.depth) != (first.values.shape, first.depth):
@@ -122,20 +125,43 @@ def read_pixels(source: Path | IO[bytes], name: str) -> Pixels:
     note = "height × width"
     if planes[0].ndim == 3:
         note += f" × {'bands' if first.has_bands else _CHANNELS[planes[0].shape[2]]}"
-    if len(pages) == 1:
-        return Pixels(np.ascontiguousarray(planes[0]), f"image, {note}", first)
-    axes = file.axes or (len(pages),)
+    axes = (file.axes or (len(pages),)) * (len(pages) > 1)
+    metadata = _metadata(geotiff, len(axes), planes[0].shape) if geotiff else {}
+    if not axes:
+        return Pixels(np.ascontiguousarray(planes[0]), f"image, {note}", first, metadata)
     lead = count(len(pages), "page") if len(axes) == 1 else f"{dimensions(axes)} pages"
-    return Pixels(np.stack(planes).reshape(*axes, *planes[0].shape), f"{lead} × {note}", first)
+    return Pixels(
+        np.stack(planes).reshape(*axes, *planes[0].shape), f"{lead} × {note}", first, metadata
+    )
+
+
+def _metadata(geotiff: dict[str, Any], n_leading: int, plane: tuple[int, ...]) -> dict[str, Any]:
+    def of_bands(name: str) -> list[str]:
+        items = geotiff.get("items", ())
+        return [text for said, text in items if said.get("name") == name and "sample" in said]
+
+    wavelengths = [as_float(each) for each in of_bands("wavelength") if is_number(each)]
+    band = "wavelength" if (len(wavelengths),) == plane[2:] else "band"
+    found: dict[str, Any] = {"geotiff": geotiff}
+    found["dimensions"] = [""] * n_leading + ["y", "x", band][: len(plane)]
+    if band == "wavelength":
+        found["variables"] = scale(band, wavelengths, *of_bands("wavelength_units")[:1])
+    if len(units := set(of_bands("UNITTYPE"))) == 1:
+        found["attributes"] = {"units": units.pop()}
+    return found
 
 
 def open_picture(source: Source) -> list[Variable]:
-    values, note, page = read_pixels(source.path, source.given)
+    values, note, page, metadata = read_pixels(source.path, source.given)
     # Without being told, `write_array` takes only the channels of an ordinary picture for such.
     is_ordinary = values.dtype in (np.uint8, np.uint16) and not page.has_bands
     has_bands = page.values.ndim == 3 and values.shape[-3:] == page.values.shape and not is_ordinary
     found = Variable("array", values.shape, values.dtype.name, lambda: values, notes=[note])
-    return [replace(found, encoding=lambda: page.encoding, has_bands=has_bands)]
+    return [
+        replace(
+            found, encoding=lambda: page.encoding, has_bands=has_bands, metadata=lambda: metadata
+        )
+    ]
 
 
 def _differs(number: int, name: object) -> InputError:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,12 +17,15 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from fewparts.core.errors import InputError
 from fewparts.core.limits import MOST_PAGES, check_unpacked
-from fewparts.io.arrays._encoding import Encoding, with_fill
+from fewparts.io.arrays._encoding import Encoding, as_words, with_fill
+from fewparts.io.arrays._metadata import Metadata, coordinate
 from fewparts.io.images._pages import ImagePage, ImagePages, check_pixels, upright
 
 _ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113  # their registered tags
 #: SampleFormat and the keys of GeoTIFF, which writers of bands set and those of pictures do not.
 _SIGNS_OF_BANDS = (339, 34735, _GDAL_METADATA, _GDAL_NODATA)
+#: GeoTIFF's tags and the rational polynomials', each with its type.
+_PLACING = {33550: "d", 33922: "d", 34264: "d", 34735: "H", 34736: "d", 34737: "s", 50844: "d"}
 _JPEG = (6, 7, 33007, 34892)  # kinds of compression
 #: tifffile only logs these, and goes on with the pages that it has.
 _DAMAGE = ("invalid page offset", "invalid offset to page", "corrupted tag list")
@@ -63,6 +67,7 @@ def open_tiff(stream: IO[bytes], name: object, n_stored: int) -> Iterator[ImageP
             is_stack=True,
             has_palette=first.photometric == PHOTOMETRIC.PALETTE,
             axes=axes if math.prod(axes) == len(sizes) else (),
+            geotiff=lambda: _geotiff(first),
         )
 
 
@@ -255,8 +260,63 @@ def _encoding(stored: np.ndarray, page: Any) -> Encoding:
     return Encoding(stored.dtype, fills, packing["scale"], packing["offset"])
 
 
+def _geotiff(page: Any) -> dict[str, Any]:
+    """The tags that place it, and GDAL's items but for those that describe the stored numbers."""
+    is_upright = page.tags.valueof(_ORIENTATION, 1) == 1
+    found = {code: page.tags.valueof(code) for code in _PLACING if code in page.tags and is_upright}
+    tags = {str(k): as_words(x) if _PLACING[k] == "s" else np.ravel(x) for k, x in found.items()}
+    items = []
+    with suppress(ElementTree.ParseError):
+        for item in ElementTree.fromstring(str(page.tags.valueof(_GDAL_METADATA, ""))):
+            if item.get("role") not in ("scale", "offset") and "STATISTICS_" not in item.get(
+                "name", ""
+            ):
+                items.append([dict(item.attrib), item.text or ""])
+    return {key: value for key, value in {"tags": tags, "items": items}.items() if value}
+
+
+def _extra_tags(metadata: Metadata, n_bands: int) -> list[Any]:
+    own = metadata.get("geotiff", {})
+    tags = [
+        (int(code), "s", 0, x.encode(), False)
+        if isinstance(x, str)
+        else (int(code), _PLACING[int(code)], len(x), x.tolist(), False)
+        for code, x in own.get("tags", {}).items()
+    ]
+    root = ElementTree.Element("GDALMetadata")
+    for attributes, text in own.get("items") or _items(metadata, n_bands):
+        ElementTree.SubElement(root, "Item", attributes).text = text
+    return tags + [(_GDAL_METADATA, "s", 0, ElementTree.tostring(root), False)] * (len(root) > 0)
+
+
+def _items(metadata: Metadata, n_bands: int) -> Iterator[tuple[dict[str, str], str]]:
+    """Each band's wavelength, name and units, as GDAL has them."""
+    name = metadata.get("dimensions", [""])[-1]
+    values, said = coordinate(metadata, name) if n_bands > 1 else (None, {})
+    names, units = (
+        metadata.get("envi", {}).get("band names", ()),
+        metadata.get("attributes", {}).get("units"),
+    )
+    for band in range(n_bands):
+        own = {"sample": str(band)}
+        if values is not None:
+            yield own | {"name": name}, repr(values[band].item())
+        if "units" in said:
+            yield own | {"name": f"{name}_units"}, str(said["units"])
+        if len(names) == n_bands:
+            yield own | {"name": "DESCRIPTION", "role": "description"}, unquote(names[band])
+        if units:
+            yield own | {"name": "UNITTYPE", "role": "unittype"}, str(units)
+
+
 def write_tiff(
-    array: np.ndarray, file: IO[bytes], fill: Any, *, has_channels: bool, has_alpha: bool
+    array: np.ndarray,
+    file: IO[bytes],
+    fill: Any,
+    metadata: Metadata,
+    *,
+    has_channels: bool,
+    has_alpha: bool,
 ) -> None:
     """[pages ×] height × width [× channels], with `fill` or else NaN declared as no data."""
     n_channels = array.shape[-1] if has_channels else 1
@@ -270,5 +330,6 @@ def write_tiff(
         photometric="rgb" if is_rgb else "minisblack",
         planarconfig="contig" if has_channels else None,
         extrasamples=[extra] * (n_channels - (3 if is_rgb else 1)),
-        extratags=[(_GDAL_NODATA, "s", 0, nodata, False)] if has_gaps else [],
+        extratags=_extra_tags(metadata, n_channels)
+        + [(_GDAL_NODATA, "s", 0, nodata, False)] * bool(has_gaps),
     )

@@ -1,4 +1,4 @@
-"""The results of compress and restore, and of info on a saved array."""
+"""The results of fill, compress and restore, and of info on a saved array."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.progress import tracked
-from fewparts.core.text import dimensions
+from fewparts.core.text import dimensions, printable
+from fewparts.io import Array, Axis, axes_of
 from fewparts.jobs.results.base import Result, with_output
+from fewparts.multiway import Filled
 from fewparts.multiway.compression import Compressed
 from fewparts.multiway.products import EMPRDecomposition, RMADDecomposition, slabs
 
@@ -37,6 +39,10 @@ class StoredArray(Result):
         return np.dtype(np.float64), None
 
     @property
+    def axes(self) -> list[Axis]:
+        return axes_of((self.encoding[1] or {}).get("metadata", {}), self.array.shape)
+
+    @property
     def _has_slabs(self) -> bool:
         return isinstance(self.array, Compressed | EMPRDecomposition | RMADDecomposition)
 
@@ -60,6 +66,11 @@ class StoredArray(Result):
         return [
             f"{self.method} of a {dimensions(array.shape)} array: {shown}",
             f"{array.n_values:,} stored values; error {_percent(array.relative_error)}",
+            *(
+                []
+                if (x := array.held_out_error) is None
+                else [f"Held-out RMSE in the gaps: {x:.4g}"]
+            ),
         ]
 
     def _facts(self) -> dict[str, Any]:
@@ -97,13 +108,17 @@ class Compression(StoredArray):
 
     def blocks(self) -> list[str]:
         array = self.array
-        how = "stored exactly" if array.is_lossless else f"compressed by {array.method}"
+        how = (
+            "stored exactly"
+            if array.is_lossless
+            else f"compressed by {array.method}".removesuffix(" by auto")
+        )
         return [
             f"{dimensions(array.shape)} {array.dtype.name}, {how}",
             f"Size: {self.n_bytes:,} bytes for {array.array_bytes:,}, a ratio of {self.ratio:,.2f}",
-            f"Error: {_percent(array.relative_error)} of the array, "
-            f"{_percent(array.centred_error)} of the centred array; "
-            f"at most {array.max_error:.4g} in one entry",
+            f"Error: {_percent(array.centred_error)} of the standard deviation, "
+            f"{_percent(array.relative_error)} of the norm; "
+            f"at most {array.max_error:.4g}{units_of(array.attributes)} in one entry",
         ]
 
     def _facts(self) -> dict[str, Any]:
@@ -126,6 +141,45 @@ class Restoration(Result):
 
     def _facts(self) -> dict[str, Any]:
         return {"shape": self.stored.array.shape, "dtype": self.dtype.name, "output": self.output}
+
+
+@dataclass(eq=False, repr=False)
+class Filling(Result):
+    """The array `source`, and what `fill` made of it in `filled`."""
+
+    source: Array
+    filled: Filled
+    output: str | None = None
+
+    @property
+    def held_out_error(self) -> float | None:
+        return self.filled.held_out_error
+
+    def to_array(self) -> np.ndarray:
+        return self.filled.to_array()
+
+    def blocks(self) -> list[str]:
+        return [filling_words(self.filled, units_of(self.source.attributes))]
+
+    def _facts(self) -> dict[str, Any]:
+        names = ("shape", "n_filled", "method", "held_out_error")
+        return with_output({name: getattr(self.filled, name) for name in names}, self.output)
+
+
+def filling_words(filled: Filled, units: str = "") -> str:
+    if not filled.n_filled:
+        return "The array has no gap to fill."
+    return (
+        f"Filled {filled.n_filled:,} of {filled.size:,} entries by {filled.method}. Entries held "
+        "out in the same shapes had a root mean square error of "
+        f"{filled.held_out_error:.4g}{units}."
+    )
+
+
+def units_of(attributes: Any) -> str:
+    """To follow a number."""
+    units = str(attributes.get("metadata", {}).get("attributes", {}).get("units", ""))
+    return f" {printable(units[:40])}" if units not in ("", "1") else ""
 
 
 def stored_array(name: str, array: Any) -> StoredArray:

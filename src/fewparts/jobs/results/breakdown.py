@@ -4,20 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from fewparts.core.text import Table, percent
+from fewparts.core.text import Table, percent, printable
+from fewparts.io import Axis
+from fewparts.jobs.results.arrays import filling_words
 from fewparts.jobs.results.base import Result
+from fewparts.multiway import Filled
 from fewparts.multiway.comparison import Breakdown, Trial
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_LISTED = 15
-
-
-def part_name(axes: Sequence[int]) -> str:
-    if not axes:
-        return "constant"
-    return f"{'axis' if len(axes) == 1 else 'axes'} {' × '.join(map(str, axes))}"
 
 
 @dataclass(eq=False, repr=False)
@@ -30,12 +27,30 @@ class Parts(Result):
     row_axes: tuple[int, ...]
     breakdown: Breakdown
     trials: Sequence[Trial]
+    axes: Sequence[Axis]
+    filled: Any  # the array, or if it has gaps what `fill` made of it
+
+    def part_name(self, axes: Sequence[int]) -> str:
+        if any(names := [printable(self.axes[axis].name[:40]) for axis in axes]):
+            return " × ".join(
+                name or f"axis {axis}" for axis, name in zip(axes, names, strict=True)
+            )
+        return (
+            f"{'axis' if len(axes) == 1 else 'axes'} {' × '.join(map(str, axes))}"
+            if axes
+            else "constant"
+        )
+
+    @property
+    def held_out_error(self) -> float | None:
+        """That of the filling, if there were gaps."""
+        return self.filled.held_out_error if isinstance(self.filled, Filled) else None
 
     def shares(self) -> list[tuple[str, float, float]]:
         """Names and both shares: the constant, the largest parts, and sums of the others."""
         breakdown = self.breakdown
         shown, rest = breakdown.parts[:_MOST_LISTED], breakdown.parts[_MOST_LISTED:]
-        rows = [(part_name(part.axes), part.variance, part.energy) for part in shown]
+        rows = [(self.part_name(part.axes), part.variance, part.energy) for part in shown]
         if rest:
             sums = sum(part.variance for part in rest), sum(part.energy for part in rest)
             rows.append((f"{len(rest)} smaller", *sums))
@@ -59,17 +74,22 @@ class Parts(Result):
                 f"{x.n_values / self.array.size:.2%}",
                 percent(x.error),
                 "" if x.svd_error is None or x.method == "svd" else percent(x.svd_error),
+                *([] if x.held_out_error is None else [f"{x.held_out_error:.4g}"]),
             )
             for x in self.trials
         ]
         header = ("method", "setting", "values", "of all", "error", "SVD's error")
-        return Table(header, rows, range(2, 6))
+        last = ("RMSE in gaps",) * (self.held_out_error is not None)
+        return Table(header + last, rows, range(2, 7))
 
     def remarks(self) -> list[str]:
-        return [
-            f"SVD and TMEMPR take {part_name(self.row_axes)} for the rows. SVD's error is that of "
-            "its highest rank that stores no more values."
+        remarks = [
+            f"SVD and TMEMPR take {self.part_name(self.row_axes)} for the rows. SVD's error is "
+            "that of its highest rank that stores no more values."
         ] * any(trial.method == "svd" for trial in self.trials)
+        if self.held_out_error is not None:
+            remarks.append(f"{filling_words(self.filled)} The shares allow for that.")
+        return remarks
 
     def figure(self) -> "Figure":
         """What ``--plot`` draws."""
@@ -84,6 +104,8 @@ class Parts(Result):
         found = self.breakdown
         return {
             "shape": self.array.shape,
+            "axis_names": [axis.name for axis in self.axes],
+            "held_out_error": self.held_out_error,
             "order": self.order,
             "row_axes": self.row_axes,
             "shares": [part._asdict() for part in found.parts],

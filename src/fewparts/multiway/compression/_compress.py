@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,47 +11,45 @@ import numpy as np
 from fewparts.core.checks import check_choice, check_number
 from fewparts.core.cluster import computed
 from fewparts.core.errors import InputError
+from fewparts.core.options import option
 from fewparts.core.progress import tracked
 from fewparts.core.threads import serial_blas
 from fewparts.multiway._checks import Sliceable, Where, as_sliceable, refuse_infinity
+from fewparts.multiway._tiling import tile_places, tile_shape_for
 from fewparts.multiway.compression._compressed import (
     Compressed,
     check_attributes,
     overhead,
     stored_bytes,
 )
-from fewparts.multiway.compression._encoder import Encoded, encode, smallest_size
-from fewparts.multiway.compression._format.header import DTYPES, METHODS, tile_places
+from fewparts.multiway.compression._encoder import Encoded, smallest_size, to_error, to_size
+from fewparts.multiway.compression._format.header import DTYPES
 from fewparts.multiway.compression._format.packing import Packing
-from fewparts.multiway.compression._format.tiles import read_tile
+from fewparts.multiway.compression._plain import PLAIN_METHODS
 from fewparts.multiway.compression._profile import Profile, common_step
 from fewparts.multiway.compression._search import Limit
 from fewparts.multiway.compression._tile import Tile, TileStats
 
-#: The most entries of a tile. Coding one takes up to eight float64 copies of it.
-TILE_VALUES = 5_000_000
 #: This share of the squared error stays unspent, so that a check in float32 passes too.
 _UNSPENT = 1e-4
 
 
+METHODS = ("auto", *PLAIN_METHODS)
+
+
 class Survey(NamedTuple):
     stats: TileStats
-    profile: Profile
+    profile: Profile | None  # only to share a budget among several tiles
     floor: int  # what the tile uses of the budget at the very least
-
-
-class CodedTile(NamedTuple):
-    encoded: Encoded
-    loss: float  # in the units of the whole array
-    max_error: float
 
 
 def compress(
     X: Any,
     *,
     error: float | None = None,
+    max_error: float | None = None,
     ratio: float | None = None,
-    method: str = "blocks",
+    method: str = "auto",
     attributes: Mapping[str, Any] | None = None,
 ) -> Compressed:
     """The smallest file that this method finds for an error, or the least error for a size.
@@ -61,77 +60,86 @@ def compress(
         Booleans, integers or floats of up to 64 bits. The places of NaN are kept. A memory map or
         an HDF5 dataset is read tile by tile.
     error : float from 0 to below 1
-        The restored array, in X's dtype, differs from X by at most this share of X's Frobenius
-        norm. If nothing smaller meets that, the values are stored exactly.
+        The root mean square error of the restored array, in X's dtype, is at most this share of
+        X's standard deviation. If nothing smaller meets that, the values are stored exactly.
+    max_error : float
+        No entry is off by more than this, in X's units. It may be given with `error`.
     ratio : float, at least 1
-        X's bytes are at least this many times the saved file's. Give either `error` or `ratio`.
-    method : {"blocks", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr"}
-        Blocks of TMEMPR terms over shared supports, or one of the plain methods, whose order,
-        rank or block size is searched for.
+        X's bytes are at least this many times the saved file's. It excludes the other two.
+    method : {"auto", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr"}
+        Learned supports, wavelets or cosines for each axis; or one of the plain methods, whose
+        order, rank or block size is searched for.
     attributes : dict, optional
-        Those of what `read_array` gave, such as its fill value. They are saved with the result,
-        and ``fewparts restore`` writes the array with them. If X was decoded from another type,
-        its bytes are counted in that type, and exact storage holds those numbers.
+        Those of what `read_array` gave, such as its fill value and coordinates. They are saved with
+        the result, and ``fewparts restore`` writes the array with them. If X was decoded from
+        another type, its bytes are counted in that type, and exact storage holds those numbers.
 
     Examples
     --------
     >>> X = np.add.outer(np.arange(200), np.arange(300)) ** 2
     >>> small = compress(X, error=0.001)
-    >>> bool(np.linalg.norm(small.to_array() - X) <= 0.001 * np.linalg.norm(X)), small.ratio > 100
+    >>> bool(np.std(small.to_array() - X) <= 0.001 * np.std(X)), small.ratio > 100
     (True, True)
+    >>> int(np.abs(compress(X, max_error=5).to_array() - X).max()) <= 5
+    True
     """
-    _check_goal(error, ratio)
-    check_choice(method, "method", METHODS)
+    check_goal(error, max_error, ratio, method)
     X, attributes = as_sliceable(X), attributes or {}
     shape, dtype = tuple(map(int, X.shape)), X.dtype.newbyteorder("=")
     if dtype not in DTYPES:
         raise InputError(f"X holds {dtype} values, which differ between machines; use float64.")
-    tile_shape = _tile_shape(shape)
+    tile_shape = tile_shape_for(shape)
     places = list(tile_places(shape, tile_shape))
     attributes = _fitting(check_attributes(attributes), X, places)
-    reading = tracked(places, "Reading", len(places))
-    surveys = [_survey(_read(X, place, attributes), ratio is not None) for place in reading]
-    whole = _combined([survey.stats for survey in surveys])
-    if ratio is None:
-        limit = Limit(float(error or 0) ** 2 * whole.energy * (1 - _UNSPENT), on_bytes=False)
-    else:
-        fixed = overhead(len(shape), len(places), attributes)
-        limit = _byte_limit(stored_bytes(shape, dtype, attributes), float(ratio), fixed, surveys)
+    tile_at = lru_cache(1)(lambda number: _read(X, places[number], attributes))
     with serial_blas():
-        results = _encode_all(X, attributes, places, surveys, method, limit, whole.exponent)
-    loss = sum(result.loss for result in results)
+        is_shared = len(places) > 1 and (ratio is not None or bool(error))
+        numbers = tracked(range(len(places)), "Reading", len(places))
+        surveys = [_survey(tile_at(n), is_shared, ratio is not None) for n in numbers]
+        whole, limit = TileStats.combined([survey.stats for survey in surveys]), None
+        if ratio is not None:
+            fixed = overhead(len(shape), len(places), attributes)
+            limit = _byte_limit(
+                stored_bytes(shape, dtype, attributes), float(ratio), fixed, surveys
+            )
+        elif error is not None:
+            limit = Limit(float(error) ** 2 * whole.scatter * (1 - _UNSPENT), on_bytes=False)
+        results = _encode_all(tile_at, surveys, method, limit, max_error, whole.exponent)
+    pairs = [(x.errors, each.stats.exponent) for x, each in zip(results, surveys, strict=True)]
+    loss = sum(_rescaled(errors.loss, 2 * (own - whole.exponent)) for errors, own in pairs)
     return Compressed(
         method=method,
         dtype=dtype,
         shape=shape,
         tile_shape=tile_shape,
-        n_values=sum(result.encoded.n_values for result in results),
-        n_exact_tiles=sum(result.encoded.is_exact for result in results),
+        n_values=sum(result.n_values for result in results),
+        n_exact_tiles=sum(result.is_exact for result in results),
         relative_error=math.sqrt(loss / (whole.energy or 1)),
         centred_error=math.sqrt(loss / (whole.scatter or 1)),
-        max_error=max(result.max_error for result in results),
-        tiles=tuple(result.encoded.data for result in results),
+        max_error=max(_rescaled(errors.largest, own) for errors, own in pairs),
+        tiles=tuple(result.data for result in results),
         attributes=attributes,
     )
 
 
-def _check_goal(error: float | None, ratio: float | None) -> None:
-    if (error is None) == (ratio is None):
-        raise InputError("Give either error, such as 0.03 for 3%, or ratio, such as 20.")
-    if ratio is None:
-        check_number(error, "error, a share such as 0.03,", least=0, below=1)
-    else:
-        check_number(ratio, "ratio, the array's bytes over the file's,", least=1)
-
-
-def _tile_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Cut the longest sides, so that short axes such as colour stay whole."""
-    sides, counts = list(shape), [1] * len(shape)
-    while math.prod(sides) > TILE_VALUES:
-        axis = sides.index(max(sides))
-        counts[axis] += 1
-        sides[axis] = -(-shape[axis] // counts[axis])
-    return tuple(sides)
+def check_goal(
+    error: float | None, max_error: float | None, ratio: float | None, method: str
+) -> None:
+    by_error, by_bound, by_ratio = (option(x).rstrip("=") for x in ("error", "max_error", "ratio"))
+    check_choice(method, "method", METHODS)
+    if (error is None and max_error is None) == (ratio is None):
+        raise InputError(
+            f"Give either {by_error}, such as 0.03 for 3%, or {by_bound}, in the array's units, or "
+            f"both; or else {by_ratio}, such as 20."
+        )
+    if error is not None:
+        check_number(error, f"{by_error}, a share such as 0.03,", least=0, below=1)
+    if ratio is not None:
+        check_number(ratio, f"{by_ratio}, the array's bytes over the file's,", least=1)
+    if max_error is not None:
+        check_number(max_error, by_bound, least=0)
+        if method != "auto":
+            raise InputError(f"{method} cannot bound every entry; leave out {option('method')}.")
 
 
 def _fitting(attributes: dict[str, Any], X: Sliceable, places: Sequence[Where]) -> dict[str, Any]:
@@ -156,17 +164,9 @@ def _read(X: Sliceable, place: Where, attributes: Mapping[str, Any]) -> Tile:
     return Tile(values, Packing.of(attributes, place[-1]))
 
 
-def _survey(tile: Tile, on_bytes: bool) -> Survey:
-    return Survey(tile.stats, Profile.of(tile.scaled()), smallest_size(tile) if on_bytes else 0)
-
-
-def _combined(parts: Sequence[TileStats]) -> TileStats:
-    exponent = max(part.exponent for part in parts)
-    parts = [part.rescaled(exponent) for part in parts]
-    count = sum(part.n_observed for part in parts)
-    mean = sum(part.n_observed / (count or 1) * part.mean for part in parts)
-    scatter = sum(part.scatter + part.n_observed * (part.mean - mean) ** 2 for part in parts)
-    return TileStats(count, exponent, mean, scatter)
+def _survey(tile: Tile, is_shared: bool, on_bytes: bool) -> Survey:
+    profile = Profile.of_values(tile.centred(np.float32)) if is_shared else None
+    return Survey(tile.stats, profile, smallest_size(tile) if on_bytes else 0)
 
 
 def _byte_limit(array_bytes: int, ratio: float, fixed: int, surveys: Sequence[Survey]) -> Limit:
@@ -182,39 +182,37 @@ def _byte_limit(array_bytes: int, ratio: float, fixed: int, surveys: Sequence[Su
     return Limit(most - least, on_bytes=True)
 
 
-def _encode_all(
-    X: Sliceable,
-    attributes: Mapping[str, Any],
-    places: Sequence[Where],
-    surveys: Sequence[Survey],
-    method: str,
-    limit: Limit,
-    exponent: int,
-) -> list[CodedTile]:
-    """Each tile gets its share of what the earlier ones left of the budget."""
-    profiles = [each.profile.rescaled(each.stats.exponent - exponent) for each in surveys]
+def _shares(surveys: Sequence[Survey], limit: Limit | None, exponent: int) -> list[float]:
+    """Each tile's share of what the earlier ones leave of the budget, so that all have one step."""
+    profiles = [x.profile.rescaled(x.stats.exponent - exponent) for x in surveys if x.profile]
+    if not (limit and profiles):
+        return [1.0] * len(surveys)
     step = common_step(profiles, limit)
     shares = np.array([profile.use(step, limit.on_bytes) for profile in profiles])
     shares += 1e-4 * (shares.mean() or 1)  # a forecast of nothing may be wrong
-    shares /= np.cumsum(shares[::-1])[::-1]
-    results, left = [], limit.amount
-    work = zip(places, surveys, shares.tolist(), strict=True)
-    for place, survey, share in tracked(work, "Compressing", len(places)):
-        tile, allowed = _read(X, place, attributes), max(left, 0) * share
-        if limit.on_bytes:
-            own = Limit(survey.floor + math.floor(allowed), on_bytes=True)
-        else:
-            own = Limit(_rescaled(allowed, 2 * (exponent - tile.exponent)), on_bytes=False)
-        encoded = encode(tile, method, own, common_step([survey.profile], own))
-        loss, largest = tile.errors(
-            read_tile(encoded.data, tile.values.shape, tile.values.dtype, tile.packing)
-        )
-        loss = _rescaled(loss, 2 * (tile.exponent - exponent))
-        results.append(CodedTile(encoded, loss, _rescaled(largest, tile.exponent)))
-        if limit.on_bytes:
-            left -= len(encoded.data) - survey.floor
-        else:
-            left -= _rescaled(encoded.worst_loss, 2 * (tile.exponent - exponent))
+    return (shares / np.cumsum(shares[::-1])[::-1]).tolist()
+
+
+def _encode_all(
+    tile_at: Callable[[int], Tile],
+    surveys: Sequence[Survey],
+    method: str,
+    limit: Limit | None,
+    max_error: float | None,
+    exponent: int,
+) -> list[Encoded]:
+    results, left = [], limit.amount if limit else 0
+    work = enumerate(_shares(surveys, limit, exponent))
+    for number, share in tracked(work, "Compressing", len(surveys)):
+        tile, floor, allowed = tile_at(number), surveys[number].floor, max(left, 0) * share
+        if limit and limit.on_bytes:
+            results.append(to_size(tile, method, Limit(floor + math.floor(allowed), on_bytes=True)))
+            left -= len(results[-1].data) - floor
+            continue
+        own = limit and Limit(_rescaled(allowed, 2 * (exponent - tile.exponent)), on_bytes=False)
+        bound = None if max_error is None else min(_rescaled(float(max_error), -tile.exponent), 2)
+        results.append(to_error(tile, method, own, bound))
+        left -= _rescaled(results[-1].errors.worst_loss, 2 * (tile.exponent - exponent))
     return results
 
 

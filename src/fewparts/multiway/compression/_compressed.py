@@ -14,10 +14,11 @@ import numpy as np
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.multiway._checks import Where, check_fits
+from fewparts.multiway._tiling import slab_of_tiles, tile_places
 from fewparts.multiway.compression._format import header
+from fewparts.multiway.compression._format.metadata import pack_metadata, unpack_metadata
 from fewparts.multiway.compression._format.packing import Packing
 from fewparts.multiway.compression._format.tiles import read_tile
-from fewparts.multiway.products._source import slice_for_each
 
 #: A saved file adds no more than this to `Compressed.to_bytes`.
 CONTAINER_BYTES = 512
@@ -35,7 +36,7 @@ class Compressed:
     relative_error : float
         The Frobenius norm of the error over the array's, on the observed entries.
     centred_error : float
-        The same over the norm of the array less its mean.
+        The same over the norm of the array less its mean, which is what `error` bounds.
     max_error : float
         The largest error of a single entry, in the array's units.
     n_values : int
@@ -101,6 +102,8 @@ class Compressed:
 
     def to_array(self, *, out: Any = None) -> np.ndarray:
         """The restored array, with its shape, dtype and NaN. `out` may be a memory map to fill."""
+        if out is None and len(self.tiles) == 1:
+            return next(self.restored_tiles())[1]
         if out is None:
             n_bytes = math.prod(self.shape) * self.dtype.itemsize
             check_fits(n_bytes // 8, "The restored array", "pass a memory map as out")
@@ -113,26 +116,19 @@ class Compressed:
 
     def restored_tiles(self) -> Iterator[tuple[tuple[slice, ...], np.ndarray]]:
         """Each tile's place in the array, and its values."""
-        places = header.tile_places(self.shape, self.tile_shape)
+        places = tile_places(self.shape, self.tile_shape)
         for place, data in zip(places, self.tiles, strict=True):
             yield place, self._restored(place, data)
 
     def slab(self, where: Where) -> np.ndarray:
         """``to_array()[where]`` from the tiles that it touches, for slices along the first axes."""
-        slices = slice_for_each(where, len(self.shape))
-        wanted = [np.arange(*each.indices(n)) for each, n in zip(slices, self.shape, strict=True)]
-        out = np.empty([len(each) for each in wanted], self.dtype)
-        places = header.tile_places(self.shape, self.tile_shape)
-        for place, data in zip(places, self.tiles, strict=True):
-            pairs = list(zip(wanted, place, strict=True))
-            inside = [(part.start <= each) & (each < part.stop) for each, part in pairs]
-            if all(map(np.any, inside)):
-                own = (
-                    each[mask] - part.start
-                    for (each, part), mask in zip(pairs, inside, strict=True)
-                )
-                out[np.ix_(*inside)] = self._restored(place, data)[np.ix_(*own)]
-        return out
+        return slab_of_tiles(
+            where,
+            self.shape,
+            self.tile_shape,
+            self.dtype,
+            lambda number, place: self._restored(place, self.tiles[number]),
+        )
 
     def _restored(self, place: Where, data: bytes) -> np.ndarray:
         with _decoding():
@@ -165,17 +161,40 @@ def stored_bytes(shape: tuple[int, ...], dtype: np.dtype, attributes: Mapping[st
 
 def overhead(n_ways: int, n_tiles: int, attributes: Mapping[str, Any]) -> int:
     """The bytes of a file that belong to no tile."""
-    in_manifest = len(json.dumps([attributes], indent=1)) - len(json.dumps([{}], indent=1))
-    return CONTAINER_BYTES + in_manifest + header.header_size(n_ways, n_tiles)
+    listed, metadata = split_attributes(attributes)
+    in_manifest = len(json.dumps([listed], indent=1)) - len(json.dumps([{}], indent=1))
+    return CONTAINER_BYTES + in_manifest + len(metadata) + header.header_size(n_ways, n_tiles)
+
+
+def split_attributes(attributes: Mapping[str, Any]) -> tuple[dict[str, Any], bytes]:
+    """What a saved file lists, with the length of the packed metadata in its place; and that."""
+    if "metadata" not in attributes:
+        return dict(attributes), b""
+    try:
+        packed = pack_metadata(attributes["metadata"])
+    except (TypeError, ValueError):
+        raise InputError("attributes must hold metadata as read_array gives it.") from None
+    return {**attributes, "metadata": len(packed)}, packed
+
+
+def from_saved(listed: Mapping[str, Any], data: bytes) -> Compressed:
+    """Undo `split_attributes`, whose bytes come before those of `to_bytes`."""
+    attributes, length = dict(listed), listed.get("metadata", 0)
+    if length:
+        with _decoding():
+            attributes["metadata"] = unpack_metadata(data[:length])
+    return Compressed.from_bytes(data[length:], attributes)
 
 
 def check_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
     """As Python's own numbers and lists, which is all that a saved file holds of them."""
-    plain = {str(k): np.asarray(v, object).tolist() for k, v in attributes.items()}
+    plain = {
+        str(k): np.asarray(v, object).tolist() for k, v in attributes.items() if k != "metadata"
+    }
     plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in plain.items()}
     if not all(_is_sound(key, value, plain.get("stored_dtype")) for key, value in plain.items()):
         raise InputError("attributes must hold finite numbers, as those from read_array do.")
-    return plain
+    return plain | ({"metadata": attributes["metadata"]} if attributes.get("metadata") else {})
 
 
 def _is_sound(key: str, value: Any, stored: Any) -> bool:
@@ -193,5 +212,5 @@ def _is_sound(key: str, value: Any, stored: Any) -> bool:
 def _decoding() -> Iterator[None]:
     try:
         yield
-    except (ValueError, EOFError, struct.error, lzma.LZMAError) as e:
+    except (ValueError, LookupError, EOFError, RecursionError, struct.error, lzma.LZMAError) as e:
         raise InputError("The compressed data is damaged; copy it again or compress anew.") from e

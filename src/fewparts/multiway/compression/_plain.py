@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewparts.multiway._fill import fill
 from fewparts.multiway.compression._format.planes import Shape
 from fewparts.multiway.compression._format.products import (
     MOST_FACTORS,
@@ -14,6 +15,9 @@ from fewparts.multiway.compression._format.products import (
     block_grid,
     most_values,
 )
+from fewparts.multiway.compression._profile import Profile, common_step
+from fewparts.multiway.compression._search import Limit, search
+from fewparts.multiway.compression._tile import Tile
 from fewparts.multiway.products import (
     EMPRDecomposition,
     SmallScaleDecomposition,
@@ -25,6 +29,7 @@ from fewparts.multiway.tridiagonal import tmempr
 
 # More might give a smaller file, at a search each.
 _BLOCK_SIDES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 3, 2)
+_PATIENCE = 2  # rungs of a ladder in a row that may do worse before it is left
 _MOST_SPLITS = 4  # unfoldings; each costs a ladder of its own
 
 
@@ -115,6 +120,32 @@ PLAIN_METHODS: dict[str, Callable[[np.ndarray], list[Ladder]]] = {
     "small-scale": _small_scale,
     "tmempr": _tmempr,
 }
+
+
+def plain_models(tile: Tile, method: str, limit: Limit) -> Iterator[ProductModel]:
+    """The best of each of the method's ladders that meets the limit."""
+    values = tile.scaled() if tile.gaps is None else fill(tile.scaled()).to_array().clip(-1, 1)
+    step = common_step([Profile.of_values(values.copy())], limit)
+    found = (_best_rung(tile, ladder, limit, step) for ladder in PLAIN_METHODS[method](values))
+    return (model for model in found if model is not None)
+
+
+def _best_rung(tile: Tile, ladder: Ladder, limit: Limit, step: float) -> ProductModel | None:
+    other = Limit(math.inf, not limit.on_bytes)
+    best, least, n_worse = None, math.inf, 0
+    for products in ladder:
+        if not products.is_storable():
+            break
+        if not limit.on_bytes and products.relative_error**2 * tile.stats.energy > limit.amount:
+            continue
+        cost, n_worse = math.inf, n_worse + 1
+        if found := search(tile, products, limit, step):
+            cost, step = other.use(tile, found[0]), found[1]
+        if found and cost < least:
+            best, least, n_worse = found[0], cost, 0
+        if best and n_worse == _PATIENCE:
+            break
+    return best
 
 
 def _row_axes(shape: Shape) -> list[int]:

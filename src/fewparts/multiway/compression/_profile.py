@@ -1,6 +1,6 @@
-"""A cheap forecast of a tile's error and bytes at any step, from its cosine coefficients.
+"""Cheap forecasts of the error and the bits of coefficients at any step.
 
-It only starts the search and divides a budget among tiles, so no guarantee rests on it.
+They choose a plan, start the search and divide a budget among tiles. No guarantee rests on them.
 """
 
 import math
@@ -8,41 +8,75 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
-from fewparts.multiway.compression._cutting import bits_of
+from fewparts.multiway.compression._compiled.trellis import BIT_PRICE
+from fewparts.multiway.compression._format.axes import to_wavelets
 from fewparts.multiway.compression._search import GREATEST_STEP, LEAST_STEP, Limit
 
-_SIZES = np.exp2(np.arange(-60, 14, 0.25))
+#: Contexts make a coefficient's cost depend on its neighbours, so sizes are those of short runs.
+_RUN, _MOST_RUNS = 8, 2**15
+
+
+def costs_of(squares: np.ndarray) -> np.ndarray:
+    """The bits of coefficients with these squares in steps, plus their errors at a bit's price."""
+    return 0.5 * np.log2(1 + 4 * squares) + 2.7 * squares / (squares + 0.3)
 
 
 class Profile(NamedTuple):
-    """How many coefficients there are of about each size."""
+    """How many coefficients lie in runs of about each size, and the energy that they leave out."""
 
     sizes: np.ndarray
     counts: np.ndarray
+    left_out: float = 0.0
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Profile":
-        """This overwrites `values`."""
-        sizes = fft.dctn(values, norm="ortho", overwrite_x=True)
-        counts, _ = np.histogram(np.abs(sizes, out=sizes), _SIZES)
-        return cls(np.sqrt(_SIZES[1:] * _SIZES[:-1]), counts)
+    def of(cls, arrays: Sequence[np.ndarray], left_out: float = 0.0) -> "Profile":
+        counts = np.zeros(2**11)
+        for array in arrays:
+            length = min(_RUN, array.size)
+            runs = array.ravel("K")[: array.size // length * length].reshape(-1, length)
+            stride = len(runs) // _MOST_RUNS + 1
+            while math.gcd(stride, array.size) > 1:  # or it would meet the same columns
+                stride += 1
+            sample = runs[::stride].astype(np.float32)
+            sizes = np.sqrt(np.square(sample) @ np.full(length, 1 / length, np.float32))
+            counts += (
+                stride * length * np.bincount(sizes.view(np.int32) >> 20, minlength=len(counts))
+            )
+        eighths = np.flatnonzero(counts)  # of an octave, by a float's leading bits
+        sizes = ((eighths << 20) + 2**19).astype(np.int32).view(np.float32)
+        return cls(sizes.astype(np.float64), counts[eighths], left_out)
+
+    @classmethod
+    def of_values(cls, values: np.ndarray) -> "Profile":
+        """In wavelets, for want of a plan. `values` may be overwritten."""
+        for axis in range(values.ndim):
+            values = to_wavelets(values, [axis])
+        return cls.of([values])
 
     def rescaled(self, exponent: int) -> "Profile":
-        return Profile(np.ldexp(self.sizes, exponent), self.counts)
+        return Profile(
+            np.ldexp(self.sizes, exponent), self.counts, math.ldexp(self.left_out, 2 * exponent)
+        )
+
+    def cost(self, step: float) -> float:
+        return (
+            float(self.counts @ costs_of((self.sizes / step) ** 2))
+            + self.left_out / step**2 / BIT_PRICE
+        )
 
     def use(self, step: float, on_bytes: bool) -> float:
-        kept = self.sizes > 0.7 * step
+        """The bytes or the squared error, by curves that were fitted to what the coder does."""
+        squares = (self.sizes / step) ** 2
         if on_bytes:
-            return float(self.counts @ (kept * bits_of(np.ceil(self.sizes / step)))) / 8
-        return float(self.counts @ np.where(kept, step**2 / 10, self.sizes**2))
+            return float(self.counts @ np.log2(1 + 31 * squares**3 / (squares**2 + 0.02))) / 16
+        return float(self.counts @ np.minimum(1.05 * squares, 0.059)) * step**2 + self.left_out
 
 
 def common_step(profiles: Sequence[Profile], limit: Limit) -> float:
     """The step at which the tiles are forecast to use up the limit between them."""
     low, high = LEAST_STEP, GREATEST_STEP
-    for _ in range(12):
+    for _ in range(16):
         step = math.sqrt(low * high)
         exceeds = sum(profile.use(step, limit.on_bytes) for profile in profiles) > limit.amount
         low, high = (step, high) if exceeds == limit.on_bytes else (low, step)

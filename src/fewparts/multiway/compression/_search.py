@@ -10,6 +10,7 @@ from fewparts.multiway.compression._tile import Tile
 Found = TypeVar("Found", bound=TileModel)
 #: Values are below 1, and a tile's norm below 2**12, so these keep all integers within 50 bits.
 LEAST_STEP, GREATEST_STEP = 2.0**-38, 2.0**13
+_NUDGE = 2**0.25
 _MOST_TRIALS = 24  # bounds the time; stopping early leaves some of the limit unused
 
 
@@ -20,16 +21,22 @@ class Limit(NamedTuple):
     on_bytes: bool
 
     def use(self, tile: Tile, model: TileModel) -> float:
-        return len(tile.to_bytes(model)) if self.on_bytes else tile.worst_loss(model)
+        return len(tile.to_bytes(model)) if self.on_bytes else tile.errors_of(model).worst_loss
 
 
 def search(
-    tile: Tile, coder: Callable[[float], Found], limit: Limit, step: float, tolerance: float = 0.004
+    tile: Tile,
+    coder: Callable[[float], Found],
+    limit: Limit,
+    step: float,
+    tolerance: float = 0.004,
+    forecast: Callable[[float], float] | None = None,
 ) -> tuple[Found, float] | None:
     """The model that uses most of the limit, and its step; None if no step meets the limit.
 
     A secant search on logarithms, which bisects where the use jumps. Only a model that was
-    measured is returned, so the limit holds however the coder behaves.
+    measured is returned, so the limit holds however the coder behaves. A `forecast` of the use at
+    a step gives the first slope.
     """
     sign = -1 if limit.on_bytes else 1  # so that the use rises with x
     first, last = sorted(sign * math.log(end) for end in (LEAST_STEP, GREATEST_STEP))
@@ -50,6 +57,12 @@ def search(
         if beyond - within < tolerance / 2 or within >= last or beyond <= first:
             break
         slope = 1.2 if previous is None else (excess - previous[1]) / (x - previous[0])
+        if previous is None and forecast:
+            slope = (
+                sign
+                * math.log((forecast(step * _NUDGE) + 1e-99) / (forecast(step / _NUDGE) + 1e-99))
+                / math.log(_NUDGE**2)
+            )
         previous, move = (x, excess), -excess / max(slope, 0.01)
         if abs(move) > reach:
             move, reach = math.copysign(reach, move), 2 * reach

@@ -11,4 +11,4 @@ from fewparts.multiway.products._small_scale import (
     constant_block_supports,
     small_scale_empr,
 )
-from fewparts.multiway.products._source import slabs
+from fewparts.multiway.products._source import gap_errors_of, slabs

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fewparts.multiway.products._decomposition import nested_sum
-from fewparts.multiway.products._gaps import EXACT, MOST_FILLS, SETTLED
 from fewparts.multiway.products._reductive import TIE, distinct_orders
 from fewparts.multiway.products._source import Axes, Vectors
 from fewparts.multiway.products._spectral import signs_of
@@ -50,24 +49,6 @@ class BlockFitter(NamedTuple):
         if self.kind == "optimized" and self.order < len(constant):
             supports = _optimized(blocks, supports, self.order)
         return _expand(blocks, supports, self.order)
-
-    def fit_around_gaps(
-        self, blocks: np.ndarray, constant: Vectors, given: Vectors | None, gaps: np.ndarray
-    ) -> BlockTerms:
-        """Refill `blocks` in place. Each block goes on until its own error has settled."""
-        active = np.flatnonzero(gaps.reshape(len(gaps), -1).any(axis=1))
-        trial, least = blocks[active], np.full(len(active), np.inf)
-        for _ in range(MOST_FILLS):
-            own = None if given is None else [rows[active] for rows in given]
-            estimate = self.fit(trial, [rows[active] for rows in constant], own).to_blocks()
-            error = _norms(np.where(gaps[active], 0, trial - estimate))
-            blocks[active[error < least]] = trial[error < least]
-            going = (error < least * (1 - SETTLED)) & (error > EXACT * _norms(trial))
-            trial = np.where(gaps[active], estimate, trial)[going]
-            active, least = active[going], error[going]
-            if not len(active):
-                break
-        return self.fit(blocks, constant, given)
 
 
 def along_blocks(rows: np.ndarray, axis: int, n_axes: int) -> np.ndarray:

@@ -10,7 +10,8 @@ import numpy as np
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import Where, check_axes, check_fits
-from fewparts.multiway.products._source import Axes, SlabFunction, along, slabs, slice_for_each
+from fewparts.multiway._tiling import slice_for_each
+from fewparts.multiway.products._source import Axes, SlabFunction, along, slabs
 
 #: Below this share of the energy, a variance is the rounding of a constant array.
 _NO_VARIANCE = 1e-28
@@ -27,6 +28,7 @@ class Expansion:
     support_kind: str
     weights: tuple[np.ndarray, ...]
     relative_error: float
+    held_out_error: float | None = None
 
     def __post_init__(self) -> None:
         for array in (*self.components.values(), *self.supports, *self.weights):
@@ -84,6 +86,8 @@ class EMPRDecomposition(Expansion):
         The name that chose the supports, or "given".
     relative_error : float
         The weighted norm of what was left out, over the array's, on the observed entries.
+    held_out_error : float or None
+        If the array had gaps, the root mean square error to expect in them, in its units.
     remaining_share : float
         What `shares` leave of 1. Without NaN, this is the square of `relative_error`.
     reduction : tuple of int or None

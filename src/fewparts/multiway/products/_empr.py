@@ -11,7 +11,6 @@ from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import as_sliceable, check_axes, check_fits, check_weights
 from fewparts.multiway.products._decomposition import EMPRDecomposition
-from fewparts.multiway.products._gaps import fit_around_gaps
 from fewparts.multiway.products._marginals import (
     Marginals,
     covectors_of,
@@ -23,7 +22,6 @@ from fewparts.multiway.products._marginals import (
 from fewparts.multiway.products._reductive import reductive_supports
 from fewparts.multiway.products._source import Axes, Vectors, WeightedArray
 from fewparts.multiway.products._supports import (
-    MOST_SWEEPS,
     Supports,
     averaged_supports,
     constant_supports,
@@ -35,7 +33,6 @@ from fewparts.multiway.products._supports import (
 CANCELLATION = 1e-3
 #: The memory that a component takes beside its entries, in float64 values.
 _OVERHEAD = 100
-_SWEEPS_PER_FILL = 3  # few, since the next filling moves the optimum again
 
 
 def empr(
@@ -55,8 +52,7 @@ def empr(
     ----------
     X : array of any number of ways
         A memory map or an HDF5 or Zarr array is read slab by slab, and a Dask array's chunks are
-        summed on its workers. NaN is missing: it is filled from the truncation, which is
-        refitted until it settles.
+        summed on its workers. NaN is missing, and is filled as by `fill`.
     order : int
         The most axes in one component. At the number of ways or above, nothing is left out.
     supports : {"averaged", "constant", "rmad", "optimized"} or a vector for each axis
@@ -86,10 +82,7 @@ def empr(
     if 1e-100 < first.energy < 1e100:
         return _with_exact_error(method.finish(source, first), source)
     source = source.surveyed()
-    if source.fill is None:
-        result = _with_exact_error(method.fit(source), source)
-    else:
-        result = _around_gaps(method, source)
+    result = _with_exact_error(method.finish(source, method.first_read(source)), source)
     rescaled = {u: source.on_own_scale(f) for u, f in result.components.items()}
     return replace(result, components=rescaled)
 
@@ -114,11 +107,6 @@ class _Fitter:
     vectors: Vectors | None = None
     reduction: Axes | None = None
 
-    def fit(
-        self, source: WeightedArray, previous: EMPRDecomposition | None = None
-    ) -> EMPRDecomposition:
-        return self.finish(source, self.first_read(source), previous)
-
     def first_read(self, source: WeightedArray) -> Marginals:
         """The energy, with the highest marginals if the supports are known, or the averages."""
         if self.vectors is not None:
@@ -126,13 +114,11 @@ class _Fitter:
         axes = subsets(range(len(source.shape)), [1])
         return read_marginals(source, source.weights, axes, with_energy=True)
 
-    def finish(
-        self, source: WeightedArray, first: Marginals, previous: EMPRDecomposition | None = None
-    ) -> EMPRDecomposition:
+    def finish(self, source: WeightedArray, first: Marginals) -> EMPRDecomposition:
         if self.vectors is not None:
             supports, highest = Supports(self.vectors), first
         else:
-            supports = self._find_supports(source, first, previous)
+            supports = self._find_supports(source, first)
             highest = self._highest(source, supports.vectors)
         components = to_components(highest.arrays, supports.vectors, source.weights)
         shares = shares_of(components, source.weights, first.energy)
@@ -157,9 +143,7 @@ class _Fitter:
         covectors = covectors_of(supports, source.weights)
         return read_marginals(source, covectors, wanted, with_energy=with_energy)
 
-    def _find_supports(
-        self, source: WeightedArray, averages: Marginals, previous: EMPRDecomposition | None
-    ) -> Supports:
+    def _find_supports(self, source: WeightedArray, averages: Marginals) -> Supports:
         energy = averages.energy
         if not energy:
             note = "The array is zero, so its supports are constant."
@@ -167,37 +151,35 @@ class _Fitter:
         # At the full order all supports are exact, so they are chosen for the order below.
         order = min(self.order, len(source.shape) - 1)
         if self.kind == "rmad":
-            reduction = previous.reduction if previous else self.reduction
-            return reductive_supports(source, reduction, order, energy)
-        if self.kind == "optimized" and previous:
-            better = optimized_supports(source, previous.supports, order, energy, _SWEEPS_PER_FILL)
-            return Supports(better.vectors)
+            return reductive_supports(source, self.reduction, order, energy)
         averaged = averaged_supports(source, averages)
         if self.kind == "averaged":
             return averaged
-        return optimized_supports(source, averaged.vectors, order, energy, MOST_SWEEPS)
+        return optimized_supports(source, averaged.vectors, order, energy)
 
 
 def _with_exact_error(result: EMPRDecomposition, source: WeightedArray) -> EMPRDecomposition:
-    """With the error on all entries, filled ones included."""
-    error = 0.0 if result.order == len(source.shape) else result.relative_error
-    if result.order < len(source.shape) and error <= CANCELLATION:
-        error = source.error_of(result.slab, filled=True)
-    return replace(result, relative_error=error, remaining_share=error**2)
+    is_whole = result.order == len(source.shape)
+    error = 0.0 if is_whole else result.relative_error
+    if not is_whole and error <= CANCELLATION:
+        error = source.error_of(result.slab)
+    result = replace(result, relative_error=error, remaining_share=error**2)
+    return _around_gaps(result, source) if source.has_gaps else result
 
 
-def _around_gaps(method: _Fitter, source: WeightedArray) -> EMPRDecomposition:
-    """A high order cannot move a filled value that it can fit, so lower orders fill first."""
-    n_axes = len(source.shape)
-    order = min(method.order, n_axes - 1)
-    rough = _Fitter(min(order, 1), "averaged", method.vectors)
-    if method.vectors is None or order > 1:
-        source = replace(source, fill=fit_around_gaps(source, rough.fit)[0].slab)
-    result, error = fit_around_gaps(source, replace(method, order=order).fit)
-    completed = replace(source, fill=result.slab)
-    if method.order > order:
-        result, error = method.fit(completed, result), 0.0
-    return replace(_with_exact_error(result, completed), relative_error=error)
+def _around_gaps(result: EMPRDecomposition, source: WeightedArray) -> EMPRDecomposition:
+    """Filled values lack what cannot be predicted, which is mostly of the highest orders."""
+    errors, shape = source.gap_errors(result.slab), source.shape
+    freedom = {u: math.prod(shape[i] - 1 for i in u) / math.prod(shape) for u in result.shares}
+    remaining = errors.share(result.remaining_share, max(1 - sum(freedom.values()), 0))
+    is_whole = result.order == len(shape)
+    return replace(
+        result,
+        shares={u: errors.share(share, freedom[u]) for u, share in result.shares.items()},
+        remaining_share=0.0 if is_whole else remaining,
+        relative_error=0.0 if is_whole else errors.relative_error,
+        held_out_error=errors.held_out_error,
+    )
 
 
 def _check_reduction(reduction: Any, kind: str, n_axes: int) -> Axes | None:

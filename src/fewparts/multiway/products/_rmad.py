@@ -11,8 +11,8 @@ from scipy.sparse.linalg import svds
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import Where, as_sliceable, check_axes, check_fits, check_weights
-from fewparts.multiway.products._gaps import fit_around_gaps
-from fewparts.multiway.products._source import Axes, WeightedArray, along, slice_for_each
+from fewparts.multiway._tiling import slice_for_each
+from fewparts.multiway.products._source import Axes, WeightedArray, along
 from fewparts.multiway.products._spectral import signs_of
 
 #: A rank this many times below the shorter side is found faster by iteration.
@@ -34,6 +34,8 @@ class RMADDecomposition:
         Each product's part of the array's weighted sum of squares.
     relative_error : float
         The weighted norm of what was left out, over the array's, on the observed entries.
+    held_out_error : float or None
+        If the array had gaps, the root mean square error to expect in them, in its units.
     """
 
     left: np.ndarray
@@ -41,6 +43,7 @@ class RMADDecomposition:
     row_axes: Axes
     shares: np.ndarray
     relative_error: float
+    held_out_error: float | None = None
 
     def __post_init__(self) -> None:
         for array in (self.left, self.right, self.shares):
@@ -99,7 +102,7 @@ def rmad(
     Parameters
     ----------
     X : array of any number of ways
-        It is read into memory. NaN is missing, and needs a `rank` to be filled from.
+        It is read into memory. NaN is missing, and is filled as by `fill`.
     rank : int, optional
         The most products to keep; by default, all that are not zero.
     row_axes : int or sequence of int
@@ -121,13 +124,15 @@ def rmad(
         raise InputError("row_axes is empty; give the axes of the first factor.")
     check_fits(_COPIES_IN_SVD * math.prod(X.shape), "RMAD of this array", "use empr, or a part")
     source = WeightedArray(X, check_weights(weights, X.shape)).surveyed()
-    if source.fill is None:
-        result = _split(source, rows, rank)
-        error = source.error_of(result.slab)
-    elif rank is None:
-        raise InputError("X holds NaN, which only a truncation can fill; give a rank.")
-    else:
-        result, error = fit_around_gaps(source, lambda filled, _: _split(filled, rows, rank))
+    result = _split(source, rows, rank)
+    if source.has_gaps:
+        errors, full = (
+            source.gap_errors(result.slab),
+            min(result.left[0].size, result.right[0].size),
+        )
+        shares = np.array([errors.share(share, 1 / full) for share in result.shares])
+        result = replace(result, shares=shares, held_out_error=errors.held_out_error)
+    error = errors.relative_error if source.has_gaps else source.error_of(result.slab)
     return replace(result, right=source.on_own_scale(result.right), relative_error=error)
 
 
@@ -136,7 +141,7 @@ def _rows_first(rows: Axes, n_axes: int) -> Axes:
 
 
 def _split(source: WeightedArray, rows: Axes, rank: int | None) -> RMADDecomposition:
-    axes, whole = _rows_first(rows, len(source.shape)), (slice(None),) * len(source.shape)
+    axes, whole = _rows_first(rows, len(source.shape)), tuple(slice(0, n) for n in source.shape)
     weighted = source.times_root_weights(whole, source.read(whole)).transpose(axes)
     matrix = weighted.reshape(math.prod(weighted.shape[: len(rows)]), -1)
     norm = np.linalg.norm(matrix) or 1.0

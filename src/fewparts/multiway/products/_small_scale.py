@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from fewparts.core.checks import check_count
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import Where, as_sliceable, check_fits, check_weights
+from fewparts.multiway._powers import times_power
 from fewparts.multiway.products._batch import BlockFitter, BlockTerms, along_blocks
 from fewparts.multiway.products._chunks import shifted
 from fewparts.multiway.products._decomposition import Expansion, assemble
@@ -37,6 +38,8 @@ class SmallScaleDecomposition(Expansion):
         Each kind of term's part of the array's weighted sum of squares, over all blocks.
     relative_error : float
         The weighted norm of what was left out, over the array's, on the observed entries.
+    held_out_error : float or None
+        If the array had gaps, the root mean square error to expect in them, in its units.
     """
 
     block: tuple[int, ...]
@@ -71,8 +74,8 @@ def small_scale_empr(
     Parameters
     ----------
     X : array of any number of ways
-        A memory map or an HDF5 dataset is read slab by slab. NaN is missing, and is filled from
-        its own block. A block with nothing observed gets the array's mean.
+        A memory map or an HDF5 dataset is read slab by slab. NaN is missing, and is filled as by
+        `fill`.
     block : int, or an int or None for each axis
         A block's sides. None, or a side longer than its axis, is the whole axis. Blocks at the
         far edges are shorter; nothing is padded.
@@ -102,7 +105,7 @@ def small_scale_empr(
     source, method = source.surveyed(), BlockFitter(order, kind, rounding_level(X.dtype))
     components = {axes: np.empty(shapes[axes]) for axes in keys}
     found = {axes: np.empty(shapes[axes]) for axes in one_way if kind != "constant"}
-    energies, totals = np.zeros(len(keys)), np.zeros(3)
+    energies, totals = np.zeros(len(keys)), np.zeros(2)
     for where in source.places(sides):
         for region in regions(where, sides):
             batch, block_energies, block_totals = _fit_region(source, region, method, given)
@@ -112,16 +115,35 @@ def small_scale_empr(
                 region.put(source.on_own_scale(rows), components[axes], axes)
             for axes, gridded in found.items():
                 region.put(batch.supports[axes[0]], gridded, axes)
-    filled, observed, lost = totals
-    return SmallScaleDecomposition(
+    energy, lost = totals
+    result = SmallScaleDecomposition(
         shape=shape,
         block=sides,
         components=components,
-        shares=dict(zip(keys, (energies / (filled or 1)).tolist(), strict=True)),
+        shares=dict(zip(keys, (energies / (energy or 1)).tolist(), strict=True)),
         supports=tuple(found.values()) or constant_block_supports(shape, sides),
         support_kind=kind,
         weights=tuple(source.weights),
-        relative_error=math.sqrt(lost / (observed or 1)),
+        relative_error=math.sqrt(lost / (energy or 1)),
+    )
+    return _around_gaps(result, source) if source.has_gaps else result
+
+
+def _around_gaps(result: SmallScaleDecomposition, source: WeightedArray) -> SmallScaleDecomposition:
+    def model(where: Where) -> np.ndarray:
+        return times_power(result._sum(result.components, where), -source.exponent)
+
+    errors = source.gap_errors(model, result.block)
+    n_blocks, size = result.components[()].size, math.prod(result.shape)
+    shares = {
+        u: errors.share(share, (result.components[u].size - len(u) * n_blocks) / size)
+        for u, share in result.shares.items()
+    }
+    return replace(
+        result,
+        shares=shares,
+        relative_error=errors.relative_error,
+        held_out_error=errors.held_out_error,
     )
 
 
@@ -134,38 +156,24 @@ def constant_block_supports(shape: Sequence[int], block: Sequence[int]) -> tuple
 def _fit_region(
     source: WeightedArray, region: Region, method: BlockFitter, given: Vectors | None
 ) -> tuple[BlockTerms, list[float], list[float]]:
-    """The blocks' fit; its components' energies; and the filled, observed and lost energies."""
+    """The blocks' fit; its components' energies; and the whole and the lost energy."""
     weights = [region.pieces(vector, axis) for axis, vector in enumerate(source.weights)]
     masses = np.prod([rows.sum(axis=1) for rows in weights], axis=0)
     roots = [np.sqrt(rows / rows.sum(axis=1, keepdims=True)) for rows in weights]
     pieces = given and [region.pieces(v, axis) * roots[axis] for axis, v in enumerate(given)]
 
-    blocks = region.to_blocks(source.observed(region.where))
-    gaps = np.isnan(blocks)
-    if source.fill is not None:
-        blocks = np.where(gaps, _observed_means(blocks, gaps, source.fill(region.where)), blocks)
+    blocks = region.to_blocks(source.read(region.where))
     for axis, rows in enumerate(roots):
         blocks = blocks * along_blocks(rows, axis, len(roots))
-    if gaps.any():
-        batch = method.fit_around_gaps(blocks, roots, pieces, gaps)
-    else:
-        batch = method.fit(blocks, roots, pieces)
+    batch = method.fit(blocks, roots, pieces)
 
     def energy(values: np.ndarray) -> float:
         flat = values.reshape(len(masses), -1)
         return float(masses @ np.vecdot(flat, flat))
 
-    observed = [np.where(gaps, 0, each) for each in (blocks, blocks - batch.to_blocks())]
     unweighted = BlockTerms(
         [rows / root for rows, root in zip(batch.supports, roots, strict=True)],
         {u: rows / roots[u[0]] if u else rows for u, rows in batch.components.items()},
     )
     energies = [energy(rows) for rows in batch.components.values()]
-    return unweighted, energies, [energy(each) for each in (blocks, *observed)]
-
-
-def _observed_means(blocks: np.ndarray, gaps: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
-    within = tuple(range(1, blocks.ndim))
-    counts = (~gaps).sum(axis=within, keepdims=True)
-    sums = np.nansum(blocks, axis=within, keepdims=True)
-    return np.where(counts > 0, sums / np.maximum(counts, 1), otherwise)
+    return unweighted, energies, [energy(blocks), energy(blocks - batch.to_blocks())]

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from fewparts.core.checks import unmasked
 from fewparts.core.errors import InputError
 from fewparts.core.threads import Output, serial_blas
-from fewparts.multiway._checks import Sliceable, Where, refuse_infinity
+from fewparts.multiway._checks import Sliceable, Where, check_weights, refuse_infinity
+from fewparts.multiway._fill import Filled, fill
 from fewparts.multiway._powers import times_power
 from fewparts.multiway.products._chunks import Buffered, is_dask, on_each_chunk, shifted
 
@@ -41,14 +42,6 @@ def slabs(
     for starts in product(*(range(0, shape[axis], steps[axis]) for axis in order)):
         start = dict(zip(order, starts, strict=True))
         yield tuple(slice(start[i], min(start[i] + steps[i], n)) for i, n in enumerate(shape))
-
-
-def slice_for_each(where: Where, n_axes: int) -> Where:
-    """A user's slices along the first axes, and then the whole of each other axis."""
-    given = np.index_exp[where]
-    if len(given) > n_axes or not all(isinstance(part, slice) for part in given):
-        raise InputError(f"A slab takes up to {n_axes} slices, such as np.s_[3:4], not {where!r}.")
-    return given + (slice(None),) * (n_axes - len(given))
 
 
 def within(part: Where, model: SlabFunction) -> SlabFunction:
@@ -80,14 +73,25 @@ def energy_of(array: np.ndarray, weights: Vectors) -> float:
     return float(squares)
 
 
+class GapErrors(NamedTuple):
+    """Of a model of a filled array."""
+
+    relative_error: float  # on the observed entries
+    held_out_error: float  # the root mean square to expect in the gaps
+    unseen: float  # the energy that the filling leaves out, over the filled array's
+
+    def share(self, of_filled: float, freedom: float) -> float:
+        """What is unseen is taken for noise, which falls to a term by its share of the freedom."""
+        return (of_filled + self.unseen * freedom) / (1 + self.unseen)
+
+
 @dataclass(frozen=True, eq=False)
 class WeightedArray:
-    """`X` over ``2**exponent``, with NaN replaced from `fill`, and the weights of its axes."""
+    """`X` over ``2**exponent``, and the weights of its axes."""
 
     X: Sliceable
     weights: Vectors
     exponent: int = 0
-    fill: SlabFunction | None = None
     #: The Gram matrix of each axis's unfolding, once it is known.
     grams: dict[int, np.ndarray] = field(default_factory=dict, init=False)
 
@@ -115,15 +119,12 @@ class WeightedArray:
         if not is_dask(self.X):
             whole = tuple(slice(0, side) for side in self.shape)
             return iter([(whole, work(self, whole))])
-        weights, exponent, fill = self.weights, self.exponent, self.fill
+        weights, exponent = self.weights, self.exponent
 
         def on_chunk(chunk: np.ndarray, where: Where) -> Output:
             own = [vector[part] for vector, part in zip(weights, where, strict=True)]
             with np.errstate(all="ignore"):  # the caller's setting does not reach a worker
-                return work(
-                    WeightedArray(unmasked(chunk), own, exponent, fill and within(where, fill)),
-                    where,
-                )
+                return work(WeightedArray(unmasked(chunk), own, exponent), where)
 
         return on_each_chunk(self.X, on_chunk)
 
@@ -139,16 +140,14 @@ class WeightedArray:
         order = sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]))
         return slabs(self.shape, order, unit)
 
-    def observed(self, where: Where) -> np.ndarray:
-        """A slab that still holds its NaN. It may be a view of `X`."""
-        slab = np.ascontiguousarray(self._reader[where], dtype=np.float64)
-        return times_power(slab, -self.exponent) if self.exponent else slab
+    @property
+    def has_gaps(self) -> bool:
+        return isinstance(self.X, Filled) and self.X.n_filled > 0
 
     def read(self, where: Where) -> np.ndarray:
-        slab = self.observed(where)
-        if self.fill is not None and (gaps := np.isnan(slab)).any():
-            return np.where(gaps, self.fill(where), slab)
-        return slab
+        """A slab, which may be a view of `X`."""
+        slab = np.ascontiguousarray(self._reader[where], dtype=np.float64)
+        return times_power(slab, -self.exponent) if self.exponent else slab
 
     def on_own_scale(self, values: np.ndarray) -> np.ndarray:
         """What was computed from the slabs, on the scale of `X`."""
@@ -176,38 +175,52 @@ class WeightedArray:
             slab = slab * along(np.sqrt(vector), axis, slab.ndim)
         return slab
 
-    def error_of(self, model: SlabFunction, *, filled: bool = False) -> float:
-        """The weighted relative error on the observed entries, or on all if `filled`."""
-        parts = self.in_parts(lambda part, where: part._energies(within(where, model), filled))
+    def error_of(self, model: SlabFunction) -> float:
+        """The weighted relative error."""
+        parts = self.in_parts(lambda part, where: part._energies(within(where, model)))
         lost, total = np.sum([energies for _, energies in parts], axis=0)
         return math.sqrt(lost / total) if total else 0.0
 
-    def _energies(self, model: SlabFunction, filled: bool) -> tuple[float, float]:
+    def _energies(self, model: SlabFunction) -> tuple[float, float]:
         lost = total = 0.0
         with serial_blas():
             for where in self.places():
-                slab = self.read(where) if filled else self.observed(where)
-                residual = slab - model(where)
-                if (gaps := np.isnan(slab)).any():
-                    slab, residual = np.where(gaps, 0, slab), np.where(gaps, 0, residual)
-                lost += self.energy_in(where, residual)
+                slab = self.read(where)
+                lost += self.energy_in(where, slab - model(where))
                 total += self.energy_in(where, slab)
         return lost, total
 
+    def gap_errors(self, model: SlabFunction, unit: Sequence[int] = ()) -> GapErrors:
+        """If it `has_gaps`. The model is asked for slabs that are cut on multiples of `unit`."""
+        lost = seen = total = gap_weight = astray = 0.0
+        with serial_blas():
+            for where in self.places(unit):
+                slab, gaps = self.read(where), self.X.gaps(where)
+                residual = slab - model(where)
+                astray += np.sum(residual[gaps] ** 2) / self.X.n_filled
+                residual[gaps] = 0
+                lost += self.energy_in(where, residual)
+                seen += self.energy_in(where, np.where(gaps, 0, slab))
+                total += self.energy_in(where, slab)
+                gap_weight += self.energy_in(where, gaps.astype(np.float64))
+        doubt = math.ldexp(self.X.held_out_error, -self.exponent) ** 2
+        held_out = float(self.on_own_scale(np.sqrt(astray + doubt)))
+        return GapErrors(math.sqrt(lost / (seen or 1)), held_out, gap_weight * doubt / (total or 1))
+
     def surveyed(self) -> "WeightedArray":
-        """Scaled so that squares stay in range, and with any NaN filled by the observed mean."""
-        peak, n_missing = 0.0, 0
+        """Scaled so that squares stay in range, and with any NaN filled."""
+        peak, has_gaps = 0.0, False
         for where in self.places():
-            slab = self.observed(where)
+            slab = self.read(where)
             peak = max(peak, np.fmax.reduce(np.abs(slab), axis=None, initial=0))
             if peak == np.inf:
                 refuse_infinity(slab, corner=[part.start for part in where])
-            n_missing += int(np.count_nonzero(np.isnan(slab)))
-        scaled = replace(self, exponent=0 if 1e-30 < peak < 1e30 else math.frexp(peak)[1])
-        if not n_missing:
-            return scaled
-        n_observed = math.prod(self.shape) - n_missing
-        if not n_observed:
-            raise InputError("X holds nothing but NaN; there is nothing to decompose.")
-        total = sum(np.nansum(scaled.observed(where)) for where in self.places())
-        return replace(scaled, fill=lambda _: np.array(total / n_observed))
+            has_gaps = has_gaps or bool(np.isnan(slab).any())
+        exponent = 0 if 1e-30 < peak < 1e30 else math.frexp(peak)[1]
+        return replace(self, X=fill(self.X) if has_gaps else self.X, exponent=exponent)
+
+
+def gap_errors_of(X: Filled, model: SlabFunction) -> GapErrors:
+    """With equal weights, for a model on X's own scale."""
+    source = WeightedArray(X, check_weights(None, X.shape)).surveyed()
+    return source.gap_errors(lambda where: times_power(model(where), -source.exponent))

@@ -18,7 +18,7 @@ from fewparts.multiway.products._marginals import (
 from fewparts.multiway.products._source import Axes, Vectors, WeightedArray
 from fewparts.multiway.products._spectral import gram, leading_eigenvector, leading_support
 
-MOST_SWEEPS = 100  # bounds the time, as each reads the array about once an axis
+_MOST_SWEEPS = 100  # bounds the time, as each reads the array about once an axis
 #: Optimising ends when a sweep takes less than this part off the squared error.
 _SETTLED = 1e-9
 _ROUNDING = 1e-14  # of a sum of shares: some 50 roundings in float64
@@ -69,11 +69,11 @@ def averaged_supports(source: WeightedArray, averages: Marginals) -> Supports:
 
 
 def optimized_supports(
-    source: WeightedArray, start: Vectors, order: int, energy: float, n_sweeps: int
+    source: WeightedArray, start: Vectors, order: int, energy: float
 ) -> Supports:
     """Replace one support at a time by the best for `order`, so that the quality never falls."""
     vectors, before = list(start), quality(source, start, order, energy)
-    for _ in range(n_sweeps):
+    for _ in range(_MOST_SWEEPS):
         if 1 - before < _ROUNDING:
             break
         for axis in range(len(vectors)):

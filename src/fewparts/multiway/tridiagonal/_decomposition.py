@@ -23,6 +23,8 @@ class TridiagonalDecomposition:
         The array's shape, and the axes that became the rows.
     relative_error : float
         The Frobenius norm of what was left out, over the array's, on the observed entries.
+    held_out_error : float or None
+        If the array had gaps, the root mean square error to expect in them, in its units.
     """
 
     U: np.ndarray
@@ -33,6 +35,7 @@ class TridiagonalDecomposition:
     shape: tuple[int, ...]
     row_axes: tuple[int, ...]
     relative_error: float
+    held_out_error: float | None = None
 
     def __post_init__(self) -> None:
         for array in self._arrays:

@@ -1,7 +1,8 @@
 """`tmempr`: the Tridiagonal Matrix Enhanced Multivariance Products Representation."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from scipy import sparse
 from fewparts.core.checks import Matrix, as_matrix, canonical, check_count, may_be_dense
 from fewparts.core.errors import InputError
 from fewparts.multiway._checks import as_sliceable
+from fewparts.multiway._fill import Filled, fill
+from fewparts.multiway.products import gap_errors_of
 from fewparts.multiway.tridiagonal._decomposition import TridiagonalDecomposition
 from fewparts.multiway.tridiagonal._recurrence import Recurrence
 from fewparts.multiway.tridiagonal._refinement import refined
@@ -19,7 +22,6 @@ from fewparts.multiway.tridiagonal._unfolding import as_row_axes, unfold
 
 #: Below this relative error, the difference of two energies is too rough to report.
 _CANCELLATION = 1e-3
-_MOST_FILLS, _FILL_SETTLED = 100, 1e-4  # a bound on the time; the least gain that is worth a fit
 
 
 def tmempr(
@@ -39,7 +41,7 @@ def tmempr(
     Parameters
     ----------
     X : array of any number of ways, or sparse matrix
-        NaN is missing: it is filled from the truncation, which is refitted until it settles.
+        NaN is missing, and is filled as by `fill`.
     rank : int, optional
         Keep T's leading square of this side, to compare with an SVD of that rank.
     terms : int, optional
@@ -61,27 +63,27 @@ def tmempr(
     """
     _check_truncation(rank, terms, refine)
     is_sparse = sparse.issparse(X) and X.ndim == 2
-    X = canonical(as_matrix(X, "X")) if is_sparse else np.asarray(as_sliceable(X))
+    given, X = X, canonical(as_matrix(X, "X")) if is_sparse else np.asarray(as_sliceable(X))
     axes = as_row_axes(row_axes, X.ndim)
     first = as_supports(supports, X.shape, axes)
-
-    def factorize(A: Matrix, norm: float) -> Factors:
-        if refine:
-            return refined(A, norm, first, int(rank or min(A.shape)))
-        steps = Recurrence(A, norm, starting_pair(A, norm, first))
-        return by_rank(steps, rank) if rank else by_terms(steps, terms or math.inf)
-
     A, exponent, norm = _on_a_safe_scale(_as_float_matrix(X, axes))
     if math.isnan(norm):
-        factors, error = _around_gaps(A, factorize)
+        if not may_be_dense(A):
+            raise InputError(
+                "X is too large a sparse matrix to hold NaN; replace the missing values."
+            )
+        given = fill(X)
+        A, exponent, norm = _on_a_safe_scale(_as_float_matrix(given.to_array(), axes))
+    if refine:
+        factors = refined(A, norm, first, int(rank or min(A.shape)))
     else:
-        factors = factorize(A, norm)
-        error = _relative_error(A, norm, factors)
+        steps = Recurrence(A, norm, starting_pair(A, norm, first))
+        factors = by_rank(steps, rank) if rank else by_terms(steps, terms or math.inf)
     with np.errstate(over="ignore"):
         diagonal, lower, upper = (np.ldexp(entries, exponent) for entries in factors[2:])
     if not np.isfinite(np.concatenate([diagonal, lower, upper])).all():
         raise InputError("The norm of X is beyond float64's range; divide X by a constant.")
-    return TridiagonalDecomposition(
+    result = TridiagonalDecomposition(
         U=factors.left.T.copy(),
         V=factors.right.T.copy(),
         diagonal=diagonal,
@@ -89,8 +91,12 @@ def tmempr(
         upper=upper,
         shape=X.shape,
         row_axes=axes,
-        relative_error=error,
+        relative_error=_relative_error(A, norm, factors),
     )
+    if not (isinstance(given, Filled) and given.n_filled):
+        return result
+    error, held_out_error, _ = gap_errors_of(given, result.to_array().__getitem__)
+    return replace(result, relative_error=error, held_out_error=held_out_error)
 
 
 def _check_truncation(rank: int | None, terms: int | None, refine: bool) -> None:
@@ -133,29 +139,3 @@ def _relative_error(A: Matrix, norm: float, factors: Factors) -> float:
     if error > _CANCELLATION or not may_be_dense(A):
         return error
     return float(np.linalg.norm(A - factors.product())) / norm
-
-
-def _around_gaps(A: Matrix, factorize: Callable[[Matrix, float], Factors]) -> tuple[Factors, float]:
-    """The fit that is best on the observed entries, among those of successive fillings."""
-    if not may_be_dense(A):
-        raise InputError("X is too large a sparse matrix to hold NaN; replace the missing values.")
-    A = A.toarray() if sparse.issparse(A) else A
-    gaps = np.isnan(A)
-    if gaps.all():
-        raise InputError("X holds nothing but NaN; there is nothing to decompose.")
-    A = np.where(gaps, 0, A)
-    observed_norm = float(np.linalg.norm(A)) or 1.0
-    counts = (~gaps).sum(axis=0)
-    estimate = np.where(counts > 0, A.sum(axis=0) / np.maximum(counts, 1), A.sum() / counts.sum())
-    least = math.inf
-    for _ in range(_MOST_FILLS):
-        np.copyto(A, estimate, where=gaps)
-        factors = factorize(A, float(np.linalg.norm(A)))
-        estimate = factors.product()
-        error = float(np.linalg.norm(np.where(gaps, 0, A - estimate))) / observed_norm
-        settled = error >= least * (1 - _FILL_SETTLED) or error < 1e-14
-        if error < least:
-            best, least = factors, error
-        if settled:
-            break
-    return best, least

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from fewparts.core.text import dimensions, file_name, percent, printable
 from fewparts.jobs.results.arrays import stored_array
-from fewparts.jobs.results.breakdown import Parts, part_name
+from fewparts.jobs.results.breakdown import Parts
 from fewparts.multiway.comparison import Trial, repeat
 from fewparts.report import (
     Block,
@@ -50,6 +50,10 @@ def _error_curves(trials: Sequence[Trial]) -> dict[str, list[tuple[int, float]]]
     return curves
 
 
+def _capitalised(name: str) -> str:
+    return name.capitalize() if name.startswith(("axis ", "axes ")) else name
+
+
 @page.register
 def decomposition_page(found: Parts) -> Page:
     X, breakdown, trials = found.array, found.breakdown, found.trials
@@ -58,7 +62,7 @@ def decomposition_page(found: Parts) -> Page:
     small = [trial for trial in own if trial.n_values <= _FEW_VALUES * X.size]
     answer = "No axis or interaction up to this order carries any of the variance"
     if parts:
-        name, share = part_name(parts[0].axes), parts[0].variance
+        name, share = found.part_name(parts[0].axes), parts[0].variance
         answer = f"The largest share of the variance, {share:.1%}, is that of {name}"
     restored = None
     if own:
@@ -69,14 +73,17 @@ def decomposition_page(found: Parts) -> Page:
             f"with an error of {percent(best.error)}"
         )
         restored = restored_chart(
-            X, stored_array(how, repeat(best, X, found.row_axes)), f"By {how}."
+            X,
+            stored_array(how, repeat(best, found.filled, found.row_axes)).window,
+            found.axes,
+            f"By {how}.",
         )
     drawn = [part for part in parts if len(part.axes) <= 2][:_MOST_COMPONENTS]
     components = [
         Chart(
-            draw_component(breakdown.hdmr, x.axes),
+            draw_component(breakdown.hdmr, x.axes, along=found.axes),
             "",
-            f"{part_name(x.axes).capitalize()}: {x.variance:.1%}",
+            f"{_capitalised(found.part_name(x.axes))}: {x.variance:.1%}",
         )
         for x in sorted(drawn, key=lambda part: len(part.axes))
     ]

@@ -1,4 +1,4 @@
-"""The block model: shared supports times planes, whose blocks are a few terms each.
+"""The block model of format 1, which is only read: shared supports times planes of blocks.
 
 In the cosine basis, and in units of the step, a block is
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from fewparts.multiway.compression._format import planes
 from fewparts.multiway.compression._format.planes import Shape
-from fewparts.multiway.compression._format.stream import Reader, Writer, require
+from fewparts.multiway.compression._format.stream import Reader, require
 
 
 class BlockCodes(NamedTuple):
@@ -39,12 +39,6 @@ class BlockCodes(NamedTuple):
             blocks[members] += planes.unit_rows(terms[..., :height]).mT @ terms[..., height:]
         return blocks.reshape(*self.constants.shape, *self.shape)
 
-    def write(self, writer: Writer) -> None:
-        writer.integers(differences(self.constants))
-        writer.integers(self.n_terms)
-        writer.rows(self.terms[:, planes.term_order(self.shape)])
-        writer.rows(self.remainders)
-
     @classmethod
     def read(cls, reader: Reader, shape: Shape, grid: Shape) -> "BlockCodes":
         constants = reader.integers(math.prod(grid)).reshape(grid)
@@ -64,11 +58,6 @@ class BlockModel:
     cut_of_plane: np.ndarray
     cuts: list[BlockCodes]
 
-    @property
-    def n_values(self) -> int:
-        parts = [part for cut in self.cuts for part in (cut.constants, cut.terms, cut.remainders)]
-        return int(sum(map(np.count_nonzero, [*self.supports.values(), *parts])))
-
     def to_array(self) -> np.ndarray:
         shared, core_shape = tuple(self.supports), _core_shape(self.shape, self.supports)
         stack = np.empty(planes.planes_shape(core_shape, shared))
@@ -78,16 +67,6 @@ class BlockModel:
         stack *= self.step
         matrices = {axis: planes.support_vectors(codes).T for axis, codes in self.supports.items()}
         return planes.along_axes(planes.from_planes(stack, core_shape, shared), matrices)
-
-    def write(self, writer: Writer) -> None:
-        ranks = [len(self.supports.get(axis, ())) for axis in range(len(self.shape))]
-        writer.numbers(f"d{len(ranks)}IB", self.step, *ranks, len(self.cuts))
-        for codes in self.supports.values():
-            writer.integers(codes)
-        writer.integers(self.cut_of_plane)
-        for cut in self.cuts:
-            writer.numbers("II", *cut.shape)
-            cut.write(writer)
 
     @classmethod
     def read(cls, reader: Reader, shape: Shape) -> "BlockModel":
@@ -112,13 +91,6 @@ class BlockModel:
 def most_terms(block: Shape) -> int:
     """More would hold more numbers than the block."""
     return math.prod(block) // sum(block)
-
-
-def differences(constants: np.ndarray) -> np.ndarray:
-    """Each constant less the one to its left or, in the first column, the one above."""
-    steps = np.diff(constants, axis=2, prepend=0)
-    steps[..., 0] = np.diff(constants[..., 0], axis=1, prepend=0)
-    return steps
 
 
 def _core_shape(shape: Shape, supports: dict[int, np.ndarray]) -> Shape:

@@ -9,6 +9,7 @@ from fewparts.multiway.compression._format.stream import Reader, Writer, require
 
 _NO_AXIS = -1
 _SAMPLE_VALUES = 2**15
+_N_RUNS, _RUN_VALUES = 13, 512
 
 
 def write_exact(writer: Writer, values: np.ndarray) -> None:
@@ -17,6 +18,16 @@ def write_exact(writer: Writer, values: np.ndarray) -> None:
     axis = min(axes, key=lambda axis: len(zlib.compress(_as_bytes(sample, axis), 1)))
     writer.numbers("b", axis)
     writer.put(_as_bytes(values, axis))
+
+
+def forecast_bytes(values: np.ndarray) -> float:
+    """About what `write_exact` takes, by a few runs of the values, or 0 if they mostly repeat."""
+    flat = values.reshape(-1)
+    runs = flat[: len(flat) // _N_RUNS * _N_RUNS].reshape(_N_RUNS, -1)[:, :_RUN_VALUES]
+    if len(flat) <= _N_RUNS * _RUN_VALUES:
+        return 0
+    size = min(len(zlib.compress(_as_bytes(runs, axis), 1)) for axis in (_NO_AXIS, 1))
+    return size * len(flat) / runs.size if 16 * size > runs.size else 0
 
 
 def read_exact(reader: Reader, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

@@ -1,9 +1,9 @@
-"""What comes before the tiles, and where each tile lies in the array."""
+"""What comes before the tiles."""
 
 import math
 import struct
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise, product
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from fewparts.multiway.compression._format.planes import Shape
 from fewparts.multiway.compression._format.stream import require
 
 #: A file names its method and its dtype by their places here.
-METHODS = ("blocks", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr")
+METHODS = ("blocks", "hdmr", "empr", "r-empr", "rmad", "small-scale", "tmempr", "auto")
 DTYPES = tuple(map(np.dtype, ("?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "e", "f", "d")))
 LARGEST_TILE = 2**24
 _FIXED = struct.Struct("<BBBQIddd")
@@ -58,12 +58,3 @@ def unpack(data: bytes) -> tuple[dict[str, Any], tuple[bytes, ...]]:
     require(borders[-1] == len(data))
     header = Header(METHODS[method], DTYPES[dtype], shape, tile_shape, *figures)
     return header._asdict(), tuple(data[start:stop] for start, stop in pairwise(borders))
-
-
-def tile_places(shape: Shape, tile_shape: Shape) -> Iterator[tuple[slice, ...]]:
-    """In C order. Tiles at the far edges may be shorter."""
-    along_axes = (
-        [slice(start, min(start + side, whole)) for start in range(0, whole, side)]
-        for side, whole in zip(tile_shape, shape, strict=True)
-    )
-    return product(*along_axes)

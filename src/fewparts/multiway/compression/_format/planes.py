@@ -1,4 +1,4 @@
-"""From an array to planes, and from planes to blocks of cosine coefficients, and back."""
+"""From blocks of cosine coefficients to planes, and from planes to an array."""
 
 import math
 from collections.abc import Mapping
@@ -27,11 +27,6 @@ def planes_shape(shape: Shape, shared: Shape) -> tuple[int, int, int]:
     return math.prod(shape[axis] for axis in shared), height, width
 
 
-def to_planes(core: np.ndarray, shared: Shape) -> np.ndarray:
-    moved = np.moveaxis(core, shared, range(len(shared)))
-    return moved.reshape(planes_shape(core.shape, shared))
-
-
 def from_planes(planes: np.ndarray, shape: Shape, shared: Shape) -> np.ndarray:
     order = [*shared, *(axis for axis in range(len(shape)) if axis not in shared)]
     return planes.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))
@@ -41,17 +36,8 @@ def grid_shape(plane: Shape, block: Shape) -> tuple[int, int]:
     return -(-plane[0] // block[0]), -(-plane[1] // block[1])
 
 
-def to_blocks(planes: np.ndarray, block: Shape) -> np.ndarray:
-    """Shaped (planes, down, across, *block). Blocks that overhang are filled by reflection."""
-    (_, height, width), (down, across) = planes.shape, grid_shape(planes.shape[1:], block)
-    overhang = (0, 0), (0, down * block[0] - height), (0, across * block[1] - width)
-    padded = np.pad(planes, overhang, mode="symmetric")
-    blocks = padded.reshape(-1, down, block[0], across, block[1]).swapaxes(2, 3)
-    return fft.dctn(np.ascontiguousarray(blocks), axes=(3, 4), norm="ortho", overwrite_x=True)
-
-
 def from_blocks(blocks: np.ndarray, plane: Shape) -> np.ndarray:
-    """Undo `to_blocks`, overwriting `blocks`."""
+    """`blocks`, shaped (planes, down, across, *block), are overwritten. Overhang is dropped."""
     n_planes, down, across, height, width = blocks.shape
     values = fft.idctn(blocks, axes=(3, 4), norm="ortho", overwrite_x=True).swapaxes(2, 3)
     return values.reshape(n_planes, down * height, across * width)[:, : plane[0], : plane[1]]
@@ -71,9 +57,10 @@ def term_order(block: Shape) -> np.ndarray:
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """Rows of integers at length one. A row of zeros stays so."""
+    """In float64 and at length one. A row of zeros stays so."""
     rows = rows.astype(np.float64)
-    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1)
+    lengths = np.sqrt(np.cumsum(rows * rows, axis=-1)[..., -1:])  # unlike a sum, it has one order
+    return rows / np.where(lengths > 0, lengths, 1)
 
 
 def support_vectors(codes: np.ndarray) -> np.ndarray:

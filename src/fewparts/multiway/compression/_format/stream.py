@@ -26,6 +26,9 @@ class Writer:
     def put(self, data: bytes) -> None:
         self._coded += data
 
+    def plain(self, data: bytes) -> None:
+        self._raw += data
+
     def numbers(self, form: str, *values: Any) -> None:
         self.put(struct.pack("<" + form, *values))
 
@@ -56,13 +59,6 @@ class Writer:
                 magnitudes, n_low = magnitudes[n_low > bit], n_low[n_low > bit]
             self._raw += np.packbits(magnitudes & (1 << bit) != 0).tobytes()
 
-    def rows(self, rows: np.ndarray) -> None:
-        """Rows of integers, sorted by size and read down the columns, so that like meets like."""
-        sizes = np.ceil(1.5 * np.log2(1 + np.sqrt(np.abs(rows), dtype=np.float32).sum(axis=1)))
-        self.integers(sizes.astype(np.int64))
-        if alike := _by_size(sizes):
-            self.integers(np.concatenate([rows[members].T.ravel() for members in alike]))
-
     def finish(self, limit: float = math.inf) -> bytes | None:
         """The bytes, or None as soon as there are sure to be more than `limit`."""
         encoder, coded = lzma.LZMACompressor(lzma.FORMAT_RAW, filters=_FILTERS), bytearray()
@@ -87,6 +83,11 @@ class Reader:
         data, self._unread = self._decoder.decompress(self._unread, n_bytes), b""
         require(len(data) == n_bytes)
         return data
+
+    def plain(self, n_bytes: int) -> bytes:
+        data, self._raw = self._raw[:n_bytes], self._raw[n_bytes:]
+        require(len(data) == n_bytes)
+        return bytes(data)
 
     def numbers(self, form: str) -> tuple[Any, ...]:
         return struct.unpack("<" + form, self.take(struct.calcsize("<" + form)))
@@ -132,10 +133,7 @@ class Reader:
         require(self._decoder.eof and not self._raw)
 
     def _raw_flags(self, count: int) -> np.ndarray:
-        n_bytes = -(-count // 8)
-        data, self._raw = self._raw[:n_bytes], self._raw[n_bytes:]
-        require(len(data) == n_bytes)
-        return _unpacked(data, count)
+        return _unpacked(self.plain(-(-count // 8)), count)
 
 
 def require(condition: object) -> None:

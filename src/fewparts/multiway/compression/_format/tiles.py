@@ -1,11 +1,13 @@
 """One tile's bytes, which can be read without any other's. Axes of length 1 are left out."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from fewparts.core.threads import Output, side_by_side
 from fewparts.multiway._powers import times_power
 from fewparts.multiway.compression._format.blocks import BlockModel
 from fewparts.multiway.compression._format.exact import read_exact, write_exact
@@ -13,6 +15,7 @@ from fewparts.multiway.compression._format.packing import Packing
 from fewparts.multiway.compression._format.planes import Shape
 from fewparts.multiway.compression._format.products import ProductModel
 from fewparts.multiway.compression._format.stream import Reader, Writer, require
+from fewparts.multiway.compression._format.transformed import TransformModel
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,10 @@ class ConstantModel:
         return cls(shape, *reader.numbers("d"))
 
 
-TileModel: TypeAlias = ConstantModel | BlockModel | ProductModel
+TileModel: TypeAlias = ConstantModel | ProductModel | TransformModel
 _EXACT, _PACKED = 0, 4
-_MODELS: dict[int, type[TileModel]] = {1: ConstantModel, 2: BlockModel, 3: ProductModel}
+_MODELS: dict[int, Any] = {1: ConstantModel, 2: BlockModel, 3: ProductModel, 5: TransformModel}
+_PIECE = 2**17
 
 
 class Rounding(NamedTuple):
@@ -57,6 +61,16 @@ class Rounding(NamedTuple):
         at_top = values >= high
         whole = np.where(at_top, 0, values).astype(dtype)
         return np.where(at_top, self.bounds[1], np.maximum(whole, self.bounds[0]))
+
+
+def in_pieces(work: Callable[..., Output], *arrays: np.ndarray) -> list[Output]:
+    """`work` on matching flat pieces, which stay in the processor's cache."""
+    flat = [array.reshape(-1) for array in arrays]
+    pieces = [[each[at : at + _PIECE] for each in flat] for at in range(0, flat[0].size, _PIECE)]
+    found = side_by_side(
+        lambda part: [work(*each) for each in pieces[part]], len(pieces), flat[0].size
+    )
+    return [each for part in found for each in part]
 
 
 def squeezed(shape: Shape) -> Shape:
@@ -106,9 +120,7 @@ def read_tile(
     return values.reshape(shape)
 
 
-def _read_model(
-    reader: Reader, model: type[TileModel], shape: Shape, dtype: np.dtype
-) -> np.ndarray:
+def _read_model(reader: Reader, model: Any, shape: Shape, dtype: np.dtype) -> np.ndarray:
     exponent, has_gaps = reader.numbers("h?")
     bounds = np.frombuffer(reader.take(2 * dtype.itemsize), dtype.newbyteorder("<")).astype(dtype)
     require(np.isfinite(bounds).all() and bounds[0] <= bounds[1])
@@ -116,8 +128,13 @@ def _read_model(
     gaps = read_exact(reader, shape, np.dtype(bool)) if has_gaps else None
     with np.errstate(all="ignore"):
         estimate = model.read(reader, shape).to_array()
-    require(np.isfinite(estimate).all())
-    values = Rounding(exponent, bounds)(estimate)
+    values, rounding = np.empty(shape, dtype), Rounding(exponent, bounds)
+
+    def round_piece(piece: np.ndarray, out: np.ndarray) -> None:
+        require(np.isfinite(piece).all())
+        out[:] = rounding(piece)
+
+    in_pieces(round_piece, estimate, values)
     if gaps is not None:
         values[gaps] = np.nan
     return values

@@ -1,0 +1,160 @@
+"""`fill`: an array's gaps, predicted tile by tile."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewparts.completion import complete
+from fewparts.core.cluster import computed
+from fewparts.core.errors import InputError
+from fewparts.core.progress import tracked
+from fewparts.multiway._checks import Sliceable, Where, as_sliceable, refuse_infinity
+from fewparts.multiway._powers import times_power
+from fewparts.multiway._tiling import slab_of_tiles, tile_places, tile_shape_for
+
+#: Of an array on disk, this many guesses are kept. The rest are made anew whenever they are read.
+_MOST_KEPT = 2**25
+
+
+class _TileFill(NamedTuple):
+    n_gaps: int
+    n_observed: int
+    mean: float
+    error: float = 0.0
+    method: str = ""
+
+
+class Filled:
+    """An array with its gaps filled. It can be sliced, and decomposed like any array.
+
+    Attributes
+    ----------
+    shape, dtype
+        The array's shape, and float64.
+    n_filled : int
+    held_out_error : float or None
+        The root mean square error, in the array's units, on observed entries that were hidden in
+        the shapes of the gaps. None if there is no gap.
+    method : str
+        The model that predicted those best; of several tiles, the one that filled the most gaps.
+    """
+
+    dtype = np.dtype(np.float64)
+
+    def __init__(self, X: Sliceable) -> None:
+        self._X, self.shape = X, tuple(map(int, X.shape))
+        self.chunks, self.ndim, self.size = (
+            tile_shape_for(self.shape),
+            len(X.shape),
+            math.prod(X.shape),
+        )
+        self._guesses: dict[int, np.ndarray] = {}
+        self._held: tuple[int, np.ndarray] = -1, np.empty(0)
+        self._mean = 0.0
+        places = list(tile_places(self.shape, self.chunks))
+        fills = [
+            self._fill(*each)[1] for each in tracked(enumerate(places), "Filling gaps", len(places))
+        ]
+        if not (n_observed := sum(each.n_observed for each in fills)):
+            raise InputError("X holds nothing but NaN; there is nothing to fill it from.")
+        self._mean, self._held = (
+            sum(x.n_observed / n_observed * x.mean for x in fills),
+            (-1, np.empty(0)),
+        )
+        self.n_filled = self.size - n_observed
+        tested = [each for each in fills if each.n_gaps and each.n_observed]
+        n_tested, methods = sum(each.n_gaps for each in tested), Counter[str]()
+        for each in tested:
+            methods[each.method] += each.n_gaps
+        self.method = max(methods, key=methods.__getitem__, default="the mean")
+        error = math.hypot(*(math.sqrt(x.n_gaps / n_tested) * x.error for x in tested))
+        self.held_out_error = error if self.n_filled else None
+
+    def to_array(self) -> np.ndarray:
+        """All of it, in float64. Observed entries are as they were."""
+        return self[()]
+
+    def __getitem__(self, where: Where) -> np.ndarray:
+        return slab_of_tiles(where, self.shape, self.chunks, self.dtype, self._tile)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.to_array(), dtype)
+
+    def tiles(self) -> Iterator[tuple[Where, np.ndarray]]:
+        """Each tile's place in the array, and its values."""
+        return ((place, self[place]) for place in tile_places(self.shape, self.chunks))
+
+    def gaps(self, where: Where) -> np.ndarray:
+        """Which entries of a slab were filled."""
+        return np.isnan(computed(self._X[where]))
+
+    def _tile(self, number: int, place: Where) -> np.ndarray:
+        if self._held[0] != number:
+            self._held = number, self._fill(number, place)[0]
+        return self._held[1]
+
+    def _fill(self, number: int, place: Where) -> tuple[np.ndarray, _TileFill]:
+        values = np.array(computed(self._X[place]), np.float64, order="C")
+        refuse_infinity(values, corner=[part.start for part in place])
+        is_gap = np.isnan(values)
+        n_gaps = int(np.count_nonzero(is_gap))
+        if n_gaps == values.size or number in self._guesses:
+            values[is_gap] = self._guesses.get(number, self._mean)
+            return values, _TileFill(n_gaps, 0, 0.0)
+        low, high = np.nanmin(values), np.nanmax(values)
+        exponent = math.frexp(max(-low, high))[1]  # so that squares stay in range
+        centred = times_power(values, -exponent)
+        centred -= (mean := np.nanmean(centred))
+        found = _TileFill(n_gaps, values.size - n_gaps, math.ldexp(mean, exponent))
+        if not n_gaps:
+            return values, found
+        centred[is_gap] = 0
+        guesses, squared_error, method = complete(centred, is_gap)
+        with np.errstate(over="ignore"):  # amounts that are never negative do not become so
+            guesses = np.nan_to_num(times_power(guesses + mean, exponent)).clip(
+                0 if low >= 0 else None
+            )
+            error = float(np.nan_to_num(np.ldexp(math.sqrt(squared_error), exponent)))
+        is_in_memory = isinstance(self._X, np.ndarray) and not isinstance(self._X, np.memmap)
+        if is_in_memory or sum(map(len, self._guesses.values())) + n_gaps <= _MOST_KEPT:
+            self._guesses[number] = guesses
+        values[is_gap] = guesses
+        return values, found._replace(error=error, method=method)
+
+    def __repr__(self) -> str:
+        if self.held_out_error is None:
+            return f"Filled(shape={self.shape}, n_filled=0)"
+        return (
+            f"Filled(shape={self.shape}, n_filled={self.n_filled}, method={self.method!r}, "
+            f"held_out_error={self.held_out_error:.3g})"
+        )
+
+
+def fill(X: Any) -> Filled:
+    """Fill an array's gaps by the model that best predicts entries hidden in the same shapes.
+
+    Low rank along each axis, low rank along all, and HDMR are tried at growing sizes. The best is
+    then corrected from each gap's neighbours, as far as that helps.
+
+    Parameters
+    ----------
+    X : array of any number of ways
+        NaN, or a masked entry, is a gap. A large array is filled tile by tile, so it may be a
+        memory map or an HDF5 dataset.
+
+    Examples
+    --------
+    >>> X = np.outer(np.arange(1.0, 21), np.arange(1.0, 31))
+    >>> X[4, 9] = np.nan
+    >>> float(fill(X).to_array()[4, 9].round(2))
+    50.0
+    """
+    return X if isinstance(X, Filled) else Filled(as_sliceable(X))
+
+
+def has_gaps(X: Sliceable) -> bool:
+    places = tile_places(X.shape, tile_shape_for(X.shape))
+    return X.dtype.kind == "f" and any(np.isnan(X[place]).any() for place in places)
