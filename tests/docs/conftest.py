@@ -27,6 +27,8 @@ def write_images(folder, random):
     np.save(folder / "patches.npy", patches.astype(float))
     cube = photograph[200:220, 100:116, None] * np.linspace(1, 2, 6)
     savemat(folder / "cube.mat", {"radiance": cube})
+    write_array(cube, folder / "scan.nii.gz")
+    write_array(np.where(cube > np.quantile(cube, 0.9), np.nan, cube), folder / "sst.nc")
     write_array(cube, folder / "cube.zarr")
 
 

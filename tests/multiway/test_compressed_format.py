@@ -93,6 +93,17 @@ def test_a_header_cannot_claim_more_than_its_tiles_hold(small, fields):
         Compressed.from_bytes(dataclasses.replace(small, **fields).to_bytes())
 
 
+def test_saved_files_give_the_bits_that_they_gave():
+    found = {x.stem[11:]: hashlib.sha256(load(x).to_array()).hexdigest()[:16] for x in FROZEN}
+    assert found == {
+        "bounded": "d0c91c0de4e98d25",
+        "cube": "7d0417515392676f",
+        "tones": "273a907d76f507fe",
+    }
+    depth = load(FROZEN[1]).attributes["metadata"]["variables"]["depth"]
+    assert (depth["values"][3], depth["attributes"]) == (7.5, {"units": "m"})
+
+
 def test_another_processor_restores_the_same_bits(tmp_path):
     code = (
         "import fewparts, hashlib, sys\n"
@@ -107,7 +118,6 @@ def test_another_processor_restores_the_same_bits(tmp_path):
         text=True,
         check=True,
     )
-    assert len(FROZEN) == 3
     assert done.stdout.split() == [hashlib.sha256(load(x).to_array()).hexdigest() for x in FROZEN]
 
 

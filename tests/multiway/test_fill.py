@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from fewparts import InputError, empr, fill, load, rmad, save, small_scale_empr, tmempr
+from fewparts import InputError, empr, fill, jobs, load, rmad, save, small_scale_empr, tmempr
 from fewparts.completion import hidden_like, interpolated
 from fewparts.io import read_array
 from fewparts.multiway import _fill, _tiling
@@ -143,3 +143,9 @@ def test_a_hyperspectral_cube_with_a_third_missing(real_data):
     X = read_array(real_data / "arrays/jasper.npz").values[:50]
     gaps = np.random.default_rng(0).random(X.shape) < 0.3
     assert rms((fill(np.where(gaps, np.nan, X)).to_array() - X)[gaps]) < 33
+
+
+def test_gaps_that_are_the_peaks_are_told_from_others():
+    saturated = jobs.fill(np.where(RANK_3 > 3, np.nan, RANK_3))
+    assert "missing because they were extreme" in saturated.blocks()[0]
+    assert "extreme" not in jobs.fill(np.where(GAPS, np.nan, RANK_3)).blocks()[0]

@@ -15,7 +15,7 @@ from fewparts.core.checks import check_n_jobs
 
 Task = TypeVar("Task")
 Output = TypeVar("Output")
-_WORTH_THREADS = 2**19  # entries, of about a nanosecond each
+_WORTH_THREADS = 2**18  # entries, of about a nanosecond each
 
 
 @cache
@@ -100,8 +100,21 @@ def map_blocks(
 
 
 def side_by_side(work: Callable[[slice], Output], n_items: int, n_entries: int) -> list[Output]:
-    """`work` on a part of the items for each thread, or on all if they have few entries."""
-    if n_entries < _WORTH_THREADS:
-        return [work(slice(0, n_items))]
-    n_threads = thread_count(None)
-    return list(map_blocks(work, split(n_items, n_items, n_threads), n_threads))
+    """`work` on a part of the items for each thread, or on all if they have few entries.
+
+    It is for work of a millisecond, which is what a new thread takes to get going. So its helpers
+    are kept, and `work` must not wait for any of them.
+    """
+    n_threads = thread_count(None) if n_entries >= _WORTH_THREADS else 1
+    first, *rest = split(n_items, n_items, n_threads)
+    if not rest:
+        return [work(first)]
+    with serial_blas():
+        others = [_helpers(os.getpid()).submit(work, part) for part in rest]
+        return [work(first), *(other.result() for other in others)]
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's threads."""
+    return ThreadPoolExecutor(joblib.cpu_count())

@@ -39,12 +39,20 @@ def input_files(seed: int) -> dict[str, bytes]:
     files["wine.csv"] = _wine()
     files["temple.png"] = _png(load_sample_image("china.jpg"))
     files["flower.png"] = _png(load_sample_image("flower.jpg"))
+    files["scratched.npy"] = _scratched(load_sample_image("flower.jpg")[100:340:2, 180:460:2])
     return files | simulated_files(random)
 
 
 def _png(pixels: np.ndarray) -> bytes:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "png")
+    return file.getvalue()
+
+
+def _scratched(pixels: np.ndarray) -> bytes:
+    rows, columns = np.indices(pixels.shape)[:2]
+    is_lost, file = ((rows + 2 * columns) % 47 < 4) | ((3 * rows - columns) % 83 < 5), io.BytesIO()
+    np.save(file, np.where(is_lost, np.float32("nan"), pixels))
     return file.getvalue()
 
 

@@ -43,6 +43,7 @@ STEPS = [
     _step("Bags", "bag-model", "fit bags.csv", output="bags.fewparts"),
     _step("Bags", "bag-predictions", "predict bags.fewparts new-bags.csv"),
     _step("Arrays", "decompose", "decompose temple.png"),
+    _step("Arrays", "fill", "fill scratched.npy", output="filled.npy"),
     _step("Arrays", "compress", "compress flower.png", error=0.05, output="flower.fewparts"),
     _step("Arrays", "restore", "restore flower.fewparts", output="flower-restored.png"),
     _step("Search", "image-index", "index digits", output="index.fewparts"),

@@ -17,6 +17,7 @@ from fewparts.multiway._tiling import slab_of_tiles, tile_places, tile_shape_for
 
 #: Of an array on disk, this many guesses are kept. The rest are made anew whenever they are read.
 _MOST_KEPT = 2**25
+_BEYOND = 0.55  # of the observed range, from its middle
 
 
 class _TileFill(NamedTuple):
@@ -25,6 +26,7 @@ class _TileFill(NamedTuple):
     mean: float
     error: float = 0.0
     method: str = ""
+    n_beyond: int = 0
 
 
 class Filled:
@@ -35,6 +37,9 @@ class Filled:
     shape, dtype
         The array's shape, and float64.
     n_filled : int
+    n_beyond : int
+        The filled values that lie well outside the observed range. Many suggest that entries are
+        missing for being extreme, as when a detector saturates; the held-out error is then too low.
     held_out_error : float or None
         The root mean square error, in the array's units, on observed entries that were hidden in
         the shapes of the gaps. None if there is no gap.
@@ -65,6 +70,7 @@ class Filled:
             (-1, np.empty(0)),
         )
         self.n_filled = self.size - n_observed
+        self.n_beyond = sum(each.n_beyond for each in fills)
         tested = [each for each in fills if each.n_gaps and each.n_observed]
         n_tested, methods = sum(each.n_gaps for each in tested), Counter[str]()
         for each in tested:
@@ -111,8 +117,13 @@ class Filled:
         found = _TileFill(n_gaps, values.size - n_gaps, math.ldexp(mean, exponent))
         if not n_gaps:
             return values, found
+        middle, reach = (
+            (np.nanmax(centred) + np.nanmin(centred)) / 2,
+            _BEYOND * (np.nanmax(centred) - np.nanmin(centred)),
+        )
         centred[is_gap] = 0
         guesses, squared_error, method = complete(centred, is_gap)
+        n_beyond = int(np.count_nonzero(np.abs(guesses - middle) > reach))
         with np.errstate(over="ignore"):  # amounts that are never negative do not become so
             guesses = np.nan_to_num(times_power(guesses + mean, exponent)).clip(
                 0 if low >= 0 else None
@@ -122,7 +133,7 @@ class Filled:
         if is_in_memory or sum(map(len, self._guesses.values())) + n_gaps <= _MOST_KEPT:
             self._guesses[number] = guesses
         values[is_gap] = guesses
-        return values, found._replace(error=error, method=method)
+        return values, found._replace(error=error, method=method, n_beyond=n_beyond)
 
     def __repr__(self) -> str:
         if self.held_out_error is None:

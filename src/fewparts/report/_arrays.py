@@ -267,7 +267,7 @@ def _is_upright(shape: Sequence[int]) -> bool:
 
 def _draw_plane(ax: "Axes", values: np.ndarray, **options: Any) -> None:
     blend = "nearest" if min(values.shape[:2]) < 200 else "auto"
-    values = values if values.ndim == 2 else np.nan_to_num(values)
+    values = values if values.ndim == 2 else np.nan_to_num(values, nan=1)
     ax.imshow(
         values,
         aspect="equal" if _is_upright(values.shape) else "auto",

@@ -88,7 +88,7 @@ class Parts(Result):
             "that of its highest rank that stores no more values."
         ] * any(trial.method == "svd" for trial in self.trials)
         if self.held_out_error is not None:
-            remarks.append(f"{filling_words(self.filled)} The shares allow for that.")
+            remarks.append(filling_words(self.filled))
         return remarks
 
     def figure(self) -> "Figure":

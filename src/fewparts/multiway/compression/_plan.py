@@ -4,7 +4,6 @@ All start with wavelets. Each is then tried in the other bases, on a sample of i
 that gains most is changed, if the whole tile bears that out, and the rest are tried again.
 """
 
-import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -37,6 +36,15 @@ class Draft(NamedTuple):
     profile: Profile
 
 
+class Trial(NamedTuple):
+    """An axis's best other basis, and its cost over the present one's."""
+
+    ratio: float
+    axis: int
+    basis: Basis
+    fibres: Fibres
+
+
 class Planner:
     def __init__(
         self, values: np.ndarray, step_for: Callable[[Profile], float], may_learn: bool = True
@@ -48,7 +56,7 @@ class Planner:
         longest, open_axes = int(np.argmax(values.shape)), list(range(values.ndim))
         self.block = 0
         if values.shape[longest] > LONGEST_COSINES:  # tones may come and go along it
-            self.block = self._fibres([longest])[longest].best_block()
+            self.block = self._fibres(longest).best_block()
         if self.block:
             self.values = to_lapped(values, self.block)
             bases[longest : longest + 1] = Basis.PLAIN, Basis.PLAIN
@@ -83,45 +91,37 @@ class Planner:
         """After a change to the values."""
         self._accept(self._drafted(list(self.plan.bases), dict(self.supports)))
 
-    def _fibres(self, axes: list[int]) -> dict[int, Fibres]:
+    def _fibres(self, axis: int) -> Fibres:
         current = self._coefficients.transpose(np.argsort(self.plan.order))
-        return {a: Fibres(current, a, self.plan.bases[a], self.step) for a in axes}
+        return Fibres(current, axis, self.plan.bases[axis], self.step)
 
     def _change_axes(self, open_axes: list[int], may_learn: bool) -> None:
-        trials: dict[int, tuple[float, Basis]] = {}
-        is_changed = True
+        trials: list[Trial] = []
         while open_axes:
-            if is_changed:
-                fibres = self._fibres(open_axes)
-                trials = {
-                    a: self._trial(fibres[a], self.plan.bases[a], may_learn) for a in open_axes
-                }
-            ratio, basis, axis = min((*trials[axis], axis) for axis in open_axes)
+            trials = trials or sorted(self._trial(axis, may_learn) for axis in open_axes)
+            ratio, axis, basis, fibres = trials.pop(0)
             if ratio >= _WORTH_TRYING:
                 break
             bases, supports = list(self.plan.bases), self.supports
             bases[axis] = basis
             if basis == Basis.SUPPORTS:
-                supports = {**supports, axis: fibres[axis].supports()}
+                supports = {**supports, axis: fibres.supports()}
             draft = self._drafted(bases, supports)
+            open_axes = [trial.axis for trial in trials if trial.ratio < _HOPELESS]
             # Supports that leave out too much would need an ever finer step.
             is_sound = self._step_for(draft.profile) > self.step / 2
-            if is_changed := is_sound and draft.profile.cost(self.step) < self.profile.cost(
-                self.step
-            ):
+            if is_sound and draft.profile.cost(self.step) < self.profile.cost(self.step):
                 self._accept(draft)
-            open_axes = [a for a in open_axes if a != axis and trials[a][0] < _HOPELESS]
+                trials = []
 
-    def _trial(self, fibres: Fibres, present: Basis, may_learn: bool) -> tuple[float, Basis]:
-        """The best other basis, and its cost over the present one's."""
+    def _trial(self, axis: int, may_learn: bool) -> Trial:
+        fibres, present = self._fibres(axis), self.plan.bases[axis]
         costs = fibres.costs(may_learn and self.values.ndim > 1)
         costs[Basis.WAVELETS] *= _WAVELETS_GAIN
         now = costs.pop(present) or 1.0
-        if present == Basis.PLAIN:
-            del costs[Basis.WAVELETS]
-        return min(
-            ((cost / now, basis) for basis, cost in costs.items()), default=(math.inf, present)
-        )
+        costs.pop(Basis.WAVELETS, None)  # an axis without them is too short for them
+        best = min(costs, key=costs.__getitem__)
+        return Trial(costs[best] / now, axis, best, fibres)
 
     def _join_wavelets(self) -> None:
         """Axes that are alike, as a picture's are, do better in one pyramid."""

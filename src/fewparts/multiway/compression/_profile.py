@@ -4,6 +4,7 @@ They choose a plan, start the search and divide a budget among tiles. No guarant
 """
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from fewparts.multiway.compression._search import GREATEST_STEP, LEAST_STEP, Lim
 
 #: Contexts make a coefficient's cost depend on its neighbours, so sizes are those of short runs.
 _RUN, _MOST_RUNS = 8, 2**15
+#: Alike in every octave, so that an offset, which changes a tile's exponent, changes nothing else.
+_STEPS = np.exp2(np.arange(math.log2(LEAST_STEP), math.log2(GREATEST_STEP), 1 / 256))
 
 
 def costs_of(squares: np.ndarray) -> np.ndarray:
@@ -75,9 +78,9 @@ class Profile(NamedTuple):
 
 def common_step(profiles: Sequence[Profile], limit: Limit) -> float:
     """The step at which the tiles are forecast to use up the limit between them."""
-    low, high = LEAST_STEP, GREATEST_STEP
-    for _ in range(16):
-        step = math.sqrt(low * high)
+
+    def is_coarse(step: float) -> bool:
         exceeds = sum(profile.use(step, limit.on_bytes) for profile in profiles) > limit.amount
-        low, high = (step, high) if exceeds == limit.on_bytes else (low, step)
-    return step
+        return exceeds != limit.on_bytes
+
+    return float(_STEPS[bisect(_STEPS, False, hi=len(_STEPS) - 1, key=is_coarse)])

@@ -149,8 +149,14 @@ def filling_page(filling: Filling) -> Page:
     for place in tile_places(shape, filled.chunks):
         own = tuple(slice(None) if axis in plane else part for axis, part in enumerate(place))
         n_gaps[own] += filled.gaps(place).sum(plane, keepdims=True)
-    window = _through(np.unravel_index(n_gaps.argmax(), n_gaps.shape), shape, along)
-    caption = "Gaps are white." + " This slice has the most." * (n_gaps.size > 1)
+    window, caption = window_of(shape, along), "Gaps are white."
+    if (
+        math.prod(part.stop - part.start for axis, part in enumerate(window) if axis not in plane)
+        == 1
+        < n_gaps.size
+    ):  # no colour image
+        window = _through(np.unravel_index(n_gaps.argmax(), n_gaps.shape), shape, along)
+        caption += " This slice has the most."
     chart = restored_chart(
         filling.source.values, filled.__getitem__, along, caption, window=window, title="Filled"
     )

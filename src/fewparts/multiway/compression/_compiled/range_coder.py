@@ -79,10 +79,11 @@ def _split(coder: Coder, words: np.ndarray, bound: int, bit: int) -> tuple[Coder
 def flag(
     coder: Coder, words: np.ndarray, chances: np.ndarray, place: int, bit: int
 ) -> tuple[Coder, int]:
-    chance, count = chances[place] >> COUNT_BITS, chances[place] & _MOST_COUNT
+    at = np.uintp(place)  # a signed index is tested for being negative
+    chance, count = chances[at] >> COUNT_BITS, chances[at] & _MOST_COUNT
     coder, bit = _split(coder, words, (coder[1] >> _WORD) * (chance >> 6 | 1), bit)
     chance += ((CERTAIN - 1) * (1 - bit) - chance) * _RATES[count] >> 16
-    chances[place] = chance << COUNT_BITS | min(count + 1, _MOST_COUNT)
+    chances[at] = chance << COUNT_BITS | min(count + 1, _MOST_COUNT)
     return coder, bit
 
 

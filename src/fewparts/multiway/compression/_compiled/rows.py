@@ -50,9 +50,10 @@ def _foretell(
                 mean += share * coded.means[other, line, which]
             shares[N_OWN + 2 * k + which] = share
             total += share
+    scale = F(1) / total
     for k in range(len(shares)):
-        shares[k] /= total
-    return mean / total
+        shares[k] *= scale
+    return mean * scale
 
 
 @strict_inlined

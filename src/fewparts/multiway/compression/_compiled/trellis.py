@@ -19,6 +19,7 @@ _N_PRICES = 1024
 _PRICES = (-BIT_PRICE * np.log2((np.arange(_N_PRICES) + 0.5) / _N_PRICES)).astype(F)
 #: No row is worth its bits unless a coefficient has this many steps.
 _WORTHWHILE = F(0.6)
+_SURELY_ZERO = F(0.06)
 
 
 @strict_inlined
@@ -45,7 +46,7 @@ def is_worth_trying(coefficients: np.ndarray, scale: float, sizes: np.ndarray) -
 @strict_inlined
 def _prices(chance: int) -> tuple[float, float]:
     """Of a 0 and of a 1."""
-    place = chance >> COUNT_BITS + 12
+    place = chance >> COUNT_BITS + 12 & _N_PRICES - 1
     return _PRICES[place], _PRICES[_N_PRICES - 1 - place]
 
 
@@ -61,8 +62,8 @@ def _costs(
         slope = _PRICE / expected
         lower, upper = under * (under - slope), over * (over + slope)
     else:
-        zero, more = _prices(chances[first + odd * N_CHANCES])
-        one, further = _prices(chances[first + odd * N_CHANCES + 1])
+        zero, more = _prices(chances[np.uintp(first + odd * N_CHANCES)])
+        one, further = _prices(chances[np.uintp(first + odd * N_CHANCES + 1)])
         price = more + _PRICE + one + further * F(below)
         lower, upper = under * under + (price - further if below else zero), over * over + price
     return (upper, lower) if below & 1 else (lower, upper)
@@ -87,9 +88,25 @@ def quantise(sizes: np.ndarray, learner: Learner, state: int, ks: np.ndarray) ->
         expected = contexts.expect(learner, j, lefts)  # roughly, as the levels are not chosen yet
         lefts = contexts.moved_on(lefts, F(sizes[j]) * F(sizes[j] > F(0.5)))
         first, shift = contexts.chances_for(expected)
+        square = F(sizes[j]) * F(sizes[j])
+        energy += square
+        if expected + square < _SURELY_ZERO:  # each path has but one way on
+            a = square + _prices(chances[np.uintp(first)])[0]
+            c = square + _prices(chances[np.uintp(first + N_CHANCES)])[0]
+            c0, c2, c1, c3, c5, c7, c4, c6 = (
+                c0 + a,
+                c4 + a,
+                c2 + a,
+                c6 + a,
+                c1 + c,
+                c5 + c,
+                c3 + c,
+                c7 + c,
+            )
+            ks[j] = 0
+            continue
         a, b = _costs(sizes[j], 0, chances, first, shift, expected)
         c, d = _costs(sizes[j], 1, chances, first, shift, expected)
-        energy += F(sizes[j]) * F(sizes[j])
         (c0, p0), (c2, p2), (c1, p1), (c3, p3), (c5, p5), (c7, p7), (c4, p4), (c6, p6) = (
             _better(c0 + a, c4 + b), _better(c4 + a, c0 + b),
             _better(c2 + a, c6 + b), _better(c6 + a, c2 + b),

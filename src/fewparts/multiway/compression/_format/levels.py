@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewparts.core.threads import map_blocks, thread_count
+from fewparts.core.threads import side_by_side
 from fewparts.multiway.compression._compiled.contexts import ROW, Learner
 from fewparts.multiway.compression._compiled.rows import BAND, LENGTH, Coded, code_rows
 from fewparts.multiway.compression._format.kinship import Kinship
@@ -83,6 +83,8 @@ def _code(
         require(n_words <= len(words))
         return words[:n_words].astype("<u2").tobytes()
 
-    if len(streams) == 1:
-        return [code(0)]
-    return list(map_blocks(code, range(len(streams)), thread_count(None)))
+    numbers = range(len(streams))
+    parts = side_by_side(
+        lambda part: list(map(code, numbers[part])), len(streams), 16 * levels.size
+    )
+    return [stream for part in parts for stream in part]
