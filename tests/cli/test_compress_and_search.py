@@ -105,7 +105,7 @@ def test_an_index_from_python_is_searched_too(run, folders):
         ("restore in.png -o x.npy", "make one with fewparts compress"),
         ("restore gallery -o x.npy", "another kind"),
         ("restore absent -o x.npy", "no such file"),
-        ("index old -o in.png --add", "make one with fewparts index"),
+        ("index old -o in.png --add", "a file of data"),
         ("index new -o gallery --add --basis svd", "keeps the index's basis"),
         ("index old -o x --components 0", "--components must"),
         ("search gallery in.png -k 0", "-k must"),

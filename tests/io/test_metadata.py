@@ -29,17 +29,19 @@ WAVELENGTHS = [400.5 + 10 * band for band in range(6)]
 
 
 def climate(name="a.nc", kind="NETCDF4"):
+    dates = {"units": "hours since 2000-01-01", "calendar": "360_day"}
+    sea = np.ma.masked_greater(CUBE, 6)
     with netCDF4.Dataset(name, "w", format=kind) as file:
         file.title = "Sea near Møn"
         for key, side in {"time": None, "lat": 20, "lon": 30, "ends": 2}.items():
             file.createDimension(key, side)
         for key, dimensions, values, said in [
-            ("time", ("time",), 720.0 * np.arange(6), {"units": "hours since 2000-01-01", "calendar": "360_day", "bounds": "time_bnds"}),
+            ("time", ("time",), 720.0 * np.arange(6), dates | {"bounds": "time_bnds"}),
             ("time_bnds", ("time", "ends"), np.arange(12.0).reshape(6, 2), {}),
             ("lat", ("lat",), np.arange(20, dtype="f4") / 2 + 50, {"units": "degrees_north"}),
             ("lon", ("lon",), np.arange(30, dtype="f4") / 4 - 3, {"units": "degrees_east"}),
             ("depth", (), np.float32(2), {"units": "m"}),
-            ("sst", ("time", "lat", "lon"), np.ma.masked_greater(CUBE, 6), {"units": "K", "coordinates": "depth"}),
+            ("sst", ("time", "lat", "lon"), sea, {"units": "K", "coordinates": "depth"}),
         ]:  # fmt: skip
             made = file.createVariable(
                 key, values.dtype, dimensions, fill_value=-999 if key == "sst" else None
@@ -216,3 +218,42 @@ def test_the_report_finds_the_worst_slice(run):
         "most root mean square error. Only the slice [4,:,:] is drawn, at time 2000.33"
         in Path("a.html").read_text()
     )
+
+
+def test_labels_are_kept_whatever_the_error_with_their_colours(run):
+    classes = np.digitize(CUBE[0], [-3, 0, 3]).astype(np.uint8)
+    with rasterio.open("a.tif", "w", width=30, height=20, count=1, dtype="uint8", **UTM) as file:
+        file.write(classes, 1)
+        file.write_colormap(1, {2: (9, 200, 30, 255)})
+    image = nibabel.Nifti1Image(classes, np.eye(4))
+    image.header.set_intent("label")
+    nibabel.save(image, "a.nii")
+    for name in ("a.nii", "a.tif"):
+        assert "labels" in run(f"compress {name} --error 0.5 -o small").err
+        assert_array_equal(load("small").to_array(), classes)
+        assert "labels" in run(f"fill {name} -o b.npy").err
+    assert "ask for less" in run("compress a.tif --ratio 2 -o other").err
+    run("restore small -o b.tif")
+    with rasterio.open("b.tif") as file:
+        assert file.colormap(1)[2] == (9, 200, 30, 255)
+
+
+def test_no_other_variable_and_no_file_of_data_is_written_over(run):
+    with netCDF4.Dataset(climate(), "a") as file:
+        file.createVariable("wind", "f4", ("lat", "lon"))[:] = CUBE[0]
+    assert "file of data" in run(f"compress a.nc --variable sst --error 0.1 -o {geotiff()}").err
+    run("compress a.nc --variable sst --error 0.1 -o small")
+    assert "also holds 'wind'" in run("restore small -o a.nc").err
+    assert [run("restore small -o b.nc").status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.filterwarnings("always::UserWarning")
+def test_a_place_that_a_raster_cannot_have_is_not_dropped_in_silence(run):
+    with netCDF4.Dataset("a.nc", "w") as file:
+        for name, side in zip("ji", CUBE.shape[1:], strict=True):
+            file.createDimension(name, side)
+        for name, said in ("lat", {"units": "degrees_north"}), ("v", {"coordinates": "lat"}):
+            file.createVariable(name, "f4", tuple("ji")).setncatts(said)
+            file[name][:] = CUBE[0]
+    run("compress a.nc --error 0.1 -o small")
+    assert "without its georeferencing" in run("restore small -o b.tif").err

@@ -107,7 +107,7 @@ def test_saved_files_give_the_bits_that_they_gave():
 def test_another_processor_restores_the_same_bits(tmp_path):
     code = (
         "import fewparts, hashlib, sys\n"
-        "for name in sys.argv[1:]: print(hashlib.sha256(fewparts.load(name).to_array()).hexdigest())"
+        "for x in sys.argv[1:]: print(hashlib.sha256(fewparts.load(x).to_array()).hexdigest())"
     )
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "OPENBLAS_CORETYPE": "Nehalem"}
     environment = os.environ | plain | {"NUMBA_CACHE_DIR": str(tmp_path)}

@@ -83,7 +83,7 @@ def test_hidden_entries_are_observed_and_shaped_like_the_gaps():
     fibres = np.broadcast_to(GAPS[:1], GAPS.shape)
     for gaps in (fibres, GAPS, clouds((20, 50, 60))):
         hidden = np.zeros(gaps.shape, bool)
-        hidden.put(hidden_like(gaps), True)
+        hidden.put(hidden_like(gaps, np.random.default_rng(0)), True)
         assert not (hidden & gaps).any()
         assert 0.03 < hidden.sum() / (~gaps).sum() <= 0.3
         alike = [(x[:, 1:] & x[:, :-1]).sum() / x.sum() for x in (hidden, gaps)]
@@ -149,3 +149,14 @@ def test_gaps_that_are_the_peaks_are_told_from_others():
     saturated = jobs.fill(np.where(RANK_3 > 3, np.nan, RANK_3))
     assert "missing because they were extreme" in saturated.blocks()[0]
     assert "extreme" not in jobs.fill(np.where(GAPS, np.nan, RANK_3)).blocks()[0]
+
+
+def test_one_large_gap_is_tried_in_several_places():
+    """Half of the bands are easy to predict, and the other half are not."""
+    X = NOISE[..., :1] * np.ones(90) + np.repeat([0.01, 1] * 3, 15) * np.tile(NOISE, 3)
+    X[..., 17:25] = np.nan
+    found = [fill(X, random_state=seed) for seed in range(4)]
+    assert len({each.held_out_error for each in found}) == 4
+    assert all(0.4 < each.held_out_error <= each.held_out_range[1] for each in found)
+    assert fill(np.where(GAPS, np.nan, NOISE)).held_out_range is None
+    assert fill([1, np.nan, np.nan]).held_out_error is None

@@ -1,11 +1,12 @@
 """An array's gaps by the best of several models, corrected from the neighbours of each."""
 
+import copy
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from fewparts.completion._hiding import hidden_like
+from fewparts.completion._hiding import hidings
 from fewparts.completion._interpolation import interpolated
 from fewparts.completion._ladders import Ladder, climb, finish
 from fewparts.completion._models import Effects, LowRank, Model, Tucker
@@ -18,41 +19,61 @@ _HIDDEN_PER_WEIGHT = 10
 
 class Completion(NamedTuple):
     guesses: np.ndarray  # for the gaps, in C order
-    squared_error: float  # the mean, on held-out entries
+    squared_errors: list[float]  # the mean of each hiding; none if too few are observed
     method: str
 
 
-def complete(values: np.ndarray, is_gap: np.ndarray) -> Completion:
+class _Test(NamedTuple):
+    """How a model fared on some hidden entries."""
+
+    errors: np.ndarray
+    corrections: np.ndarray
+
+    @classmethod
+    def of(
+        cls, ladder: Ladder, values: np.ndarray, is_gap: np.ndarray, hidden: np.ndarray
+    ) -> "_Test":
+        estimate, is_unknown = np.zeros(values.shape), is_gap.copy()
+        is_unknown.put(hidden, True)
+        if ladder.size:
+            estimate = values.copy()
+            estimate.put(np.append(np.flatnonzero(is_gap), hidden), ladder.guesses)
+            estimate = np.ascontiguousarray(ladder.model(estimate, ladder.size))
+        errors = values.take(hidden) - estimate.take(hidden)
+        return cls(errors, _corrections(values, estimate, is_unknown, hidden))
+
+
+def complete(values: np.ndarray, is_gap: np.ndarray, random: np.random.Generator) -> Completion:
     """`values` are centred and in float64, with 0 in the gaps. They are overwritten."""
+    gaps, (hidden, *others) = np.flatnonzero(is_gap), hidings(is_gap, random)
+    if not len(hidden):
+        return Completion(values.take(gaps), [], "the mean")
+    records, untried = dict[int, float](), _models(values.shape)
+    climbs = ((climb(copy.deepcopy(x), values, gaps, hidden, records), x) for x in untried)
+    best, model = min(climbs, key=lambda pair: pair[0].squared_error)
+    tests = [_Test.of(best, values, is_gap, hidden)]
+    model.sizes = tuple(size for size in model.sizes if size <= best.size)
+    for each in filter(len, others):
+        tests.append(
+            _Test.of(climb(copy.deepcopy(model), values, gaps, each, {}), values, is_gap, each)
+        )
+    weights = _correction_weights(*map(np.concatenate, zip(*tests, strict=True)))
+    estimate = np.ascontiguousarray(finish(best, values, gaps, _SETTLED))
+    guesses, method = estimate.take(gaps), model.name(best.size) if best.size else "the mean"
+    if weights.any():
+        guesses += _corrections(values, estimate, is_gap, gaps) @ weights
+        method += ", and neighbours"
+    left = [float(np.mean(np.square(x.errors - x.corrections @ weights))) for x in tests]
+    return Completion(guesses, left, method)
+
+
+def _correction_weights(errors: np.ndarray, corrections: np.ndarray) -> np.ndarray:
+    """All zero unless they clearly help."""
     from scipy.optimize import nnls  # which takes longer to import than many a command
 
-    gaps, hidden = np.flatnonzero(is_gap), hidden_like(is_gap)
-    if not len(hidden):
-        return Completion(values.take(gaps), float(np.mean(values[~is_gap] ** 2)), "the mean")
-    truth, records = values.take(hidden), dict[int, float]()
-    is_unknown = is_gap.copy()
-    is_unknown.put(hidden, True)
-    best = Ladder(Effects(()), 0, np.zeros(0), float(np.mean(truth**2)), 0)
-    for model in _models(values.shape):
-        ladder = climb(model, values, gaps, hidden, records)
-        best = min(best, ladder, key=lambda each: each.squared_error)
-    trial = np.zeros(values.shape)
-    if best.size:
-        trial = values.copy()
-        trial.put(np.append(gaps, hidden), best.guesses)
-        trial = np.ascontiguousarray(best.model(trial, best.size))
-    errors = truth - trial.take(hidden)
-    corrections = _corrections(values, trial, is_unknown, hidden)
     weights, left = nnls(corrections, errors)
-    is_corrected = left**2 < (1 - _GAIN) * (errors @ errors) and len(
-        hidden
-    ) >= _HIDDEN_PER_WEIGHT * len(weights)
-    estimate = np.ascontiguousarray(finish(best, values, gaps, _SETTLED))
-    guesses, method = estimate.take(gaps), best.model.name(best.size) if best.size else "the mean"
-    if not is_corrected:
-        return Completion(guesses, float(np.mean(errors**2)), method)
-    guesses += _corrections(values, estimate, is_gap, gaps) @ weights
-    return Completion(guesses, left**2 / len(hidden), f"{method}, and neighbours")
+    has_enough = len(errors) >= _HIDDEN_PER_WEIGHT * len(weights)
+    return weights * (has_enough and left**2 < (1 - _GAIN) * (errors @ errors))
 
 
 def _models(shape: tuple[int, ...]) -> Iterator[Model]:
@@ -61,7 +82,7 @@ def _models(shape: tuple[int, ...]) -> Iterator[Model]:
         yield Tucker(shape)
     if len(axes) > 1:
         yield from (LowRank(shape, a) for a in axes[::-1][len(axes) == 2 :][:_MOST_UNFOLDINGS])
-        yield Effects(shape)
+    yield Effects(shape)
 
 
 def _corrections(

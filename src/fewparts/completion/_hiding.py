@@ -10,18 +10,28 @@ import numpy as np
 _SHARE, _MOST = 0.1, 40_000  # more give a surer test of a poorer fit
 _ENOUGH = 4000  # where the gaps themselves are fewer
 _MOST_SHIFTS = 64
-_FEWEST_PIECES = 8
+_ENOUGH_PLACES, _MOST_HIDINGS = 16, 8
+_FEW = 20  # entries
 
 
-def hidden_like(is_gap: np.ndarray) -> np.ndarray:
+def hidings(is_gap: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    """Several `hidden_like`, if the gaps are so large that one would try them in few places."""
+    first = hidden_like(is_gap, random)
+    n_places = max(len(first) / math.prod(_mean_lengths(is_gap)), 1)
+    n_more = min(math.ceil(_ENOUGH_PLACES / n_places), _MOST_HIDINGS) - 1
+    return [first, *(hidden_like(is_gap, random) for _ in range(n_more * (len(first) > _FEW)))]
+
+
+def hidden_like(is_gap: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """The flat places of observed entries under pieces of the gaps, shifted at random."""
-    random, shape = np.random.default_rng(0), is_gap.shape
-    places = np.unravel_index(np.flatnonzero(is_gap), shape)
+    places = np.unravel_index(np.flatnonzero(is_gap), shape := is_gap.shape)
     n_gaps = len(places[0])
     share = _SHARE * (is_gap.size - n_gaps)
-    sides = [_piece_side(is_gap, axis, n_gaps) for axis in range(is_gap.ndim)]
-    size = math.prod(-(-side // 3) for side in sides)
-    wanted = int(min(share, max(min(n_gaps, _MOST), _ENOUGH, _FEWEST_PIECES * size)))
+    # Pieces are so long that few gaps are cut, and single entries if those are strewn at random.
+    lengths = _mean_lengths(is_gap)
+    sides = np.clip(np.rint(3 * (lengths - 1 / (1 - n_gaps / is_gap.size))), 1, shape).astype(int)
+    size = math.prod(lengths)
+    wanted = int(min(share, max(min(n_gaps, _MOST), _ENOUGH, _ENOUGH_PLACES * size)))
     grid = [-(-n // side) for n, side in zip(shape, sides, strict=True)]
     piece_of_gap = np.ravel_multi_index([a // s for a, s in zip(places, sides, strict=True)], grid)
     is_hidden, n_hidden = np.zeros(is_gap.size, bool), 0
@@ -46,9 +56,8 @@ def hidden_like(is_gap: np.ndarray) -> np.ndarray:
     return np.flatnonzero(is_hidden)
 
 
-def _piece_side(is_gap: np.ndarray, axis: int, n_gaps: int) -> int:
-    """Long enough that few gaps are cut along the axis; 1 if they are strewn at random."""
-    fibres = np.moveaxis(is_gap, axis, 0)
-    n_runs = np.count_nonzero(fibres[1:] > fibres[:-1]) + np.count_nonzero(fibres[0])
-    length = n_gaps / n_runs
-    return int(np.clip(round(3 * (length - 1 / (1 - n_gaps / is_gap.size))), 1, len(fibres)))
+def _mean_lengths(is_gap: np.ndarray) -> np.ndarray:
+    """Of the gaps along each axis."""
+    along = (np.moveaxis(is_gap, axis, 0) for axis in range(is_gap.ndim))
+    n_runs = [np.count_nonzero(x[1:] > x[:-1]) + np.count_nonzero(x[0]) for x in along]
+    return np.count_nonzero(is_gap) / np.array(n_runs)

@@ -82,7 +82,7 @@ class Effects:
     """HDMR with the main effects alone, or with all interactions but that of every axis."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self.sizes = tuple(sorted({1, len(shape) - 1}))
+        self.sizes = tuple(sorted({1, len(shape) - 1})) if sorted([1, *shape])[-2] > 1 else ()
 
     def name(self, size: int) -> str:
         return f"HDMR of order {size}"

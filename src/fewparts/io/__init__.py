@@ -3,6 +3,7 @@
 from fewparts.core.genotypes import Genotypes, Variants
 from fewparts.io._cells import as_text
 from fewparts.io._data import Bags, Layout, NoLabels, Places, Samples, taken
+from fewparts.io._formats import by_suffix
 from fewparts.io._read import (
     describe_variables,
     read_bags,
@@ -11,9 +12,9 @@ from fewparts.io._read import (
     read_sample_table,
     read_samples,
 )
-from fewparts.io._read_array import Array, read_array
+from fewparts.io._read_array import Array, check_no_others, read_array
 from fewparts.io._write import StrPath, atomic_write, check_output, check_outputs, csv_text, writing
-from fewparts.io.arrays._metadata import Axis, axes_of, without_gaps
+from fewparts.io.arrays._metadata import Axis, axes_of, holds_labels, without_gaps
 from fewparts.io.arrays._numpy import open_member, read_header
 from fewparts.io.arrays._write import array_files, write_array, write_array_in_parts
 from fewparts.io.genotypes._read import holds_genotypes, read_genotypes

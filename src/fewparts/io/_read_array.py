@@ -1,6 +1,7 @@
 """Read one many-way array, with the shape and dtype that its file gives it."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.checks import as_dense, may_be_dense
+from fewparts.core.errors import InputError
 from fewparts.core.options import option
 from fewparts.core.text import count, dimensions, quoted
 from fewparts.io._cells import as_number
@@ -163,3 +165,22 @@ def _load(variable: Variable, request: Request, most_bytes: float) -> tuple[Any,
         values = as_dense(values)
     # MATLAB's logical arrays are stored as bytes.
     return values.astype(bool, copy=False) if variable.dtype == "bool" else values, encoding
+
+
+def check_no_others(path: str, attributes: dict[str, Any]) -> None:
+    """Refuse to write one array over a file that holds further variables."""
+    metadata, names = attributes.get("metadata", {}), []
+    if Path(path).is_file() and Path(path).suffix.lower() in (".nc", ".h5", ".mat"):
+        with suppress(InputError):
+            names = [each.name for each in _variables(Request.of(path))]
+    own = {
+        "X",
+        "crs",
+        metadata.get("name"),
+        *metadata.get("variables", ()),
+        *metadata.get("dimensions", ()),
+    }
+    if len(names) > 1 and (lost := [name for name in names if name not in own]):
+        raise InputError(
+            f"{path}: it also holds {quoted(lost[0])}, which would be lost; choose another name."
+        )

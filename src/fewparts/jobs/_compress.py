@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
+from fewparts.core.errors import InputError
 from fewparts.jobs._run import Run
 from fewparts.jobs.job import Given, Output, job
 
@@ -45,7 +46,7 @@ def compress(
     variable
         Which array of a file that holds several.
     """
-    from fewparts.io import read_array
+    from fewparts.io import holds_labels, read_array
     from fewparts.jobs._inputs import blaming
     from fewparts.jobs.results.arrays import Compression, stored_bytes
     from fewparts.multiway import compression
@@ -56,6 +57,10 @@ def compress(
     source = read_array(array, variable=variable, most_bytes=2**26)
     run.will_write(output, role="compressed", inputs=[source])  # an ENVI cube is two files
     run.note(source.summary)
+    wanted = ratio
+    if holds_labels(source.attributes) and error != 0:
+        run.warn("Its values are labels, which an error would turn into others; all are kept.")
+        error, max_error, ratio = 0, None, None
     with blaming(source), run.working():
         small = compression.compress(
             source.values,
@@ -64,6 +69,10 @@ def compress(
             ratio=ratio,
             method=method,
             attributes=source.attributes,
+        )
+    if wanted and small.ratio < wanted:
+        raise InputError(
+            f"{source.name}: with every label kept, the ratio is {small.ratio:.3g}; ask for less."
         )
     if output is not None:
         save(small, output)
@@ -87,12 +96,14 @@ def restore(file: Given, /, *, output: str, run: Run = Run()) -> "Restoration":
         A .npy, .mat or .h5 file, a .zarr folder, or an image such as .png. Coordinates, units and
         georeferencing come back in a .nc, .tif, .nii or ENVI .hdr file.
     """
-    from fewparts.io import array_files, write_array_in_parts
+    from fewparts.io import array_files, check_no_others, write_array_in_parts
     from fewparts.jobs._inputs import blaming, made_by, name_of
     from fewparts.jobs.results.arrays import Restoration, stored_array
 
     run.will_write(*array_files(output), inputs=[file])
     stored = stored_array(name_of(file), made_by("compress", file, "compressed", "decomposition"))
+
+    check_no_others(output, stored.encoding[1] or {})
 
     def parts() -> Iterator[Any]:
         with blaming(file):

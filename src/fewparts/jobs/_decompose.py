@@ -72,7 +72,7 @@ def decompose(
                 raise InputError(
                     f"over 1 GiB, {option('method')} is hdmr, empr, r-empr or optimized."
                 )
-        filled = fill(X) if has_gaps(X) else X
+        filled = fill(X, random_state=run.seed) if has_gaps(X) else X
         breakdown, methods = break_down(filled, order=order), method or QUICK_METHODS
         with_svd = isinstance(X, np.ndarray)  # it would need the rest in memory
         trials = compare(filled, order=order, row_axes=rows, methods=methods, with_svd=with_svd)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from fewparts.core.errors import InputError
 from fewparts.jobs._run import Run
 from fewparts.jobs.job import Given, Output, job
 
@@ -28,7 +29,14 @@ def fill(
         Which array of a file that holds several.
     """
     from fewparts import multiway
-    from fewparts.io import array_files, read_array, without_gaps, write_array_in_parts
+    from fewparts.io import (
+        array_files,
+        check_no_others,
+        holds_labels,
+        read_array,
+        without_gaps,
+        write_array_in_parts,
+    )
     from fewparts.jobs._inputs import blaming
     from fewparts.jobs.results.arrays import Filling
 
@@ -37,9 +45,15 @@ def fill(
     source = read_array(array, variable=variable, most_bytes=2**26)
     run.will_write(*files, inputs=[source])  # an ENVI cube is two files
     run.note(source.summary)
+    if holds_labels(source.attributes):
+        raise InputError(
+            f"{source.name}: its values are labels, between which nothing lies; fill it by classifying."
+        )
+    if output is not None:
+        check_no_others(output, source.attributes)
     with run.working():
         with blaming(source):
-            filled = multiway.fill(source.values)
+            filled = multiway.fill(source.values, random_state=run.seed)
         if output is not None:
             dtype = source.values.dtype.newbyteorder("=")
             parts = (

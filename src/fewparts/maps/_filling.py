@@ -26,7 +26,9 @@ def fill_missing(Z: ScaledTable, scaling: str) -> tuple[np.ndarray, int]:
     spectrum, _ = leading_axes(Z, _MOST_CLEAR, np.vdot(values, values))
     n_varying, n_rows = (int(values.any(axis=axis).sum()) for axis in (0, 1))
     n_clear = spectrum.largest(min(n_varying, n_rows - 1)).n_clear(max(n_varying, n_rows))
-    best = climb(LowRank(Z.shape, 1), values, gaps, hidden_like(Z.missing), {})
+    best = climb(
+        LowRank(Z.shape, 1), values, gaps, hidden_like(Z.missing, np.random.default_rng(0)), {}
+    )
     finish(best._replace(size=max(best.size, 1)), values, gaps, _SETTLED)
     values -= (shift := values.mean(axis=0))
     return shift, max(n_clear, best.sure_size, 1)

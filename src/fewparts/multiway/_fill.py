@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewparts.completion import complete
+from fewparts.core.checks import check_count
 from fewparts.core.cluster import computed
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
@@ -24,7 +25,7 @@ class _TileFill(NamedTuple):
     n_gaps: int
     n_observed: int
     mean: float
-    error: float = 0.0
+    errors: tuple[float, ...] = ()  # one for each hiding
     method: str = ""
     n_beyond: int = 0
 
@@ -42,14 +43,17 @@ class Filled:
         missing for being extreme, as when a detector saturates; the held-out error is then too low.
     held_out_error : float or None
         The root mean square error, in the array's units, on observed entries that were hidden in
-        the shapes of the gaps. None if there is no gap.
+        the shapes of the gaps. None if there is no gap, or too little to hide.
+    held_out_range : (float, float) or None
+        Its least and its most among the places where a few large gaps were tried.
     method : str
         The model that predicted those best; of several tiles, the one that filled the most gaps.
     """
 
     dtype = np.dtype(np.float64)
 
-    def __init__(self, X: Sliceable) -> None:
+    def __init__(self, X: Sliceable, seed: int) -> None:
+        self._seed = seed
         self._X, self.shape = X, tuple(map(int, X.shape))
         self.chunks, self.ndim, self.size = (
             tile_shape_for(self.shape),
@@ -64,20 +68,24 @@ class Filled:
             self._fill(*each)[1] for each in tracked(enumerate(places), "Filling gaps", len(places))
         ]
         if not (n_observed := sum(each.n_observed for each in fills)):
-            raise InputError("X holds nothing but NaN; there is nothing to fill it from.")
+            raise InputError("The array holds nothing but NaN; there is nothing to fill it from.")
         self._mean, self._held = (
             sum(x.n_observed / n_observed * x.mean for x in fills),
             (-1, np.empty(0)),
         )
         self.n_filled = self.size - n_observed
         self.n_beyond = sum(each.n_beyond for each in fills)
-        tested = [each for each in fills if each.n_gaps and each.n_observed]
+        tested = [each for each in fills if each.errors]
         n_tested, methods = sum(each.n_gaps for each in tested), Counter[str]()
         for each in tested:
             methods[each.method] += each.n_gaps
         self.method = max(methods, key=methods.__getitem__, default="the mean")
-        error = math.hypot(*(math.sqrt(x.n_gaps / n_tested) * x.error for x in tested))
-        self.held_out_error = error if self.n_filled else None
+        shares = (
+            math.sqrt(x.n_gaps / n_tested / len(x.errors)) * y for x in tested for y in x.errors
+        )
+        self.held_out_error = math.hypot(*shares) if tested else None
+        varying = [error for each in tested if len(each.errors) > 1 for error in each.errors]
+        self.held_out_range = (min(varying), max(varying)) if varying else None
 
     def to_array(self) -> np.ndarray:
         """All of it, in float64. Observed entries are as they were."""
@@ -122,29 +130,29 @@ class Filled:
             _BEYOND * (np.nanmax(centred) - np.nanmin(centred)),
         )
         centred[is_gap] = 0
-        guesses, squared_error, method = complete(centred, is_gap)
+        guesses, squares, method = complete(centred, is_gap, np.random.default_rng(self._seed))
         n_beyond = int(np.count_nonzero(np.abs(guesses - middle) > reach))
         with np.errstate(over="ignore"):  # amounts that are never negative do not become so
             guesses = np.nan_to_num(times_power(guesses + mean, exponent)).clip(
                 0 if low >= 0 else None
             )
-            error = float(np.nan_to_num(np.ldexp(math.sqrt(squared_error), exponent)))
+            errors = tuple(np.nan_to_num(np.ldexp(np.sqrt(squares), exponent)).tolist())
         is_in_memory = isinstance(self._X, np.ndarray) and not isinstance(self._X, np.memmap)
         if is_in_memory or sum(map(len, self._guesses.values())) + n_gaps <= _MOST_KEPT:
             self._guesses[number] = guesses
         values[is_gap] = guesses
-        return values, found._replace(error=error, method=method, n_beyond=n_beyond)
+        return values, found._replace(errors=errors, method=method, n_beyond=n_beyond)
 
     def __repr__(self) -> str:
         if self.held_out_error is None:
-            return f"Filled(shape={self.shape}, n_filled=0)"
+            return f"Filled(shape={self.shape}, n_filled={self.n_filled})"
         return (
             f"Filled(shape={self.shape}, n_filled={self.n_filled}, method={self.method!r}, "
             f"held_out_error={self.held_out_error:.3g})"
         )
 
 
-def fill(X: Any) -> Filled:
+def fill(X: Any, *, random_state: int = 0) -> Filled:
     """Fill an array's gaps by the model that best predicts entries hidden in the same shapes.
 
     Low rank along each axis, low rank along all, and HDMR are tried at growing sizes. The best is
@@ -155,6 +163,8 @@ def fill(X: Any) -> Filled:
     X : array of any number of ways
         NaN, or a masked entry, is a gap. A large array is filled tile by tile, so it may be a
         memory map or an HDF5 dataset.
+    random_state : int
+        Draws the entries that are hidden.
 
     Examples
     --------
@@ -163,7 +173,8 @@ def fill(X: Any) -> Filled:
     >>> float(fill(X).to_array()[4, 9].round(2))
     50.0
     """
-    return X if isinstance(X, Filled) else Filled(as_sliceable(X))
+    check_count(random_state, "random_state", least=0)
+    return X if isinstance(X, Filled) else Filled(as_sliceable(X), random_state)
 
 
 def has_gaps(X: Sliceable) -> bool:

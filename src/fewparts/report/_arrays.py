@@ -111,6 +111,7 @@ def draw_slice_errors(
 def _draw_curve(ax: "Axes", values: np.ndarray, axis: Axis, number: int, **options: Any) -> Any:
     places = np.arange(len(values)) if axis.values is None else axis.values
     ax.set_xlabel(axis.label(number), **LITERAL)
+    ax.ticklabel_format(axis="x", useOffset=False)
     ax.locator_params(axis="x", integer=axis.values is None, nbins=6)
     return ax.plot(places, values, marker="o" if len(values) <= 30 else "", ms=4, **options)[0]
 
@@ -232,7 +233,8 @@ def _draw_panels(
         )  # rounding stays white
         drawn[f"Difference, up to ±{reach:.3g}"] = change, "RdBu_r", -end, end
     width = min(1.5 + 3.7 * len(drawn), 9.6)
-    ratio = first.shape[0] / first.shape[1] if _is_upright(first.shape) else 0.75
+    ratio = first.shape[0] / first.shape[1]
+    ratio = ratio if _is_upright(first.shape) else 0.4 if ratio < 1 else 1
     height = min(0.85 * width / len(drawn) * ratio, 5)
     figure, ax = canvas(ax, width, height + 1.4)
     ax.set_axis_off()

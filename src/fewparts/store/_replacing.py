@@ -6,14 +6,27 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fewparts.core.errors import InputError
-from fewparts.io import StrPath
+from fewparts.io import StrPath, by_suffix
 from fewparts.store._archive import kind_of
 from fewparts.store._kinds import REGISTRY, Role
 
 
 def check_replaceable(path: StrPath, role: Role | None) -> None:
-    """Refuse a saved file whose kind has another `role`; for None, one of any kind."""
+    """Refuse a saved file whose kind has another `role`; for None, one of any kind.
+
+    A saved file does not replace a file of data either.
+    """
     kind = kind_of(path)
+    if (
+        role
+        and kind is None
+        and by_suffix(Path(path))
+        and Path(path).is_file()
+        and Path(path).stat().st_size
+    ):
+        raise InputError(
+            f"{path}: this is a file of data, which would be lost; end the name with .fewparts."
+        )
     if kind is not None and (kind not in REGISTRY or REGISTRY[kind].role != role):
         name = REGISTRY[kind].class_name if kind in REGISTRY else "from a newer fewparts"
         raise InputError(

@@ -96,6 +96,7 @@ def _metadata(fields: dict[str, Any], wavelengths: Any) -> Metadata:
     return {
         "dimensions": ["y", "x", "wavelength" if wavelengths else "band"],
         "variables": scale("wavelength", wavelengths, units) if wavelengths else {},
+        "are_labels": "class names" in fields,
         "envi": {key: value for key, value in fields.items() if not _OF_STORAGE.fullmatch(key)},
     }
 
@@ -216,6 +217,13 @@ def write_envi(
         fields.setdefault(
             "band names", [f"{_escaped(band.encode())} {each:.10g}" for each in values]
         )
+    if names := [
+        x
+        for said, x in metadata.get("geotiff", {}).get("items", ())
+        if said.get("role") == "description"
+    ]:
+        fields["band names"] = [_escaped(re.sub("[,{}]", " ", each).encode()) for each in names]
+    fields |= {"file type": "ENVI Classification"} if "class names" in fields else {}
     fields |= {} if fill is None else {"data ignore value": repr(fill.item())}
     with atomic_write(header) as text, atomic_write(data) as file:
         text.write(write_header((*shape, 1)[:3], dtype, fields, path))

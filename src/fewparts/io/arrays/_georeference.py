@@ -45,7 +45,9 @@ def _source(metadata: Metadata) -> str | None:
     has_grid = (
         axis is not None and coordinate(metadata, metadata["dimensions"][axis])[0] is not None
     )
-    return "netcdf" if has_grid and "nifti" not in metadata else None
+    units = {str(x["attributes"].get("units")) for x in metadata.get("variables", {}).values()}
+    is_placed = has_grid or "degrees_north" in units
+    return "netcdf" if is_placed and "nifti" not in metadata else None
 
 
 @contextmanager
@@ -103,6 +105,8 @@ def _written(kind: str, place: dict[str, Any], rasterio: Any, folder: Path) -> d
 
 
 def _from_cf(metadata: Metadata, rasterio: Any) -> dict[str, Any]:
+    if row_axis(metadata) is None:
+        raise ValueError("its axes do not run north and then east")
     names = metadata["dimensions"][row_axis(metadata) :][:2]
     (y, of_y), (x, _) = (coordinate(metadata, name) for name in names)
     edges = []

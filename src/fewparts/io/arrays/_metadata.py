@@ -9,6 +9,8 @@ variables
     `attributes`.
 file
     What is said of the whole file.
+are_labels
+    True if the values name classes.
 geotiff, envi, nifti
     What only that format has.
 """
@@ -79,9 +81,16 @@ def without_gaps(attributes: Mapping[str, Any]) -> dict[str, Any]:
     return kept
 
 
+def holds_labels(attributes: Mapping[str, Any]) -> bool:
+    """Whether its file says that its values name classes, between which nothing lies."""
+    metadata = attributes.get("metadata", {})
+    return bool(metadata.get("are_labels")) or "flag_meanings" in metadata.get("attributes", ())
+
+
 def axes_of(metadata: Metadata, shape: tuple[int, ...]) -> list[Axis]:
     """With dates as years."""
-    axes, rows = [], row_axis(metadata := fitting(metadata, shape))
+    metadata = fitting(metadata, shape)
+    axes, rows = [], 0 if "nifti" in metadata and len(shape) > 1 else row_axis(metadata)
     for axis, name in enumerate(metadata.get("dimensions", [""] * len(shape))):
         values, said = coordinate(metadata, name)
         units = str(said.get("units", ""))
@@ -133,7 +142,7 @@ def described(chosen: Variable, variables: Sequence[Variable]) -> dict[str, Any]
         return {}
     if not chosen.notes:  # or else the format has no names
         metadata["name"] = chosen.name.rpartition("/")[2]
-    return {key: value for key, value in metadata.items() if len(value)} | {
+    return {key: value for key, value in metadata.items() if _is_given(value)} | {
         "shape": list(chosen.shape)
     }
 
@@ -144,7 +153,11 @@ def _own(variable: Variable) -> dict[str, Any]:
         kept = (k for k in metadata[key] if k not in _LEFT_OUT and not k.startswith("_"))
         found = {k: value for k in kept if (value := _plain(metadata[key][k])) is not None}
         metadata[key] = found
-    return {key: value for key, value in metadata.items() if len(value)}
+    return {key: value for key, value in metadata.items() if _is_given(value)}
+
+
+def _is_given(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or bool(value)
 
 
 def _plain(value: Any) -> Any:

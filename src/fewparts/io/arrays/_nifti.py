@@ -16,6 +16,7 @@ from fewparts.io.arrays._metadata import Metadata, axes_of, scale
 from fewparts.io.arrays._variable import Variable, check_size
 
 _IMAGES: dict[int, Any] = {348: nibabel.Nifti1Image, 540: nibabel.Nifti2Image}  # by header's bytes
+_LABEL_INTENTS = (1002, 1003)
 _LONGEST = 2**15 - 1  # side in NIfTI-1
 
 
@@ -40,7 +41,8 @@ def open_nifti(source: Source) -> list[Variable]:
     ):
         variables |= scale(name, np.arange(side) * np.float32(zoom), units) if zoom > 0 else {}
     header = np.frombuffer(image.header.as_byteswapped("<").binaryblock, np.uint8)
-    metadata = {"dimensions": names, "variables": variables, "nifti": header}
+    metadata: dict[str, Any] = {"dimensions": names, "variables": variables, "nifti": header}
+    metadata["are_labels"] = int(image.header["intent_code"]) in _LABEL_INTENTS
     found = {"notes": ["NIfTI volume"], "encoding": lambda: encoding, "metadata": lambda: metadata}
     return [Variable("array", shape, values.dtype.name, lambda: values, **found)]  # type: ignore[arg-type]
 

@@ -146,7 +146,7 @@ def _write_dataset(
         with atomic_write(path) as file:
             write_hdf5(shape, dtype, parts, file, fill)
     elif is_foreign or (suffix in _ENVI and (dtype == np.int8 or len(shape) not in (2, 3))):
-        raise _cannot_hold(shape, dtype, name)
+        raise _cannot_hold(shape, dtype, name, ".npy" if is_foreign else ".nc or .npy")
     elif suffix == ".nc":
         from fewparts.io.arrays._netcdf import write_netcdf
 
@@ -248,7 +248,7 @@ def _encode_image(
             from fewparts.io.images._tiff import write_tiff
 
             has_alpha = is_colour and not has_bands and array.shape[-1] != 3
-            if row_axis(metadata) == len(axes):
+            if row_axis(metadata) in (None, len(axes)):
                 metadata = in_terms_of("geotiff", metadata, name)
             write_tiff(
                 array, buffer, fill, metadata, has_channels=has_channels, has_alpha=has_alpha

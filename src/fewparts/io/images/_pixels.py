@@ -142,7 +142,7 @@ def _metadata(geotiff: dict[str, Any], n_leading: int, plane: tuple[int, ...]) -
 
     wavelengths = [as_float(each) for each in of_bands("wavelength") if is_number(each)]
     band = "wavelength" if (len(wavelengths),) == plane[2:] else "band"
-    found: dict[str, Any] = {"geotiff": geotiff}
+    found: dict[str, Any] = {"geotiff": geotiff, "are_labels": "colours" in geotiff}
     found["dimensions"] = [""] * n_leading + ["y", "x", band][: len(plane)]
     if band == "wavelength":
         found["variables"] = scale(band, wavelengths, *of_bands("wavelength_units")[:1])

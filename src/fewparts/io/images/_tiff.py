@@ -21,7 +21,7 @@ from fewparts.io.arrays._encoding import Encoding, as_words, with_fill
 from fewparts.io.arrays._metadata import Metadata, coordinate
 from fewparts.io.images._pages import ImagePage, ImagePages, check_pixels, upright
 
-_ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113  # their registered tags
+_ORIENTATION, _COLOUR_MAP, _GDAL_METADATA, _GDAL_NODATA = 274, 320, 42112, 42113  # registered tags
 #: SampleFormat and the keys of GeoTIFF, which writers of bands set and those of pictures do not.
 _SIGNS_OF_BANDS = (339, 34735, _GDAL_METADATA, _GDAL_NODATA)
 #: GeoTIFF's tags and the rational polynomials', each with its type.
@@ -261,7 +261,10 @@ def _encoding(stored: np.ndarray, page: Any) -> Encoding:
 
 
 def _geotiff(page: Any) -> dict[str, Any]:
-    """The tags that place it, and GDAL's items but for those that describe the stored numbers."""
+    """The tags that place it, and GDAL's items but for those that describe the stored numbers.
+
+    Also the colours of a band of classes whose numbers are read as they are.
+    """
     is_upright = page.tags.valueof(_ORIENTATION, 1) == 1
     found = {code: page.tags.valueof(code) for code in _PLACING if code in page.tags and is_upright}
     tags = {str(k): as_words(x) if _PLACING[k] == "s" else np.ravel(x) for k, x in found.items()}
@@ -272,7 +275,9 @@ def _geotiff(page: Any) -> dict[str, Any]:
                 "name", ""
             ):
                 items.append([dict(item.attrib), item.text or ""])
-    return {key: value for key, value in {"tags": tags, "items": items}.items() if value}
+    own = {key: value for key, value in {"tags": tags, "items": items}.items() if value}
+    is_indexed = page.colormap is not None and page.photometric != PHOTOMETRIC.PALETTE
+    return own | ({"colours": page.colormap} if is_indexed else {})
 
 
 def _extra_tags(metadata: Metadata, n_bands: int) -> list[Any]:
@@ -283,6 +288,8 @@ def _extra_tags(metadata: Metadata, n_bands: int) -> list[Any]:
         else (int(code), _PLACING[int(code)], len(x), x.tolist(), False)
         for code, x in own.get("tags", {}).items()
     ]
+    if "colours" in own:
+        tags.append((_COLOUR_MAP, "H", own["colours"].size, own["colours"].ravel().tolist(), False))
     root = ElementTree.Element("GDALMetadata")
     for attributes, text in own.get("items") or _items(metadata, n_bands):
         ElementTree.SubElement(root, "Item", attributes).text = text

@@ -162,18 +162,25 @@ class Filling(Result):
         return [filling_words(self.filled, units_of(self.source.attributes))]
 
     def _facts(self) -> dict[str, Any]:
-        names = ("shape", "n_filled", "n_beyond", "method", "held_out_error")
+        names = ("shape", "n_filled", "n_beyond", "method", "held_out_error", "held_out_range")
         return with_output({name: getattr(self.filled, name) for name in names}, self.output)
 
 
 def filling_words(filled: Filled, units: str = "") -> str:
     if not filled.n_filled:
         return "The array has no gap to fill."
-    words = (
-        f"Filled {filled.n_filled:,} of {filled.size:,} entries by {filled.method}. Entries held "
-        "out in the same shapes had a root mean square error of "
+    words = f"Filled {filled.n_filled:,} of {filled.size:,} entries by {filled.method}. "
+    if filled.held_out_error is None:
+        return words + "Too few are observed to hold any out, so the error is unknown."
+    words += (
+        "Entries held out in the same shapes had a root mean square error of "
         f"{filled.held_out_error:.4g}{units}."
     )
+    if filled.held_out_range:
+        words += (
+            " The gaps are few and large, so that is rough: it ran from {:.3g} to {:.3g} with the "
+            "place.".format(*filled.held_out_range)
+        )
     if filled.n_beyond > filled.n_filled / 20:
         words += (
             f" {filled.n_beyond:,} filled values lie beyond the observed range. If entries are "

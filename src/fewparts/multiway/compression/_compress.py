@@ -32,6 +32,7 @@ from fewparts.multiway.compression._tile import Tile, TileStats
 
 #: This share of the squared error stays unspent, so that a check in float32 passes too.
 _UNSPENT = 1e-4
+_MUCH_METADATA = 2000  # bytes
 
 
 METHODS = ("auto", *PLAIN_METHODS)
@@ -174,10 +175,11 @@ def _byte_limit(array_bytes: int, ratio: float, fixed: int, surveys: Sequence[Su
     least, most = fixed + sum(survey.floor for survey in surveys), int(array_bytes // ratio)
     if most < least:
         reachable = math.floor(100 * array_bytes / least) / 100
+        cause = f", {fixed:,} of them for its coordinates and the like" * (fixed > _MUCH_METADATA)
         remedy = f"ask for at most {reachable:.10g}" if reachable >= 1 else "keep it as it is"
         raise InputError(
             f"A ratio of {ratio:g} cannot be reached, as the array has {array_bytes:,} bytes and "
-            f"its smallest file {least:,}; {remedy}."
+            f"its smallest file {least:,}{cause}; {remedy}."
         )
     return Limit(most - least, on_bytes=True)
 

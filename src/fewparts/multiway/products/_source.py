@@ -77,7 +77,7 @@ class GapErrors(NamedTuple):
     """Of a model of a filled array."""
 
     relative_error: float  # on the observed entries
-    held_out_error: float  # the root mean square to expect in the gaps
+    held_out_error: float | None  # the root mean square to expect in the gaps
     unseen: float  # the energy that the filling leaves out, over the filled array's
 
     def share(self, of_filled: float, freedom: float) -> float:
@@ -203,9 +203,14 @@ class WeightedArray:
                 seen += self.energy_in(where, np.where(gaps, 0, slab))
                 total += self.energy_in(where, slab)
                 gap_weight += self.energy_in(where, gaps.astype(np.float64))
-        doubt = math.ldexp(self.X.held_out_error, -self.exponent) ** 2
+        doubt = math.ldexp(self.X.held_out_error or 0, -self.exponent) ** 2
         held_out = float(self.on_own_scale(np.sqrt(astray + doubt)))
-        return GapErrors(math.sqrt(lost / (seen or 1)), held_out, gap_weight * doubt / (total or 1))
+        is_tested = self.X.held_out_error is not None
+        return GapErrors(
+            math.sqrt(lost / (seen or 1)),
+            held_out if is_tested else None,
+            gap_weight * doubt / (total or 1),
+        )
 
     def surveyed(self) -> "WeightedArray":
         """Scaled so that squares stay in range, and with any NaN filled."""

@@ -70,7 +70,7 @@ def decomposition_page(found: Parts) -> Page:
         how = f"{_NAMES.get(best.method, best.method.upper())} at {best.setting}"
         answer += (
             f"; {how} stores {best.n_values / X.size:.2%} as many values as the array, "
-            f"with an error of {percent(best.error)}"
+            f"with an error of {percent(best.error)} of its norm"
         )
         restored = restored_chart(
             X,
