@@ -51,8 +51,10 @@ def array_on_disk() -> Rows:
             "`restore`": cost("restore", small, "-o", back),
         }
         pairs = zip(X, np.load(back, "r"), strict=True)
-        lost, energy = np.sum([(np.square(a - b).sum(), np.square(a).sum()) for a, b in pairs], 0)
-        error, ratio = np.sqrt(lost / energy), load(small).ratio
+        lost, mean, square = np.mean(
+            [np.mean([(a - b) ** 2, a, a**2], (1, 2)) for a, b in pairs], 0
+        )
+        error, ratio = np.sqrt(lost / (square - mean**2)), load(small).ratio
     for name, each in costs.items():
         yield f"{name}, 800³ float64 (4.1 GB)", f"{each.resident:.2f} GB", f"{each.seconds:.0f} s"
     yield "The same: error of the restored array", f"{error:.4%}", f"a ratio of {ratio:,.0f}"

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from fewparts.regress import AmountExplanation as AmountExplanation
     from fewparts.regress import AutoRegressor as AutoRegressor
     from fewparts.retrieval import ImageIndex as ImageIndex
+    from fewparts.scenes import SceneClassifier as SceneClassifier
     from fewparts.sparse import sparse_code as sparse_code
     from fewparts.sparse.fixed import fixed_dictionary as fixed_dictionary
     from fewparts.sparse.fixed import measure as measure
@@ -72,6 +73,7 @@ _EXPORTS = {
     "preprocessing": "FeatureScaler",
     "regress": "AmountExplanation AutoRegressor",
     "retrieval": "ImageIndex",
+    "scenes": "SceneClassifier",
     "sparse": "sparse_code",
     "sparse.fixed": "fixed_dictionary measure recover",
     "sparse.learning": "DictionaryLearner",

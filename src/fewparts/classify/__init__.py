@@ -15,4 +15,10 @@ from fewparts.classify._outliers import OutlierModel
 from fewparts.classify._repair import Repairer
 from fewparts.classify._sample_classifier import SampleClassifier
 from fewparts.classify._with_features import WithFeatures
-from fewparts.classify.auto import AutoClassifier, ClassTrials, SparseScorer
+from fewparts.classify.auto import (
+    AutoClassifier,
+    ClassTrials,
+    SparseScorer,
+    log_shares,
+    pooled_sharpness,
+)

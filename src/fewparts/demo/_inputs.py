@@ -8,12 +8,13 @@ from PIL import Image
 from sklearn.datasets import load_digits, load_sample_image, load_wine
 
 from fewparts.demo._genotypes import simulated_files
+from fewparts.demo._scene import simulated_scene
 from fewparts.io import csv_text
 
 CREDITS = (
     "The digits are by Alpaydin and Kaynak (1998), the wines by Forina and others, and the "
     "photographs by danielbuechele and vultilion on Flickr (CC BY 2.0), all as scikit-learn ships "
-    "them. The genotypes and their places are simulated."
+    "them. The scene, the genotypes and their places are simulated."
 )
 _PER_CLASS, _N_NEW, _N_BAGS = 60, 6, 90
 _WITNESS = 7
@@ -40,7 +41,7 @@ def input_files(seed: int) -> dict[str, bytes]:
     files["temple.png"] = _png(load_sample_image("china.jpg"))
     files["flower.png"] = _png(load_sample_image("flower.jpg"))
     files["scratched.npy"] = _scratched(load_sample_image("flower.jpg")[100:340:2, 180:460:2])
-    return files | simulated_files(random)
+    return files | simulated_files(random) | simulated_scene(random)
 
 
 def _png(pixels: np.ndarray) -> bytes:

@@ -42,6 +42,13 @@ STEPS = [
     _step("Bags", "bags", "evaluate bags.csv", folds=3),
     _step("Bags", "bag-model", "fit bags.csv", output="bags.fewparts"),
     _step("Bags", "bag-predictions", "predict bags.fewparts new-bags.csv"),
+    _step(
+        "Scenes",
+        "scene",
+        "scene simulated-scene.npz",
+        labels="simulated-labels.csv",
+        output="simulated-map.tif",
+    ),
     _step("Arrays", "decompose", "decompose temple.png"),
     _step("Arrays", "fill", "fill scratched.npy", output="filled.npy"),
     _step("Arrays", "compress", "compress flower.png", error=0.05, output="flower.fewparts"),

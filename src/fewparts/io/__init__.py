@@ -4,6 +4,7 @@ from fewparts.core.genotypes import Genotypes, Variants
 from fewparts.io._cells import as_text
 from fewparts.io._data import Bags, Layout, NoLabels, Places, Samples, taken
 from fewparts.io._formats import by_suffix
+from fewparts.io._label_maps import LabelMap, is_table, read_label_map
 from fewparts.io._read import (
     describe_variables,
     read_bags,
@@ -14,6 +15,12 @@ from fewparts.io._read import (
 )
 from fewparts.io._read_array import Array, check_no_others, read_array
 from fewparts.io._write import StrPath, atomic_write, check_output, check_outputs, csv_text, writing
+from fewparts.io.arrays._class_maps import (
+    class_colours,
+    layer_attributes,
+    place_of,
+    write_class_map,
+)
 from fewparts.io.arrays._metadata import Axis, axes_of, holds_labels, without_gaps
 from fewparts.io.arrays._numpy import open_member, read_header
 from fewparts.io.arrays._write import array_files, write_array, write_array_in_parts

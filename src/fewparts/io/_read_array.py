@@ -57,8 +57,8 @@ def read_array(path: Any, *, variable: str | None = None, most_bytes: float = ma
     variable
         Which array of a file, if several could be meant.
     most_bytes
-        A larger array of a .npy, HDF5, netCDF or Zarr file stays on disk. Its `values` can then
-        only be sliced, which is all that `empr` and `compress` need.
+        A larger array of a .npy, HDF5, netCDF, ENVI or Zarr file stays on disk. Its `values` can
+        then only be sliced, which is all that `empr` and `compress` need.
 
     Raises
     ------

@@ -15,6 +15,7 @@ from fewparts.jobs._index import index, search
 from fewparts.jobs._info import info
 from fewparts.jobs._map import map, project
 from fewparts.jobs._predict import predict
+from fewparts.jobs._scene import scene
 
 # In the order of the command's help.
 __all__ = [  # noqa: RUF022
@@ -22,6 +23,7 @@ __all__ = [  # noqa: RUF022
     "evaluate",
     "fit",
     "predict",
+    "scene",
     "decompose",
     "fill",
     "compress",

@@ -47,7 +47,7 @@ def fill(
     run.note(source.summary)
     if holds_labels(source.attributes):
         raise InputError(
-            f"{source.name}: its values are labels, between which nothing lies; fill it by classifying."
+            f"{source.name}: its values are labels, which cannot be averaged; classify instead."
         )
     if output is not None:
         check_no_others(output, source.attributes)

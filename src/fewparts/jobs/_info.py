@@ -46,6 +46,10 @@ def _of_saved(name: str, saved: Any) -> "Result":
         from fewparts.jobs.results.maps import Map
 
         return Map(name, saved)
+    if role == "scene":
+        from fewparts.jobs.results.scenes import SceneModelContents
+
+        return SceneModelContents(name, saved)
     if role == "index":
         from fewparts.jobs.results.retrieval import Gallery
 

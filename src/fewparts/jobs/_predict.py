@@ -10,11 +10,13 @@ from fewparts.core.errors import InputError
 from fewparts.core.options import option
 from fewparts.jobs._reading import Reading
 from fewparts.jobs._run import ClusterRun
+from fewparts.jobs._scene import predict_scene
 from fewparts.jobs.job import Given, job
 
 if TYPE_CHECKING:
     from fewparts.io import Layout
     from fewparts.jobs.results.predictions import Batch, Predictions
+    from fewparts.jobs.results.scenes import SceneMap
     from fewparts.models.answers import ClassAnswer
 
 _MOST_SUMMARIES = 3
@@ -37,7 +39,7 @@ def predict(
     no_robust: bool = False,
     reading: Reading = Reading(),
     run: ClusterRun = ClusterRun(),
-) -> "Predictions":
+) -> "Predictions | SceneMap":
     """Answer new samples with a class or an amount, and say why.
 
     Gives each sample's id, prediction, probability or interval, whether it is known (like the
@@ -50,13 +52,13 @@ def predict(
     Parameters
     ----------
     model
-        A file from fewparts fit.
+        A file from fewparts fit; or from fewparts scene, to map another cube.
     data
         Files or folders of new samples, read as the training data was. They need no labels.
     output
-        Write the results to this CSV file.
+        Write the results to this CSV file, or a cube's map to this array file.
     probabilities
-        Add a column with each class's probability.
+        Add a column with each class's probability; for a cube, write those beside its map.
     instances
         For bags: write every instance, its coordinates and its score for each class to this CSV.
     plot
@@ -79,13 +81,18 @@ def predict(
     from fewparts.jobs.results.predictions import Batch, Predictions
     from fewparts.models.model import Model, explains
     from fewparts.selection import COVERAGE
+    from fewparts.store import role_of
 
     if not data:
         raise InputError("there is nothing to predict; give the new data after the model.")
     check_number(reject_rate, option("reject_rate"), above=0, below=1)
     check_count(parts, option("parts"))
     run.will_write(output, instances, inputs=[model, *data, *reading.files()])
-    found = opened(model)
+    if role_of(found := opened(model)) == "scene":
+        others = {"instances": instances, "plot": plot, "coverage": coverage, "by_group": by_group}
+        for name in (name for name, given in others.items() if given):
+            raise InputError(f"{option(name)} is not for a model of a scene; leave it out.")
+        return predict_scene(found, data, output, probabilities, reject_rate, reading.variable, run)
     found = Model.of(found if explains(found) else made_by("fit", model, "classifier"))
     if coverage is not None:
         check_number(coverage, option("coverage"), above=0, below=1)

@@ -26,7 +26,8 @@ class View:
     ``unit`` gives each row length 1, and ``snv`` mean 0 first. ``slope:W`` and ``curvature:W`` are
     Savitzky and Golay's, of parabolas through W channels. ``log`` adds `floor` first, and ``clr``
     then subtracts each row's mean. ``gradients:G`` pools an image's edges in G × G cells, and
-    ``upright:G`` does so once its figure is centred, upright and of one size.
+    ``upright:G`` does so once its figure is centred, upright and of one size. ``columns:A-B``
+    keeps the features from A up to B.
     """
 
     steps: tuple[str, ...]
@@ -87,6 +88,8 @@ class View:
         if kind in ("log", "clr"):
             X = np.log1p(np.maximum(X, 0) / self.floor)
             return X - X.mean(axis=1, keepdims=True) if kind == "clr" else X
+        if kind == "columns":
+            return X[:, slice(*map(int, size.split("-")))]
         if kind == "gradients":
             return gradient_features(X, self._sides, int(size))
         if kind == "upright":

@@ -30,6 +30,7 @@ from fewparts.report._importances import draw_importances
 from fewparts.report._map import draw_map
 from fewparts.report._page import Block, Card, Chart, Page, Table, is_saved_page
 from fewparts.report._pictures import Picture, draw_pictures
+from fewparts.report._scenes import draw_class_map, draw_class_spectra, draw_scene
 
 __all__ = [
     "Block",
@@ -44,6 +45,8 @@ __all__ = [
     "component_name",
     "cut_axes",
     "draw_accuracies",
+    "draw_class_map",
+    "draw_class_spectra",
     "draw_component",
     "draw_confusion",
     "draw_curves",
@@ -62,6 +65,7 @@ __all__ = [
     "draw_residuals",
     "draw_restored",
     "draw_roc",
+    "draw_scene",
     "draw_scree",
     "draw_shares",
     "draw_slice_errors",

@@ -71,10 +71,9 @@ def unpack_classifier(estimator: type[AutoClassifier], contents: Contents) -> An
     classes = contents.indices("class_of_atom", below=n_classes).reshape(model.n_samples_)
 
     def sparse_scorer(recipe: Recipe, space: Space) -> SparseScorer:
-        own = classes if space.atoms is None else classes[space.atoms]
-        if not np.bincount(own, minlength=n_classes).all():
+        if classes.max() + 1 < n_classes:
             raise ValueError("a class has no atom")
-        return SparseScorer(recipe.width, own)
+        return SparseScorer.over(space, recipe.width, classes)
 
     model.committee_ = unpack_committee(
         contents, model.rows_, model.shape_, n_classes, sparse_scorer

@@ -9,7 +9,7 @@ from fewparts.models.methods import METHODS
 from fewparts.store import _archive
 from fewparts.store._archive import Contents, Kind
 
-Role = Literal["classifier", "map", "index", "compressed", "decomposition", "other"]
+Role = Literal["classifier", "scene", "map", "index", "compressed", "decomposition", "other"]
 
 
 class Entry(NamedTuple):
@@ -32,6 +32,7 @@ REGISTRY = {
     "pipeline": Entry("Pipeline", "_pipeline", "classifier"),
     "rmad": Entry("RMADDecomposition", "_empr", "decomposition"),
     "scaler": Entry("FeatureScaler", "_scaling"),
+    "scene_classifier": Entry("SceneClassifier", "_scene", "scene"),
     "small_scale_empr": Entry("SmallScaleDecomposition", "_empr", "decomposition"),
     "tmempr": Entry("TridiagonalDecomposition", "_tridiagonal", "decomposition"),
     "tmempr_transformer": Entry("TMEMPR", "_transformer"),

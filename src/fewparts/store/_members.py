@@ -15,7 +15,9 @@ from fewparts.selection import Link
 from fewparts.store._archive import Contents
 from fewparts.store._scaling import pack_scaling, unpack_scaling
 
-_STEP = re.compile(r"unit|snv|log|clr|(slope|curvature|gradients|upright):[1-9][0-9]{0,8}")
+_STEP = re.compile(
+    r"unit|snv|log|clr|(slope|curvature|gradients|upright):[1-9][0-9]{0,8}|columns:[0-9]{1,4}-[0-9]{1,4}"
+)
 _MOST_STEPS = 3
 
 

@@ -2,4 +2,4 @@
 
 from fewparts.classify.auto._classifier import AutoClassifier
 from fewparts.classify.auto._sparse_scorer import SparseScorer
-from fewparts.classify.auto._trials import ClassTrials
+from fewparts.classify.auto._trials import ClassTrials, log_shares, pooled_sharpness

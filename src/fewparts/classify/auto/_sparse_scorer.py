@@ -23,6 +23,14 @@ class SparseScorer:
     class_of_atom: np.ndarray
     _coders: dict[Space, Coder] = field(default_factory=dict, repr=False)
 
+    @classmethod
+    def over(cls, space: Space, width: float, class_of_row: np.ndarray) -> "SparseScorer":
+        """For a space that may hold only some of the rows."""
+        own = class_of_row if space.atoms is None else class_of_row[space.atoms]
+        if not np.bincount(own, minlength=class_of_row.max() + 1).all():
+            raise ValueError("a class has no atom")
+        return cls(width, own)
+
     def coder(self, space: Space) -> Coder:
         n_nonzero = min(_N_NONZERO, most_linear_atoms(space.X.shape[1]))
         solver = Solver("omp", _N_NONZERO) if self.width else Solver("ols", n_nonzero)

@@ -6,7 +6,7 @@ import re
 import tempfile
 import warnings
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
@@ -21,7 +21,7 @@ from fewparts.io._source import Source, require
 from fewparts.io._write import atomic_write
 from fewparts.io.arrays._encoding import Encoding, with_fill
 from fewparts.io.arrays._metadata import Metadata, coordinate, scale
-from fewparts.io.arrays._on_disk import Parts, write_raw
+from fewparts.io.arrays._on_disk import OnDisk, Parts, Where, contiguous_chunks, copied, write_raw
 from fewparts.io.arrays._variable import Variable
 
 #: The order of lines (0), samples (1) and bands (2) in the file.
@@ -71,10 +71,29 @@ def open_envi(source: Source) -> list[Variable]:
         raise source.error("its values are complex; save their magnitude or their real part")
     encoding = _encoding(fields, layout, source)
     stored, notes = _read_cube(header, data, layout, fields, source)
-    order = _INTERLEAVES[interleave]
-    shape = np.take([layout.nrows, layout.ncols, layout.nbands], order)
-    cube = np.array(stored.reshape(shape).transpose(np.argsort(order)), order="C")
-    values = encoding.decode(cube, source.given)
+    order, shape = _INTERLEAVES[interleave], (layout.nrows, layout.ncols, layout.nbands)
+
+    def mapped() -> np.ndarray:
+        """Anew each time, so that the pages that were read are let go."""
+        flat = (
+            np.memmap(data, stored.dtype, "r", layout.offset, stored.shape)
+            if isinstance(stored, np.memmap)
+            else stored
+        )
+        return flat.reshape(np.take(shape, order)).transpose(np.argsort(order))
+
+    def read(where: Where) -> np.ndarray:  # all bands are decoded together
+        values = encoding.decode(copied(lambda: mapped()[where[:2]]), source.given)
+        return values[slice(None), slice(None), *where[2:]].astype(kind, copy=False)
+
+    @cache
+    def load() -> np.ndarray:
+        check_memory(stored.nbytes, source.given)
+        return encoding.decode(copied(mapped), source.given)
+
+    is_decoded = encoding.is_packed or encoding.marks_gaps
+    kind = encoding.floats if is_decoded else stored.dtype.newbyteorder("=")
+    on_disk = OnDisk(data, shape, kind, contiguous_chunks(shape, 2), read)
     axis = [as_float(x) for x in np.ravel(fields.get("wavelength", ())).tolist() if is_number(x)]
     about: dict[str, Any] = {"axis": axis if len(axis) == layout.nbands else (), "has_bands": True}
     about |= {"notes": ["ENVI lines × samples × bands", *notes], "encoding": lambda: encoding}
@@ -82,9 +101,10 @@ def open_envi(source: Source) -> list[Variable]:
     return [
         Variable(
             "ENVI cube",
-            values.shape,
-            values.dtype.name,
-            lambda: values,
+            shape,
+            (load().dtype if is_decoded and stored.nbytes < _MOST_SURPLUS else kind).name,
+            load,
+            lambda: on_disk,
             files=(header, data),
             **about,
         )
@@ -136,6 +156,11 @@ def header_fields(header: Path, name: object) -> dict[str, Any]:
         plain = Path(folder, "plain.hdr")
         plain.write_text(_escaped(header.read_bytes().removeprefix(codecs.BOM_UTF8)), "ascii")
         return _library(name).read_envi_header(str(plain))
+
+
+def escaped(name: str) -> str:
+    """As an entry of a list in a header."""
+    return _escaped(re.sub(r"[,{}\r\n]", " ", name).encode())
 
 
 def _escaped(text: bytes) -> str:
@@ -217,12 +242,14 @@ def write_envi(
         fields.setdefault(
             "band names", [f"{_escaped(band.encode())} {each:.10g}" for each in values]
         )
+    if isinstance(texts := metadata.get("variables", {}).get(band, {}).get("values"), list):
+        fields["band names"] = list(map(escaped, texts))
     if names := [
         x
         for said, x in metadata.get("geotiff", {}).get("items", ())
         if said.get("role") == "description"
     ]:
-        fields["band names"] = [_escaped(re.sub("[,{}]", " ", each).encode()) for each in names]
+        fields["band names"] = list(map(escaped, names))
     fields |= {"file type": "ENVI Classification"} if "class names" in fields else {}
     fields |= {} if fill is None else {"data ignore value": repr(fill.item())}
     with atomic_write(header) as text, atomic_write(data) as file:

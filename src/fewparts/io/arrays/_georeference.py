@@ -23,14 +23,16 @@ _ONE_PIXEL: dict[str, Any] = {"width": 1, "height": 1, "count": 1, "dtype": "uin
 
 def in_terms_of(kind: str, metadata: Metadata, name: str) -> dict[str, Any]:
     """`metadata`, with another format's georeferencing as "geotiff", "envi" or "netcdf" has it."""
-    if kind in metadata or (source := _source(metadata)) in (None, kind):
+    if (source := _source(metadata)) in (None, kind):
         return dict(metadata)
     try:
         with _gdal(name) as (rasterio, folder):
             place = _read(metadata, source, rasterio, folder)
             if kind == "netcdf":
                 return dict(metadata) | _as_cf(metadata, **place)
-            return dict(metadata) | {kind: _written(kind, place, rasterio, folder)}
+            return dict(metadata) | {
+                kind: metadata.get(kind, {}) | _written(kind, place, rasterio, folder)
+            }
     except InputError as error:
         warnings.warn(f"{error} It is written without its georeferencing.", stacklevel=2)
         return dict(metadata)

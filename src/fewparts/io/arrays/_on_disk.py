@@ -51,12 +51,17 @@ class OnDisk:
         return product(*([slice(at, at + step) for at in range(0, n, step)] for n, step in pairs))
 
 
+def copied(mapping: Callable[[], np.ndarray], order: Any = "C") -> np.ndarray:
+    """What a function maps from a file, without ever holding much of the file."""
+    out = np.empty_like(mapping(), order=order, subok=False)
+    for piece, mapped in _pieces(mapping):
+        out[piece] = mapped
+    return out
+
+
 def npy_on_disk(path: Path) -> OnDisk:
     def read(where: Where) -> np.ndarray:
-        out = np.empty_like(np.load(path, "r")[where], subok=False)
-        for piece, mapped in _pieces(lambda: np.load(path, "r")[where]):
-            out[piece] = mapped
-        return out
+        return copied(lambda: np.load(path, "r")[where], "K")
 
     whole = np.load(path, "r")
     fibre = 0 if np.isfortran(whole) else whole.ndim - 1

@@ -301,9 +301,11 @@ def _items(metadata: Metadata, n_bands: int) -> Iterator[tuple[dict[str, str], s
     name = metadata.get("dimensions", [""])[-1]
     values, said = coordinate(metadata, name) if n_bands > 1 else (None, {})
     names, units = (
-        metadata.get("envi", {}).get("band names", ()),
+        list(map(unquote, metadata.get("envi", {}).get("band names", ()))),
         metadata.get("attributes", {}).get("units"),
     )
+    if isinstance(texts := metadata.get("variables", {}).get(name, {}).get("values"), list):
+        names = texts
     for band in range(n_bands):
         own = {"sample": str(band)}
         if values is not None:
@@ -311,7 +313,7 @@ def _items(metadata: Metadata, n_bands: int) -> Iterator[tuple[dict[str, str], s
         if "units" in said:
             yield own | {"name": f"{name}_units"}, str(said["units"])
         if len(names) == n_bands:
-            yield own | {"name": "DESCRIPTION", "role": "description"}, unquote(names[band])
+            yield own | {"name": "DESCRIPTION", "role": "description"}, names[band]
         if units:
             yield own | {"name": "UNITTYPE", "role": "unittype"}, str(units)
 

@@ -7,7 +7,7 @@ planes. Both are tables whose entries are numbers of kin, or −1 for none.
 import math
 from functools import lru_cache
 from itertools import pairwise, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -102,11 +102,12 @@ def _rows(levels: list[Shape]) -> tuple[np.ndarray, np.ndarray]:
             )
             starts = np.ravel_multi_index(np.ix_(*leading, last[::ROW]), levels[0])
             grid = n_rows + np.arange(starts.size).reshape(starts.shape)
-            own = [np.arange(side) for side in grid.shape]
+            own: list[np.ndarray] = list(map(np.arange, grid.shape))
             table = np.full((KIN + N_KIN, *grid.shape), -1, np.int32)
             kind = sum(high << bit for bit, high in enumerate(is_high[::-1])) % N_CLASSES
             lengths = np.minimum(len(last) - ROW * own[-1], ROW)
-            for column, value in enumerate((starts, lengths, len(tables), kind, 0, 0, grid)):
+            columns: list[Any] = [starts, lengths, len(tables), kind, 0, 0, grid]
+            for column, value in enumerate(columns):
                 table[column] = value
             if (parent := grids.get((level - 1, is_high))) is not None:
                 shifts = np.less(*splits[level - 1]).astype(int)

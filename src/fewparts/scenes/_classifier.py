@@ -1,0 +1,234 @@
+"""`SceneClassifier`."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from fewparts.core.checks import check_number, forget_fit
+from fewparts.core.errors import InputError
+from fewparts.core.progress import tracked
+from fewparts.core.threads import split, thread_count
+from fewparts.scenes._components import Components
+from fewparts.scenes._cube import Cube, Window, as_label_map
+from fewparts.scenes._features import features_in, tiles_of, with_contrasts
+from fewparts.scenes._ground import usual_distance
+from fewparts.scenes._training import Jury, Pixels, labelled_pixels, train
+from fewparts.selection import REJECT_RATE
+
+_PIXELS_AT_ONCE, _N_RECOGNISED = 2**14, 8
+
+
+class Tile(NamedTuple):
+    """Pixels without data have the class 0, NaN for the rest, and are not known."""
+
+    window: Window
+    classes: np.ndarray
+    probabilities: np.ndarray
+    is_known: np.ndarray | None
+    components: np.ndarray  # the first few, for a picture
+
+
+class SceneClassifier(BaseEstimator):
+    """A class for every pixel of a cube, from its spectrum and from the ground around it.
+
+    The spectra become components in units of their noise, which are smoothed at several strengths
+    up to the edges in the scene. `AutoClassifier`'s members are weighed on these views, by holding
+    out squares of ground so large that their pixels lie as far from the remaining labels as those
+    to be predicted do. For another cube the members are weighed anew, on the largest squares.
+
+    Parameters
+    ----------
+    random_state : int, RandomState or None
+        Draws the weighings, and the pixels that are trained on if very many have labels.
+    n_jobs : int, optional
+        Threads; by default, as many as BLAS may use.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    names_ : list of str
+    bands_ : array
+        The bands that are used. The others are constant or mostly missing.
+    weights_ : dict
+        Of the members that answer in the training scene, by name and the heaviest first.
+
+    Examples
+    --------
+    >>> ground = np.repeat([1, 2], 10) * np.ones((20, 1), int)
+    >>> cube = np.random.default_rng(0).normal(ground[..., None], 1, (20, 20, 30))
+    >>> labels = np.where(np.arange(400).reshape(20, 20) % 13 == 0, ground, 0)
+    >>> bool((SceneClassifier().fit(cube, labels).predict(cube) == ground).mean() > 0.95)
+    True
+    """
+
+    components_: Components
+    pixels_: Pixels
+
+    def __init__(self, *, random_state: Any = 0, n_jobs: int | None = None) -> None:
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        cube: Any,
+        labels: Any,
+        *,
+        wavelengths: Sequence[float] | None = None,
+        names: Mapping[int, str] | None = None,
+    ) -> Self:
+        """Learn from the labelled pixels.
+
+        Parameters
+        ----------
+        cube : array of shape (rows, columns, bands)
+            Or with its bands first. It may be a memory map or an HDF5 dataset, which is read tile
+            by tile. A pixel has no data if it is NaN in a band that is used, or zero in all.
+        labels : array of shape (rows, columns)
+            Each pixel's class as a whole number, or 0 for none.
+        wavelengths : vector, optional
+            The bands', so that a cube with others can be refused.
+        names : dict, optional
+            Of the classes, by number.
+        """
+        self.fit_pixels(cube, labels, wavelengths=wavelengths, names=names)
+        return self
+
+    def fit_pixels(
+        self,
+        cube: Any,
+        labels: Any,
+        *,
+        wavelengths: Sequence[float] | None = None,
+        names: Mapping[int, str] | None = None,
+    ) -> Pixels:
+        """`fit`, which gives the labelled pixels with their features, so as to evaluate on them."""
+        forget_fit(self)
+        labels, n_threads = as_label_map(labels), thread_count(self.n_jobs)
+        cube, self.seed_ = (
+            Cube.under(cube, labels.shape),
+            int(check_random_state(self.random_state).randint(2**31)),
+        )
+        self.n_features_in_, self.shape_ = cube.n_bands, cube.shape
+        self.wavelengths_ = None if wavelengths is None else np.asarray(wavelengths, float)
+        if self.wavelengths_ is not None and self.wavelengths_.shape != (cube.n_bands,):
+            raise InputError(f"wavelengths must hold one for each of the {cube.n_bands} bands.")
+        self.components_ = Components.learn(cube)
+        self.classes_, self.contrasts_, pixels = labelled_pixels(
+            cube, self.components_, labels, self.seed_, n_threads
+        )
+        self.names_ = [str((names or {}).get(label, label)) for label in self.classes_.tolist()]
+        self.pixels_ = pixels.thinned(self.seed_)
+        distance = usual_distance(self.pixels_.places, cube.shape)
+        self.jury_ = train(self.pixels_, distance, self.seed_, n_threads)
+        return pixels
+
+    @property
+    def bands_(self) -> np.ndarray:
+        return self.components_.bands
+
+    @property
+    def weights_(self) -> dict[str, float]:
+        views, members = {x: k for k, x in self.pixels_.views.items()}, self.jury_.committee.members
+        return {x.recipe._replace(view=views[x.recipe.view]).name: x.weight for x in members}
+
+    @cached_property
+    def far_jury_(self) -> Jury:
+        """For other cubes."""
+        return train(self.pixels_, math.inf, self.seed_, thread_count(self.n_jobs))
+
+    def predict(self, cube: Any) -> np.ndarray:
+        """The map of classes, with 0 where a pixel has no data."""
+        return self._whole(cube, "classes")
+
+    def predict_proba(self, cube: Any) -> np.ndarray:
+        """Rows × columns × classes, with NaN where a pixel has no data."""
+        return self._whole(cube, "probabilities")
+
+    def is_known(self, cube: Any, reject_rate: float = REJECT_RATE) -> np.ndarray:
+        """Where the ground is like the labelled; ground of those classes fails at this rate."""
+        return self._whole(cube, "is_known", reject_rate)
+
+    def score(self, cube: Any, labels: Any) -> float:
+        """The share of the labelled pixels with data that are classified rightly."""
+        labels = as_label_map(labels)
+        found = self.predict(Cube.under(cube, labels.shape))
+        return float(np.mean((found == labels)[(labels > 0) & (found > 0)]))
+
+    def check_wavelengths(self, wavelengths: Sequence[float] | None) -> None:
+        """Refuse others than the model's. Nanometres and micrometres are told apart."""
+        if wavelengths is None or self.wavelengths_ is None:
+            return
+        own, given = self.wavelengths_, np.asarray(wavelengths, float)
+        tolerance = np.median(np.abs(np.diff(own))) / 4 if len(own) > 1 else 0
+        if own.shape != given.shape or not any(
+            np.allclose(given * x, own, atol=tolerance) for x in (1, 1e3, 1e-3)
+        ):
+            raise InputError(
+                f"Its wavelengths, from {given[0]:g} to {given[-1]:g}, are not the model's, from "
+                f"{own[0]:g} to {own[-1]:g}; resample the cube to those."
+            )
+
+    def predict_tiles(self, cube: Any, reject_rate: float | None = None) -> Iterator[Tile]:
+        """Each part's answers, in bounded memory. `is_known` needs a `reject_rate`."""
+        check_is_fitted(self, "jury_")
+        if reject_rate is not None:
+            check_number(reject_rate, "reject_rate", above=0, below=1)
+        cube, n_threads = Cube.with_bands(cube, self.n_features_in_), thread_count(self.n_jobs)
+        jury, windows = (
+            self.jury_ if self._is_own(cube) else self.far_jury_,
+            list(tiles_of(cube.shape)),
+        )
+        for window in tracked(windows, "Mapping", len(windows)):
+            features = features_in(cube, self.components_, window, n_threads)
+            shape, X = features.shape[:2], features.reshape(-1, features.shape[2])
+            odds, is_known = (
+                np.full((len(X), len(self.classes_)), np.nan, np.float32),
+                np.zeros(len(X), bool),
+            )
+            valid = np.flatnonzero(~np.isnan(X[:, 0]))
+            for rows in (valid[x] for x in split(len(valid), _PIXELS_AT_ONCE, 1) if len(valid)):
+                odds[rows] = jury.probabilities(
+                    some := with_contrasts(X[rows], self.contrasts_), n_threads
+                )
+                if reject_rate is not None:
+                    is_known[rows] = jury.familiarity.is_known(some, reject_rate)
+            classes = np.where(np.isnan(X[:, 0]), 0, self.classes_[odds.argmax(axis=1)])
+            known = None if reject_rate is None else is_known.reshape(shape)
+            yield Tile(
+                window,
+                classes.reshape(shape),
+                odds.reshape(*shape, -1),
+                known,
+                features[..., :3].copy(),
+            )
+
+    def _is_own(self, cube: Cube) -> bool:
+        """Whether it is the cube that was trained on, by some of its labelled pixels."""
+        some, n = (
+            slice(None, None, len(self.pixels_.y) // _N_RECOGNISED + 1),
+            self.components_.loadings.shape[1],
+        )
+        windows = (
+            (slice(i, i + 1), slice(j, j + 1)) for i, j in self.pixels_.places[some].tolist()
+        )
+        return cube.shape == self.shape_ and np.allclose(
+            [self.components_.of(cube, window)[0, 0] for window in windows],
+            self.pixels_.X[some, :n],
+            atol=0.5,
+        )
+
+    def _whole(self, cube: Any, field: str, reject_rate: float | None = None) -> np.ndarray:
+        check_is_fitted(self, "jury_")
+        cube, whole = Cube.with_bands(cube, self.n_features_in_), None
+        for tile in self.predict_tiles(cube, reject_rate):
+            part = getattr(tile, field)
+            whole = np.empty((*cube.shape, *part.shape[2:]), part.dtype) if whole is None else whole
+            whole[tile.window] = part
+        assert whole is not None
+        return whole
