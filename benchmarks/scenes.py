@@ -57,7 +57,7 @@ def _accuracies(name: str, protocols: tuple[str, ...]) -> Iterator[tuple[str, st
     scene = np.load(data_path(f"arrays/{name}.npz"))
     cube, labels = (
         scene["cube"],
-        scene["labels"].astype(int) + (name == "jasper" and not scene["labels"].min()),
+        scene["labels"],
     )
     for protocol in protocols:
         found = []

@@ -28,6 +28,13 @@ def write_images(folder, random):
     cube = photograph[200:220, 100:116, None] * np.linspace(1, 2, 6)
     savemat(folder / "cube.mat", {"radiance": cube})
     write_array(cube, folder / "scan.nii.gz")
+    np.save(folder / "scene.npy", scene := load_sample_image("flower.jpg")[100:140, 200:250])
+    np.save(
+        folder / "fields.npy",
+        fields := (1 + (scene[..., 0] > 150)) * (np.arange(2000).reshape(40, 50) % 23 == 0),
+    )
+    table = pd.DataFrame(np.argwhere(fields), columns=["row", "column"])
+    table.assign(cover=fields[fields > 0]).to_csv(folder / "fields.csv", index=False)
     write_array(np.where(cube > np.quantile(cube, 0.9), np.nan, cube), folder / "sst.nc")
     write_array(cube, folder / "cube.zarr")
 

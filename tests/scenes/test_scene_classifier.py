@@ -174,3 +174,14 @@ def test_tiles_leave_no_seam_in_the_scene_that_was_trained_on(fields, monkeypatc
     whole = model.predict(cube)
     monkeypatch.setattr(_features, "_TILE_SIDE", 70)
     assert np.mean(model.predict(cube) != whole) < 2e-4
+
+
+def test_labelled_fields_teach_about_other_fields(fields, tmp_path):
+    cube, truth, _ = fields(shape=(60, 70))
+    is_labelled = np.indices(truth.shape)[1] < 30
+    save(model := SceneClassifier().fit(cube, truth * is_labelled), tmp_path / "a")
+    odds, score = model.predict_proba(cube), model.score(cube, truth * ~is_labelled)
+    assert score > 0.85
+    assert odds.max(axis=2)[~is_labelled].mean() < score + 0.04
+    assert_allclose(sum(model.weights_.values()), 1)
+    assert_allclose(load(tmp_path / "a").predict_proba(cube), odds, atol=1e-6)

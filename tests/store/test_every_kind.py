@@ -19,6 +19,7 @@ FROZEN = Path(__file__).with_name("format_1")
 y = np.arange(24) % 2
 X = (np.arange(24 * 16) ** 3 % 1009).reshape(24, 16) / 1009 + np.outer(y, np.arange(16) / 16)
 STACK, BAGS = X.reshape(24, 4, 4), [X[i::12] for i in range(12)]
+CUBE = X.reshape(6, 4, 16)
 MADE = {
     "alignment": lambda: fp.align(X[:, :2], X[:, 2:4]),
     "auto_classifier": lambda: fp.AutoClassifier(shape=(4, 4), class_weight={1: 2}).fit(X, y),
@@ -41,6 +42,7 @@ MADE = {
     ).fit(X, y),
     "scaler": lambda: fp.FeatureScaler().fit(X),
     "rmad": lambda: fp.rmad(STACK),
+    "scene_classifier": lambda: fp.SceneClassifier().fit(CUBE, 1 + y.reshape(6, 4)),
     "small_scale_empr": lambda: fp.small_scale_empr(STACK, block=2),
     "sparse_classifier": lambda: fp.SparseClassifier().fit(X, y),
     "sparse_classifier_cv": lambda: fp.SparseClassifierCV().fit(X, y),
@@ -54,7 +56,8 @@ def output(made):
     if hasattr(made, "to_array"):
         return made.to_array()
     name = type(made).__name__
-    queries = {"Alignment": X[:3, :2], "ImageIndex": STACK[:3] ** 2}.get(name, X[:3] ** 2)
+    own = {"Alignment": X[:3, :2], "ImageIndex": STACK[:3] ** 2, "SceneClassifier": CUBE[:2, :3]}
+    queries = own.get(name, X[:3] ** 2)
     methods = (
         "predict_proba",
         "project",

@@ -152,7 +152,8 @@ def uses(saved, original):
     if getattr(saved, "n_features_in_", 0) != getattr(original, "n_features_in_", 0):
         return  # an ensemble on a few features of wider data is a sound model, for other queries
     X = np.random.default_rng(0).random((3, getattr(original, "n_features_in_", 2)))
-    queries = [X, X[:1]] if type(original).__name__.startswith("Bag") else X
+    own = {"Bag": [X, X[:1]], "Sce": np.stack([X, X**2])}
+    queries = own.get(type(original).__name__[:3], X)
     methods = ["predict", "predict_proba", "is_known", "explain", "instance_scores", "transform"]
     for method in (*methods, "predict_interval", "project", "partial_fit"):
         if hasattr(original, method):
@@ -180,6 +181,7 @@ def search(folder, n_mutants, seed, *names):
     faulthandler.enable()
     path, faults, n_loaded = Path(folder, "mutant.fewparts"), {}, 0
     files = [*FROZEN.glob("*.fewparts"), *FROZEN.parent.glob("format_2/[abcn]*.fewparts")]
+    files.append(FROZEN.with_name("format_2") / "scene_classifier.fewparts")
     for file in sorted(file for file in files if not names or file.stem in names):
         original, rng = load(file), random.Random(f"{seed} {file.name}")
         for use in uses(load(file), original):  # which also compiles, with no clock running

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from fewparts.core.progress import silenced, tracked
-from fewparts.scenes import Pixels, halves, patches_of, squares, train
+from fewparts.scenes import Pixels, halves, squares, train
 from fewparts.selection import Score, Split, stratified_folds
 
 METHODS = ("scene", "spectra alone", "nearest labelled pixel")
@@ -51,11 +51,11 @@ class MapScore(NamedTuple):
         )
 
 
-def spatial_splits(pixels: Pixels, labels: np.ndarray, buffer: float, seed: int) -> list[Split]:
+def spatial_splits(pixels: Pixels, buffer: float, seed: int) -> list[Split]:
     """The halves of each class, cut one way and then across. None if they leave too little."""
     angle, patches = (
         np.random.default_rng(seed).uniform(0, math.pi),
-        patches_of(labels, pixels.places),
+        pixels.patches,
     )
     splits = [
         x

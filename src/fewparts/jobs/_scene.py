@@ -90,11 +90,7 @@ def scene(
             )
         for note in found.left_out(fitted):
             run.note(note)
-        scores = (
-            SceneScores(buffer)
-            if no_score
-            else SceneScores.of(fitted, pixels, found.labels.values, buffer)
-        )
+        scores = SceneScores(buffer) if no_score else SceneScores.of(fitted, pixels, buffer)
         result = make_map(
             fitted, found, output, probabilities, reject_rate if probabilities else None
         )

@@ -66,11 +66,16 @@ def read_scene(source: Array, labels: Any, band_axis: int | None) -> Scene:
 
 
 def _by_its_values(last: Cube) -> Cube:
-    """A table does not tell the scene's shape. Bands are few, or more alike than rows are."""
+    """A table does not tell the scene's shape.
+
+    Bands are few, the odd axis of a square scene, or more alike than rows are.
+    """
     if len(shape := last.values.shape) == 2 or shape[2] < _FEW_BANDS:
         return last
     if shape[0] < _FEW_BANDS:
         return Cube(last.values, 0)
+    if shape[0] == shape[1] != shape[2]:
+        return last
     middle = tuple(slice(max(n - _PROBE, 0) // 2, (n + _PROBE) // 2) for n in shape)
     probe, unlike = np.nan_to_num(np.asarray(last.values[middle], float)), []
     probe = probe - probe.mean((1, 2), keepdims=True) - probe.mean((0, 1), keepdims=True)

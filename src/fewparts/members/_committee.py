@@ -75,15 +75,13 @@ class Committee:
         """
         given, total = given or {}, np.zeros(())
         for own in self.by_view():
-            asked = {x.recipe: (x, list[np.ndarray]()) for x in own if x.recipe not in given}
+            found = [[given[x.recipe]] if x.recipe in given else [] for x in own]
+            asked = [(x, parts) for x, parts in zip(own, found, strict=True) if not parts]
             for rows in own[0].space.blocks(X) if asked else ():
                 features = own[0].space.features(X[rows], n_threads)
-                for member, found in asked.values():
-                    found.append(member.scorer.scores(member.space, features, n_threads))
-            for x in own:
-                scores = (
-                    np.concatenate(asked[x.recipe][1]) if x.recipe in asked else given[x.recipe]
-                )
+                for member, parts in asked:
+                    parts.append(member.scorer.scores(member.space, features, n_threads))
+            for x, scores in zip(own, map(np.concatenate, found), strict=True):
                 total = total + x.weight * (x.link(scores) if x.link else scores)
         return total
 

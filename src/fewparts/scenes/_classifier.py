@@ -1,6 +1,7 @@
 """`SceneClassifier`."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -40,7 +41,8 @@ class SceneClassifier(BaseEstimator):
     The spectra become components in units of their noise, which are smoothed at several strengths
     up to the edges in the scene. `AutoClassifier`'s members are weighed on these views, by holding
     out squares of ground so large that their pixels lie as far from the remaining labels as those
-    to be predicted do. For another cube the members are weighed anew, on the largest squares.
+    to be predicted do. For another cube the members are weighed anew, on whole patches
+    in the largest squares; where whole fields are labelled, those weights count at home too.
 
     Parameters
     ----------
@@ -134,8 +136,10 @@ class SceneClassifier(BaseEstimator):
 
     @property
     def weights_(self) -> dict[str, float]:
-        views, members = {x: k for k, x in self.pixels_.views.items()}, self.jury_.committee.members
-        return {x.recipe._replace(view=views[x.recipe.view]).name: x.weight for x in members}
+        views, weights = {x: k for k, x in self.pixels_.views.items()}, Counter[str]()
+        for x in self.jury_.committee.members:
+            weights[x.recipe._replace(view=views[x.recipe.view]).name] += x.weight  # type: ignore[assignment]
+        return dict(weights.most_common())
 
     @cached_property
     def far_jury_(self) -> Jury:

@@ -38,6 +38,14 @@ def squares_like(places: np.ndarray, y: np.ndarray, distance: float) -> np.ndarr
     return found
 
 
+def whole_patches(places: np.ndarray, y: np.ndarray, patches: np.ndarray) -> np.ndarray:
+    """The largest squares, with each patch wholly in that of its centre."""
+    patches = np.unique(patches, return_inverse=True)[1]
+    centres = np.column_stack([np.bincount(patches, x) // np.bincount(patches) for x in places.T])
+    units = squares_like(centres[patches].astype(int), y, math.inf)
+    return patches if units.max() > patches.max() else units
+
+
 def usual_distance(places: np.ndarray, shape: tuple[int, int]) -> float:
     """From a pixel without a label to the nearest of these."""
     drawn = np.random.default_rng(0).integers(shape, size=(2000, 2))

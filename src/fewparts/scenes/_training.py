@@ -1,7 +1,7 @@
 """The labelled pixels, and the default classifier's members weighed on patches of them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from fewparts.scenes._features import (
     tiles_of,
     with_contrasts,
 )
-from fewparts.scenes._ground import squares_like
+from fewparts.scenes._ground import patches_of, squares_like, whole_patches
 from fewparts.selection import Link, subsample
 
 #: Neighbours add little to one another, and a kernel costs the cube of their number.
@@ -31,6 +31,7 @@ _IN_THE_SAME_CUBE: tuple[str, ...] = (
     "contrasts between fields",
 )
 _IN_ANOTHER_CUBE = ("light smoothings", "standardised light smoothings")
+_FIELD, _OF_OTHER_FIELDS = 8, 0.4  # the pixels of a patch; the say of the jury for other fields
 _FEW = 400  # labelled pixels
 _UNTESTED_SHARPNESS = 0.5  # at most, where no ground could be held out
 
@@ -39,10 +40,13 @@ class Pixels(NamedTuple):
     X: np.ndarray  # their features
     y: np.ndarray  # the numbers of their classes, from 0
     places: np.ndarray  # rows and columns
+    patches: np.ndarray  # the same number for pixels that were labelled as one patch
     n_plain: int  # the first features, which are not smoothed; half of the rest are contrasts
 
     def taken(self, rows: np.ndarray) -> "Pixels":
-        return Pixels(self.X[rows], self.y[rows], self.places[rows], self.n_plain)
+        return Pixels(
+            self.X[rows], self.y[rows], self.places[rows], self.patches[rows], self.n_plain
+        )
 
     @property
     def views(self) -> dict[str, str]:
@@ -92,7 +96,17 @@ def labelled_pixels(
     classes, y = np.unique(labels[*places[kept].T], return_inverse=True)
     if len(classes) < 2:
         raise InputError("The labels need two or more classes on pixels with data; label more.")
-    return classes, contrasts, Pixels(with_contrasts(X[kept], contrasts), y, places[kept], n_plain)
+    return (
+        classes,
+        contrasts,
+        Pixels(
+            with_contrasts(X[kept], contrasts),
+            y,
+            places[kept],
+            patches_of(labels, places[kept]),
+            n_plain,
+        ),
+    )
 
 
 @dataclass(frozen=True)
@@ -104,6 +118,21 @@ class Jury:
     sharpness: float
     familiarity: Familiarity
 
+    def joined(self, other: "Jury", share: float) -> "Jury":
+        """Their log-probabilities, mixed."""
+        parts = (self, (1 - share) * self.sharpness + 1e-9), (other, share * other.sharpness + 1e-9)
+        sharpness = sum(say for _, say in parts)
+        members = (
+            replace(x, weight=x.weight * say / sharpness)
+            for jury, say in parts
+            for x in jury.committee.members
+        )
+        return replace(
+            self,
+            committee=Committee(tuple(sorted(members, key=lambda x: -x.weight))),
+            sharpness=sharpness,
+        )
+
     def probabilities(self, X: np.ndarray, n_threads: int) -> np.ndarray:
         evidence = self.committee.answers(X, n_threads) - self.priors
         return special.softmax(self.priors + self.sharpness * evidence, axis=1)
@@ -114,12 +143,22 @@ def train(
 ) -> Jury:
     """For pixels about `distance` from the nearest label, which is infinite in another cube.
 
-    Wide smoothing reaches over much of a scene, and no ground in it can show how that travels.
+    Where whole fields are labelled, most other pixels lie in other fields, however near they are.
     """
-    (X, y, places, _), rows, named = pixels, np.arange(len(pixels.y)), pixels.views
-    names = _IN_ANOTHER_CUBE if math.isinf(distance) else _IN_THE_SAME_CUBE
+    jury = _train(pixels, distance, seed, n_threads, smooths)
+    is_by_fields = np.median(np.bincount(pixels.patches)[pixels.patches]) >= _FIELD
+    if math.isinf(distance) or not is_by_fields:
+        return jury
+    return jury.joined(_train(pixels, math.inf, seed, n_threads, smooths), _OF_OTHER_FIELDS)
+
+
+def _train(pixels: Pixels, distance: float, seed: int, n_threads: int, smooths: bool) -> Jury:
+    """Wide smoothing spans much of a scene, so no ground in it can show how that travels."""
+    (X, y, places, patches, _), rows, named = pixels, np.arange(len(pixels.y)), pixels.views
+    names = _IN_ANOTHER_CUBE if (is_far := math.isinf(distance)) else _IN_THE_SAME_CUBE
     views = [named[name] for name in ("the spectrum", *names * smooths)]
-    units, priors = squares_like(places, y, distance), log_shares(np.bincount(y))
+    units = whole_patches(places, y, patches) if is_far else squares_like(places, y, distance)
+    priors = log_shares(np.bincount(y))
     familiarity = Familiarity.learn(Space.learn(named["surroundings"], X, "table"), y, units)
     trials = ClassTrials(X, y, y, units, "table", rows, n_threads, seed, np.ones(len(priors)))
     if not trials.can_compare:

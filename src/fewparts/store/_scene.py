@@ -28,7 +28,7 @@ _JURIES = ("jury", "far_jury")
 
 def pack_scene(model: SceneClassifier, contents: Contents) -> None:
     pack_estimator(model, contents)
-    components, (X, y, places, _) = model.components_, model.pixels_
+    components, (X, y, places, patches, _) = model.components_, model.pixels_
     contents.values |= {"shape": model.shape_, "seed": model.seed_, "names": model.names_}
     contents.values |= {"n_coherent": components.n_coherent, "edge_unit": components.edge_unit}
     contents.put(bands=components.bands, mean=components.mean, loadings=components.loadings)
@@ -36,6 +36,7 @@ def pack_scene(model: SceneClassifier, contents: Contents) -> None:
     contents.put(
         class_of_row=y, places=places, classes=model.classes_, wavelengths=model.wavelengths_
     )
+    contents.put(patches=patches)
     for name in _JURIES:
         jury = getattr(model, f"{name}_")
         pack_committee(jury.committee, part := Contents("jury", {"sharpness": jury.sharpness}))
@@ -87,7 +88,7 @@ def unpack_scene(estimator: type[SceneClassifier], contents: Contents) -> Any:
     places = contents.counts("places", len(y), 2)
     if not (np.isfinite(X).all() and (places < (height, width)).all() and len(set(y)) == n_classes):
         raise ValueError("the labelled pixels do not suit the scene")
-    model.pixels_ = Pixels(X, y, places, loadings.shape[1])
+    model.pixels_ = Pixels(X, y, places, contents.counts("patches", len(y)), loadings.shape[1])
     for name in _JURIES:
         setattr(model, f"{name}_", _unpack_jury(contents.part(name), model.pixels_))
     return model

@@ -40,11 +40,9 @@ class SceneScores:
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(
-        cls, model: SceneClassifier, pixels: Pixels, labels: np.ndarray, buffer: float
-    ) -> "SceneScores":
+    def of(cls, model: SceneClassifier, pixels: Pixels, buffer: float) -> "SceneScores":
         splits = {
-            "spatial": spatial_splits(pixels, labels, buffer, model.seed_),
+            "spatial": spatial_splits(pixels, buffer, model.seed_),
             "random": random_splits(pixels, model.seed_),
         }
         found = {

@@ -95,7 +95,7 @@ def _visible(labels: np.ndarray) -> np.ndarray:
 
 def _spectra(found: SceneMap) -> np.ndarray:
     """With NaN in the bands that were left out."""
-    (_, y, places, _), cube, bands = found.model.pixels_, found.scene.cube, found.model.bands_
+    (_, y, places, *_), cube, bands = found.model.pixels_, found.scene.cube, found.model.bands_
     means = np.full((y.max() + 1, cube.n_bands), np.nan)
     for label, mean in enumerate(means):
         own = places[y == label]
