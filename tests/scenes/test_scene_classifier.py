@@ -51,7 +51,7 @@ def test_it_finds_the_fields_and_its_probabilities_are_honest(fields, fitted):
         assert_array_equal(fitted.classes_[odds.argmax(axis=2)], fitted.predict(cube))
         assert fitted.score(cube, truth) > 0.87
         assert -0.15 < odds.max(axis=2).mean() - fitted.score(cube, truth) < 0.03
-    assert max(fitted.weights_, key=fitted.weights_.get).split(" on ")[1] != "the spectrum"
+    assert not max(fitted.weights_, key=fitted.weights_.get).endswith("spectrum")
 
 
 def test_where_each_pixel_is_its_own_class_smoothing_gets_no_weight():

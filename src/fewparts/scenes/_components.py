@@ -1,4 +1,7 @@
-"""The minimum noise fraction (Green and others 1988): components in units of their noise."""
+"""A cube's principal components, and its minimum noise fraction (Green and others 1988).
+
+The second are in units of their noise. They take fine texture for noise, which the first keep.
+"""
 
 from dataclasses import dataclass
 from itertools import product
@@ -21,7 +24,7 @@ _STEADYING = 1e-7  # of a band's variance, since bands may repeat one another
 class Components:
     bands: np.ndarray  # those that are used
     mean: np.ndarray
-    loadings: np.ndarray  # (used bands, components)
+    loadings: np.ndarray  # for each used band: the principal components, then as many of the others
     n_coherent: int  # the leading components in which neighbours are more alike than by chance
     edge_unit: float  # the usual squared distance between neighbours in the guiding components
 
@@ -40,9 +43,11 @@ class Components:
         if not n_pairs:
             raise InputError("The cube has no two neighbouring pixels with data; check its gaps.")
         scatter, noise = scatter / n_pixels, noise / (2 * n_pairs)
+        units = 1 / np.sqrt(scatter.diagonal() + 1e-300)
+        principal = units[:, None] * linalg.eigh(scatter * units * units[:, None])[1]
         noise[np.diag_indices(len(bands))] += _STEADYING * scatter.diagonal() + 1e-300
         ratios, loadings = linalg.eigh(scatter, noise)
-        loadings = loadings[:, ::-1][:, :MOST_COMPONENTS]
+        principal, loadings = (x[:, ::-1][:, :MOST_COMPONENTS] for x in (principal, loadings))
         # Smoothed noise marks each place as its own, which a classifier would learn by heart.
         edge = np.quantile(ratios, 0.25) * (1 + _CHANCE * np.sqrt(len(bands) / n_pixels))
         n_coherent = int(np.clip(np.sum(ratios > min(edge, _SURELY_COHERENT)), 1, MOST_COMPONENTS))
@@ -51,9 +56,8 @@ class Components:
             [np.square(_changes(guides.of(cube, x))).sum(axis=1) for x in _thinned(windows)]
         )
         edges = edges[edges > 0]  # a scene that was enlarged repeats its pixels
-        return cls(
-            bands, mean, loadings, n_coherent, float(np.median(edges)) if len(edges) else 1.0
-        )
+        edge_unit = float(np.median(edges)) if len(edges) else 1.0
+        return cls(bands, mean, np.hstack([principal, loadings]), n_coherent, edge_unit)
 
     def of(self, cube: Cube, window: Window) -> np.ndarray:
         """NaN where a pixel lacks any of the bands."""

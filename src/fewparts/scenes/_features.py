@@ -35,14 +35,12 @@ def features_in(cube: Cube, components: Components, tile: Window, n_threads: int
         for x, y in zip(tile, (rows, columns), strict=True)
     )
     image = components.of(cube, (rows, columns))
-    guides, unit = (
-        image[..., : min(components.n_coherent, N_GUIDES)],
-        np.float32(components.edge_unit),
-    )
+    coherent = image[..., image.shape[2] // 2 :][..., : components.n_coherent]
+    guides, unit = coherent[..., :N_GUIDES], np.float32(components.edge_unit)
     edges = [np.square(np.diff(guides, axis=axis)).sum(axis=2) / unit for axis in (0, 1)]
 
     def smoothed(smoothing: tuple[float, float]) -> np.ndarray:
-        (reach, strength), found = smoothing, np.nan_to_num(image[..., : components.n_coherent])
+        (reach, strength), found = smoothing, np.nan_to_num(coherent)
         for rate in (-np.sqrt(2) / (reach * _PASSES)).tolist():
             # Nothing crosses a pixel without data.
             recurse(found, *(np.fmax(np.exp(rate * (1 + strength * x)), 0) for x in edges))

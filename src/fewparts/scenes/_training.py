@@ -25,6 +25,7 @@ from fewparts.selection import Link, subsample
 
 #: Neighbours add little to one another, and a kernel costs the cube of their number.
 MOST_TRAINED, _MOST_READ = 1200, 20_000
+_SPECTRA = ("the spectrum", "the whitened spectrum")
 _IN_THE_SAME_CUBE: tuple[str, ...] = (
     "smoothings",
     "standardised smoothings",
@@ -54,13 +55,14 @@ class Pixels(NamedTuple):
         n, end = self.n_plain, self.X.shape[1]
         middle, light = (n + end) // 2, n + (end - n) // 4
         return {
-            "the spectrum": f"columns:0-{n} standard",
+            "the spectrum": f"columns:0-{n // 2} center",
+            "the whitened spectrum": f"columns:{n // 2}-{n} standard",
             "smoothings": f"columns:{n}-{middle} center",
             "standardised smoothings": f"columns:{n}-{middle} standard",
             "contrasts between fields": f"columns:{middle}-{end} center",
             "light smoothings": f"columns:{n}-{light} center",
             "standardised light smoothings": f"columns:{n}-{light} standard",
-            "surroundings": f"columns:0-{light} standard",
+            "surroundings": f"columns:{n // 2}-{light} standard",
         }
 
     def thinned(self, seed: int) -> "Pixels":
@@ -156,19 +158,19 @@ def _train(pixels: Pixels, distance: float, seed: int, n_threads: int, smooths: 
     """Wide smoothing spans much of a scene, so no ground in it can show how that travels."""
     (X, y, places, patches, _), rows, named = pixels, np.arange(len(pixels.y)), pixels.views
     names = _IN_ANOTHER_CUBE if (is_far := math.isinf(distance)) else _IN_THE_SAME_CUBE
-    views = [named[name] for name in ("the spectrum", *names * smooths)]
+    views = [named[name] for name in (*_SPECTRA, *names * smooths)]
     units = whole_patches(places, y, patches) if is_far else squares_like(places, y, distance)
     priors = log_shares(np.bincount(y))
     familiarity = Familiarity.learn(Space.learn(named["surroundings"], X, "table"), y, units)
     trials = ClassTrials(X, y, y, units, "table", rows, n_threads, seed, np.ones(len(priors)))
     if not trials.can_compare:
-        view, link = views[int(smooths)], Link(1.0, 3.0, priors)
+        view, link = views[len(_SPECTRA) * smooths], Link(1.0, 3.0, priors)
         member = Member(
             Recipe(view, "sparse", 1), Space.learn(view, X, "table"), SparseScorer(1, y), link, None
         )
         return Jury(Committee((member,)), priors, _UNTESTED_SHARPNESS, familiarity)
     # A linear rule on many pixels of a few smoothed fields looks better than it is on others.
-    linear = views[: 1 + (len(y) <= _FEW)]
+    linear = views[1 : 2 + (len(y) <= _FEW)]
     recipes = [Recipe(x, "ridge", 1) for x in views] + [Recipe(x, "discriminant") for x in linear]
     trials = first if (first := trials.first_round()).can_compare else trials
     committee, judged, pooled = trials.verdict(trials.run(recipes))

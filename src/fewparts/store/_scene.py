@@ -67,7 +67,7 @@ def unpack_scene(estimator: type[SceneClassifier], contents: Contents) -> Any:
     bands = contents.indices("bands", below=model.n_features_in_)
     loadings = contents.floats("loadings", len(bands), None)
     check_count(values["n_coherent"], "n_coherent")
-    check_count(loadings.shape[1], "the number of components", least=values["n_coherent"])
+    check_count(loadings.shape[1] // 2, "the number of components", least=values["n_coherent"])
     model.components_ = Components(
         bands,
         contents.floats("mean", len(bands)),
