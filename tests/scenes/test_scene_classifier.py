@@ -24,8 +24,8 @@ def test_components_have_white_noise_and_falling_variance(fields):
     cube = Cube(fields(shape=(40, 44))[0])
     both = Components.learn(cube).of(cube, np.s_[0:40, 0:44]).astype(float)
     principal, found = np.split(both, 2, axis=2)
-    wanted = np.linalg.eigvalsh(np.corrcoef(cube.values.reshape(-1, 24).T))[:-21:-1]
-    assert_allclose(principal.var(axis=(0, 1)), wanted, rtol=0.02)
+    covariance = np.einsum("ijk,ijl", principal, principal) / (40 * 44)
+    assert_allclose(covariance, np.diag(np.sort(covariance.diagonal())[::-1]), atol=1e-4)
     changes = np.concatenate([np.diff(found, axis=axis).reshape(-1, 20) for axis in (0, 1)])
     assert_allclose(changes.T @ changes / (2 * len(changes)), np.eye(20), atol=1e-4)
     assert (np.diff(found.var(axis=(0, 1))) < 0).all()

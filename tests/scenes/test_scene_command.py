@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+import rasterio.warp
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from spectral.io import envi
 
 from fewparts import jobs
-from fewparts.jobs import _scene
+from fewparts.jobs import _scene_input
+from fewparts.jobs._scene_input import read_cube, read_scene
+from fewparts.scenes import fields_of
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::PendingDeprecationWarning", "ignore:numpy.ndarray size changed"
@@ -73,7 +76,7 @@ def test_a_map_in_netcdf_a_picture_or_an_array(ground, run):
 
 def test_labels_in_any_form_give_one_map(ground, monkeypatch):
     cube, _, labels = ground
-    monkeypatch.setattr(_scene, "_MOST_BYTES", 0)  # so that cubes stay on disk
+    monkeypatch.setattr(_scene_input, "_MOST_BYTES", 0)  # so that cubes stay on disk
     colours = np.uint8([[0, 0, 0], [0, 0, 200], [0, 200, 0], [90, 0, 0], [200, 0, 0]])
     Image.fromarray(colours[labels]).save("colours.png")
     (indexed := Image.fromarray(labels.astype(np.uint8))).putpalette(colours[::-1].tobytes())
@@ -178,3 +181,56 @@ def test_a_table_does_not_settle_where_the_bands_are(ground, run):
     assert "--band-axis 0" in run("scene first.npy --labels labels.csv -o m.npy").err
     assert run("scene first.npy --labels labels.csv -o m.npy --band-axis 0 --no-score").status == 0
     assert "labels.npy" in run("scene cube.hdr --labels labels.npy -o labels.npy").err
+
+
+def _write_labels(name, values, **place):
+    shape = {"height": len(values), "width": values.shape[1]}
+    with rasterio.open(name, "w", count=1, dtype="uint8", **shape, **(UTM | place)) as file:
+        file.write(values.astype("u1"), 1)
+
+
+@pytest.mark.parametrize("cube", ["cube.hdr", "cube.tif"])
+def test_labels_are_laid_on_the_cube_by_their_georeferencing(ground, run, cube):
+    labels = ground[2]
+    _write_labels("up.tif", labels[::-1], transform=rasterio.Affine(20, 0, 5e5, 0, 20, 4e6 - 880))
+    moved = rasterio.Affine(20, 0, 5e5 - 60, 0, -20, 4e6 + 40)
+    _write_labels("wider.tif", np.pad(labels, [(2, 1), (3, 4)]), transform=moved)
+    rows, columns = np.nonzero(labels)
+    x, y = UTM["transform"] * (columns + 0.5, rows + 0.5)
+    degrees = rasterio.warp.transform(UTM["crs"], "EPSG:4326", x, y)
+    pd.DataFrame({"X": x, "Y": y, "class": labels[rows, columns]}).to_csv("utm.csv", index=False)
+    points = {"lon": degrees[0], "lat": degrees[1], "class": labels[rows, columns]}
+    pd.DataFrame(points).to_csv("gps.csv", index=False)
+    source = read_cube(cube, None)
+    for name in ("up.tif", "wider.tif", "utm.csv", "gps.csv"):
+        assert_array_equal(read_scene(source, name, None).labels.values, labels, name)
+    _write_labels("far.tif", labels, crs=rasterio.CRS.from_epsg(32633))
+    assert "no label lies in the cube" in run(f"scene {cube} --labels far.tif -o a.npy").err
+
+
+def test_a_painted_palette_may_have_its_background_anywhere(ground):
+    labels = ground[2]
+    image = Image.fromarray(((labels + 4) % 5).astype("u1"))
+    image.putpalette([10, 0, 0, 20, 0, 0, 30, 0, 0, 40, 0, 0, 0, 0, 0])
+    image.save("paint.png")
+    found = read_scene(read_cube("cube.hdr", None), "paint.png", None)
+    assert_array_equal(found.labels.values, labels)
+
+
+def test_a_map_names_its_no_data_and_agrees_with_itself(ground, run):
+    cube = ground[0].copy()
+    cube[:2, :2] = np.nan
+    np.save("holed.npy", cube)
+    for name in ("map.tif", "map.nc"):
+        jobs.scene("holed.npy", labels="labels.csv", output=name, no_score=True)
+    with pytest.warns(rasterio.errors.NotGeoreferencedWarning), rasterio.open("map.tif") as file:
+        assert file.nodata == 0
+    found = jobs.scene("holed.npy", labels="labels.csv", test="map.nc", no_score=True)
+    assert found.to_dict()["scores"]["test"][0]["accuracy"] == 1
+
+
+def test_scattered_pixels_of_one_field_stay_on_one_side():
+    places = np.argwhere(np.ones((4, 12))) * 5
+    fields = places[:, 1] // 20
+    found = fields_of(places, fields % 2, np.arange(len(places)))
+    assert len(set(zip(found, fields, strict=True))) == len(set(found)) == 3

@@ -4,7 +4,7 @@ from fewparts.core.genotypes import Genotypes, Variants
 from fewparts.io._cells import as_text
 from fewparts.io._data import Bags, Layout, NoLabels, Places, Samples, taken
 from fewparts.io._formats import by_suffix
-from fewparts.io._label_maps import LabelMap, is_table, read_label_map
+from fewparts.io._label_maps import LabelMap, is_table, lone_variable, read_label_map
 from fewparts.io._read import (
     describe_variables,
     read_bags,

@@ -14,12 +14,13 @@ from fewparts.io._read_array import Array, read_array
 from fewparts.io._rows import Rows
 from fewparts.io._source import Source, decoding
 from fewparts.io.arrays._class_maps import class_names
+from fewparts.io.arrays._georeference import grid_of, grids_of, laid_on, pixels_at
 from fewparts.io.schema._join import sheet_rows
 from fewparts.io.schema._names import LABEL_NAMES
 
 _ROLES = {
-    "row": ("row", "line", "y", "r", "i"),
-    "column": ("column", "col", "sample", "x", "c", "j"),
+    "row": ("row", "line", "y", "r", "i", "northing", "latitude", "lat"),
+    "column": ("column", "col", "sample", "x", "c", "j", "easting", "longitude", "lon"),
     "class": ("class", "label", *sorted(LABEL_NAMES), "name"),
 }
 _NO_CLASS = ("", "0", "na", "nan", "none", "unlabelled", "unlabeled", "unclassified")
@@ -34,12 +35,13 @@ class LabelMap:
     names: dict[int, str] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     is_numbered_here: bool = False  # the file has names or colours, and no numbers
+    note: str = ""
 
     @property
     def summary(self) -> str:
         labelled = self.values[self.values > 0]
         classes = f"{len(np.unique(labelled))} classes"
-        return f"{self.name}: {count(len(labelled), 'labelled pixel')} in {classes}"
+        return f"{self.name}: {count(len(labelled), 'labelled pixel')} in {classes}{self.note}"
 
 
 def is_table(given: Any) -> bool:
@@ -49,24 +51,29 @@ def is_table(given: Any) -> bool:
 
 
 def read_label_map(given: Any, cube: Array, plane: tuple[int, int]) -> LabelMap:
-    """`given` may also name a variable of the cube's file. A table is laid out on the `plane`."""
+    """On the cube's `plane`, if a table or georeferenced. `given` may name a variable of it."""
     if is_table(given):
-        return _from_table(Source.of(given), plane)
+        return _from_table(Source.of(given), cube, plane)
     if isinstance(given, str) and not Path(given).exists() and given.isidentifier() and cube.files:
         return _from_raster(read_array(cube.files[0], variable=given))
-    return _from_raster(read_array(given, variable=_lone_map(given)))
+    found = _from_raster(raster := read_array(given, variable=lone_variable(given, 2)))
+    metadata = [each.attributes.get("metadata", {}) for each in (raster, cube)]
+    if not (grids := grids_of(metadata[0], metadata[1], found.name)):
+        return found
+    values = laid_on(found.values, grids[0], grids[1], plane, found.name)
+    if not (values > 0).any():
+        raise Source(found.name).error("by its georeferencing, no label lies in the cube; check it")
+    note = "" if values is found.values else ", laid on the cube by their georeferencing"
+    return replace(found, values=values, note=note)
 
 
-def _lone_map(given: Any) -> str | None:
-    """The one variable of two axes in a file that also holds a cube."""
-    if (
-        not isinstance(given, str)
-        or (kind := find_format(source := Source.of(given))).kind != "arrays"
-    ):
+def lone_variable(given: Any, n_axes: int) -> str | None:
+    """The one variable with so many axes, in a file that holds a cube and its labels."""
+    if not isinstance(given, str) or (kind := find_format(Source.of(given))).kind != "arrays":
         return None
-    found = [each for each in open_as(kind, source) if each.is_numeric and not each.is_auxiliary]
-    maps = [each.name for each in found if len(each.shape) == 2 and not each.is_vector]
-    return maps[0] if len(maps) == 1 < len(found) else None
+    found = [x for x in open_as(kind, Source.of(given)) if x.is_numeric and not x.is_auxiliary]
+    fitting = [each.name for each in found if len(each.shape) == n_axes and not each.is_vector]
+    return fitting[0] if len(fitting) == 1 < len(found) else None
 
 
 def _from_raster(raster: Array) -> LabelMap:
@@ -111,9 +118,17 @@ def _palette_indices(raster: Array) -> np.ndarray | None:
 
             with Image.open(raster.files[0]) as image:
                 indices = np.array(image) if image.mode == "P" else None
+            if indices is not None and _is_painted(indices, np.atleast_3d(raster.values)[..., :3]):
+                return None
     if indices is None or indices.shape != raster.values.shape[:2]:
         return None
     return np.where(np.isnan(np.atleast_3d(raster.values)[..., 0]), 0, indices)
+
+
+def _is_painted(indices: np.ndarray, colours: np.ndarray) -> bool:
+    """A paint program numbers its palette at will, so that the background need not be 0."""
+    is_blank = (colours == 0).all(axis=2) | (colours == 255).all(axis=2)
+    return bool(is_blank.sum() > np.sum(indices == 0) and not is_blank[indices == 0].any())
 
 
 def _from_colours(picture: LabelMap) -> LabelMap:
@@ -128,10 +143,10 @@ def _from_colours(picture: LabelMap) -> LabelMap:
     )
 
 
-def _from_table(source: Source, plane: tuple[int, int]) -> LabelMap:
+def _from_table(source: Source, cube: Array, plane: tuple[int, int]) -> LabelMap:
     rows = sheet_rows(open_as(find_format(source), source)[0], None)
     *place_columns, class_column = _columns(rows)
-    places = np.array([_indices(rows, *each) for each in zip(place_columns, plane, strict=True)])
+    places = _places(rows, place_columns, cube, plane)
     texts = [" ".join(text.split()) for text in rows.text(class_column).tolist()]
     spellings = {fold(text): text for text in reversed(texts) if text.lower() not in _NO_CLASS}
     found = {key: as_number(text, rows.decimal) for key, text in spellings.items()}
@@ -147,7 +162,8 @@ def _from_table(source: Source, plane: tuple[int, int]) -> LabelMap:
             f"{rows.place(int(row))} labels a pixel that another gives another class; keep one"
         )
     files = (source.path,) * (source.held is None)
-    return LabelMap(values, source.given, names, files, is_numbered_here=bool(names))
+    note = f"; left out {count(texts.count('0'), 'row')} with 0, which is no class" * ("0" in texts)
+    return LabelMap(values, source.given, names, files, bool(names), note)
 
 
 def _columns(rows: Rows) -> list[int]:
@@ -168,14 +184,25 @@ def _columns(rows: Rows) -> list[int]:
     return found
 
 
-def _indices(rows: Rows, column: int, length: int) -> np.ndarray:
-    texts = rows.text(column)
-    numbers = np.array([as_number(text, rows.decimal) for text in texts.tolist()], float)
-    for row in np.flatnonzero(
-        ~((numbers >= 0) & (numbers < length) & (numbers == np.floor(numbers)))
-    ):
+def _places(rows: Rows, columns: list[int], cube: Array, plane: tuple[int, int]) -> np.ndarray:
+    """Rows and columns of pixels. x and y are coordinates on the ground if they are no pixels."""
+    texts, name = [rows.text(j).tolist() for j in columns], fold(rows.all_names[columns[0]])
+    places = np.array([[as_number(text, rows.decimal) for text in own] for own in texts], float)
+
+    def are_outside(places: np.ndarray) -> np.ndarray:
+        return ~((places >= 0) & (places < np.c_[list(plane)]) & (places == np.floor(places)))
+
+    remedy = "count its rows and columns from 0 to {} and {}".format(*np.subtract(plane, 1))
+    if name.startswith(("lat", "north")) or (name == "y" and are_outside(places).any()):
+        if grid := grid_of(cube.attributes.get("metadata", {}), cube.name):
+            crs = "EPSG:4326" if name.startswith("lat") else None
+            places = np.floor(pixels_at(places[1], places[0], crs, grid, cube.name))
+            remedy = f"give coordinates on its grid, or {remedy}"
+        elif name != "y":
+            raise rows.source.error(f"the cube has no georeferencing; {remedy}")
+    for row, k in np.argwhere(are_outside(places).T).tolist():
         raise rows.source.error(
-            f"{rows.place(int(row))}, {rows.heading(column)}: {quoted(texts[row])} is no place "
-            f"in the cube; count its pixels from 0 to {length - 1}"
+            f"{rows.place(row)}, {rows.heading(columns[k])}: {quoted(texts[k][row])} is no place "
+            f"in the cube; {remedy}"
         )
-    return numbers.astype(int)
+    return places.astype(int)

@@ -10,8 +10,6 @@ from fewparts.jobs.job import Given, Output, job
 if TYPE_CHECKING:
     from fewparts.jobs.results.scenes import SceneMap
 
-_MOST_BYTES = 2**27
-
 
 @job
 def scene(
@@ -40,7 +38,7 @@ def scene(
         An ENVI, TIFF, netCDF, HDF5, .mat, .npy or other array file, of rows, columns and bands.
     labels
         A raster of the classes' numbers with 0 for none, a variable of the cube's file, or a table
-        of row, column and class that counts from 0.
+        of row, column and class that counts from 0, or of x, y and class.
     output
         The map: a .tif, ENVI .hdr or .nc file, which keeps the cube's place; or a .png or .npy.
     test
@@ -61,9 +59,8 @@ def scene(
         The cube's axis of bands, from 0, if neither its file nor the labels' shape tells.
     """
     from fewparts.core.checks import check_number
-    from fewparts.io import read_array
     from fewparts.jobs._inputs import blaming
-    from fewparts.jobs._scene_input import output_files, read_scene, read_test
+    from fewparts.jobs._scene_input import output_files, read_cube, read_scene, read_test
     from fewparts.jobs._scene_map import make_map
     from fewparts.jobs.results.scenes import SceneScores
     from fewparts.scenes import SceneClassifier
@@ -73,7 +70,7 @@ def scene(
     check_number(buffer, option("buffer"), least=0)
     files = output_files(output, probabilities)
     run.will_write(model, *files, role="scene", inputs=[cube, labels, test])
-    run.note((source := read_array(cube, variable=variable, most_bytes=_MOST_BYTES)).summary)
+    run.note((source := read_cube(cube, variable)).summary)
     found = read_scene(source, labels, band_axis)
     run.note(found.labels.summary)
     truth = None if test is None else read_test(test, found)
@@ -110,9 +107,8 @@ def predict_scene(
     run: Run,
 ) -> "SceneMap":
     from fewparts.core.options import is_command
-    from fewparts.io import read_array
     from fewparts.jobs._inputs import blaming
-    from fewparts.jobs._scene_input import Scene, output_files
+    from fewparts.jobs._scene_input import Scene, output_files, read_cube
     from fewparts.jobs._scene_map import make_map
     from fewparts.scenes import Cube
 
@@ -121,7 +117,7 @@ def predict_scene(
             f"a model of a scene maps one cube; give that, and {option('output')} its map's name."
         )
     files = output_files(output, probabilities)
-    run.note((source := read_array(data[0], variable=variable, most_bytes=_MOST_BYTES)).summary)
+    run.note((source := read_cube(data[0], variable)).summary)
     run.will_write(*files, inputs=[source])
     with run.working():
         with blaming(source):

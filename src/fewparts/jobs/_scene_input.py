@@ -1,5 +1,6 @@
 """A scene's cube and labels, laid over one another."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,12 +11,21 @@ import numpy as np
 from fewparts.core.errors import InputError
 from fewparts.core.options import option
 from fewparts.core.text import count, dimensions, fold, listing, quoted
-from fewparts.io import Array, Axis, LabelMap, array_files, is_table, read_label_map
+from fewparts.io import (
+    Array,
+    Axis,
+    LabelMap,
+    array_files,
+    is_table,
+    lone_variable,
+    read_array,
+    read_label_map,
+)
 from fewparts.jobs._inputs import blaming
 from fewparts.scenes import Cube, SceneClassifier, as_label_map
 
 _NO_LABELS = LabelMap(np.zeros((0, 0), np.int32), "")
-_FEW_BANDS, _PROBE = 16, 64
+_FEW_BANDS, _PROBE, _MOST_BYTES = 16, 64, 2**27
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,10 @@ class Scene:
             yield f"Left out the labels {names}, whose pixels have no data."
 
 
+def read_cube(given: Any, variable: str | None) -> Array:
+    return read_array(given, variable=variable or lone_variable(given, 3), most_bytes=_MOST_BYTES)
+
+
 def read_scene(source: Array, labels: Any, band_axis: int | None) -> Scene:
     if band_axis is not None and not -3 <= band_axis < 3:
         raise InputError(f"{option('band_axis')} is 0, 1 or 2, not {band_axis}.")
@@ -68,23 +82,21 @@ def read_scene(source: Array, labels: Any, band_axis: int | None) -> Scene:
 def _by_its_values(last: Cube) -> Cube:
     """A table does not tell the scene's shape.
 
-    Bands are few, the odd axis of a square scene, or more alike than rows are.
+    Bands are few, or the odd axis of a square scene; and rows differ about as columns do.
     """
     if len(shape := last.values.shape) == 2 or shape[2] < _FEW_BANDS:
         return last
     if shape[0] < _FEW_BANDS:
         return Cube(last.values, 0)
-    if shape[0] == shape[1] != shape[2]:
-        return last
     middle = tuple(slice(max(n - _PROBE, 0) // 2, (n + _PROBE) // 2) for n in shape)
-    probe, unlike = np.nan_to_num(np.asarray(last.values[middle], float)), []
-    probe = probe - probe.mean((1, 2), keepdims=True) - probe.mean((0, 1), keepdims=True)
-    for axis in (0, 2):
-        slices = np.moveaxis(probe, axis, 0).reshape(probe.shape[axis], -1)
-        slices = slices - slices.mean(axis=1, keepdims=True)
-        slices /= np.linalg.norm(slices, axis=1, keepdims=True) + 1e-300
-        unlike.append(np.median(np.square(np.diff(slices, axis=0)).sum(axis=1)))
-    if unlike[0] < unlike[1] or shape[0] != shape[1] == shape[2]:
+    probe = np.asarray(last.values[middle], float)
+    changes = [np.square(np.diff(probe, axis=axis)) for axis in range(3)]
+    down, across, along = np.log(
+        [np.nansum(x) / (np.isfinite(x).sum() + 1) + 1e-300 for x in changes]
+    )
+    is_like_columns = 2 * abs(down - across) < abs(along - across) and shape[0] >= min(shape[1:])
+    is_last = shape[0] == shape[1] != shape[2] or is_like_columns
+    if not is_last or shape[0] != shape[1] == shape[2]:
         raise InputError(
             f"it is {dimensions(shape)}, and its bands may be first or last; give "
             f"{option('band_axis', 0)} or {option('band_axis', 2)}."
@@ -100,16 +112,21 @@ def read_test(given: Any, scene: Scene) -> LabelMap:
         if not (found.is_numbered_here or known.is_numbered_here or (found.names and known.names)):
             return replace(found, values=values)
         numbers = {
-            fold(known.names.get(x, str(x))): x for x in np.unique(known.values)[1:].tolist()
+            _key(known.names.get(x, str(x))): x for x in np.unique(known.values)[1:].tolist()
         }
         own, places = np.unique(values, return_inverse=True)
         first = int(known.values.max()) + 1
         renamed = [
-            x and numbers.get(fold(found.names.get(x, str(x))), first + x) for x in own.tolist()
+            x and numbers.get(_key(found.names.get(x, str(x))), first + x) for x in own.tolist()
         ]
         if not set(renamed) & set(numbers.values()):
             raise InputError(f"none of its classes is one of {known.name}'s; name them alike.")
         return replace(found, values=np.array(renamed, np.int32)[places].reshape(values.shape))
+
+
+def _key(name: str) -> str:
+    """netCDF has no spaces in a class's name, and ENVI no commas."""
+    return re.sub(r"[\s_,]", "", fold(name))
 
 
 def layer_paths(output: str) -> tuple[str, str]:

@@ -209,7 +209,7 @@ class SceneClassifier(BaseEstimator):
                 classes.reshape(shape),
                 odds.reshape(*shape, -1),
                 known,
-                features[..., :3].copy(),
+                features[..., self.components_.loadings.shape[1] // 2 :][..., :3].copy(),
             )
 
     def _is_own(self, cube: Cube) -> bool:

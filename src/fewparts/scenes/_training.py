@@ -20,7 +20,7 @@ from fewparts.scenes._features import (
     tiles_of,
     with_contrasts,
 )
-from fewparts.scenes._ground import patches_of, squares_like, whole_patches
+from fewparts.scenes._ground import LEAST_IN_FIELD, patches_of, squares_like, whole_patches
 from fewparts.selection import Link, subsample
 
 #: Neighbours add little to one another, and a kernel costs the cube of their number.
@@ -32,7 +32,7 @@ _IN_THE_SAME_CUBE: tuple[str, ...] = (
     "contrasts between fields",
 )
 _IN_ANOTHER_CUBE = ("light smoothings", "standardised light smoothings")
-_FIELD, _OF_OTHER_FIELDS = 8, 0.4  # the pixels of a patch; the say of the jury for other fields
+_OF_OTHER_FIELDS = 0.4  # the say of the jury for other fields
 _FEW = 400  # labelled pixels
 _UNTESTED_SHARPNESS = 0.5  # at most, where no ground could be held out
 
@@ -148,7 +148,7 @@ def train(
     Where whole fields are labelled, most other pixels lie in other fields, however near they are.
     """
     jury = _train(pixels, distance, seed, n_threads, smooths)
-    is_by_fields = np.median(np.bincount(pixels.patches)[pixels.patches]) >= _FIELD
+    is_by_fields = np.median(np.bincount(pixels.patches)[pixels.patches]) >= LEAST_IN_FIELD
     if math.isinf(distance) or not is_by_fields:
         return jury
     return jury.joined(_train(pixels, math.inf, seed, n_threads, smooths), _OF_OTHER_FIELDS)

@@ -114,8 +114,15 @@ def write_class_map(
         }
     for kind, own in ("geotiff", geotiff), ("envi", envi):
         metadata[kind] = place.get(kind, {}) | own
+    has_fill = not values.all() and Path(path).suffix.lower() in (
+        ".tif",
+        ".tiff",
+        ".hdr",
+        ".img",
+        ".nc",
+    )
     write_array(
-        values,
+        np.where(values > 0, values, np.float32("nan")) if has_fill else values,
         path,
         attributes={"metadata": metadata, "stored_dtype": values.dtype.name, "stored_fill": 0},
     )

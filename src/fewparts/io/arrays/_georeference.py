@@ -7,7 +7,8 @@ import io
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ def in_terms_of(kind: str, metadata: Metadata, name: str) -> dict[str, Any]:
     try:
         with _gdal(name) as (rasterio, folder):
             place = _read(metadata, source, rasterio, folder)
+            if source == "netcdf" and place["crs"] is None:
+                raise ValueError("its grid mapping has no crs_wkt")
             if kind == "netcdf":
                 return dict(metadata) | _as_cf(metadata, **place)
             return dict(metadata) | {
@@ -36,6 +39,59 @@ def in_terms_of(kind: str, metadata: Metadata, name: str) -> dict[str, Any]:
     except InputError as error:
         warnings.warn(f"{error} It is written without its georeferencing.", stacklevel=2)
         return dict(metadata)
+
+
+def grids_of(first: Metadata, second: Metadata, name: str) -> list[dict[str, Any]] | None:
+    """The `crs` and `transform` of both, unless one has none or they are plainly the same."""
+    sources = [_source(first), _source(second)]
+    said = [
+        repr([x.get("geotiff", {}).get("tags"), x.get("envi", {}).get("map info")])
+        for x in (first, second)
+    ]
+    if None in sources or (said[0] == said[1] and "netcdf" not in sources):
+        return None
+    grids = [grid_of(x, name) for x in (first, second)]
+    return [x for x in grids if x] if all(grids) else None
+
+
+def grid_of(metadata: Metadata, name: str) -> dict[str, Any] | None:
+    if source := _source(metadata):
+        with _gdal(name) as (rasterio, folder), suppress(ValueError):
+            return _read(metadata, source, rasterio, folder)
+    return None
+
+
+def pixels_at(
+    x: np.ndarray, y: np.ndarray, crs: Any, grid: dict[str, Any], name: str
+) -> np.ndarray:
+    """The rows and columns, with fractions, of points on the ground. No `crs` is the grid's own."""
+    if crs and grid["crs"] and crs != grid["crs"]:
+        with _gdal(name):
+            x, y = map(np.array, import_module("rasterio.warp").transform(crs, grid["crs"], x, y))
+    return np.array(~grid["transform"] * (x, y))[::-1]
+
+
+def laid_on(
+    values: np.ndarray, own: dict[str, Any], grid: dict[str, Any], shape: tuple[int, int], name: str
+) -> np.ndarray:
+    """The nearest of `values` at each pixel of another grid, and 0 beyond them."""
+    corners = np.array([[0, 0, shape[0], shape[0]], [0, shape[1], 0, shape[1]]])
+    x, y = own["transform"] * tuple(corners[::-1])
+    moved = pixels_at(x, y, own["crs"], grid, name) - corners
+    if values.shape == shape and np.abs(moved).max() < 0.51:  # programs disagree on pixels' centres
+        return values
+    laid, has_both = np.zeros(shape, values.dtype), own["crs"] and grid["crs"]
+    crs = (own["crs"], grid["crs"]) if has_both else ["EPSG:3857"] * 2
+    with _gdal(name):
+        import_module("rasterio.warp").reproject(
+            values,
+            laid,
+            own["transform"],
+            src_crs=crs[0],
+            dst_transform=grid["transform"],
+            dst_crs=crs[1],
+        )
+    return laid
 
 
 def _source(metadata: Metadata) -> str | None:
@@ -130,7 +186,7 @@ def _from_cf(metadata: Metadata, rasterio: Any) -> dict[str, Any]:
     elif of_y.get("units", "degrees_north") == "degrees_north" and names[0] != "y":
         crs = rasterio.CRS.from_epsg(4326)
     else:
-        raise ValueError("its grid mapping has no crs_wkt")
+        crs = None
     return {"crs": crs, "transform": rasterio.Affine(across, 0, west, 0, down, north)}
 
 

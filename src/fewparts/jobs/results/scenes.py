@@ -21,7 +21,7 @@ from fewparts.io import LabelMap
 from fewparts.jobs._scene_input import Scene
 from fewparts.jobs.results.base import Result, with_output
 from fewparts.jobs.results.contents import Inventory
-from fewparts.scenes import Pixels, SceneClassifier
+from fewparts.scenes import Pixels, SceneClassifier, fields_of
 
 _TITLES = {
     "spatial": "new ground",
@@ -41,8 +41,10 @@ class SceneScores:
 
     @classmethod
     def of(cls, model: SceneClassifier, pixels: Pixels, buffer: float) -> "SceneScores":
+        fields = pixels._replace(patches=fields_of(pixels.places, pixels.y, pixels.patches))
+        apart = spatial_splits(fields, buffer, model.seed_)
         splits = {
-            "spatial": spatial_splits(pixels, buffer, model.seed_),
+            "spatial": apart or spatial_splits(pixels, buffer, model.seed_),
             "random": random_splits(pixels, model.seed_),
         }
         found = {
@@ -58,7 +60,10 @@ class SceneScores:
             return cls(buffer, found, [note])
         untested = [quoted(x) for x in model.names_ if x not in found["spatial"][0].score.recalls]
         note = f"Not tested on new ground, as each is labelled in one place: {listing(untested)}."
-        return cls(buffer, found, [note] * bool(untested))
+        shared = (
+            "Each class's labels lie together, so its halves share a field; others may do worse."
+        )
+        return cls(buffer, found, [note] * bool(untested) + [shared] * (not apart))
 
     def against(self, truth: LabelMap, found: "SceneMap") -> "SceneScores":
         """With scores on other labels, but for the pixels that were trained on."""
@@ -160,7 +165,7 @@ class SceneMap(Result):
             if scores := self.scores.by_split.get(split):
                 words += f"; {scores[0].score.accuracy:.1%} are right on {ground}"
         if self.known_share is not None:
-            words += f"; {self.known_share:.0%} are like the labelled ground"
+            words += f"; {self.known_share:.0%} of the pixels are like some labelled ground"
         return f"{words}."
 
     def class_facts(self) -> list[dict[str, Any]]:

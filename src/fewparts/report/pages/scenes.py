@@ -24,7 +24,11 @@ _FEW_LABELS, _MARK_SHARE = 0.02, 1 / 120  # fewer are drawn as marks of this sha
 def scene_page(found: SceneMap) -> Page:
     model, scores, has_labels = found.model, found.scores, found.scene.labels.values.size > 0
     names = dict(zip(model.classes_.tolist(), model.names_, strict=True))
-    lead = Chart(draw_class_map(found.classes, names), "", is_wide=True)
+    lead = Chart(
+        draw_class_map(found.classes, names),
+        "White has no data." * (not found.classes.all()),
+        is_wide=True,
+    )
     confidence = np.where(found.classes > 0, found.confidence, np.nan)
     pictures: list[Block] = [
         Chart(
@@ -40,7 +44,12 @@ def scene_page(found: SceneMap) -> Page:
             "Unknown ground is unlike all that was labelled, though it has been given a class."
         )
         pictures.append(
-            Chart(draw_class_map(unknown, {1: "known", 2: "unknown"}), caption, is_wide=True)
+            Chart(
+                draw_class_map(unknown, {1: "known", 2: "unknown"}),
+                caption,
+                "Known ground",
+                is_wide=True,
+            )
         )
     judged: list[Block] = [scores.table()] * bool(scores.by_split)
     judged += scores.remarks()
@@ -53,7 +62,11 @@ def scene_page(found: SceneMap) -> Page:
                 ]
             )
             judged.append(
-                Chart(draw_confusion(texts[first.truth], texts[first.answers]), "", title)
+                Chart(
+                    draw_confusion(texts[first.truth], texts[first.answers]),
+                    "Two cuts each test a pixel." * (split == "spatial"),
+                    title,
+                )
             )
     labelled: list[Block] = []
     if has_labels:
@@ -74,8 +87,9 @@ def scene_page(found: SceneMap) -> Page:
         title=f"The classes of {file_name(found.scene.source.name)}",
         answer=found.headline(),
         sections={
-            "The map": [lead, *pictures],
+            "The map": [lead],
             "How often it is right": judged,
+            "The ground": pictures,
             "The labels": labelled,
             "The classes": [found.class_table(), *[weights] * has_labels],
         },
