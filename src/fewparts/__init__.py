@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from fewparts.maps import PCAMap as PCAMap
     from fewparts.maps import align as align
     from fewparts.maps import filter_variants as filter_variants
+    from fewparts.maps import screen_samples as screen_samples
     from fewparts.models.model import Model as Model
     from fewparts.multiway import Filled as Filled
     from fewparts.multiway import fill as fill
@@ -62,7 +63,7 @@ _EXPORTS = {
     "classify.features": "Features",
     "classify.learned": "DictionaryClassifier DictionaryEnsemble",
     "core.errors": "InputError",
-    "maps": "Alignment PCAMap align filter_variants",
+    "maps": "Alignment PCAMap align filter_variants screen_samples",
     "models.model": "Model",
     "multiway": "Filled fill",
     "multiway.compression": "Compressed compress",

@@ -67,7 +67,7 @@ def test_an_image_gives_tables_and_a_picture(run, tmp_path):
     ("options", "message"),
     [
         ("", "give --variable one of"),
-        ("--variable gaps", "X.npz: X holds nothing but NaN"),
+        ("--variable gaps", "X.npz: The array holds nothing but NaN"),
         ("--variable cube --order 0", "--order must be"),
         ("--variable cube --row-axis 3", "--row-axis must be different axes from 0 to 2"),
         ("--variable gaps --row-axis 0 --row-axis 1", "leave one for the columns"),

@@ -49,10 +49,10 @@ def test_an_envi_cube_is_no_table(run):
 def test_a_filter_that_needs_a_plugin_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "hdf5plugin", None)
     with h5py.File(tmp_path / "a.h5", "w") as file:
-        file.create_dataset("X", (4, 4), "f4", compression=32001, allow_unknown_filter=True)
+        file.create_dataset("X", (4, 4), "f4", compression=32013, allow_unknown_filter=True)
     monkeypatch.setattr(h5py.h5z, "filter_avail", lambda _: False)
     for most_bytes in (0, 99):
-        with pytest.raises(InputError, match=r"Blosc.*pip install hdf5plugin"):
+        with pytest.raises(InputError, match=r"ZFP.*pip install hdf5plugin"):
             read_array(tmp_path / "a.h5", most_bytes=most_bytes)
 
 

@@ -74,7 +74,7 @@ def demo(tmp_path_factory):
 def test_the_demo_uses_every_command(demo):
     commands = {job["command"].split()[1] for job in demo[1].values()}
     every = "evaluate fit predict decompose compress restore index search map project info"
-    assert commands == set(every.split())
+    assert commands == {*every.split(), "fill", "scene"}
 
 
 def test_the_demo_finds_what_it_planted(demo, run):

@@ -3,6 +3,7 @@
 The estimators and their explanations are for users; bags, baselines and saved files use the rest.
 """
 
+from fewparts.classify._assignment import Assignment, Reference
 from fewparts.classify._base import Explanation, GroupedClassifier, ResidualClassifier
 from fewparts.classify._behind_features import RawRows
 from fewparts.classify._calibration import Calibration
@@ -18,6 +19,8 @@ from fewparts.classify._with_features import WithFeatures
 from fewparts.classify.auto import (
     AutoClassifier,
     ClassTrials,
+    Familiarity,
+    Jury,
     SparseScorer,
     log_shares,
     pooled_sharpness,

@@ -10,7 +10,7 @@ from fewparts.core.errors import InputError
 
 #: The copies of the counted allele that each two-bit code stands for, as in PLINK.
 COPIES = np.array([2, np.nan, 1, 0], np.float32)
-MISSING_CODE, REF_CODE = 1, 3  # a VCF counts ALT, so that no copies are 0/0
+MISSING_CODE, HETEROZYGOUS_CODE, REF_CODE = 1, 2, 3  # a VCF counts ALT, so no copies are 0/0
 _SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
 _CODES = np.arange(256, dtype=np.uint8)[:, None] >> _SHIFTS & 3
 _BLOCK_CALLS = 2**24
@@ -75,6 +75,8 @@ class Genotypes:
         One line on how the file was read.
     blocks : Blocks or None
         What else a VCF says about the samples.
+    has_groups : bool
+        Whether `families` are populations, as in EIGENSTRAT's files.
     """
 
     calls: np.ndarray
@@ -84,6 +86,7 @@ class Genotypes:
     families: np.ndarray
     summary: str = field(default="")
     blocks: Blocks | None = None
+    has_groups: bool = False
 
     def __post_init__(self) -> None:
         self.check()
@@ -154,7 +157,17 @@ def _chosen(which: Any, n_items: int, name: str) -> np.ndarray:
 
 
 def _of_samples(calls: np.ndarray, rows: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    return np.concatenate([pack(codes[:, samples]) for codes in unpack(calls, rows)])
+    found, size = (
+        np.zeros((len(rows), -(-len(samples) // 4)), np.uint8),
+        2**20 // calls.shape[1] + 1,
+    )
+    for start in range(0, len(rows), size):
+        block = calls[rows[start : start + size]]
+        for place in range(4):
+            own = samples[place::4]
+            codes = block.take(own // 4, axis=1) >> _SHIFTS[own % 4] & 3
+            found[start : start + size, : len(own)] |= codes << _SHIFTS[place]
+    return found
 
 
 def unpack(calls: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
@@ -168,3 +181,10 @@ def pack(codes: np.ndarray) -> np.ndarray:
     """Rows of codes from 0 to 3, as bytes."""
     codes = np.pad(codes.astype(np.uint8, copy=False), [(0, 0), (0, -codes.shape[1] % 4)])
     return codes[:, ::4] | codes[:, 1::4] << 2 | codes[:, 2::4] << 4 | codes[:, 3::4] << 6
+
+
+def pack_copies(copies: np.ndarray) -> np.ndarray:
+    """Rows of 0, 1 and 2 in bytes, where any other is a missing call."""
+    table = np.full(256, MISSING_CODE, np.uint8)
+    table[:3] = REF_CODE, HETEROZYGOUS_CODE, 0
+    return pack(table.take(copies.view(np.uint8)))

@@ -55,14 +55,16 @@ def _is_image(path: Path, start: bytes) -> object:
 def _is_eigenstrat(path: Path, start: bytes) -> object:
     """As text it is a digit a sample, and a table would take each line for one long number."""
     if suffix_of(path) in (".snp", ".ind"):
-        return format_of(path.with_suffix(".geno")).name == "EIGENSTRAT genotypes"
+        return format_of(path.with_suffix(".geno")).name == "EIGENSTRAT file"
+    if suffix_of(path) == ".geno" and path.with_suffix(".snp").is_file():
+        return True
     lines = re.match(rb"([0129]+)\r?\n?((?:[0129]+\r?\n?)*+)\s*\Z", start)
     is_even = lines and all(len(line) == len(lines[1]) for line in lines[2].split()[:-1])
     is_text = lines and is_even and ("geno" in path.name.lower() or (lines[2] and lines[1][7:]))
     return is_text or re.match(rb"T?GENO +\d+ +\d+ ", start)
 
 
-_AS_CSV, _AS_BED = "export them as CSV", "make a PLINK .bed of them with "
+_AS_CSV = "export them as CSV"
 _SVMLIGHT = rb"(#[^\n]*\n|\s)*+[^\s,;]+([ \t]+qid:\S+)?([ \t]+\d+:[\d.eE+-]+)++[ \t]*(#|\r?\n|\Z)"
 _ZIPPED_SHEETS = rb"PK\x03\x04.{26}(\[Content_Types|_rels/|xl/|docProps/|mimetype)"
 # fmt: off
@@ -93,10 +95,13 @@ _FORMATS = (
     Format("C4.5 file", "", _asks("tables._c45.is_c45", r"\.(data|test|names)"),
            "tables._c45.open_c45", companions=".names .data .data.gz"),
     Format("svmlight file", ".svm .svmlight .libsvm", _SVMLIGHT, "tables._svmlight.open_svmlight"),
-    Format("EIGENSTRAT genotypes", "", _is_eigenstrat, holds="genotypes",
-           remedy=_AS_BED + "EIGENSOFT's convertf and outputformat: PACKEDPED"),
-    Format("genotypes in this form", ".pgen .pvar .psam .ped .bgen", holds="genotypes",
-           remedy=_AS_BED + "plink2 --make-bed"),
+    Format("PLINK 2 file", ".pgen .pvar .psam", None, "genotypes._pgen.read_pgen",
+           companions=".pgen .pvar .pvar.zst .psam"),
+    Format("EIGENSTRAT file", ".eigenstratgeno .packedancestrymapgeno", _is_eigenstrat,
+           "genotypes._eigenstrat.read_eigenstrat",
+           companions=".geno .eigenstratgeno .packedancestrymapgeno .snp .ind"),
+    Format("genotypes in this form", ".ped .bgen", holds="genotypes",
+           remedy="make a PLINK .bed of them with plink2 --make-bed"),
     Format("PyTorch files (.pt)", ".pt .pth",
            remedy="save each tensor as .npy, with numpy.save(name, torch.load(file).numpy())"),
     Format("Galactic SPC files", ".spc", remedy=_AS_CSV),
@@ -142,8 +147,9 @@ def format_of(path: Path) -> Format:
         if path.is_dir():
             is_zarr = any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup"))
             return _ZARR if is_zarr else FOLDER
-        if not path.exists() and Path(f"{path}.bed").is_file():
-            return format_of(Path(f"{path}.bed"))
+        for suffix in () if path.exists() else (".bed", ".pgen", ".geno"):
+            if Path(f"{path}{suffix}").is_file():
+                return format_of(Path(f"{path}{suffix}"))
         if path.is_file():  # a pipe can be read only once
             with unpacked(path) as file:
                 start = file.read(2**14)

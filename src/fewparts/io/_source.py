@@ -1,7 +1,7 @@
 """What is to be read: a `Source` for the parsers, and a `Request` for what interprets them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -96,9 +96,7 @@ class Request(Source):
 
     @property
     def conditions(self) -> list[tuple[str, bool, str]]:
-        """Of `where`: the column, whether it must equal the value, and the value."""
-        parts = (text.partition("=") for text in self.where)
-        return [(a.rstrip("! "), not a.endswith("!"), b.strip().lstrip("=")) for a, _, b in parts]
+        return conditions_of(self.where)
 
     @property
     def roles(self) -> list[str]:
@@ -117,6 +115,12 @@ class Request(Source):
             like.group_name,
         ]
         return [*filter(None, names), *(name for name, _, _ in self.conditions)]
+
+
+def conditions_of(texts: Sequence[str]) -> list[tuple[str, bool, str]]:
+    """Of each COLUMN=VALUE: the column, whether it must equal the value, and the value."""
+    parts = (text.partition("=") for text in texts)
+    return [(a.rstrip("! "), not a.endswith("!"), b.strip().lstrip("=")) for a, _, b in parts]
 
 
 def require(module: str, who_needs: str, extra: str, path: object) -> Any:

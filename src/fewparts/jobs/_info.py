@@ -32,7 +32,7 @@ def info(file: Given, /, *, reading: Reading = Reading(), run: Run = Run()) -> "
     if (not isinstance(file, str) or looks_saved(file)) and role_of(saved := opened(file)):
         return _of_saved(name_of(file), saved)
     if holds_genotypes(file):
-        return GenotypeContents(name_of(file), reading.read_genotypes(file, None, None))
+        return GenotypeContents(name_of(file), reading.read_genotypes([file], None, None))
     return _of_data(file, reading)
 
 

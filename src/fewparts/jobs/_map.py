@@ -6,22 +6,23 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fewparts.core.errors import InputError
 from fewparts.core.options import option
-from fewparts.jobs._map_input import About, Filters, MapPlot
+from fewparts.jobs._map_filters import Filters
+from fewparts.jobs._map_input import About, Cohort
+from fewparts.jobs._map_plot import MapPlot
 from fewparts.jobs._reading import Reading
 from fewparts.jobs._run import Run
 from fewparts.jobs.job import Given, job
 
 if TYPE_CHECKING:
-    from fewparts.jobs.results.maps import NewMap, Placement
+    from fewparts.jobs.results.maps import NewMap
+    from fewparts.jobs.results.placements import Placement
 
 _PAPER_DPI = 300
 
 
 @job
 def map(
-    data: Given,
-    /,
-    *,
+    *data: Given,
     output: str | None = None,
     csv: str | None = None,
     components: float = 10,
@@ -39,12 +40,15 @@ def map(
 ) -> "NewMap":
     """Map samples on their principal components, and turn the map to lie like the land.
 
+    Of genotypes, relatives, poor samples and outliers are projected, so that they take no axis.
+
     Example: fewparts map wolves.bed --samples wolves.csv --align longitude latitude --plot map.png
 
     Parameters
     ----------
     data
-        A table, an array file, a folder of images, a PLINK .bed or a VCF.
+        A table, an array file, or a folder of images; or genotypes as .bed, .pgen, .geno or VCF,
+        in one file or one for each chromosome.
     output
         Save the map, for fewparts project.
     csv
@@ -63,10 +67,13 @@ def map(
     scree
         Draw each component's share of the variance to this file.
     loadings
-        Draw what the components are made of: features, variants, or eigenfaces.
+        Draw what the components are made of: features, variants, or eigenfaces. A .csv gets them
+        as a table.
     """
+    import numpy as np
+
     from fewparts.io import Genotypes
-    from fewparts.jobs._inputs import blaming, name_of
+    from fewparts.jobs._inputs import blaming, holds_genotypes, name_of
     from fewparts.jobs.results.maps import NewMap
     from fewparts.maps import PCAMap, align
     from fewparts.models.source import MapSource
@@ -74,44 +81,62 @@ def map(
 
     settings = _settings(components, kernel, gamma, degree, loadings)
     picture.check_use(run)
-    pictures: dict[Any, str | None] = {"map": picture.plot, "scree": scree, "loadings": loadings}
-    inputs = [data, *reading.files()]
-    run.will_write(output, csv, role="map", pictures=[*pictures.values()], inputs=inputs)
+    is_table = loadings is not None and loadings.lower().endswith(".csv")
+    pictures: dict[Any, str | None] = {"map": picture.plot, "scree": scree}
+    tables: dict[Any, str | None] = {"variants": filters.variants, "pairs": filters.pairs}
+    (tables if is_table else pictures)["loadings"] = loadings
+    outputs, inputs = (output, csv, *tables.values()), [*_some(data), *reading.files()]
+    run.will_write(*outputs, role="map", pictures=[*pictures.values()], inputs=inputs)
     if output and Path(output).suffix.lower() in (".csv", ".png", ".svg", ".pdf"):
         raise InputError(
             f"{output}: {option('output')} saves the map itself; give {option('csv')} or "
             f"{option('plot')} this name."
         )
-    found, known = about.read(data, reading, filters, run)
-    with blaming(data), run.working():
-        if len(found.ids) < 2:
-            raise InputError("it holds one sample, and a map needs at least two.")
+    if not holds_genotypes(data[0]):
+        filters.refuse(name_of(data[0]))
+    cohort = Cohort.read(data, reading, about.columns(), filters.skipped(), run)
+    found, groups = cohort.data, cohort.groups(about.color)
+    places = about.align and np.column_stack([cohort.coordinates(x) for x in about.align])
+    among = cohort.meets(about.fit_on, "fit_on") if about.fit_on else None
+    layout, screening, left_out, alignment = getattr(found, "layout", None), None, None, None
+    suited = "genotype" if layout is None else "none" if layout.image_shape else "standard"
+    model = PCAMap(**settings, scaling=scaling or suited, n_jobs=run.jobs)
+    with blaming(cohort.name), run.working():
+        if (len(found.ids) if among is None else among.sum()) < 2:
+            chosen = "it holds" if among is None else f"{option('fit_on')} leaves"
+            raise InputError(f"{chosen} one sample, and a map needs at least two.")
         if isinstance(found, Genotypes):
-            (X, left_out), layout, suited = filters.apply(found, run), None, "genotype"
+            screening, left_out = filters.fit(model, found, among, run)
         else:
-            X, left_out, layout = found.X, None, found.layout
-            suited = "none" if layout.image_shape else "standard"
-        model = PCAMap(**settings, scaling=scaling or suited, n_jobs=run.jobs).fit(X)
-        alignment = None
-        if (places := known.coordinates) is not None:
+            model.fit(found.X, fit_on=among)
+        if places is not None:
             if model.n_components_ < 2:
                 raise InputError(f"{option('align')} needs two components, and the map has one.")
             alignment = align(
                 model.scores_, places, geographic=about.is_geographic, random_state=run.seed
             )
-    MapSource(layout, found.ids, *known[:2], alignment, about.align or ()).attach_to(model)
+    MapSource(layout, found.ids, *groups, alignment, about.align or ()).attach_to(model)
     _note_unplaced(found.ids, model.scores_, run)
     picture.check_components(model.n_components_)
-    result = NewMap(name_of(data), model, picture, left_out)
-    result.align_with(data)
+    result = NewMap(cohort.name, model, picture, left_out, screening)
+    result.align_with(*data)
     if output is not None:
         save(model, output)
     if csv is not None:
         result.to_csv(csv)
+    for which, path in tables.items():
+        if path is not None:
+            result.to_csv(path, which)
     for which, path in pictures.items():
         if path is not None:
             run.draw(result.figure(which), path, _PAPER_DPI)
     return result
+
+
+def _some(data: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not data:
+        raise InputError("there are no samples; give their file.")
+    return data
 
 
 def _settings(
@@ -144,10 +169,10 @@ def _settings(
 @job
 def project(
     model: Given,
-    data: Given,
     /,
-    *,
+    *data: Given,
     output: str | None = None,
+    color: str | None = None,
     absent: Literal["ref", "missing"] | None = None,
     reading: Reading = Reading(),
     picture: MapPlot = MapPlot(),
@@ -155,8 +180,9 @@ def project(
 ) -> "Placement":
     """Place new samples on a saved map, on the scale of those that made it.
 
-    Columns are matched by name, and variants by id or position and by alleles. Prints a table in
-    a terminal, and CSV elsewhere.
+    Columns are matched by name, and variants by id or position and by alleles. If the map has
+    groups, each sample gets the likeliest, its probability, and whether it is known (like any of
+    them at all). Prints a table in a terminal, and CSV elsewhere.
 
     Example: fewparts project world.fewparts patients.bed -o scores.csv --plot patients.png
 
@@ -168,37 +194,39 @@ def project(
         New samples of the kind that the map was made from.
     output
         Write the scores to this CSV file.
+    color
+        The column to colour the new samples by, in the data or in `samples`.
     absent
         What the map's variants are where a VCF does not list them: ref for 0/0, as when one whole
         genome was called, or missing, which biases the place if they were left out for being 0/0.
     """
     from fewparts.jobs._inputs import blaming, holds_genotypes, made_by, name_of
-    from fewparts.jobs.results.maps import Map, Placement
+    from fewparts.jobs.results.maps import Map
+    from fewparts.jobs.results.placements import Placement
     from fewparts.models.source import map_source
 
     picture.check_use(run)
-    run.will_write(output, pictures=[picture.plot], inputs=[model, data, *reading.files()])
-    saved, name = copy(made_by("map", model, "map")).set_params(n_jobs=run.jobs), name_of(data)
+    run.will_write(output, pictures=[picture.plot], inputs=[model, *_some(data), *reading.files()])
+    saved, name = copy(made_by("map", model, "map")).set_params(n_jobs=run.jobs), name_of(data[0])
     picture.check_components(saved.n_components_)
-    is_there = not isinstance(data, str) or Path(data).exists()
-    if is_there and holds_genotypes(data) != (saved.variants_ is not None):
-        kind = "a .bed or VCF file" if saved.variants_ else "a table, an array or images"
+    is_there = not isinstance(data[0], str) or Path(data[0]).exists()
+    if is_there and holds_genotypes(data[0]) != (saved.variants_ is not None):
+        kind = "a file of genotypes" if saved.variants_ else "a table, an array or images"
         raise InputError(f"{name}: the map was made from {kind}; give new samples in that form.")
-    X: Any
-    if saved.variants_:
-        ids = (X := reading.read_genotypes(data, run, [])).ids
-    elif absent:
+    if absent and not saved.variants_:
         raise InputError(f"{name}: {option('absent')} is for genotypes only.")
-    else:
-        samples = reading.read_samples(data, run, like=map_source(saved).layout)
-        X, ids = samples.X, samples.ids
-    with blaming(data), run.working():
+    like = map_source(saved).layout
+    cohort = Cohort.read(data, reading, [color] if color else [], [], run, like=like)
+    X, ids = getattr(cohort.data, "X", cohort.data), cohort.data.ids
+    groups = cohort.groups(color) if color or reading.samples is not None else (None, "")
+    with blaming(cohort.name), run.working():
         if matching := saved.variants_ and saved.match(X, absent=absent):
             run.note(str(matching))
-        scores = saved.project(X, absent=absent)
-    _note_unplaced(ids, scores, run)
-    result = Placement(name, Map(name_of(model), saved, picture), ids, scores, matching, output)
-    result.align_with(data)
+        located = saved.locate(X, absent=absent)
+    _note_unplaced(ids, located.scores, run)
+    shown = Map(name_of(model), saved, picture)
+    result = Placement(cohort.name, shown, ids, located, *groups, matching, output)
+    result.align_with(*data)
     if result.is_biased:
         run.warn(
             "These places are biased, and may lie among the wrong people: the file seems to leave "

@@ -1,11 +1,13 @@
-"""The options of maps: filters, what is known about each sample, and the picture."""
+"""The samples of a map, and what their own columns or a table say about them."""
 
 import re
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from fewparts.core.errors import InputError
-from fewparts.core.options import is_command, option, renamed
+from fewparts.core.options import option, renamed
+from fewparts.core.text import count, fold, quoted
 from fewparts.jobs._reading import Reading
 from fewparts.jobs._run import Run
 from fewparts.jobs.job import Options
@@ -19,77 +21,6 @@ _GROUP_NAMES = ("population", "pop", "group", "label", "class", "region", "count
 
 
 @dataclass(frozen=True, kw_only=True)
-class Filters(Options):
-    """Genotypes.
-
-    Parameters
-    ----------
-    no_filter
-        Keep rare, often missing and linked variants, unless one of the next options is given.
-    min_frequency
-        Of the minor allele; 0.05 by default.
-    max_missing
-        The share of a variant's calls; 0.2 by default.
-    max_r2
-        With a neighbouring variant; 0.2 by default, and more for under 50 samples.
-    skip_chromosomes
-        Such as 39,40, or none; by default the sex chromosomes and mitochondria.
-    """
-
-    no_filter: bool = False
-    min_frequency: float | None = None
-    max_missing: float | None = None
-    max_r2: float | None = None
-    skip_chromosomes: str | object = None
-
-    def __post_init__(self) -> None:
-        for name, end in (("min_frequency", 0.499), ("max_missing", 1), ("max_r2", 1)):
-            if not 0 <= (getattr(self, name) or 0) <= end:
-                raise InputError(f"{option(name)} is a share between 0 and {end:.1g}.")
-        if self.max_r2 == 0:
-            raise InputError(f"{option('max_r2')} must be above 0; 1 turns pruning off.")
-
-    def skipped(self) -> list[str] | None:
-        given: Any = self.skip_chromosomes
-        if given is None:
-            return None
-        names = (
-            str(x).strip()
-            for x in (given if isinstance(given, list | tuple) else str(given).split(","))
-        )
-        return [name for name in names if name.lower() not in ("none", "")]
-
-    def apply(self, genotypes: "Genotypes", run: Run) -> tuple["Genotypes", dict[str, int] | None]:
-        from fewparts.maps import filter_variants
-
-        off: dict[str, Any] = {"min_frequency": 0, "max_missing": 1, "max_r2": 1}
-        given = {name: getattr(self, name) for name in off if getattr(self, name) is not None}
-        if self.no_filter and not given:
-            return genotypes, None
-        settings = off | given if self.no_filter else given
-        kept, counts = filter_variants(genotypes, **settings, n_jobs=run.jobs)
-        run.note(
-            f"Filters keep {kept.shape[1]:,} variants, and leave out {counts['missing']:,} often "
-            f"missing, {counts['rare']:,} rare and {counts['linked']:,} linked "
-            f"(see {option('no_filter', True)})"
-        )
-        return kept, counts
-
-    def refuse(self, path: str) -> None:
-        for each in fields(self):
-            if getattr(self, each.name) is not each.default:
-                raise InputError(f"{path}: {option(each.name)} is for genotypes only.")
-
-
-class Known(NamedTuple):
-    """About each sample."""
-
-    groups: "np.ndarray | None"
-    group_name: str
-    coordinates: "np.ndarray | None"
-
-
-@dataclass(frozen=True, kw_only=True)
 class About(Options):
     """About the samples.
 
@@ -97,13 +28,17 @@ class About(Options):
     ----------
     color
         The column to colour by, in the data or in `samples`; by default the label, or a column
-        named like population.
+        named like population. Its groups are those that fewparts project assigns.
     align
         Two such columns to turn the map onto: longitude and latitude, or another map's axes.
+    fit_on
+        Draw the axes from the samples with COLUMN=VALUE or COLUMN!=VALUE, and project the rest;
+        may be repeated.
     """
 
     color: str | None = None
     align: tuple[str, str] | None = None
+    fit_on: list[str] | None = None
 
     def __post_init__(self) -> None:
         first, second = (name.lower() for name in self.align or ("", ""))
@@ -120,28 +55,53 @@ class About(Options):
             return True
         return False if re.match(r"(pc|dim|umap|tsne|mds|x\b)", first) else None
 
-    def read(
-        self, given: Any, reading: Reading, filters: Filters, run: Run
-    ) -> tuple["Genotypes | Samples", Known]:
-        import numpy as np
+    def columns(self) -> list[str]:
+        from fewparts.io import conditions_of
 
-        from fewparts.io import Genotypes, Samples, as_numbers, read_sample_table
+        named = (name for name, _, _ in conditions_of(_sound(self.fit_on or (), "fit_on")))
+        return list(dict.fromkeys(filter(None, (self.color, *(self.align or ()), *named))))
+
+
+@dataclass(frozen=True)
+class Cohort:
+    name: str
+    data: "Genotypes | Samples"
+    table: "SampleTable | None"
+
+    @classmethod
+    def read(
+        cls,
+        given: Sequence[Any],
+        reading: Reading,
+        columns: Sequence[str],
+        skipped: list[str] | None,
+        run: Run,
+        **more: Any,
+    ) -> "Cohort":
+        """The `columns` are no features."""
+        from fewparts.io import Genotypes, Samples, read_sample_table
         from fewparts.jobs._inputs import holds_genotypes, name_of
 
         data: Genotypes | Samples
-        path, is_read = name_of(given), holds_genotypes(given) or isinstance(given, Samples)
-        if holds_genotypes(given):
-            data = reading.read_genotypes(given, run, filters.skipped())
+        name, table = name_of(given[0]) + f" and {len(given) - 1} more" * (len(given) > 1), None
+        is_read = holds_genotypes(given[0]) or isinstance(given[0], Samples)
+        if len(given) > 1 and not (is_read and all(isinstance(each, str) for each in given)):
+            raise InputError(f"{name}: only files of genotypes are joined; give one table.")
+        if holds_genotypes(given[0]):
+            data = replace(reading, where=None).read_genotypes(given, run, skipped)
         else:
-            filters.refuse(path)
             # With a table, a number counts its columns and not the data's.
-            wanted = filter(None, () if is_read else (self.color, *(self.align or ())))
-            aside = [name for name in wanted if reading.samples is None or not name.isdecimal()]
+            aside = [
+                x
+                for x in columns
+                if not (is_read or (reading.samples is not None and x.isdecimal()))
+            ]
             own_options = replace(reading, samples=None, samples_id=None, samples_sheet=None)
             with renamed(aside="color"):
-                data = (own_options if is_read else reading).read_samples(given, run, aside=aside)
-        families: Any = data.families if isinstance(data, Genotypes) else None
-        table = None if isinstance(data, Genotypes) else data.table
+                data = (own_options if is_read else reading).read_samples(
+                    given[0], run, aside=aside, **more
+                )
+            table = data.table
         if is_read and reading.samples is not None:
             with renamed(id="samples_id", sheet="samples_sheet"):
                 table = read_sample_table(
@@ -149,88 +109,79 @@ class About(Options):
                     data.ids.tolist(),
                     id=reading.samples_id,
                     sheet=reading.samples_sheet,
-                    families=families,
+                    families=getattr(data, "families", None),
                     encoding=reading.encoding,
                 )
             run.note(table.summary)
-        own = {} if isinstance(data, Genotypes) else data.aside
-        if families is not None and self.color and self.color.lower() in ("family", "fid"):
-            own = {self.color: families}
+        found = cls(name, data, table)
+        if not (isinstance(data, Genotypes) and reading.where):
+            return found
+        is_kept = found.meets(_sound(reading.where, "where"), "where")
+        run.note(f"Kept {count(int(is_kept.sum()), 'sample')} where {' and '.join(reading.where)}")
+        return cls(name, data.select(samples=is_kept), table and table.taken(is_kept))
 
-        def column(name: str, purpose: str) -> "np.ndarray":
-            """From the table, unless it is only in the data."""
-            if table and (table.has(name) or name not in own):
-                return (table.texts if purpose == "color" else table.numbers)(name, purpose)
-            if name not in own:
-                raise InputError(
-                    f"{path}: it has no column {name!r} for {option(purpose)}; check the name, or "
-                    f"give a table that has it with {option('samples')}."
-                )
-            if purpose == "color":
-                return own[name]
-            return as_numbers(own[name], lambda i: f"{path}: {name} of sample {data.ids[i]}")
-
-        groups = (column(self.color, "color"), self.color) if self.color else _groups(data, table)
-        places = self.align and np.column_stack([column(name, "align") for name in self.align])
-        return data, Known(*groups, places)
-
-
-def _groups(data: Any, table: "SampleTable | None") -> tuple["np.ndarray | None", str]:
-    """By default."""
-    from fewparts.io import Samples, as_text
-
-    if table and (name := next(filter(table.has, _GROUP_NAMES), None)):
-        return table.texts(name), name
-    if isinstance(data, Samples) and data.y is not None:
-        return as_text(data.y), data.layout.label_name or "label"
-    if isinstance(data, Samples) and (label := data.layout.label_name or "label") in data.aside:
-        return data.aside[label], label  # some samples have none
-    if isinstance(data, Samples) and data.groups is not None:
-        names = data.groups.astype(str)
-        if 2 * len(set(names.tolist())) <= len(names):  # a few repeated ids would label every mark
-            return names, data.layout.group_name or "group"
-    return None, ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class MapPlot(Options):
-    """Pictures: PNG, SVG or PDF.
-
-    Parameters
-    ----------
-    plot
-        Draw the map to this file.
-    axes
-        The two components to draw, if not 1 and 2. Such a picture is not aligned.
-    ellipses
-        Outline where 95% of each group would lie, if it were Gaussian.
-    """
-
-    plot: str | None = None
-    axes: tuple[int, int] | None = None
-    ellipses: bool = False
-
-    def __post_init__(self) -> None:
-        if self.axes and self.axes[0] == self.axes[1]:
-            raise InputError(f"{option('axes')} takes two different components.")
-
-    @property
-    def components(self) -> list[int]:
-        """The two that are drawn, from 0."""
-        return [k - 1 for k in self.axes or (1, 2)]
-
-    def check_use(self, run: Run) -> None:
-        """In Python, the result can still be drawn."""
-        if is_command() and self.plot is None and not run.report and (self.axes or self.ellipses):
+    def texts(self, column: str, purpose: str) -> "np.ndarray":
+        """From the table, unless it is only in the data."""
+        own = self._own(column)
+        if self.table and (own is None or self.table.has(column)):
+            return self.table.texts(column, purpose)
+        if own is None:
             raise InputError(
-                f"{option('axes')} and {option('ellipses')} are for a picture; add "
-                f"{option('plot')} or {option('report')}."
+                f"{self.name}: it has no column {column!r} for {option(purpose)}; check the name, "
+                f"or give a table that has it with {option('samples')}."
             )
+        return own
 
-    def check_components(self, n_components: int) -> None:
-        if (self.plot or self.axes) and not all(0 <= k < n_components for k in self.components):
-            first, second = self.axes or (1, 2)
-            raise InputError(
-                f"the picture needs components {first} and {second}, but the map has "
-                f"{n_components}; check {option('components')} and {option('axes')}."
-            )
+    def coordinates(self, column: str) -> "np.ndarray":
+        from fewparts.io import as_coordinates
+
+        if self.table and self.table.has(column):
+            return self.table.numbers(column, "align")
+        texts, ids = self.texts(column, "align"), self.data.ids
+        return as_coordinates(texts, lambda i: f"{self.name}: {column} of sample {ids[i]}")
+
+    def meets(self, conditions: Sequence[str], purpose: str) -> "np.ndarray":
+        from fewparts.io import Request, meet_conditions
+
+        def column(name: str) -> tuple["np.ndarray", str]:
+            return self.texts(name, purpose), f"column {quoted(fold(name))}"
+
+        return meet_conditions(conditions, column, Request(self.name), purpose)
+
+    def groups(self, column: str | None) -> tuple["np.ndarray | None", str]:
+        """That column, or else a likely one; and its name."""
+        from fewparts.io import Genotypes, as_text
+
+        data, table = self.data, self.table
+        if column := column or (table and next(filter(table.has, _GROUP_NAMES), None)):
+            return self.texts(column, "color"), column
+        if isinstance(data, Genotypes):
+            return (data.families, "population") if data.has_groups else (None, "")
+        if data.y is not None:
+            return as_text(data.y), data.layout.label_name or "label"
+        if (label := data.layout.label_name or "label") in data.aside:
+            return data.aside[label], label  # some samples have none
+        if data.groups is not None:
+            names = data.groups.astype(str)
+            if 2 * len(set(names.tolist())) <= len(
+                names
+            ):  # a few repeated ids would label every mark
+                return names, data.layout.group_name or "group"
+        return None, ""
+
+    def _own(self, column: str) -> "np.ndarray | None":
+        from fewparts.io import Genotypes, as_text
+
+        if not isinstance(data := self.data, Genotypes):
+            is_label = data.y is not None and fold(data.layout.label_name or "") == fold(column)
+            return as_text(data.y) if is_label else data.aside.get(column)
+        names = ("family", "fid", *("population", "pop", "group") * data.has_groups)
+        return (dict.fromkeys(names, data.families) | {"id": data.ids, "iid": data.ids}).get(
+            fold(column)
+        )
+
+
+def _sound(conditions: Sequence[str], name: str) -> Sequence[str]:
+    if not all(condition.find("=") > 0 for condition in conditions):
+        raise InputError(f"{option(name)} takes COLUMN=VALUE or COLUMN!=VALUE.")
+    return conditions

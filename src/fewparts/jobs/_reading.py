@@ -1,6 +1,7 @@
 """The options that say how data is read."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -147,10 +148,13 @@ class Reading(Options):
             raise InputError(f"{found.name}: it holds bags, but this takes one row a sample.")
         return found
 
-    def read_genotypes(self, data: Any, run: Run | None, skipped: list[str] | None) -> "Genotypes":
+    def read_genotypes(
+        self, given: Sequence[Any], run: Run | None, skipped: list[str] | None
+    ) -> "Genotypes":
         from fewparts.io import Genotypes, read_genotypes
         from fewparts.jobs._inputs import name_of
 
+        data = given[0]
         for name, value in vars(self).items():
             if not name.startswith(("encoding", "samples")) and value not in (None, False):
                 raise InputError(
@@ -159,7 +163,7 @@ class Reading(Options):
                     "about them."
                 )
         if not isinstance(data, Genotypes):
-            data = read_genotypes(data, skip_chromosomes=skipped, encoding=self.encoding)
+            data = read_genotypes(*given, skip_chromosomes=skipped, encoding=self.encoding)
         elif skipped:
             raise InputError(f"give {option('skip_chromosomes')} to read_genotypes.")
         if run:

@@ -1,15 +1,17 @@
 """Choosing the variants that a map of ancestry should rest on."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fewparts.core.checks import check_count, check_number
 from fewparts.core.errors import InputError
-from fewparts.core.genotypes import MISSING_CODE, Genotypes, as_genotypes
+from fewparts.core.genotypes import MISSING_CODE, Genotypes, as_genotypes, pack
 from fewparts.core.progress import tracked
 from fewparts.core.threads import thread_count
 from fewparts.maps._compiled.calls import prune
+from fewparts.maps._panel import as_panel
 from fewparts.maps._scaled_genotypes import code_counts
 
 _MOST_BYTES = 512  # 2,048 samples, which measure an r to about 1/√n = 0.02
@@ -24,6 +26,7 @@ def filter_variants(
     max_missing: float = 0.2,
     max_r2: float | None = None,
     window: int = 100,
+    fit_on: Any = None,
     n_jobs: int | None = None,
 ) -> tuple[Genotypes, dict[str, int]]:
     """Leave out variants that are often missing, rare, or linked to a neighbour.
@@ -40,6 +43,8 @@ def filter_variants(
         With any of the last `window` variants that were kept on the chromosome. By default 0.2,
         or more for under 50 samples, among which chance alone would often pass that.
         1 prunes nothing.
+    fit_on
+        A mask of the samples that count; all by default.
     n_jobs
         Threads.
 
@@ -50,14 +55,15 @@ def filter_variants(
     counts : dict
         How many were left out as ``missing``, then as ``rare``, and then as ``linked``.
     """
-    n_samples = as_genotypes(genotypes).shape[0]
+    panel = as_panel(fit_on, as_genotypes(genotypes).shape[0])
+    n_samples = int(panel.sum())
     max_r2 = max(0.2, 12 / (n_samples + 10)) if max_r2 is None else max_r2
     check_number(min_frequency, "min_frequency", least=0, below=0.5)
     check_number(max_missing, "max_missing", least=0)
     check_number(max_r2, "max_r2", above=0)
     check_count(window, "window")
     window = min(window, genotypes.shape[1])
-    counts = code_counts(genotypes, thread_count(n_jobs))
+    counts = code_counts(genotypes, thread_count(n_jobs), panel)
     n_called, copies = n_samples - counts[:, MISSING_CODE], counts @ [2, 0, 1, 0]
     is_called = counts[:, MISSING_CODE] <= max_missing * n_samples + 1e-9
     minor = np.minimum(copies, 2 * n_called - copies)
@@ -71,14 +77,19 @@ def filter_variants(
     kept = common
     if max_r2 < 1:
         rounded_means = np.round(copies / np.maximum(n_called, 1))
-        kept = _unlinked(genotypes, common, rounded_means, window, max_r2)
+        kept = _unlinked(genotypes, panel, common, rounded_means, window, max_r2)
     left_out["linked"] = len(common) - len(kept)
     summary = f"{genotypes.summary}; {len(kept):,} variants pass the filters"
     return replace(genotypes.select(variants=kept), summary=summary), left_out
 
 
 def _unlinked(
-    genotypes: Genotypes, among: np.ndarray, rounded_means: np.ndarray, window: int, max_r2: float
+    genotypes: Genotypes,
+    panel: np.ndarray,
+    among: np.ndarray,
+    rounded_means: np.ndarray,
+    window: int,
+    max_r2: float,
 ) -> np.ndarray:
     """Greedy, along each chromosome. As the window counts kept variants, no run is too long."""
     chromosomes = np.unique(genotypes.variants.chromosomes, return_inverse=True)[1]
@@ -87,7 +98,7 @@ def _unlinked(
     recent, found = order[:0], []
     for block in tracked(blocks, "Pruning variants", len(blocks)):
         block = np.concatenate([recent, block])
-        planes, moments = _as_planes(genotypes, block, rounded_means[block])
+        planes, moments = _as_planes(genotypes, panel, block, rounded_means[block])
         kept = np.arange(len(block))
         n_kept = prune(planes, moments, chromosomes[block], window, max_r2, kept, len(recent))
         found.append(block[kept[len(recent) : n_kept]])
@@ -96,17 +107,14 @@ def _unlinked(
 
 
 def _as_planes(
-    genotypes: Genotypes, variants: np.ndarray, rounded_means: np.ndarray
+    genotypes: Genotypes, panel: np.ndarray, variants: np.ndarray, rounded_means: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The arguments of `prune`. A missing call becomes its variant's mean copies, rounded."""
-    n_bytes, n_spare = genotypes.calls.shape[1], -genotypes.shape[0] % 4
-    stride = -(-n_bytes // _MOST_BYTES)
-    # From the end, so that the first byte is the one that may not be full.
-    chosen = genotypes.calls[genotypes.rows[variants], ::-stride]
-    calls = np.full((len(variants), -(-chosen.shape[1] // 16) * 16), _HETEROZYGOTES, np.uint8)
-    calls[:, : chosen.shape[1]] = chosen
-    used = 0xFF >> 2 * n_spare
-    calls[:, 0] = calls[:, 0] & used | _HETEROZYGOTES & ~used  # these add nothing to any sum
+    places = np.flatnonzero(used := pack(3 * panel[None])[0])
+    places = places[:: -(-len(places) // _MOST_BYTES)]
+    used, chosen = used[places], genotypes.calls[genotypes.rows[variants]].take(places, axis=1)
+    calls = np.full((len(variants), -(-len(places) // 16) * 16), _HETEROZYGOTES, np.uint8)
+    calls[:, : len(places)] = chosen & used | _HETEROZYGOTES & ~used  # these add nothing to any sum
     left, right = np.split(calls.view(np.uint64), 2, axis=1)
     low = left & _EVEN_BITS | (right & _EVEN_BITS) << 1
     high = left >> 1 & _EVEN_BITS | right & ~_EVEN_BITS
@@ -116,7 +124,7 @@ def _as_planes(
     n_some, n_negative = (
         np.bitwise_count(each).sum(axis=1, dtype=float) for each in (some, negative)
     )
-    mean = (n_some - 2 * n_negative) / np.sqrt(4 * chosen.shape[1] - n_spare)
+    mean = (n_some - 2 * n_negative) / np.sqrt(np.bitwise_count(used).sum() / 2)
     return np.stack([some, negative], axis=1), np.column_stack(
         [mean, np.maximum(n_some - mean**2, 1e-6)]
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -24,15 +24,29 @@ from fewparts.maps._absent import on_variants
 from fewparts.maps._columns import in_order
 from fewparts.maps._filling import fill_missing
 from fewparts.maps._kernel import KERNELS, Kernel, KernelAxes
-from fewparts.maps._linear import Axes
+from fewparts.maps._linear import Axes, Placed
 from fewparts.maps._matching import Matching
 from fewparts.maps._noise import MANY_VALUES, is_noise
+from fewparts.maps._panel import as_panel, holders
 from fewparts.maps._scaled import Scaled, ScaledTable
 from fewparts.maps._scaling import SCALINGS, check_copies, genotype_scaling, table_scaling
 from fewparts.maps._sketch import Sketch
 from fewparts.maps._solvers import leading_axes, signs
 from fewparts.maps._spectrum import Spectrum
 from fewparts.preprocessing import Scaling
+
+_LEEWAY = 2  # times the way from the median distance to the 99th percentile
+
+
+class Projection(NamedTuple):
+    """For each sample."""
+
+    scores: np.ndarray
+    #: The variance that each score has beyond a complete training sample's.
+    blur: np.ndarray
+    n_values: np.ndarray  # that were used
+    #: What the components leave of it, as if it were complete. NaN on a kernel map.
+    distance_from: np.ndarray
 
 
 class PCAMap(TransformerMixin, BaseEstimator):
@@ -56,7 +70,13 @@ class PCAMap(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     scores_ : array of shape (n_samples, n_components_)
-        Of the training samples; NaN for one that has no values.
+        Of all the samples that `fit` was given; NaN for one that has no values.
+    fitted_ : array of shape (n_samples,)
+        A mask of those that drew the axes. The others were projected.
+    outliers_ : array
+        The places of any handful of those that hold a clear component, alone or by twos or threes.
+    distance_from_ : array of shape (n_samples,) or None
+        On a linear map, the length of what the components leave of each scaled sample.
     components_ : array of shape (n_components_, n_features)
         The axes: orthonormal, each with its largest entry positive. A kernel map has none.
     loadings_ : array of shape (n_components_, n_features)
@@ -100,25 +120,42 @@ class PCAMap(TransformerMixin, BaseEstimator):
         self.coef0 = coef0
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """`X` is rows of numbers with NaN for a missing one, or `Genotypes`."""
+    def fit(self, X: Any, y: Any = None, *, fit_on: Any = None) -> Self:
+        """`X` is rows of numbers with NaN for a missing one, or `Genotypes`.
+
+        `fit_on` is a mask of the samples that draw the axes; the others are projected.
+        """
         forget_fit(self)
         self._check_parameters()
         self.variants_ = X.variants if isinstance(X, Genotypes) else None
-        if self.kernel != "linear":
-            self._fit_kernel(self._table(X.to_array() if self.variants_ else X, reset=True))
-        elif isinstance(X, Genotypes):
+        self.distance_from_: np.ndarray | None = None
+        if not (self.variants_ and self.kernel == "linear"):
+            X = self._table(X.to_array() if self.variants_ else X, reset=True)
+        self.fitted_ = panel = as_panel(fit_on, X.shape[0])
+        if isinstance(X, Genotypes):
             self._fit_genotypes(X)
         else:
-            self._fit_table(self._table(X, reset=True))
+            fit = self._fit_table if self.kernel == "linear" else self._fit_kernel
+            fit(X if panel.all() else X[panel])
+        if not panel.all():
+            is_packed = isinstance(X, Genotypes)
+            Z = (
+                self._packed(X, ~panel)
+                if is_packed
+                else ScaledTable(self.scaling_.apply(X[~panel]))
+            )
+            rest, order = self._projection(Z), np.argsort(np.argsort(~panel, kind="stable"))
+            self.scores_ = np.vstack([self.scores_, rest.scores])[order]
+            if self.distance_from_ is not None:
+                self.distance_from_ = np.append(self.distance_from_, rest.distance_from)[order]
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        return np.nan_to_num(self.fit(X).scores_)
+    def fit_transform(self, X: Any, y: Any = None, *, fit_on: Any = None) -> np.ndarray:
+        return np.nan_to_num(self.fit(X, fit_on=fit_on).scores_)
 
     def transform(self, X: Any) -> np.ndarray:
         """Scores, by least squares where values are missing. A row with none gets zeros."""
-        return np.nan_to_num(self._scores(self._scaled(X)))
+        return np.nan_to_num(self._placed(self._scaled(X)).scores)
 
     def project(self, X: Any, *, absent: str | None = None) -> np.ndarray:
         """Scores of unseen samples, on the scale of the training samples'.
@@ -137,10 +174,25 @@ class PCAMap(TransformerMixin, BaseEstimator):
             then gives biased scores, which `match` reports as ``is_biased``.
         """
         Z = self._scaled(X, absent)
-        scores = self._scores(Z)
-        if self.sketch_ is not None:
-            scores[~self.sketch_.is_training(Z.columns)] /= self.shrinkage_
-        return scores
+        return self._placed(Z).scores * self._correction(Z)
+
+    def locate(self, X: Any, *, absent: str | None = None) -> Projection:
+        """The `scores` of `project`, with their `blur`, `n_values` and `distance_from` the map."""
+        return self._projection(self._scaled(X, absent))
+
+    def is_near(self, found: Projection) -> np.ndarray:
+        """Whether samples lie about as near to the map as its own do; all, if it cannot tell."""
+        n, k = int(self.fitted_.sum()), self.n_components_
+        if self.distance_from_ is None or n <= k + 1 or not self.distance_from_[self.fitted_].any():
+            return np.ones(len(found.scores), bool)
+        middle, high = np.nanquantile(self.distance_from_[self.fitted_], [0.5, 0.99])
+        doubt = np.sqrt(np.count_nonzero(self.scaling_.factor) / np.maximum(found.n_values, 1))
+        # The axes have taken some of their own samples' noise, and take none of a new one's.
+        return found.distance_from <= (high + _LEEWAY * doubt * (high - middle)) * n / (n - k - 1)
+
+    def distance_within(self, scores: np.ndarray) -> np.ndarray:
+        """From the map's centre, in the components' standard deviations: the root of Hotelling's T²."""
+        return np.sqrt(np.square(scores) @ (1 / self.explained_variance_))
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Samples rebuilt from their scores on the first components, or on all."""
@@ -172,8 +224,13 @@ class PCAMap(TransformerMixin, BaseEstimator):
 
     @property
     def loadings_(self) -> np.ndarray:
-        n = len(self.scores_)
+        n = self.fitted_.sum()
         return self.components_ * np.sqrt(self.explained_variance_ * (n - 1) / n)[:, None]
+
+    @property
+    def outliers_(self) -> np.ndarray:
+        lengths = np.sqrt(self.explained_variance_ * (self.fitted_.sum() - 1))
+        return holders((self.scores_ / lengths)[:, : self.n_clear_], self.fitted_)
 
     @property
     def mean_(self) -> np.ndarray:
@@ -208,14 +265,20 @@ class PCAMap(TransformerMixin, BaseEstimator):
         self._fit_linear(filled, seen, total, most_clear)
 
     def _fit_genotypes(self, genotypes: Genotypes) -> None:
-        from fewparts.maps._scaled_genotypes import ScaledGenotypes, code_counts
+        from fewparts.maps._scaled_genotypes import code_counts
 
-        n_threads, self.n_features_in_ = thread_count(self.n_jobs), genotypes.shape[1]
-        counts = code_counts(genotypes, n_threads)
+        self.n_features_in_ = genotypes.shape[1]
+        counts = code_counts(genotypes, thread_count(self.n_jobs), self.fitted_)
         self.scaling_ = scaling = genotype_scaling(self.scaling, counts)
-        Z = ScaledGenotypes(genotypes, scaling, genotypes.rows, np.zeros(1, bool), n_threads)
+        Z = self._packed(genotypes, self.fitted_)
         total = float(np.nansum(counts.T * scaling.apply(COPIES[:, None]) ** 2))
         self._fit_linear(Z, Z, total, min(Z.shape))
+
+    def _packed(self, genotypes: Genotypes, panel: np.ndarray) -> Scaled:
+        from fewparts.maps._scaled_genotypes import ScaledGenotypes
+
+        flipped, n_threads = np.zeros(1, bool), thread_count(self.n_jobs)
+        return ScaledGenotypes(genotypes, self.scaling_, genotypes.rows, flipped, n_threads, panel)
 
     def _fit_linear(self, filled: Scaled, seen: Scaled, total: float, most_clear: int) -> None:
         spectrum, rows = leading_axes(filled, self.n_components, _usable(total))
@@ -263,7 +326,9 @@ class PCAMap(TransformerMixin, BaseEstimator):
 
     def _place(self, Z: Scaled, spectrum: Spectrum, n_varying: int, most_clear: int) -> None:
         """Score the training samples, and learn how new ones will differ from them."""
-        scores = self._scores(Z)
+        scores = (placed := self._placed(Z)).scores
+        if isinstance(self.axes_, Axes):
+            self.distance_from_ = self._distance_from(Z, placed)[0]
         n_samples, n_components = scores.shape
         # Repeated and empty samples add eigenvalues of zero, which would pass for the noise.
         if 1 < (n_distinct := _n_distinct(scores)) < min(n_samples, n_varying + 1):
@@ -276,11 +341,37 @@ class PCAMap(TransformerMixin, BaseEstimator):
             self.sketch_ = Sketch.learn(Z.columns, np.flatnonzero(self.scaling_.factor))
         self.scores_ = scores
 
-    def _scores(self, Z: Scaled) -> np.ndarray:
+    def _placed(self, Z: Scaled) -> Placed:
         if isinstance(self.axes_, Axes):
-            return self.axes_.scores(Z)
+            return self.axes_.place(Z)
         assert isinstance(Z, ScaledTable)
-        return self.axes_.scores(np.where(Z.missing, np.nan, Z.values))
+        scores = self.axes_.scores(np.where(Z.missing, np.nan, Z.values))
+        return Placed(scores, np.full(len(scores), np.nan), np.zeros(scores.shape))
+
+    def _correction(self, Z: Scaled) -> np.ndarray:
+        if self.sketch_ is None:
+            return np.ones(1)
+        return np.where(self.sketch_.is_training(Z.columns)[:, None], 1, 1 / self.shrinkage_)
+
+    def _distance_from(self, Z: Scaled, placed: Placed) -> tuple[np.ndarray, np.ndarray]:
+        """And the number of values that it rests on."""
+        squares, n_values = Z.squares(), Z.n_values(varies := self.scaling_.factor > 0)
+        left = (left := squares - placed.explained) * ~(left < 1e-13 * squares)
+        return np.sqrt(
+            np.abs(left) * varies.sum() / np.maximum(n_values, 1) / Z.inflation
+        ), n_values
+
+    def _projection(self, Z: Scaled) -> Projection:
+        placed, factors = self._placed(Z), self._correction(Z)
+        (distances, n_values), blur = self._distance_from(Z, placed), placed.variances
+        if isinstance(self.axes_, Axes):
+            noise = self.axes_.noise
+            if self.variants_ and noise:  # a pseudo-haploid call has twice the noise
+                usual = noise * np.count_nonzero(self.scaling_.factor)
+                own = np.nan_to_num(distances**2 * Z.inflation / usual)
+                blur = blur * np.clip(own, 1, 2)[:, None]
+            blur = np.maximum(blur - noise, 0) * factors**2
+        return Projection(placed.scores * factors, blur, n_values, distances)
 
     def _scaled(self, X: Any, absent: str | None = None) -> Scaled:
         check_is_fitted(self)

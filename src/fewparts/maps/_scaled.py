@@ -14,6 +14,10 @@ class Scaled(Protocol):
     shape: tuple[int, int]
     precision: type[np.floating]  # of the products
 
+    @property
+    def inflation(self) -> np.ndarray:
+        """Of each row's variance: two for genotypes without heterozygous calls, and else one."""
+
     def times(self, by_feature: np.ndarray) -> np.ndarray:
         """Z @ by_feature"""
 
@@ -29,6 +33,12 @@ class Scaled(Protocol):
     def columns(self, features: np.ndarray) -> np.ndarray:
         """Z[:, features]"""
 
+    def squares(self) -> np.ndarray:
+        """The sum of each row's."""
+
+    def n_values(self, varies: np.ndarray) -> np.ndarray:
+        """How many of the features that vary each row has."""
+
     def observed_products(self, axes: np.ndarray) -> Iterator[Stack]:
         """For each row with missing values: axes @ axesᵀ, over the features that it has."""
 
@@ -37,6 +47,7 @@ class ScaledTable:
     """Takes over `Z`, in which a NaN is a missing value."""
 
     precision: type[np.floating] = np.float64
+    inflation = np.ones(1)
 
     def __init__(self, Z: np.ndarray) -> None:
         Z = np.ascontiguousarray(Z)
@@ -58,6 +69,12 @@ class ScaledTable:
 
     def columns(self, features: np.ndarray) -> np.ndarray:
         return self.values[:, features]
+
+    def squares(self) -> np.ndarray:
+        return np.vecdot(self.values, self.values)
+
+    def n_values(self, varies: np.ndarray) -> np.ndarray:
+        return varies.sum() - np.count_nonzero(self.missing & varies, axis=1)
 
     def observed_products(self, axes: np.ndarray) -> Iterator[Stack]:
         incomplete, whole = np.flatnonzero(self.missing.any(axis=1)), axes @ axes.T

@@ -1,11 +1,12 @@
 """Scaled genotypes, which stay packed and are read once for each product."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from fewparts.core.checks import read_only
-from fewparts.core.genotypes import COPIES, MISSING_CODE, Genotypes
+from fewparts.core.genotypes import COPIES, HETEROZYGOUS_CODE, MISSING_CODE, Genotypes, pack
 from fewparts.core.progress import tracked
 from fewparts.core.simd import empty_tiles
 from fewparts.core.threads import map_blocks
@@ -17,26 +18,40 @@ from fewparts.preprocessing import Scaling
 # Fixed, so that the order of the sums does not depend on the number of threads.
 _BLOCK_VARIANTS = 4096
 _DECODED_CELLS = 2**23
+_NEXT_TO_NONE = 0.002  # of a sample's calls
 _NOTHING = np.empty(0, np.float32)
 
 
-def code_counts(genotypes: Genotypes, n_threads: int) -> np.ndarray:
-    """For each variant, the samples that have each of the four codes."""
+def code_counts(
+    genotypes: Genotypes, n_threads: int, panel: np.ndarray | None = None
+) -> np.ndarray:
+    """For each variant, the samples that have each of the four codes; of a mask, or of all."""
     genotypes.check()
     (n_samples, n_variants), calls = genotypes.shape, read_only(genotypes.calls)
     counts, rows = np.empty((n_variants, 4), np.int64), np.array(genotypes.rows, np.int64)
+    panel = np.ones(n_samples, bool) if panel is None else panel
+    used = pack(3 * panel[None])[0]
 
     def work(block: slice) -> None:
-        count_codes(calls, rows[block], n_samples, counts[block])
+        count_codes(calls, rows[block], used, counts[block])
 
     list(map_blocks(work, _blocks(n_variants, _BLOCK_VARIANTS), n_threads))
+    counts[:, 0] = panel.sum() - counts[:, 1:].sum(axis=1)
     return counts
+
+
+def sample_counts(genotypes: Genotypes, code: int, n_threads: int) -> np.ndarray:
+    """For each sample, the variants at which it has this code."""
+    plain = Scaling("none", np.zeros(len(genotypes.rows)), np.ones(len(genotypes.rows)))
+    return ScaledGenotypes(genotypes, plain, genotypes.rows, np.zeros(1, bool), n_threads).count(
+        code
+    )
 
 
 class ScaledGenotypes:
     """`rows` gives each feature's row of calls, or -1 if there is none.
 
-    `flipped` marks those in which the other allele is counted.
+    `flipped` marks those in which the other allele is counted, and `panel` the samples, if not all.
     """
 
     precision: type[np.floating] = np.float32
@@ -48,9 +63,11 @@ class ScaledGenotypes:
         rows: np.ndarray,
         flipped: np.ndarray,
         n_threads: int,
+        panel: np.ndarray | None = None,
     ) -> None:
         genotypes.check()
-        self.shape, self._n_threads = (len(genotypes.ids), len(rows)), n_threads
+        self._samples = np.arange(len(genotypes.ids)) if panel is None else np.flatnonzero(panel)
+        self.shape, self._n_threads = (len(self._samples), len(rows)), n_threads
         self._calls = read_only(genotypes.calls)
         values = scaling.apply(np.where(flipped, 2 - COPIES[:, None], COPIES[:, None])).T
         observed = (rows >= 0)[:, None] & (np.arange(4) != MISSING_CODE)
@@ -78,7 +95,7 @@ class ScaledGenotypes:
     def gram(self) -> np.ndarray:
         n_samples = self.shape[0]
         gram = np.zeros((n_samples, n_samples))
-        blocks = _blocks(self.shape[1], max(_DECODED_CELLS // n_samples, 1024))
+        blocks = _blocks(self.shape[1], max(_DECODED_CELLS // (4 * self._calls.shape[1]), 256))
         for block in tracked(blocks, "Comparing samples", len(blocks)):
             Z = self.columns(np.arange(block.start, block.stop))
             gram += Z @ Z.T
@@ -87,11 +104,28 @@ class ScaledGenotypes:
     def columns(self, features: np.ndarray) -> np.ndarray:
         out = np.empty((len(features), 4 * self._calls.shape[1]), np.float32)
         decode(self._calls, self._rows[features], self._values[features], out)
-        return out[:, : self.shape[0]].T
+        return out.take(self._samples, axis=1).T
+
+    def count(self, code: int) -> np.ndarray:
+        return self._sums(np.float32(np.arange(4) == code) * np.ones_like(self._values))
+
+    @cached_property
+    def inflation(self) -> np.ndarray:
+        heterozygous = self._sums(self._observed * (np.arange(4) == HETEROZYGOUS_CODE))
+        return 1 + (heterozygous <= _NEXT_TO_NONE * self._n_calls)
+
+    def squares(self) -> np.ndarray:
+        return self._sums(np.square(self._values))
+
+    def n_values(self, varies: np.ndarray) -> np.ndarray:
+        return self._n_calls
+
+    @cached_property
+    def _n_calls(self) -> np.ndarray:
+        return self._times(self._wanted[:, None], self._observed)[:, 0].astype(int)
 
     def observed_products(self, axes: np.ndarray) -> Iterator[Stack]:
-        lacking = self._times(self._wanted[:, None], 1 - self._observed)[:, 0]
-        if not len(incomplete := np.flatnonzero(lacking)):
+        if not len(incomplete := np.flatnonzero(self._n_calls < self._wanted.sum())):
             return
         left, right = np.triu_indices(len(axes))
         triangles = np.empty((len(incomplete), len(left)), np.float32)
@@ -103,6 +137,9 @@ class ScaledGenotypes:
             stack[:, left, right] = stack[:, right, left] = triangles[block]
             yield incomplete[block], stack
 
+    def _sums(self, values: np.ndarray) -> np.ndarray:
+        return self._times(np.ones((self.shape[1], 1)), values)[:, 0]
+
     def _times(self, by_feature: np.ndarray, values: np.ndarray) -> np.ndarray:
         parts = [
             self._pass(values, _NOTHING, _lines(by_feature[:, columns], len(self._rows)), True)
@@ -111,7 +148,9 @@ class ScaledGenotypes:
         return np.hstack(parts)[:, : by_feature.shape[1]]
 
     def _sample_lines(self, by_sample: np.ndarray) -> np.ndarray:
-        return _lines(by_sample, 4 * self._calls.shape[1])
+        lines = _lines(np.empty((0, 0)), 4 * self._calls.shape[1])
+        lines[self._samples, : by_sample.shape[1]] = by_sample
+        return lines
 
     def _pass(
         self, values: np.ndarray, given: np.ndarray, by_variant: np.ndarray | None, back: bool
@@ -133,7 +172,7 @@ class ScaledGenotypes:
         total = np.zeros((4 * n_bytes if back else 0, WIDTH))
         for part in map_blocks(work, _blocks(len(self._rows), _BLOCK_VARIANTS), self._n_threads):
             total += part
-        return total[: self.shape[0]]
+        return total[self._samples] if back else total
 
 
 def _blocks(n_items: int, size: int) -> list[slice]:

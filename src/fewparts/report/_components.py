@@ -29,7 +29,7 @@ def component_name(model: "PCAMap", k: int) -> str:
 
 def can_show_noise(model: "PCAMap") -> bool:
     """Whether there are enough eigenvalues for some to form a bulk."""
-    return min(len(model.scores_), model.n_features_in_) >= _LEAST_FOR_A_BULK
+    return min(model.fitted_.sum(), model.n_features_in_) >= _LEAST_FOR_A_BULK
 
 
 def draw_scree(model: "PCAMap", *, ax: "Axes | None" = None) -> "Figure":

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 
 # With Tol's wine and indigo, and a grey in place of black.
 _COLOURS = (*COLOURS[1:], "#882255", "#332288", "#555555")
-_MOST_LABELS, _MOST_LETTERS = 80, 26
+MOST_LABELS, _MOST_LETTERS = 80, 26
 _PADDING = 0.3  # of a label's box, in font sizes
 
 
 class Look(NamedTuple):
     colour: str
     marker: str
+    is_new: bool = False  # its label is white, and never covers it
 
 
 def choose_looks(centres: np.ndarray) -> list[Look]:
@@ -57,8 +58,8 @@ def label_centres(
     assert figure is not None
     size = 10 if len(names) <= 12 else 8.5 if max(map(len, names)) <= 4 else 7.5
     labels = []
-    shown = told_apart(names[:_MOST_LABELS], _MOST_LETTERS)
-    for name, centre, (colour, _) in zip(shown, centres, looks, strict=False):
+    shown = told_apart(names[:MOST_LABELS], _MOST_LETTERS)
+    for name, centre, (colour, _, is_new) in zip(shown, centres, looks, strict=False):
         label = ax.annotate(
             name,
             centre,
@@ -66,13 +67,15 @@ def label_centres(
             textcoords="offset points",
             ha="center",
             va="center",
-            color="white" if np.dot(to_rgb(colour), [0.3, 0.59, 0.11]) < 0.56 else "black",
+            color="white"
+            if np.dot(to_rgb(colour), [0.3, 0.59, 0.11]) < 0.56 and not is_new
+            else "black",
             fontsize=size,
-            fontweight="bold",
+            fontweight="normal" if is_new else "bold",
             bbox={
                 "boxstyle": f"round,pad={_PADDING},rounding_size=0.7",
-                "fc": colour,
-                "ec": "white",
+                "fc": "white" if is_new else colour,
+                "ec": colour if is_new else "white",
             },
             zorder=6,
             **LITERAL,
@@ -88,7 +91,9 @@ def label_centres(
     frame = ax.get_window_extent().get_points() * in_points
     taken = np.array([text.get_window_extent() for text in texts]).reshape(-1, 2, 2) * in_points
     halves += _PADDING * size + 1
-    offsets = _free_places(anchors[: len(labels)], halves, marks, frame, taken)
+    # A long label would hide its group, and blur its centre.
+    may_cover = (halves[:, 0] < 2.2 * halves[:, 1]) & [not x.is_new for x in looks[: len(labels)]]
+    offsets = _free_places(anchors[: len(labels)], halves, may_cover, marks, frame, taken)
     for label, offset, centre, look in zip(labels, offsets, centres, looks, strict=False):
         if offset.any():
             label.set_position(tuple(offset))
@@ -96,8 +101,16 @@ def label_centres(
             ax.annotate(
                 "", centre, tuple(offset), textcoords="offset points", arrowprops=line, zorder=4
             )
+        if offset.any() and look.marker != "*":
             (mark,) = ax.plot(*centre, scalex=False, scaley=False)  # the labels rely on the scale
-            mark.set(marker=look.marker, ms=9, mfc=look.colour, mec="black", mew=0.9, zorder=5)
+            mark.set(
+                marker=look.marker,
+                ms=9,
+                mfc="white" if look.is_new else look.colour,
+                mec=look.colour if look.is_new else "black",
+                mew=0.9,
+                zorder=5,
+            )
 
 
 def _printed_width(label: "Text") -> float:
@@ -109,7 +122,12 @@ def _printed_width(label: "Text") -> float:
 
 
 def _free_places(
-    anchors: np.ndarray, halves: np.ndarray, marks: np.ndarray, frame: np.ndarray, taken: np.ndarray
+    anchors: np.ndarray,
+    halves: np.ndarray,
+    may_cover: np.ndarray,
+    marks: np.ndarray,
+    frame: np.ndarray,
+    taken: np.ndarray,
 ) -> np.ndarray:
     """For boxes of these half sides, the offsets from their anchors that hide least, in points."""
     steps = np.arange(1200)
@@ -119,10 +137,8 @@ def _free_places(
     offsets = np.zeros_like(anchors)
     for i, (anchor, half) in enumerate(zip(anchors, halves, strict=True)):
         places = anchor + tries
-        # A long label would hide its group, and blur its centre.
-        may_cover = half[0] < 2.2 * half[1]
         on_centres = _overlaps(places, half, anchors, 5)
-        on_centres[0, i] = not may_cover
+        on_centres[0, i] = not may_cover[i]
         costs = 1e4 * _overlaps(places, half, anchors[:i] + offsets[:i], halves[:i]).sum(axis=1)
         costs += 1e4 * ((places - half < frame[0]) | (places + half > frame[1])).any(axis=1)
         costs += 1e4 * _overlaps(places, half, taken.mean(1), np.ptp(taken, 1) / 2 + 2).sum(axis=1)

@@ -1,16 +1,18 @@
 """Samples on a plane, in the manner of Novembre et al. 2008."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fewparts.core.errors import InputError
-from fewparts.report._groups import Look, choose_looks, label_centres
+from fewparts.report._groups import MOST_LABELS, Look, choose_looks, label_centres
 from fewparts.report._style import (
     COLOURS,
     LITERAL,
     canvas,
+    legend,
     shortened,
     told_apart,
     without_glyph_warnings,
@@ -29,6 +31,26 @@ _COMPASS = 46  # from its centre to its edge, in points
 _MOST_NAMED = 12  # new samples
 _MOST_VECTOR_MARKS = 20_000
 _NINETY_FIVE = np.sqrt(-2 * np.log(0.05))  # standard deviations, in two dimensions
+_HOLLOW = {"fc": "none", "linewidths": 0.8, "alpha": 1}
+_STARS = {
+    "marker": "*",
+    "s": 170,
+    "linewidths": 0.5,
+    "edgecolors": "black",
+    "alpha": 1,
+    "zorder": 7,
+}
+_CROSSES = {"marker": "x", "linewidths": 0.6, "alpha": 0.7, "zorder": 0.9}
+_ABOVE_RIGHT: dict[str, Any] = {
+    "loc": "lower right",
+    "bbox_to_anchor": (1, 1),
+    "ncols": 2,
+    "borderpad": 0,
+    "borderaxespad": 0.3,
+    "handletextpad": 0.1,
+    "columnspacing": 0.5,
+}
+Label = tuple[str, np.ndarray, Look]  # with its place
 
 
 @without_glyph_warnings()
@@ -41,8 +63,11 @@ def draw_map(
     color_name: str = "",
     title: str = "",
     ellipses: bool = False,
+    is_projected: Any = None,
     new: Any = None,
     new_names: Sequence[str] = (),
+    new_color: Any = None,
+    new_color_name: str = "",
     ax: "Axes | None" = None,
 ) -> "Figure":
     """A mark for each sample, and a label at the median of each group.
@@ -57,47 +82,58 @@ def draw_map(
         Turns the map, and draws the components as arrows.
     ellipses
         Outline where 95% of each group would lie, if it were Gaussian.
-    new, new_names
-        Scores of projected samples, drawn on top; a few get their names.
+    is_projected
+        A mask of the samples that did not draw the axes. Their marks are hollow.
+    new, new_names, new_color
+        Scores of further samples. A few are named stars on top, and many are crosses beneath.
     ax
         Where to draw, in place of a new figure.
     """
     points = _placed(scores, alignment)
     added = None if new is None else _placed(new, alignment)
-    color = np.full(len(points), "") if color is None else _as_colours(color)
-    if color.shape != (len(points),):
-        raise InputError(f"color needs one value for each of the {len(points)} samples.")
+    color = _as_colours(color, len(points), "color")
     is_drawn = np.isfinite(points).all(axis=1)
     if not is_drawn.any():
         raise InputError("No sample has a place on the map.")
+    is_hollow = np.broadcast_to(np.asarray(is_projected, bool), len(points))[is_drawn]
     points, color = points[is_drawn], color[is_drawn]
     width, height = np.ptp(points, axis=0)
     figure, ax = canvas(ax, 8, np.clip(7.2 * height / (width or height or 1) + 0.8, 4.5, 7.5))
     style = {
         "s": float(np.clip(900 / np.sqrt(len(points)), 3, 45)) * 0.7,
-        "alpha": 0.8 if new is None else 0.35,
+        "alpha": 0.8,
         "linewidths": 0,
         "rasterized": len(points) > _MOST_VECTOR_MARKS,
     }
     _frame(ax, alignment, axis_names, title, is_flat=min(width, height) < 0.1 * max(width, height))
     shown = points if added is None else np.vstack([points, added[np.isfinite(added).all(axis=1)]])
-    texts = [] if added is None else _draw_new(ax, added, new_names, style["s"])
+    labels, keys = list[Label](), {}
     if color.dtype.kind == "f":
-        groups = None
-        _draw_scale(ax, points, color, color_name, style)
+        _draw_scale(ax, points, color, is_hollow, color_name, style)
     else:
-        groups = _draw_groups(ax, points, color.astype(str), ellipses, style)
-    if alignment:
-        texts += _draw_compass(ax, alignment.rotation, shown)
-    if groups:
-        label_centres(ax, *groups, shown, texts)
+        labels = _draw_groups(ax, points, color.astype(str), is_hollow, ellipses, style)
+    if is_hollow.any():
+        keys["not fitted on"] = ax.scatter([], [], 25, "none", edgecolors="#555555", lw=0.8)
+    if added is not None:
+        own = _as_colours(new_color, len(added), "new_color")
+        keys["projected"], first = _draw_new(ax, added, new_names, own, new_color_name, style)
+        labels = labels + first if len(labels + first) <= MOST_LABELS else first + labels
+    if keys:
+        legend(ax, keys, **_ABOVE_RIGHT)
+    texts = _draw_compass(ax, alignment.rotation, shown) if alignment else []
+    if labels:
+        names, centres, looks = zip(*labels, strict=True)
+        label_centres(ax, names, np.array(centres), looks, shown, texts)
     return figure
 
 
-def _as_colours(color: Any) -> np.ndarray:
+def _as_colours(color: Any, n_samples: int, name: str) -> np.ndarray:
     """Among names, None and NaN are no group."""
-    values = np.asarray(color)
-    if values.dtype != object or values.ndim != 1:
+    if (values := np.full(n_samples, "") if color is None else np.asarray(color)).shape != (
+        n_samples,
+    ):
+        raise InputError(f"{name} needs one value for each of the {n_samples} samples.")
+    if values.dtype != object:
         return values
     import pandas as pd
 
@@ -163,37 +199,55 @@ def _degrees(value: float, letters: str) -> str:
     return f"{abs(value):.6g}°" + (letters[int(value < 0)] if value % 180 else "")
 
 
+def _draw_marks(
+    ax: "Axes", points: np.ndarray, is_hollow: np.ndarray, look: Look, style: dict[str, Any]
+) -> None:
+    ax.scatter(*points[~is_hollow].T, color=look.colour, marker=look.marker, **style)
+    if is_hollow.any():
+        ax.scatter(*points[is_hollow].T, ec=look.colour, marker=look.marker, **style | _HOLLOW)
+
+
 def _draw_scale(
-    ax: "Axes", points: np.ndarray, values: np.ndarray, name: str, style: dict[str, Any]
+    ax: "Axes",
+    points: np.ndarray,
+    values: np.ndarray,
+    is_hollow: np.ndarray,
+    name: str,
+    style: dict[str, Any],
 ) -> None:
     (x, y), is_unknown = points.T, np.isnan(values)
-    ax.scatter(x[is_unknown], y[is_unknown], facecolors="none", edgecolors="#888888", s=style["s"])
+    ax.scatter(x[is_unknown], y[is_unknown], color="#BBBBBB", **style)
     marks = ax.scatter(x, y, c=values, cmap="viridis", **style)
     ax.figure.colorbar(marks, ax=ax, shrink=0.6).set_label(name, **LITERAL)
+    if is_hollow.any():
+        ax.scatter(
+            *points[is_hollow].T, color="white", **style | {"s": 0.4 * style["s"], "alpha": 1}
+        )
+
+
+def _largest_groups(points: np.ndarray, groups: np.ndarray) -> list[Label]:
+    names, sizes = np.unique(groups[groups != ""], return_counts=True)
+    names = names[np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]].tolist()
+    centres = np.array([np.median(points[groups == name], axis=0) for name in names])
+    return list(zip(names, centres, choose_looks(centres), strict=True)) if names else []
 
 
 def _draw_groups(
     ax: "Axes",
     points: np.ndarray,
     groups: np.ndarray,
+    is_hollow: np.ndarray,
     ellipses: bool,
     style: dict[str, Any],
-) -> tuple[list[str], np.ndarray, list[Look]] | None:
-    """Returns the groups' names, centres and looks, the largest first."""
-    names, sizes = np.unique(groups[groups != ""], return_counts=True)
-    names = names[np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]]
-    others = points[~np.isin(groups, names)]
-    ax.scatter(*others.T, color="#BBBBBB" if len(names) else COLOURS[1], **style)
-    if not len(names):
-        return None
-    members = [points[groups == name] for name in names]
-    centres = np.array([np.median(own, axis=0) for own in members])
-    looks = choose_looks(centres)
-    for own, look in zip(members, looks, strict=True):
-        ax.scatter(*own.T, color=look.colour, marker=look.marker, **style)
+) -> list[Label]:
+    labels = _largest_groups(points, groups)
+    others, plain = ~np.isin(groups, [x[0] for x in labels]), "#BBBBBB" if labels else COLOURS[1]
+    _draw_marks(ax, points[others], is_hollow[others], Look(plain, "o"), style)
+    for name, _, look in labels:
+        _draw_marks(ax, own := points[groups == name], is_hollow[groups == name], look, style)
         if ellipses and len(own) > 2:
             _draw_ellipse(ax, own, look)
-    return names.tolist(), centres, looks
+    return labels
 
 
 def _draw_ellipse(ax: "Axes", points: np.ndarray, look: Look) -> None:
@@ -204,31 +258,36 @@ def _draw_ellipse(ax: "Axes", points: np.ndarray, look: Look) -> None:
     ax.fill(*outline.T, fc=(look.colour, 0.07), ec=look.colour, lw=0.9, zorder=0.5)
 
 
-def _draw_new(ax: "Axes", points: np.ndarray, names: Sequence[str], size: float) -> list["Text"]:
-    is_few = len(points) <= _MOST_NAMED
-    marks = ax.scatter(
-        points[:, 0],
-        points[:, 1],
-        s=170 if is_few else 0.6 * size,
-        marker="*" if is_few else "x",
-        color="black",
-        linewidths=0.5,
-        zorder=7 if is_few else 3,
-        rasterized=len(points) > _MOST_VECTOR_MARKS,
-    )
-    ax.legend(
-        [marks],
-        ["projected"],
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        borderpad=0,
-        borderaxespad=0.3,
-        handletextpad=0.1,
-    )
-    style = {"textcoords": "offset points", "fontsize": 8, "zorder": 7, **LITERAL}
-    return [
-        ax.annotate(name, point, (7, 5), **style)
-        for name, point in zip(told_apart(names if is_few else (), 24), points, strict=False)
-        if np.isfinite(point).all()
-    ]
+def _draw_new(
+    ax: "Axes",
+    points: np.ndarray,
+    names: Sequence[str],
+    color: np.ndarray,
+    color_name: str,
+    style: dict[str, Any],
+) -> tuple[Any, list[Label]]:
+    """Gives a mark for the legend, and the labels of the samples if few, or else of their groups."""
+    is_placed, is_few = np.isfinite(points).all(axis=1), len(points) <= _MOST_NAMED
+    points, color = points[is_placed], color[is_placed]
+    style = style | (_STARS if is_few else _CROSSES | {"s": 1.5 * style["s"]})
+    labels, plain = list[Label](), "black" if is_few else "#555555"
+    if color.dtype.kind == "f" and len(color):
+        marks = ax.scatter(*points.T, c=color, cmap="plasma", plotnonfinite=True, **style)
+        marks.set_cmap(marks.cmap.with_extremes(bad=plain))
+        ax.figure.colorbar(marks, ax=ax, shrink=0.6).set_label(
+            f"{color_name}, projected", **LITERAL
+        )
+        colours, groups = [plain] * len(points), [""] * len(points)
+    else:
+        groups = color.astype(str).tolist()
+        labels = _largest_groups(points, color.astype(str))
+        colour_of = {name: look.colour for name, _, look in labels}
+        colours = [colour_of.get(group, plain) for group in groups]
+        ax.scatter(*points.T, c=colours, **style)
+    labels = [(name, centre, Look(look.colour, "X", True)) for name, centre, look in labels]
+    if is_few:
+        named = zip(
+            told_apart(list(compress(names, is_placed)), 24), groups, points, colours, strict=False
+        )
+        labels = [(f"{a} ({b})" if b else a, x, Look(c, "*", True)) for a, b, x, c in named]
+    return ax.scatter([], [], color=plain, **style | {"s": 90 if is_few else 25}), labels

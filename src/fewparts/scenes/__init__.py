@@ -3,7 +3,6 @@
 from fewparts.scenes._classifier import SceneClassifier, Tile
 from fewparts.scenes._components import Components
 from fewparts.scenes._cube import Cube, as_label_map
-from fewparts.scenes._familiarity import Familiarity
 from fewparts.scenes._features import SMOOTHINGS, with_contrasts
 from fewparts.scenes._ground import fields_of, halves, patches_of, squares
-from fewparts.scenes._training import Jury, Pixels, train
+from fewparts.scenes._training import Pixels, train

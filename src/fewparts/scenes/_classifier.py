@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from fewparts.classify import Jury
 from fewparts.core.checks import check_number, forget_fit
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
@@ -19,7 +20,7 @@ from fewparts.scenes._components import Components
 from fewparts.scenes._cube import Cube, Window, as_label_map
 from fewparts.scenes._features import features_in, tiles_of, with_contrasts
 from fewparts.scenes._ground import usual_distance
-from fewparts.scenes._training import Jury, Pixels, labelled_pixels, train
+from fewparts.scenes._training import Pixels, labelled_pixels, train
 from fewparts.selection import REJECT_RATE
 
 _PIXELS_AT_ONCE, _N_RECOGNISED = 2**14, 8

@@ -1,19 +1,22 @@
 """The labelled pixels, and the default classifier's members weighed on patches of them."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from fewparts.classify import ClassTrials, SparseScorer, log_shares, pooled_sharpness
+from fewparts.classify import (
+    ClassTrials,
+    Familiarity,
+    Jury,
+    SparseScorer,
+    log_shares,
+)
 from fewparts.core.errors import InputError
 from fewparts.core.progress import tracked
 from fewparts.members import Committee, Member, Recipe, Space
 from fewparts.scenes._components import Components
 from fewparts.scenes._cube import Cube
-from fewparts.scenes._familiarity import Familiarity
 from fewparts.scenes._features import (
     contrasts_of,
     features_in,
@@ -111,35 +114,6 @@ def labelled_pixels(
     )
 
 
-@dataclass(frozen=True)
-class Jury:
-    """A committee, and how far to trust what it adds to the classes' logarithmic priors."""
-
-    committee: Committee
-    priors: np.ndarray
-    sharpness: float
-    familiarity: Familiarity
-
-    def joined(self, other: "Jury", share: float) -> "Jury":
-        """Their log-probabilities, mixed."""
-        parts = (self, (1 - share) * self.sharpness + 1e-9), (other, share * other.sharpness + 1e-9)
-        sharpness = sum(say for _, say in parts)
-        members = (
-            replace(x, weight=x.weight * say / sharpness)
-            for jury, say in parts
-            for x in jury.committee.members
-        )
-        return replace(
-            self,
-            committee=Committee(tuple(sorted(members, key=lambda x: -x.weight))),
-            sharpness=sharpness,
-        )
-
-    def probabilities(self, X: np.ndarray, n_threads: int) -> np.ndarray:
-        evidence = self.committee.answers(X, n_threads) - self.priors
-        return special.softmax(self.priors + self.sharpness * evidence, axis=1)
-
-
 def train(
     pixels: Pixels, distance: float, seed: int, n_threads: int, *, smooths: bool = True
 ) -> Jury:
@@ -173,6 +147,4 @@ def _train(pixels: Pixels, distance: float, seed: int, n_threads: int, smooths: 
     linear = views[1 : 2 + (len(y) <= _FEW)]
     recipes = [Recipe(x, "ridge", 1) for x in views] + [Recipe(x, "discriminant") for x in linear]
     trials = first if (first := trials.first_round()).can_compare else trials
-    committee, judged, pooled = trials.verdict(trials.run(recipes))
-    sharpness = pooled_sharpness(pooled, y[judged], priors, np.ones(len(judged)))
-    return Jury(committee, priors, sharpness, familiarity)
+    return Jury.learn(trials, recipes, familiarity)[0]

@@ -35,6 +35,8 @@ def pack_map(model: PCAMap, contents: Contents) -> None:
         variances=model.explained_variance_,
         shares=model.explained_variance_ratio_,
         shrinkage=model.shrinkage_,
+        projected=None if model.fitted_.all() else np.flatnonzero(~model.fitted_),
+        distance_from=model.distance_from_,
     )
     if isinstance(axes := model.axes_, Axes):
         contents.values["noise"] = axes.noise
@@ -62,6 +64,12 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
     model, values = unpack_estimator(kind, contents), contents.values
     model.scores_ = _with_gaps(contents, "scores", None, None)
     (n_samples, k), width = model.scores_.shape, model.n_features_in_
+    model.fitted_, model.distance_from_ = np.ones(n_samples, bool), None
+    if "projected" in contents.arrays:
+        model.fitted_[contents.indices("projected", n_samples)] = False
+    if "distance_from" in contents.arrays:
+        model.distance_from_ = _with_gaps(contents, "distance_from", n_samples)
+    check_count(n_fitted := int(model.fitted_.sum()), "the number of samples", least=2)
     check_count(values["n_clear"], "n_clear", least=0)
     check_choice(model.scaling, "scaling", SCALINGS)
     model.n_clear_ = values["n_clear"]
@@ -77,15 +85,15 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
     model.shrinkage_ = contents.floats("shrinkage", k)
     check_number(min(*model.explained_variance_, *model.shrinkage_), "a variance", above=0)
     if "kernel" in values:
-        rows = contents.optional_floats("kernel_rows", n_samples, width)
+        rows = contents.optional_floats("kernel_rows", n_fitted, width)
         _check_squarable(rows)
         kernel = Kernel(**values["kernel"], rows=rows)
         check_choice(kernel.name, "kernel", ("precomputed",) if rows is None else ("rbf", "poly"))
         check_number(kernel.gamma, "gamma", least=0)
         check_number(kernel.degree, "degree", above=0)
         check_number(kernel.coef0, "coef0")
-        means = contents.floats("kernel_means", n_samples)
-        model.axes_ = KernelAxes(kernel, means, contents.floats("weights", n_samples, k))
+        means = contents.floats("kernel_means", n_fitted)
+        model.axes_ = KernelAxes(kernel, means, contents.floats("weights", n_fitted, k))
     else:
         check_number(values["noise"], "noise", least=0)
         rows = contents.floats("components", k, width)
@@ -96,7 +104,7 @@ def unpack_map(kind: type[PCAMap], contents: Contents) -> Any:
         if (np.abs(signs) > 1).any():
             raise ValueError("the sketch's signs are no signs")
         features = contents.indices("sketch_features", width).reshape(signs.shape)
-        model.sketch_ = Sketch(features, signs, contents.floats("sketches", n_samples, len(signs)))
+        model.sketch_ = Sketch(features, signs, contents.floats("sketches", n_fitted, len(signs)))
     if "positions" in contents.arrays:
         lines = {name: contents.arrays[f"variant_{name}"].tobytes() for name in _VARIANT_TEXTS}
         texts = {

@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.classify import SparseScorer
+from fewparts.classify import Familiarity, Jury, SparseScorer
 from fewparts.core.checks import check_count, check_number
 from fewparts.members import Space
 from fewparts.scenes import (
     SMOOTHINGS,
     Components,
-    Familiarity,
-    Jury,
     Pixels,
     SceneClassifier,
     with_contrasts,

@@ -1,28 +1,18 @@
 """PLINK 1 binary files. The calls are mapped as they are, as maps compute on the packed form."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import replace
-
 import numpy as np
 
 from fewparts.core.genotypes import Genotypes, Variants
-from fewparts.core.text import count, quoted
+from fewparts.core.text import count
 from fewparts.io._source import Source
-from fewparts.io.tables._decode import read_lines
+from fewparts.io.genotypes._sets import as_allele, as_position, companions, rows_of
 
 _SIGNATURE, _BY_VARIANT = b"\x6c\x1b", b"\x01"  # the first three bytes of a .bed
-_UNKNOWN_ALLELES = ("0", ".")  # as PLINK 1 and VCF write them
 _MOST_INSPECTED = 1000  # variants
 
 
 def read_plink(source: Source) -> tuple[Genotypes, list[str]]:
-    stem = re.sub(r"(?i)\.(bed|bim|fam)$", "", source.given)
-    suffixes = ".BED .BIM .FAM" if source.given[len(stem) :].isupper() else ".bed .bim .fam"
-    bed, bim, fam = files = [replace(source, given=stem + each) for each in suffixes.split()]
-    for file in files:
-        if not file.path.is_file():
-            raise file.error("it is missing; keep the .bed, .bim and .fam together, under one name")
+    bed, bim, fam = companions(source, ".bed", ".bim", ".fam")
     with bed.path.open("rb") as stream:
         start = stream.read(3)
     if start[:2] != _SIGNATURE:
@@ -62,25 +52,22 @@ def _read_variants(bim: Source) -> Variants:
     columns: list[list[str]] = [[], [], [], []]
     ids, chromosomes, counted, other = columns
     positions = []
-    for number, cells in _rows(bim):
+    for number, cells in rows_of(bim):
         if len(cells) not in (5, 6):  # PLINK lets the genetic distance be left out
             raise bim.error(
                 f"line {number} has {count(len(cells), 'field')}, not 6; write it again"
             )
-        try:
-            positions.append(min(max(int(float(cells[-3])), -1), 2**62))  # R writes 1e+05
-        except (ValueError, OverflowError):
-            raise bim.error(f"line {number} has {quoted(cells[-3])} for a position") from None
+        positions.append(as_position(cells[-3], bim, number))
         chromosomes.append(cells[0])
         ids.append("" if cells[1] == "." else cells[1])
-        counted.append("" if cells[-2] in _UNKNOWN_ALLELES else cells[-2].upper())
-        other.append("" if cells[-1] in _UNKNOWN_ALLELES else cells[-1].upper())
+        counted.append(as_allele(cells[-2]))
+        other.append(as_allele(cells[-1]))
     names, places, first, second = (np.array(column, object) for column in columns)
     return Variants(names, places, np.array(positions), first, second)
 
 
 def _read_samples(fam: Source) -> tuple[np.ndarray, np.ndarray]:
-    rows = list(_rows(fam))
+    rows = list(rows_of(fam))
     for number, cells in rows:
         if len(cells) < 2:
             raise fam.error(f"line {number} lacks a family or an id; write it again")
@@ -91,16 +78,3 @@ def _read_samples(fam: Source) -> tuple[np.ndarray, np.ndarray]:
             )
     families, ids = np.array([cells[:2] for _, cells in rows]).T
     return families, ids
-
-
-def _rows(file: Source) -> Iterator[tuple[int, list[str]]]:
-    is_empty = True
-    for number, line in enumerate(read_lines(file)[0], 1):
-        cells = line.split()
-        if len(cells) > 6 and line.count("\t") == 5:  # an id with a space in it
-            cells = [cell.strip() for cell in line.split("\t")]
-        if cells and not (is_empty and cells[0].upper() in ("FID", "#FID", "CHR", "#CHROM")):
-            is_empty = False
-            yield number, cells
-    if is_empty:
-        raise file.error("it is empty; write it again")

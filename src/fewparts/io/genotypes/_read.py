@@ -15,50 +15,62 @@ from fewparts.core.text import count, listing, quoted
 from fewparts.io._formats import find_format, format_of, open_as
 from fewparts.io._source import Source
 from fewparts.io.genotypes._chromosomes import not_autosomes
+from fewparts.io.genotypes._joined import joined
 
 
 def holds_genotypes(path: str | os.PathLike[str]) -> bool:
-    """Whether it is a file of genotypes, or is what the names of a PLINK set begin with."""
+    """Whether it is a file of genotypes, or is what the names of a set begin with."""
     return format_of(Path(path)).kind == "genotypes"
 
 
 def read_genotypes(
     path: str | os.PathLike[str],
-    *,
+    *more: str | os.PathLike[str],
     skip_chromosomes: Iterable[str | int] | None = None,
     encoding: str | None = None,
 ) -> Genotypes:
-    """Read a PLINK set (.bed, .bim and .fam), which stays on disk, or a VCF or BCF file.
+    """Read a PLINK .bed, which stays on disk; or a .pgen, an EIGENSTRAT .geno, a VCF or a BCF.
 
     Parameters
     ----------
     path
-        The file; for PLINK, any of the three or what their names begin with.
+        The file; of a set of three, any one or what their names begin with.
+    more
+        Files with other variants of the same samples, such as other chromosomes.
     skip_chromosomes
         The chromosomes to leave out. By default the sex chromosomes and mitochondria, which are
         known by their names or, if they are numbered, by their lengths and calls.
     encoding
-        Of the .bim and .fam; detected by default.
+        Of the lists of variants and samples; detected by default.
 
     Raises
     ------
     InputError
         For anything wrong with the files.
     """
-    source = Source(os.fspath(path), encoding=encoding)
-    if not holds_genotypes(path):
-        raise source.error(
-            "genotypes are read from .bed, .vcf, .vcf.gz or .bcf files; plink2 --make-bed converts "
-            "other forms"
-        )
-    genotypes, notes = open_as(find_format(source), source)
-    genotypes = _with_distinct_ids(genotypes, notes)
-    genotypes = _without_chromosomes(genotypes, skip_chromosomes, notes, source)
+    sources = [Source(os.fspath(each), encoding=encoding) for each in (path, *more)]
+    parts, notes, source = [], list[str](), sources[0]
+    for each in sources:
+        if not holds_genotypes(each.given):
+            find_format(each)
+            raise each.error(
+                "genotypes are read from .bed, .pgen, .geno, .vcf, .vcf.gz or .bcf files; plink2 "
+                "--make-bed converts other forms"
+            )
+        part, said = open_as(find_format(each), each)
+        parts.append(_with_distinct_ids(part, said))
+        notes += [f"{each.given}: " * bool(more) + note for note in said]
+    if more:
+        notes = [listing(notes, 3)] * bool(notes)
+        source = replace(source, given=f"{source.given} and {len(more)} more")
+    whole = joined(parts, sources) if more else parts[0]
+    is_numbered = format_of(sources[0].path).name != "VCF file"
+    genotypes = _without_chromosomes(whole, skip_chromosomes, is_numbered, notes, source)
     n_samples, n_variants = genotypes.shape
     n_chromosomes = len(set(genotypes.variants.chromosomes.tolist()))
     sizes = f"{count(n_samples, 'sample')}, {count(n_variants, 'variant')}"
-    parts = [f"{sizes} on {count(n_chromosomes, 'chromosome')}", *notes]
-    return replace(genotypes, summary=f"{source.given}: {'; '.join(parts)}")
+    words = [f"{sizes} on {count(n_chromosomes, 'chromosome')}", *notes]
+    return replace(genotypes, summary=f"{source.given}: {'; '.join(words)}")
 
 
 def _with_distinct_ids(genotypes: Genotypes, notes: list[str]) -> Genotypes:
@@ -72,15 +84,17 @@ def _with_distinct_ids(genotypes: Genotypes, notes: list[str]) -> Genotypes:
 
 
 def _without_chromosomes(
-    genotypes: Genotypes, wanted: Iterable[str | int] | None, notes: list[str], source: Source
+    genotypes: Genotypes,
+    wanted: Iterable[str | int] | None,
+    is_plink: bool,
+    notes: list[str],
+    source: Source,
 ) -> Genotypes:
     chromosomes = genotypes.variants.chromosomes.tolist()
     keys = {name: chromosome_key(name) for name in dict.fromkeys(chromosomes)}
     skip = partial(option, "skip_chromosomes")
     if wanted is None:
-        skipped = not_autosomes(
-            genotypes, keys, is_plink=format_of(source.path).name == "PLINK file"
-        )
+        skipped = not_autosomes(genotypes, keys, is_plink=is_plink)
     else:
         skipped = set(map(chromosome_key, [wanted] if isinstance(wanted, str | int) else wanted))
         if absent := sorted(skipped - set(keys.values())):

@@ -37,7 +37,7 @@ def read_vcf(source: Source) -> tuple[Genotypes, list[str]]:
             blocks.append(_as_columns(others, codes[~is_variant]))
     notes = [f"left out {count(n, 'site')} {why}" for why, n in left_out.items()]
     if not sites:
-        raise source.error("; ".join(["it has no sites with two alleles and GT calls", *notes]))
+        raise source.error("; ".join(["it has no sites with two alleles and calls", *notes]))
     names, chromosomes, positions, counted, other = np.array(sites, object).T
     variants = Variants(names, chromosomes, positions.astype(np.int64), counted, other)
     rest = Blocks(*map(np.concatenate, zip(*blocks, strict=True)))

@@ -15,13 +15,18 @@ from typing import Any
 import numpy as np
 
 _BATCH_CALLS, _BATCH_RECORDS = 2**21, 2**14
+_DOSAGES = {"DS": [1], "HDS": [1, 1], "GP": [0, 1, 2]}
+_HARD_CALL = 0.1 + 1e-6  # plink2's: a dosage that is further from a whole number is missing
 _MISSING, _NO_ALLELE = -1, -2  # the second pads a call of fewer alleles than its record's others
 
 
 def _alleles(record: Any, n_samples: int) -> np.ndarray:
     """A row for each sample, in which a haploid call counts twice."""
     if "GT" not in record.FORMAT:
-        return np.full((n_samples, 2), _MISSING, np.int16)
+        dosages = _dosages(record, n_samples)
+        copies = np.round(dosages)
+        is_hard = (np.abs(dosages - copies) <= _HARD_CALL) & (copies >= 0) & (copies <= 2)
+        return np.where(is_hard[:, None], copies[:, None] > [1, 0], _MISSING)
     alleles = record.genotype.array()[:, :-1]  # the last column is the phase
     pairs = alleles[:, [0, min(alleles.shape[1], 2) - 1]]
     pairs = np.where(pairs == _NO_ALLELE, pairs[:, :1], pairs)
@@ -31,10 +36,20 @@ def _alleles(record: Any, n_samples: int) -> np.ndarray:
     return pairs
 
 
+def _dosages(record: Any, n_samples: int) -> np.ndarray:
+    """Of the first ALT allele; NaN if there is none."""
+    for name, weights in _DOSAGES.items():
+        if name in record.FORMAT:
+            values = record.format(name).reshape(n_samples, -1).astype(float)
+            if values.shape[1] == len(weights):
+                return values @ weights
+    return np.full(n_samples, np.nan)
+
+
 def _fields(record: Any) -> list[Any]:
     end = str(record.INFO.get("END"))  # htslib ignores it if the header does not declare it
     last = min(int(end), 2**62) if end.isdecimal() else record.end
-    ploidy = record.ploidy if "GT" in record.FORMAT else 0
+    ploidy = record.ploidy if "GT" in record.FORMAT else 2 * bool({*_DOSAGES} & {*record.FORMAT})
     first = max(record.POS, 0)  # 0 is unknown
     return [record.ID or "", record.CHROM, first, last, record.REF, record.ALT, ploidy]
 

@@ -31,7 +31,7 @@ class VcfRecord(NamedTuple):
     end: int
     ref: str
     alt: list[str]
-    ploidy: int  # 0 without GT
+    ploidy: int  # 0 without calls or dosages
 
 
 class VcfBatch(NamedTuple):

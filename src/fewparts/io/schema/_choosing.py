@@ -1,6 +1,7 @@
 """Choose columns by range or pattern, and rows by their values."""
 
 import re
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from fewparts.core.options import option
 from fewparts.core.text import fold, listing, quoted
 from fewparts.io._rows import Rows, matches
-from fewparts.io._source import Request
+from fewparts.io._source import Request, conditions_of
 from fewparts.io.schema._axes import axis_values
 from fewparts.io.schema._labels import factorize
 
@@ -43,22 +44,29 @@ def _range(first: str, last: str, rows: Rows) -> list[int]:
     return list(range(int(low) - 1, int(high))) if is_numbered else []
 
 
-def meet_conditions(rows: Rows, request: Request) -> np.ndarray:
-    """A mask of the rows. Several values that one column may equal are alternatives."""
-    is_kept, allowed = np.ones(len(rows), bool), dict[int, Any]()
-    for name, is_equal, value in request.conditions:
-        spellings, codes = factorize(rows.text(j := rows.find(name, "where")))
+def meet_conditions(
+    conditions: Sequence[str],
+    column: Callable[[str], tuple[np.ndarray, str]],
+    request: Request,
+    name: str = "where",
+) -> np.ndarray:
+    """A mask of the rows, by the option `name`. `column` gives a column's cells and heading.
+
+    Several values that one column may equal are alternatives.
+    """
+    masks: dict[Any, Any] = {}
+    for place, (wanted_column, is_equal, value) in enumerate(conditions_of(conditions)):
+        cells, heading = column(wanted_column)
+        spellings, codes = factorize(cells)
         names, key = spellings.tolist(), str if request.keeps_names else fold
         wanted = [value] if matches(value, names) else [x.strip() for x in value.split(",")]
         absent = [x for x in wanted if x and key(x) not in map(key, names)]
         if absent and not request.like:
-            remedy = f"give {option('where')} one of {listing(map(quoted, names))}"
-            raise request.error(f"no row has {quoted(absent[0])} in {rows.heading(j)}; {remedy}")
+            remedy = f"give {option(name)} one of {listing(map(quoted, names))}"
+            raise request.error(f"no row has {quoted(absent[0])} in {heading}; {remedy}")
         fits = np.isin(list(map(key, names)), list(map(key, wanted)))[codes]
-        if is_equal:
-            allowed[j] = allowed.get(j, False) | fits
-        else:
-            is_kept &= ~fits
-    if not (is_kept := np.all([is_kept, *allowed.values()], axis=0)).any():
-        raise request.error(f"no row has {' and '.join(request.where)}; check {option('where')}")
+        own = heading if is_equal else place
+        masks[own] = masks.get(own, False) | (fits == is_equal)
+    if not (is_kept := np.all([*masks.values()], axis=0)).any():
+        raise request.error(f"no row has {' and '.join(conditions)}; check {option(name)}")
     return is_kept

@@ -11,8 +11,9 @@ import numpy as np
 from fewparts.core.errors import InputError
 from fewparts.core.options import option, worded
 from fewparts.core.text import count, file_name, fold, listing, quoted
-from fewparts.io._cells import as_number, is_number, is_word, row_numbers
+from fewparts.io._cells import is_number, is_word, row_numbers
 from fewparts.io._rows import Fact, Rows, bare_rows, matches
+from fewparts.io.schema._degrees import as_degrees
 from fewparts.io.schema._ids import Ids, without_extension
 from fewparts.io.schema._labels import composed
 from fewparts.io.schema._names import LABEL_NAMES, Means, is_usual, meaning
@@ -51,10 +52,10 @@ class SampleTable:
         return self._texts(self._rows.find(str(column), name or worded("column", "color")))
 
     def numbers(self, column: str | int, name: str | None = None) -> np.ndarray:
-        """The same as numbers, with NaN for a missing one."""
+        """The same as numbers, which may be in degrees and minutes, with NaN for a missing one."""
         rows, j = self._rows, self._rows.find(str(column), name or worded("column", "align"))
         place = f"{rows.source.given}: {{}}, {rows.heading(j)}".replace
-        return as_numbers(self._texts(j), lambda i: place("{}", rows.place(self._found[i][0])))
+        return as_coordinates(self._texts(j), lambda i: place("{}", rows.place(self._found[i][0])))
 
     def taken(self, mask: np.ndarray) -> "SampleTable":
         return replace(self, _found=list(compress(self._found, mask)))
@@ -80,13 +81,13 @@ class SampleTable:
         return np.array(found, str)
 
 
-def as_numbers(texts: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
-    """Cells that hold a decimal number or a missing value."""
-    numbers = [as_number(text.removesuffix("°").replace(",", ".")) for text in texts.tolist()]
+def as_coordinates(texts: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
+    """Cells that hold a number, degrees and minutes, or a missing value."""
+    numbers = list(map(as_degrees, texts.tolist()))
     if odd := np.flatnonzero(np.isinf(numbers)).tolist():
         remedy = "correct it, or empty it if it is unknown"
         raise InputError(
-            f"{place(odd[0])}: {quoted(texts[odd[0]])} is no decimal number; {remedy}."
+            f"{place(odd[0])}: {quoted(texts[odd[0]])} is no number or angle; {remedy}."
         )
     return np.array(numbers)
 

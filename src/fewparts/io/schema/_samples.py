@@ -36,7 +36,12 @@ def choose_rows(columns: Columns, bags: np.ndarray | None = None) -> None:
     rows, request, notes = columns.rows, columns.request, columns.remarks
     noun = "bag" if rows.unit == "bag" else "sample" if bags is None else "instance"
     if request.where:
-        is_kept, conditions = meet_conditions(rows, request), " and ".join(request.where)
+
+        def column(name: str) -> tuple[np.ndarray, str]:
+            return rows.text(j := rows.find(name, "where")), rows.heading(j)
+
+        is_kept = meet_conditions(request.where, column, request)
+        conditions = " and ".join(request.where)
         notes.append(f"kept {is_kept.sum()} of {count(len(rows), noun)} where {conditions}")
         columns.rows, bags = rows.taken(is_kept), None if bags is None else bags[is_kept]
     texts = columns.text("label") if request.needs_labels else None

@@ -1,23 +1,37 @@
-"""The results of map and project."""
+"""The result of map."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
 from fewparts.core.checks import check_choice
-from fewparts.core.text import Table
-from fewparts.jobs._map_input import MapPlot
-from fewparts.jobs.results.base import Listing, Result, Tabular
-from fewparts.maps import Alignment, Matching, PCAMap
+from fewparts.core.errors import InputError
+from fewparts.core.options import option
+from fewparts.core.text import Table, count, listing
+from fewparts.io import StrPath, as_number, atomic_write, csv_text
+from fewparts.jobs._map_plot import MapPlot
+from fewparts.jobs.results.base import Result, Tabular
+from fewparts.maps import NOT_CHOSEN, Alignment, PCAMap, Screening
 from fewparts.models.source import MapSource, map_source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_LISTED = 20
+    from fewparts.classify import Reference
+
+_MOST_LISTED, _MOST_NAMED, _MOST_NUMBERED_GROUPS = 20, 5, 60
+_RESERVED = (
+    "fitted",
+    "reason",
+    "missingness",
+    "heterozygosity",
+    "distance_from",
+    "distance_within",
+)
+_TableName = Literal["samples", "loadings", "variants", "pairs"]
 _ALIGNMENT_FACTS = "similarity p_value angle reflected geographic n_located median_error"
 _SCALED = {
     "standard": "centred and standardised",
@@ -51,8 +65,28 @@ class Map(Result):
         """For genotypes, on PLINK's scale."""
         model = self.model
         if model.scaling == "genotype" and model.kernel == "linear":
-            return model.explained_variance_ * (len(model.scores_) - 1) / self.n_varying
+            return model.explained_variance_ * (model.fitted_.sum() - 1) / self.n_varying
         return model.explained_variance_
+
+    @cached_property
+    def n_telling(self) -> int:
+        """The components on which new samples can be compared with the map's own."""
+        model = self.model
+        is_tall = model.fitted_.sum() > 2 * self.n_varying and model.kernel == "linear"
+        return model.n_components_ if is_tall else min(model.n_clear_, model.n_components_)
+
+    @cached_property
+    def reference(self) -> "Reference | None":
+        """If the map has groups to assign."""
+        if (
+            self.source.groups is None
+            or (groups := as_colour(self.source.groups)).dtype.kind == "f"
+        ):
+            return None
+        from fewparts.classify import Reference
+
+        fitted = self.model.fitted_
+        return Reference.of(self.model.scores_[fitted, : self.n_telling], groups[fitted])
 
     def figure(self, which: Literal["map", "scree", "loadings"] = "map") -> "Figure":
         """What ``--plot``, ``--scree`` or ``--loadings`` draws."""
@@ -89,11 +123,18 @@ class Map(Result):
         return Table(header[:width], [row[:width] for row in rows], range(1, 4))
 
     def remarks(self) -> list[str]:
+        lines = []
+        if reference := self.reference:
+            lines.append(
+                f"Held out, {reference.held_out_accuracy:.1%} get their own "
+                f"{self.source.group_name} of {len(reference.names):,}, by {count(self.n_telling, 'component')}"
+            )
         if not (found := self.source.alignment):
-            return []
+            return lines
         n_without = len(self.model.scores_) - found.n_located
         turn = f"{abs(found.angle):.0f}° {'anti' * (found.angle >= 0)}clockwise"
         return [
+            *lines,
             f"Similarity to {' and '.join(self.source.coordinate_names)} "
             f"{found.similarity:.3f} (p = {found.p_value:.3f}), "
             f"{'reflected and ' * found.reflected}turned {turn}",
@@ -106,6 +147,12 @@ class Map(Result):
         names = ("longitude", "latitude") if is_geographic else self.source.coordinate_names
         return {f"predicted_{name}": own for name, own in zip(names, places.T, strict=True)}
 
+    def distance_columns(self, scores: np.ndarray, distances: Any) -> dict[str, np.ndarray]:
+        if self.model.variants_:
+            return {}
+        columns = {"distance_from": distances} if self.model.kernel == "linear" else {}
+        return columns | {"distance_within": self.model.distance_within(scores)}
+
     def blocks(self) -> list[str | Table]:
         return [self.headline(), self.table(), *self.remarks()]
 
@@ -114,6 +161,7 @@ class Map(Result):
         return {
             "method": type(model).__name__,
             "n_samples": len(model.scores_),
+            "n_fitted": int(model.fitted_.sum()),
             "n_features": model.n_features_in_,
             "n_constant": len(model.constant_features_),
             "n_components": model.n_components_,
@@ -123,11 +171,12 @@ class Map(Result):
             "eigenvalues": self.eigenvalues.tolist(),
             "explained_variance_ratio": model.explained_variance_ratio_.tolist(),
             "shrinkage": model.shrinkage_.tolist(),
+            "held_out_accuracy": self.reference and self.reference.held_out_accuracy,
             "alignment": alignment and {k: getattr(alignment, k) for k in _ALIGNMENT_FACTS.split()},
         }
 
 
-class _Scores(Tabular):
+class Scores(Tabular):
     def _own_columns(self) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """The ids, the scores and any further columns."""
         raise NotImplementedError
@@ -153,60 +202,112 @@ class _Scores(Tabular):
 
 
 @dataclass(eq=False, repr=False)
-class NewMap(Map, _Scores):
-    """Also has each sample's scores, and how many variants the filters have `left_out`."""
+class NewMap(Map, Scores):
+    """Also has each sample's scores; and of genotypes, their `screening` and the variants `left_out`."""
 
     left_out: dict[str, int] | None = None
+    screening: Screening | None = None
+
+    @cached_property
+    def reasons(self) -> np.ndarray:
+        """Why each sample was not fitted on."""
+        if self.screening:
+            return self.screening.reasons
+        return np.where(self.model.fitted_, "", NOT_CHOSEN)
+
+    def to_csv(self, path: StrPath, which: _TableName = "samples") -> None:
+        """Write what ``--csv``, ``--loadings``, ``--variants`` or ``--pairs`` does."""
+        if which == "samples":
+            return super().to_csv(path)
+        columns = self._table(which)
+        with atomic_write(path) as file:
+            text = csv_text(list(columns), zip(*columns.values(), strict=True))
+            file.write(text.encode(errors="backslashreplace"))
+        return None
+
+    def to_frame(self, which: _TableName = "samples") -> Any:
+        """That table as a pandas DataFrame."""
+        import pandas as pd
+
+        return super().to_frame() if which == "samples" else pd.DataFrame(self._table(which))
+
+    def remarks(self) -> list[str]:
+        return [*self._about_panel(), *super().remarks()]
+
+    def _about_panel(self) -> Iterator[str]:
+        ids, kinds = self.source.ids, np.array([x.partition(" of ")[0] for x in self.reasons])
+        parts = []
+        for kind in sorted(set(kinds.tolist()) - {""}):
+            own = ids[kinds == kind].tolist()
+            words = f"{len(own):,} {'with ' * kind.endswith('calls')}{kind}"
+            words += "s" * (len(own) > 1 and not kind.endswith(("calls", NOT_CHOSEN)))
+            parts.append(words + f" ({listing(own, _MOST_NAMED)})" * (kind != NOT_CHOSEN))
+        if parts:
+            yield f"Fitted on {self.model.fitted_.sum():,} samples, and projected {'; '.join(parts)}"
+        if self.screening and self.screening.is_all_kin:
+            yield "Too few samples are unrelated to leave relatives out, so the axes may show families"
+        for i in self.model.outliers_.tolist():
+            k = np.argmax(self.model.scores_[i] ** 2 / self.model.explained_variance_)
+            share = self.model.scores_[i, k] ** 2 / np.nansum(
+                self.model.scores_[self.model.fitted_, k] ** 2
+            )
+            yield f"Sample {ids[i]} holds {share:.0%} of PC{k + 1}; {option('fit_on')} can leave it out"
+
+    def _table(self, which: str) -> dict[str, list[Any]]:
+        model, variants = self.model, self.model.variants_
+        check_choice(which, "which", get_args(_TableName)[: 4 if variants else 2])
+        columns: dict[str, Any]
+        if which == "pairs":
+            if not (pairs := self.screening and self.screening.pairs):
+                raise InputError(f"Relatives were not looked for; give {option('pairs')}.")
+            columns = {"id1": self.source.ids[pairs.first], "id2": self.source.ids[pairs.second]}
+            columns |= {"kinship": pairs.kinship, "degree": pairs.degrees, "n_calls": pairs.n_calls}
+        elif variants:
+            columns = {"id": variants.names()} | {
+                name: getattr(variants, f"{name}s")
+                for name in ("chromosome", "position", "counted_allele", "other_allele")
+            }
+            columns["frequency"] = model.mean_ / 2
+        else:
+            numbers = np.arange(1, model.n_features_in_ + 1)
+            columns = {"feature": getattr(model, "feature_names_in_", numbers)}
+        if which == "loadings":
+            columns |= dict(zip(model.get_feature_names_out(), model.loadings_, strict=True))
+        rows = model.scaling_.factor > 0 if which == "variants" else slice(None)
+        return {name: np.asarray(own, object)[rows].tolist() for name, own in columns.items()}
 
     def _own_columns(self) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-        source = self.source
-        more = {} if source.groups is None else {source.group_name: source.groups}
+        model, source = self.model, self.source
+        name = source.group_name + "_" * (source.group_name in _RESERVED)
+        more = {} if source.groups is None else {name: source.groups}
         if alignment := source.alignment:
             more |= self.place_columns(alignment.places)
             more["error_km" if alignment.geographic else "error"] = alignment.errors
-        return source.ids, self.model.scores_, more
+        more |= {"fitted": model.fitted_, "reason": self.reasons}
+        if found := self.screening:
+            more |= {"missingness": found.missingness, "heterozygosity": found.heterozygosity}
+        more |= self.distance_columns(model.scores_, model.distance_from_)
+        return source.ids, model.scores_, more
 
     def _facts(self) -> dict[str, Any]:
-        return super()._facts() | {"left_out": self.left_out, "samples": self._samples()}
+        facts = {
+            "left_out": self.left_out,
+            "outliers": self.source.ids[self.model.outliers_].tolist(),
+        }
+        return super()._facts() | facts | {"samples": self._samples()}
 
 
-@dataclass(eq=False, repr=False)
-class Placement(_Scores, Listing):
-    """The `scores` of new samples on a `map`."""
-
-    name: str
-    map: Map
-    ids: np.ndarray
-    scores: np.ndarray
-    matching: Matching | None
-    output: str | None
-
-    @property
-    def is_biased(self) -> bool:
-        return bool(self.matching and self.matching.is_biased)
-
-    def figure(self) -> "Figure":
-        """What ``--plot`` draws."""
-        from fewparts.report.pages.maps import placement_figure
-
-        return placement_figure(self)
-
-    def table(self, names: Sequence[str], n_rows: int | None = None) -> Table:
-        found = zip(*(self.columns[name][:n_rows] for name in names), strict=True)
-        rows = [[i, *("" if x is None else f"{x:.4g}" for x in row)] for i, *row in found]
-        return Table(names, rows, range(1, len(names)))
-
-    def blocks(self) -> list[Table]:
-        return [self.table(self.header)]
-
-    def _own_columns(self) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-        alignment = self.map.source.alignment
-        more = self.map.place_columns(alignment.predict(self.scores)) if alignment else {}
-        return self.ids, self.scores, more
-
-    def _facts(self) -> dict[str, Any]:
-        matched = {"variants": self.matching and self.matching.counts, "biased": self.is_biased}
-        return {"n_samples": len(self.ids), **matched, "samples": self._samples()}
+def as_colour(texts: np.ndarray) -> np.ndarray:
+    """Measurements, as numbers, get a scale of colours; words and a few whole numbers are groups."""
+    distinct, places = np.unique(texts, return_inverse=True)
+    values = np.array([as_number(x.removesuffix("°").replace(",", ".")) for x in distinct.tolist()])
+    if np.isinf(values).any() or np.isnan(values).all():
+        return texts
+    distinct = np.unique(values[~np.isnan(values)])
+    most = 8 if (distinct % 1).any() else max(8, min(_MOST_NUMBERED_GROUPS, len(texts) / 5))
+    return (
+        np.where(np.isnan(values[places]), "", texts) if len(distinct) <= most else values[places]
+    )
 
 
 def median_error(alignment: Alignment) -> str:

@@ -7,24 +7,16 @@ from fewparts.core.simd import bit_count
 
 
 @kernel
-def count_codes(calls: np.ndarray, rows: np.ndarray, n_samples: int, counts: np.ndarray) -> None:
-    """counts[j, c] = the samples with code c in calls[rows[j]]."""
-    last = calls.shape[1] - 1
-    used = (1 << 2 * (n_samples - 4 * last)) - 1
+def count_codes(calls: np.ndarray, rows: np.ndarray, used: np.ndarray, counts: np.ndarray) -> None:
+    """counts[j, c] = the samples with code c > 0 in calls[rows[j]], of those set in `used`."""
     for j in range(len(rows)):
-        row = calls[rows[j]]
-        end = row[last] & used
-        low, high, both = (
-            bit_count(end & 0x55),
-            bit_count(end & 0xAA),
-            bit_count(end & end >> 1 & 0x55),
-        )
-        for i in range(last):
-            low += bit_count(row[i] & 0x55)
-            high += bit_count(row[i] & 0xAA)
-            both += bit_count(row[i] & row[i] >> 1 & 0x55)
-        counts[j, 0], counts[j, 3] = n_samples - low - high + both, both
-        counts[j, 1], counts[j, 2] = low - both, high - both
+        row, low, high, both = calls[rows[j]], 0, 0, 0
+        for i in range(len(row)):
+            byte = row[i] & used[i]
+            low += bit_count(byte & 0x55)
+            high += bit_count(byte & 0xAA)
+            both += bit_count(byte & byte >> 1 & 0x55)
+        counts[j, 1], counts[j, 2], counts[j, 3] = low - both, high - both, both
 
 
 @kernel

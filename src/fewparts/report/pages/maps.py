@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 
 from fewparts.core.errors import InputError
 from fewparts.core.text import file_name
-from fewparts.io import as_numbers
-from fewparts.jobs.results.maps import Map, Placement, median_error
-from fewparts.maps import Alignment
+from fewparts.jobs.results.maps import Map, NewMap, as_colour, median_error
+from fewparts.jobs.results.placements import Placement
+from fewparts.maps import NOT_CHOSEN, Alignment
 from fewparts.report import (
     Block,
     Chart,
     Page,
+    Table,
     component_name,
     draw_eigenimages,
     draw_loadings,
@@ -25,7 +26,6 @@ from fewparts.report.pages import page
 from fewparts.report.pages._blocks import MOST_ROWS, listed, sentence
 
 _MOST_NAMED = 20_000
-_MOST_NUMBERED_GROUPS = 60
 _INCHES = 6.8, 5.8  # small, so that a phone can show its letters
 
 
@@ -52,6 +52,7 @@ def map_page(found: Map) -> Page:
         answer=f"{answer}.",
         sections={
             "The map": [*filter(None, [chart]), *map(sentence, found.remarks())],
+            "Projected, and not fitted on": _projected(found) if isinstance(found, NewMap) else [],
             "Components": [sentence(found.headline()), Chart(draw_scree(model), ""), found.table()],
             "Loadings": loadings,
         },
@@ -69,15 +70,28 @@ def placement_page(new: Placement) -> Page:
         answer += f", whose median error is {median_error(alignment)}"
     if n_placed < len(scores):
         answer += f"; {len(scores) - n_placed:,} had no values"
-    chart, drawn = _map_chart(new.map, new), new.map.plot.components
-    later = {f"PC{k + 1}" for k in range(4, model.n_components_) if k not in drawn}
-    table = new.table([name for name in new.header if name not in later], MOST_ROWS)
+    if found := new.assignment:
+        n_known = int(found.is_known.sum())
+        answer += f"; {n_known:,} {'is' if n_known == 1 else 'are'} like one of its groups"
+    chart, table = _map_chart(new.map, new), new.table(new.brief_header(), MOST_ROWS)
     return Page(
         title=f"{file_name(new.name)} on a saved map",
         answer=f"{answer}.",
-        sections={"The map": [chart] if chart else [], "Scores": listed(table, len(scores))},
+        sections={
+            "The map": [
+                *filter(None, [chart]),
+                *map(sentence, new.map.remarks()[:1] * bool(found)),
+            ],
+            "Scores": listed(table, len(scores)),
+        },
         lead=chart,
     )
+
+
+def _projected(found: NewMap) -> list[Block]:
+    pairs = zip(found.source.ids.tolist(), found.reasons.tolist(), strict=True)
+    rows = [pair for pair in pairs if pair[1] not in ("", NOT_CHOSEN)]
+    return listed(Table(("sample", "why"), rows[:MOST_ROWS]), len(rows)) if rows else []
 
 
 def placement_figure(new: Placement) -> Figure:
@@ -100,31 +114,19 @@ def _draw(found: Map, title: str, new: Placement | None = None, ax: Any = None) 
         title += f", aligned with similarity {alignment.similarity:.3f}" * bool(title)
     return draw_map(
         model.scores_[:, chosen],
-        None if source.groups is None else _as_colour(source.groups),
+        None if source.groups is None else as_colour(source.groups),
         alignment=alignment,
         axis_names=axis_names,
         color_name=source.group_name,
         title=title,
         ellipses=found.plot.ellipses,
         new=new.scores[:, chosen] if new else None,
+        new_color=as_colour(new.groups) if new and new.groups is not None else None,
+        new_color_name=new.group_name if new else "",
+        is_projected=~model.fitted_,
         new_names=new.ids.tolist() if new else (),
         ax=ax,
     )
-
-
-def _as_colour(texts: np.ndarray) -> np.ndarray:
-    """Measurements get a scale of colours; words and a few whole numbers are groups."""
-    try:
-        numbers = as_numbers(texts, str)
-    except InputError:
-        return texts
-    distinct = np.unique(numbers[~np.isnan(numbers)])
-    is_whole = not (distinct % 1).any()
-    if len(distinct) <= 8 or (
-        is_whole and len(distinct) <= min(_MOST_NUMBERED_GROUPS, len(texts) / 5)
-    ):
-        return np.where(np.isnan(numbers), "", texts) if len(distinct) else texts
-    return numbers
 
 
 def _map_chart(found: Map, new: Placement | None = None) -> Chart | None:

@@ -1,6 +1,6 @@
-"""Whether ground is like the labelled: how far its nearest labelled pixel is, for that one's class.
+"""Whether a row is like the labelled: how far the nearest of them is, for that one's class.
 
-Subspaces, which serve for samples, let in whatever lies between a scene's many classes.
+Subspaces, which serve for many features, let in whatever lies between classes in a few.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _MOST_AT_ONCE = 512
 @dataclass(frozen=True)
 class Familiarity:
     space: Space
-    reaches: np.ndarray  # for each labelled pixel, its class's usual distance to other ground
+    reaches: np.ndarray  # for each labelled row, its class's usual distance to another unit
     held_out_scores: np.ndarray  # sorted
 
     @classmethod

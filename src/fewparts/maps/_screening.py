@@ -1,0 +1,137 @@
+"""Choosing the samples that a map of ancestry should rest on. A few others would take its axes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fewparts.core.genotypes import HETEROZYGOUS_CODE, MISSING_CODE, Genotypes, as_genotypes
+from fewparts.core.threads import thread_count
+from fewparts.maps._kinship import Pairs, related_pairs
+from fewparts.maps._panel import as_panel
+from fewparts.maps._scaled_genotypes import code_counts, sample_counts
+
+NOT_CHOSEN = "not chosen"
+_FEW_CALLS, _NO_HETEROZYGOTES = 0.5, 0.02  # of the median sample's
+_TELLING = 10  # heterozygous calls that a sample should have had
+_ENOUGH_UNRELATED, _LEAST_SHARE = 20, 0.05  # or else the cohort is a few families
+_SAME = 0.45  # in kinship; among those, siblings may well pass for duplicates
+_FEWEST_FITTED = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Screening:
+    """For each sample.
+
+    Attributes
+    ----------
+    reasons
+        Why not to fit on it; empty for those of the `panel`.
+    missingness, heterozygosity
+        The share of the variants that it lacks, and of its calls that are heterozygous.
+    pairs
+        Of duplicates and relatives to the second degree, if they were looked for.
+    is_all_kin
+        Whether relatives are in the panel, since too few samples are unrelated.
+    """
+
+    reasons: np.ndarray
+    missingness: np.ndarray
+    heterozygosity: np.ndarray
+    pairs: Pairs | None = None
+    is_all_kin: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Screening: {self.panel.sum()} of {len(self.panel)} samples to fit on>"
+
+    @property
+    def panel(self) -> np.ndarray:
+        return self.reasons == ""
+
+    def without(self, samples: np.ndarray, reasons: Any) -> "Screening":
+        """Unless too few would be left."""
+        changed = self.reasons.copy()
+        changed[samples] = reasons
+        changed = np.where(self.panel, changed, self.reasons)
+        is_enough = np.sum(changed == "") >= min(_FEWEST_FITTED, self.panel.sum())
+        return replace(self, reasons=changed) if is_enough else self
+
+
+def screen_samples(
+    genotypes: Genotypes,
+    *,
+    among: Any = None,
+    keep_relatives: bool = False,
+    keep_poor: bool = False,
+    find_pairs: bool = False,
+    n_jobs: int | None = None,
+) -> Screening:
+    """Find duplicates, relatives, and samples with few calls or no heterozygous ones.
+
+    Give its `panel` to `filter_variants` and `PCAMap.fit` as ``fit_on``.
+
+    Parameters
+    ----------
+    genotypes
+        Before their variants are filtered.
+    among
+        A mask of the samples that may be fitted on.
+    keep_relatives, keep_poor
+        Do not look for the first two kinds, or for the last two.
+    find_pairs
+        Even if the relatives are kept.
+    n_jobs
+        Threads.
+    """
+    n_samples, n_variants = as_genotypes(genotypes).shape
+    among, n_threads = as_panel(among, n_samples, "among"), thread_count(n_jobs)
+    counts = code_counts(genotypes, n_threads)
+    mean = counts @ [2, 0, 1, 0] / np.maximum(n_samples - counts[:, MISSING_CODE], 1)
+    n_missing, n_heterozygous = (
+        sample_counts(genotypes, code, n_threads) if counts[:, code].any() else np.zeros(n_samples)
+        for code in (MISSING_CODE, HETEROZYGOUS_CODE)
+    )
+    n_calls = n_variants - n_missing
+    rates = n_heterozygous / np.where(n_calls > 0, n_calls, np.nan)
+    found = Screening(np.where(among, "", NOT_CHOSEN).astype(object), n_missing / n_variants, rates)
+    if not keep_poor:
+        found = found.without(n_calls <= _FEW_CALLS * np.median(n_calls[among]), "few calls")
+        usual = n_calls * np.median(np.nan_to_num(rates[found.panel]))
+        is_haploid = (usual >= _TELLING) & (n_heterozygous <= _NO_HETEROZYGOTES * usual)
+        found = found.without(is_haploid, "no heterozygous calls")
+    if keep_relatives and not find_pairs:
+        return found
+    compared = np.flatnonzero((found.reasons != "few calls") & (among | find_pairs))
+    pairs = related_pairs(genotypes, compared, mean * (1 - mean / 2), n_threads)
+    found = replace(found, pairs=pairs, is_all_kin=pairs is None and not keep_relatives)
+    if pairs is None or keep_relatives:
+        return found
+    kin, reasons = _all_but_unrelated(found, pairs, genotypes.ids)
+    n_before = found.panel.sum()
+    if n_before - len(kin) < max(min(_ENOUGH_UNRELATED, n_before / 2), _LEAST_SHARE * n_before):
+        same = Pairs(*(each[pairs.kinship > _SAME] for each in pairs))
+        n_kin, (kin, reasons) = len(kin), _all_but_unrelated(found, same, genotypes.ids)
+        found = replace(found, is_all_kin=len(kin) < n_kin)
+    return found.without(kin, reasons)
+
+
+def _all_but_unrelated(
+    found: Screening, pairs: Pairs, ids: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """Those with the fewest relatives stay first, so two parents stay and their child does not."""
+    links, degrees = (
+        np.flatnonzero(found.panel[pairs.first] & found.panel[pairs.second]),
+        pairs.degrees,
+    )
+    kin: dict[int, list[tuple[int, int]]] = {}
+    for k in links[np.argsort(-pairs.kinship[links], kind="stable")].tolist():
+        first, second = int(pairs.first[k]), int(pairs.second[k])
+        kin.setdefault(first, []).append((second, k))
+        kin.setdefault(second, []).append((first, k))
+    kept = set[int]()
+    for i in sorted(kin, key=lambda i: (len(kin[i]), found.missingness[i], i)):
+        if kept.isdisjoint(other for other, _ in kin[i]):
+            kept.add(i)
+    left = sorted(kin.keys() - kept)
+    closest = (next(link for link in kin[i] if link[0] in kept) for i in left)
+    return np.array(left, int), [f"{degrees[k]} of {ids[other]}" for other, k in closest]
