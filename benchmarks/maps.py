@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.harness import SEEDS, THREADS, NoData, Rows, data_path
-from fewparts import PCAMap, align
+from fewparts import PCAMap, align, jobs
 from fewparts.core.genotypes import Genotypes, pack
 from fewparts.io import read_genotypes, read_sample_table, read_samples
 
@@ -59,6 +60,15 @@ def ours(stem: Path, folder: str, *options: str) -> Run:
     return Run(*costs, np.array(json.loads(output)["eigenvalues"]))
 
 
+def plink_study(stem: Path, folder: str) -> Run:
+    """As geneticists run it: prune, drop relatives, and find the components."""
+    out, program = Path(folder, "pruned"), shutil.which("plink2") or "plink2"
+    common = ["--bfile", stem, "--threads", THREADS, "--maf", 0.05, "--geno", 0.2]
+    seconds = timed([program, *common, "--indep-pairwise", 100, 10, 0.2, "--out", out])[0]
+    last = plink(stem, folder, "--extract", f"{out}.prune.in", "--king-cutoff", "0.0884")
+    return last._replace(seconds=seconds + last.seconds)
+
+
 def plink(stem: Path, folder: str, *options: str) -> Run:
     if not (program := shutil.which("plink2")):
         raise NoData("plink2 is not installed")
@@ -74,23 +84,35 @@ def disagreement(first: Run, second: Run, part: slice) -> str:
 def against_plink() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         simulate(stem := Path(folder, "simulated"), 3000)
-        sides = [(ours, "--no-filter"), (ours,), (plink,)]
+        sides = [(ours, "--no-filter"), (ours,), (plink,), (plink_study,)]
         rounds = [[run(stem, folder, *rest) for run, *rest in sides] for _ in range(N_ROUNDS + 1)]
-    plain, filtered, theirs = np.median([[run.seconds for run in each] for each in rounds[1:]], 0)
-    mine, _, peer = rounds[-1]
+    plain, filtered, theirs, study = np.median(
+        [[run.seconds for run in each] for each in rounds[1:]], 0
+    )
+    mine, _, peer, _ = rounds[-1]
     yield (
         "`fewparts map --no-filter` against `plink2 --pca`, 3,000 × 100,000",
         f"{theirs / plain:.1f}×",
         f"{plain:.2f} s against {theirs:.2f} s; {mine.gigabytes:.2f} GB against "
         f"{peer.gigabytes:.2f} GB; ten eigenvalues within {disagreement(mine, peer, slice(10))}",
     )
-    yield "The same: time that the default filters add", f"{filtered / plain - 1:.0%}", ""
+    yield (
+        "The default command against plink2's pruning, `--king-cutoff` and `--pca`",
+        f"{study / filtered:.1f}×",
+        f"{filtered:.2f} s against {study:.2f} s",
+    )
 
 
 def many_samples() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         simulate(stem := Path(folder, "simulated"), 30_000)
         mine, peer = ours(stem, folder, "--no-filter"), plink(stem, folder, "approx")
+        checked = ours(stem, folder)
+    yield (
+        "`fewparts map`, 30,000 × 100,000: time over that of `--no-filter`",
+        f"{checked.seconds / mine.seconds:.2f}×",
+        f"{checked.seconds:.0f} s; {checked.gigabytes:.2f} GB",
+    )
     yield (
         "`fewparts map --no-filter` against `plink2 --pca approx`, 30,000 × 100,000",
         f"{peer.seconds / mine.seconds:.1f}×",
@@ -106,10 +128,41 @@ def accuracy() -> Rows:
     world = read_genotypes(data_path("genetics/1000genomes.bed"))
     yield from _held_out_europeans(world)
     yield from _shared_people(world)
+    yield from _study(world)
     with tempfile.TemporaryDirectory() as folder:
         stem = data_path("genetics/1000genomes.bed").with_suffix("")
         runs = ours(stem, folder, "--no-filter"), plink(stem, folder)
     yield "1000 Genomes: ten eigenvalues against plink2's", disagreement(*runs, slice(10)), ""
+
+
+def _study(world: Genotypes) -> Rows:
+    table, hapmap = data_path("genetics/1000genomes_samples.csv"), "genetics/hapmap3"
+    made = jobs.map(world, samples=table)
+    pairs, squares = made.to_frame("pairs"), made.model.scores_**2
+    with tempfile.TemporaryDirectory() as folder:
+        stem = data_path("genetics/1000genomes.bed").with_suffix("")
+        plink(stem, folder, "--make-king-table", "--king-table-filter", "0.0884")
+        theirs = pd.read_csv(Path(folder, "plink.kin0"), sep="\t")
+    both = pairs.merge(theirs, left_on=["id1", "id2"], right_on=["IID2", "IID1"])
+    worst = (both.kinship - both.KINSHIP).abs().max()
+    gap = f"of our {len(pairs)} and its {len(theirs)}; within {worst:.0e}"
+    yield "1000 Genomes: related pairs shared with plink2", str(len(both)), gap
+    shares = squares[np.isin(world.ids, pairs[["id1", "id2"]])].sum(axis=0) / squares.sum(axis=0)
+    yield "The same: their greatest share of a component", f"{shares.max():.0%}", ""
+    peoples, found = read_sample_table(table, world.ids).texts("population"), []
+    unrelated = np.flatnonzero(made.model.fitted_)
+    for held in np.array_split(np.random.default_rng(SEEDS[0]).permutation(unrelated), 10):
+        part = jobs.map(world.select(samples=np.setdiff1d(unrelated, held)), samples=table)
+        new = jobs.project(part, world.select(samples=held)).to_frame()
+        found.append(new.assign(right=new.group == peoples[held]))
+    right, sure, known = pd.concat(found)[["right", "probability", "known"]].mean()
+    said = made.reference.held_out_accuracy
+    detail = f"mean probability {sure:.1%}; {known:.0%} known; `map` says {said:.1%}"
+    yield "The same: assigned rightly, in ten folds", f"{right:.1%}", detail
+    new = jobs.project(made, data_path(f"{hapmap}.bed"), samples=data_path(f"{hapmap}_samples.tsv"))
+    known = new.to_frame().groupby("population").known.mean()
+    others = f"the other nine populations {known.drop(['GIH', 'MKK']).min():.0%} or more"
+    yield "HapMap's Gujarati and Maasai: known", f"{known.GIH:.0%}; {known.MKK:.0%}", others
 
 
 def _geography() -> Rows:
@@ -117,10 +170,11 @@ def _geography() -> Rows:
     europe = read_samples(data_path("genetics/novembre2008_pcs.tsv"), drop=drop, labels="optional")
     found = {"the published European components": align(europe.X[:, 2:], europe.X[:, :2])}
     for name, file in (("wolves", "wolves.bed"), ("anolis", "anolis.vcf.gz")):
-        genotypes = read_genotypes(data_path(f"genetics/{file}"))
-        table = read_sample_table(data_path(f"genetics/{name}_samples.csv"), genotypes.ids)
-        places = np.column_stack([table.numbers("longitude"), table.numbers("latitude")])
-        found[name] = align(PCAMap(scaling="genotype").fit(genotypes).scores_, places)
+        table = data_path(f"genetics/{name}_samples.csv")
+        made = jobs.map(
+            data_path(f"genetics/{file}"), samples=table, align=("longitude", "latitude")
+        )
+        found[name] = made.source.alignment
     for name, each in found.items():
         error = f"median held-out error {each.median_error:,.0f} km"
         yield f"Similarity to geography, {name}", f"{each.similarity:.3f}", error

@@ -124,7 +124,8 @@ def test_results_and_arrays_pass_from_job_to_job(spectra, faces):
     assert jobs.search(jobs.index(images), "faces/p1/2.png", k=1).indices.tolist() == [[8]]
     made = jobs.map(spectra, components=2)
     placed = jobs.project(made, spectra.iloc[:, ::-1]).to_frame()
-    pd.testing.assert_frame_equal(placed, made.to_frame()[["id", "PC1", "PC2"]])
+    shared = ["id", "PC1", "PC2", "distance_from", "distance_within"]
+    pd.testing.assert_frame_equal(placed[shared], made.to_frame()[shared])
     assert jobs.info(made).to_dict()["n_samples"] == 45
     assert sorted(path.name for path in Path().iterdir()) == ["back.npy", "faces"]
     with pytest.raises(InputError, match="another kind of object"):

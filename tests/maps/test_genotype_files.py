@@ -125,7 +125,7 @@ def test_vcf_calls(name, vcf):
     ("site", "message"),
     [
         ("1 5 . A G . . . GT 0/0/1 0/1/1 1/1/1", "polyploid"),
-        ("1 5 . A G . . . DS 0.1 1 2", "1 site without calls"),
+        ("1 5 . A G . . . DP 1 1 2", "1 site without calls"),
         ("1 5 . A G . . . GT 0/0 0/1", "damaged"),
         ("1 5 . A G . . . GT 0/0 0/1 0/2", "allele that the site does not list"),
         ("1 5 . A", "without calls|damaged"),
@@ -357,11 +357,11 @@ def test_a_mammals_x_is_known_by_its_length(x, form, is_inbred, populations, lef
     ],
     ids=["text", "gzip", "renamed", "packed"],
 )
-def test_eigenstrat_is_named(name, data, run, tmp_path):
+def test_eigenstrat_calls_alone_are_taken_for_no_table(name, data, run, tmp_path):
     (tmp_path / name).write_bytes(data)
     outcome = run(f"map {name}")
     assert outcome.status
-    assert "EIGENSTRAT" in outcome.err
+    assert ".snp and .ind" in outcome.err
 
 
 @pytest.mark.parametrize(

@@ -107,8 +107,8 @@ def test_images_are_not_standardised_and_give_eigenimages(run, digits):
 def test_a_map_saved_from_python_projects(run, table):
     save(model := PCAMap(2, kernel="rbf").fit(table), "m")
     lines = run("project m t.csv").out.splitlines()
-    assert lines[0] == "id,PC1,PC2"
-    assert_allclose(np.array(lines[1].split(","), float)[1:], model.scores_[0])
+    assert lines[0] == "id,PC1,PC2,distance_within"
+    assert_allclose(np.array(lines[1].split(","), float)[1:3], model.scores_[0])
 
 
 @pytest.mark.parametrize(

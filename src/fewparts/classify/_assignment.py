@@ -13,7 +13,8 @@ from fewparts.selection import REJECT_RATE, first_duplicates, subsample
 
 _RECIPES = [Recipe("standard", "discriminant", width) for width in (0, 1)]
 _MOST_TRAINED, _MOST_GROUPS = 2000, 400
-_STEPS = 2  # of blur, each time that it doubles a group's variance
+_STEPS = 3  # of blur, each time that it doubles a group's variance
+_UP = 0.85  # mostly round up, since a reference's own groups look a little further apart
 
 
 class Assignment(NamedTuple):
@@ -55,7 +56,7 @@ class Reference:
         """
         n, is_placed = len(scores), np.isfinite(scores).all(axis=1)
         found = Assignment(np.full(n, "", self.names.dtype), np.full(n, np.nan), np.zeros(n, bool))
-        steps = np.round(_STEPS * np.log2(1 + np.mean(blur / self._variances, axis=1)))
+        steps = np.floor(_STEPS * np.log2(1 + np.mean(blur / self._variances, axis=1)) + _UP)
         for step in np.unique(steps[is_placed]).tolist():
             jury, rows = self._jury(step)[0], is_placed & (steps == step)
             odds = jury.probabilities(scores[rows], 1)

@@ -55,8 +55,11 @@ def _is_image(path: Path, start: bytes) -> object:
 def _is_eigenstrat(path: Path, start: bytes) -> object:
     """As text it is a digit a sample, and a table would take each line for one long number."""
     if suffix_of(path) in (".snp", ".ind"):
-        return format_of(path.with_suffix(".geno")).name == "EIGENSTRAT file"
-    if suffix_of(path) == ".geno" and path.with_suffix(".snp").is_file():
+        return any(path.with_suffix(x).is_file() for x in EIGENSTRAT_CALLS.split())
+    if (
+        suffix_of(path) == ".geno"
+        and path.with_name(f"{path.name.rpartition('.geno')[0]}.snp").is_file()
+    ):
         return True
     lines = re.match(rb"([0129]+)\r?\n?((?:[0129]+\r?\n?)*+)\s*\Z", start)
     is_even = lines and all(len(line) == len(lines[1]) for line in lines[2].split()[:-1])
@@ -65,6 +68,7 @@ def _is_eigenstrat(path: Path, start: bytes) -> object:
 
 
 _AS_CSV = "export them as CSV"
+EIGENSTRAT_CALLS = ".geno .geno.gz .tgeno .eigenstratgeno .packedancestrymapgeno"
 _SVMLIGHT = rb"(#[^\n]*\n|\s)*+[^\s,;]+([ \t]+qid:\S+)?([ \t]+\d+:[\d.eE+-]+)++[ \t]*(#|\r?\n|\Z)"
 _ZIPPED_SHEETS = rb"PK\x03\x04.{26}(\[Content_Types|_rels/|xl/|docProps/|mimetype)"
 # fmt: off
@@ -99,7 +103,7 @@ _FORMATS = (
            companions=".pgen .pvar .pvar.zst .psam"),
     Format("EIGENSTRAT file", ".eigenstratgeno .packedancestrymapgeno", _is_eigenstrat,
            "genotypes._eigenstrat.read_eigenstrat",
-           companions=".geno .eigenstratgeno .packedancestrymapgeno .snp .ind"),
+           companions=f"{EIGENSTRAT_CALLS} .snp .ind"),
     Format("genotypes in this form", ".ped .bgen", holds="genotypes",
            remedy="make a PLINK .bed of them with plink2 --make-bed"),
     Format("PyTorch files (.pt)", ".pt .pth",

@@ -153,7 +153,7 @@ class Cohort:
         from fewparts.io import Genotypes, as_text
 
         data, table = self.data, self.table
-        if column := column or (table and next(filter(table.has, _GROUP_NAMES), None)):
+        if column := column or (next(filter(table.has, _GROUP_NAMES), None) if table else None):
             return self.texts(column, "color"), column
         if isinstance(data, Genotypes):
             return (data.families, "population") if data.has_groups else (None, "")
@@ -173,8 +173,9 @@ class Cohort:
         from fewparts.io import Genotypes, as_text
 
         if not isinstance(data := self.data, Genotypes):
-            is_label = data.y is not None and fold(data.layout.label_name or "") == fold(column)
-            return as_text(data.y) if is_label else data.aside.get(column)
+            if data.y is not None and fold(data.layout.label_name or "") == fold(column):
+                return as_text(data.y)
+            return data.aside.get(column)
         names = ("family", "fid", *("population", "pop", "group") * data.has_groups)
         return (dict.fromkeys(names, data.families) | {"id": data.ids, "iid": data.ids}).get(
             fold(column)

@@ -32,7 +32,7 @@ _MOST_CHUNKS, _PLANE_BYTES, _MOST_PAIRS, _ROWS = 8, 2**27, 4_000_000, 64
 
 
 class Pairs(NamedTuple):
-    """The places of two samples, the earlier first, with their kinship and the calls that both have."""
+    """The places of two samples, the earlier first, their kinship, and the calls of both."""
 
     first: np.ndarray
     second: np.ndarray
@@ -57,15 +57,16 @@ def related_pairs(
     size = CHUNK * _n_chunks(len(involved))
     for start in range(0, len(genotypes.rows) if len(pairs) else 0, size):
         planes = _planes(genotypes, genotypes.rows[start : start + size], involved, n_threads)
-        parts = [slice(k, k + _ROWS) for k in range(0, len(pairs), _ROWS)]
-        list(map_blocks(lambda k, x=planes: add_counts(x, pairs[k], counts[k]), parts, n_threads))
+
+        _add_counts(planes, pairs, counts, n_threads)
     (opposite, both, left, right, _), n_calls = counts.T, counts[:, 1:].sum(axis=1)
     own, usual = both + np.minimum(left, right), expected.mean() * n_calls + 1e-9
     distance, scale = 4 * opposite + left + right, np.maximum(own, _INBRED * usual)
     least = np.maximum(_LEAST, bar * np.sqrt(both + 4 * opposite + 1) / (2 * scale))
     is_kin = 0.5 - distance / (4 * scale) > least
     kinship = 0.5 - distance / (4 * np.where(own < scale, 2 * usual, scale))
-    return Pairs(*involved[pairs[is_kin]].T, kinship[is_kin], n_calls[is_kin])
+    first, second = involved[pairs[is_kin]].T
+    return Pairs(first, second, kinship[is_kin], n_calls[is_kin])
 
 
 def _likely_pairs(
@@ -94,6 +95,11 @@ def _likely_pairs(
         if (n_found := n_found + len(part)) > _MOST_PAIRS:
             return None
     return np.concatenate(found)
+
+
+def _add_counts(planes: np.ndarray, pairs: np.ndarray, counts: np.ndarray, n_threads: int) -> None:
+    parts = [slice(k, k + _ROWS**2) for k in range(0, len(pairs), _ROWS**2)]
+    list(map_blocks(lambda k: add_counts(planes, pairs[k], counts[k]), parts, n_threads))
 
 
 def _n_chunks(n_samples: int) -> int:

@@ -145,7 +145,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
                 else ScaledTable(self.scaling_.apply(X[~panel]))
             )
             rest, order = self._projection(Z), np.argsort(np.argsort(~panel, kind="stable"))
-            self.scores_ = np.vstack([self.scores_, rest.scores])[order]
+            self.scores_: np.ndarray = np.vstack([self.scores_, rest.scores])[order]
             if self.distance_from_ is not None:
                 self.distance_from_ = np.append(self.distance_from_, rest.distance_from)[order]
         return self
@@ -191,7 +191,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
         return found.distance_from <= (high + _LEEWAY * doubt * (high - middle)) * n / (n - k - 1)
 
     def distance_within(self, scores: np.ndarray) -> np.ndarray:
-        """From the map's centre, in the components' standard deviations: the root of Hotelling's T²."""
+        """From the map's centre, in standard deviations: the root of Hotelling's T²."""
         return np.sqrt(np.square(scores) @ (1 / self.explained_variance_))
 
     def inverse_transform(self, X: Any) -> np.ndarray:

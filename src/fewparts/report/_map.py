@@ -31,8 +31,8 @@ _COMPASS = 46  # from its centre to its edge, in points
 _MOST_NAMED = 12  # new samples
 _MOST_VECTOR_MARKS = 20_000
 _NINETY_FIVE = np.sqrt(-2 * np.log(0.05))  # standard deviations, in two dimensions
-_HOLLOW = {"fc": "none", "linewidths": 0.8, "alpha": 1}
-_STARS = {
+_HOLLOW: dict[str, Any] = {"fc": "none", "linewidths": 0.8, "alpha": 1}
+_STARS: dict[str, Any] = {
     "marker": "*",
     "s": 170,
     "linewidths": 0.5,
@@ -40,7 +40,7 @@ _STARS = {
     "alpha": 1,
     "zorder": 7,
 }
-_CROSSES = {"marker": "x", "linewidths": 0.6, "alpha": 0.7, "zorder": 0.9}
+_CROSSES: dict[str, Any] = {"marker": "x", "linewidths": 0.6, "alpha": 0.7, "zorder": 0.9}
 _ABOVE_RIGHT: dict[str, Any] = {
     "loc": "lower right",
     "bbox_to_anchor": (1, 1),
@@ -220,9 +220,7 @@ def _draw_scale(
     marks = ax.scatter(x, y, c=values, cmap="viridis", **style)
     ax.figure.colorbar(marks, ax=ax, shrink=0.6).set_label(name, **LITERAL)
     if is_hollow.any():
-        ax.scatter(
-            *points[is_hollow].T, color="white", **style | {"s": 0.4 * style["s"], "alpha": 1}
-        )
+        ax.scatter(x[is_hollow], y[is_hollow], 0.4 * style["s"], "white", linewidths=0)
 
 
 def _largest_groups(points: np.ndarray, groups: np.ndarray) -> list[Label]:
@@ -266,13 +264,14 @@ def _draw_new(
     color_name: str,
     style: dict[str, Any],
 ) -> tuple[Any, list[Label]]:
-    """Gives a mark for the legend, and the labels of the samples if few, or else of their groups."""
+    """Gives a mark for the legend, and the labels of a few samples, or else of groups."""
     is_placed, is_few = np.isfinite(points).all(axis=1), len(points) <= _MOST_NAMED
     points, color = points[is_placed], color[is_placed]
+    x, y = points.T
     style = style | (_STARS if is_few else _CROSSES | {"s": 1.5 * style["s"]})
     labels, plain = list[Label](), "black" if is_few else "#555555"
     if color.dtype.kind == "f" and len(color):
-        marks = ax.scatter(*points.T, c=color, cmap="plasma", plotnonfinite=True, **style)
+        marks = ax.scatter(x, y, c=color, cmap="plasma", plotnonfinite=True, **style)
         marks.set_cmap(marks.cmap.with_extremes(bad=plain))
         ax.figure.colorbar(marks, ax=ax, shrink=0.6).set_label(
             f"{color_name}, projected", **LITERAL
@@ -283,11 +282,12 @@ def _draw_new(
         labels = _largest_groups(points, color.astype(str))
         colour_of = {name: look.colour for name, _, look in labels}
         colours = [colour_of.get(group, plain) for group in groups]
-        ax.scatter(*points.T, c=colours, **style)
+        ax.scatter(x, y, c=colours, **style)
     labels = [(name, centre, Look(look.colour, "X", True)) for name, centre, look in labels]
     if is_few:
         named = zip(
             told_apart(list(compress(names, is_placed)), 24), groups, points, colours, strict=False
         )
-        labels = [(f"{a} ({b})" if b else a, x, Look(c, "*", True)) for a, b, x, c in named]
-    return ax.scatter([], [], color=plain, **style | {"s": 90 if is_few else 25}), labels
+        labels = [(f"{a} ({b})" if b else a, p, Look(c, "*", True)) for a, b, p, c in named]
+    style["s"] = 90 if is_few else 25
+    return ax.scatter([], [], color=plain, **style), labels

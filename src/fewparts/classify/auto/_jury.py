@@ -1,4 +1,4 @@
-"""A few members for rows of a few dense features, which are too many or too often fitted for all."""
+"""A few chosen members of the default classifier, for rows of a few dense features."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

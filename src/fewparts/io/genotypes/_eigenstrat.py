@@ -1,23 +1,29 @@
 """EIGENSOFT's files: calls as text, packed by variant, or packed by sample."""
 
 import re
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from fewparts.core.genotypes import Genotypes, Variants, pack_copies
 from fewparts.core.text import count
+from fewparts.io._formats import EIGENSTRAT_CALLS, unpacked
 from fewparts.io._source import Source
 from fewparts.io.genotypes._sets import as_allele, as_position, companions, rows_of
 
-_CALLS = ".geno .eigenstratgeno .packedancestrymapgeno"
 _SHORTEST_RECORD = 48  # bytes, which the header takes
 _COPIES = np.arange(256, dtype=np.uint8)[:, None] >> np.array([6, 4, 2, 0], np.uint8) & 3
 _AS_IN_PLINK = {"90": "26", "91": "25"}  # the mitochondrion, and what X and Y share
-_BLOCK_CALLS = 2**23
+_BLOCK_CALLS, _SLACK = 2**23, 16
 
 
 def read_eigenstrat(source: Source) -> tuple[Genotypes, list[str]]:
-    geno, snp, ind = companions(source, _CALLS, ".snp", ".ind")
+    if source.path.is_file() and not source.given.lower().endswith(
+        (*EIGENSTRAT_CALLS.split(), ".snp", ".ind")
+    ):
+        raise source.error("it holds EIGENSTRAT calls; name it .geno, beside its .snp and .ind")
+    geno, snp, ind = companions(source, EIGENSTRAT_CALLS, ".snp", ".ind")
     variants, rows = _read_variants(snp), list(rows_of(ind))
     for number, cells in rows:
         if len(cells) != 3:
@@ -56,8 +62,12 @@ def _read_variants(snp: Source) -> Variants:
 
 def _from_text(geno: Source, shape: tuple[int, int]) -> np.ndarray | None:
     found = []
-    with geno.path.open("rb") as file:
-        while block := file.readlines(_BLOCK_CALLS):
+    with unpacked(geno.path) as file:
+        # A line is cut off past its length, and so are too many, since gzip may hold any amount.
+        each_line = islice(
+            iter(partial(file.readline, shape[1] + _SLACK), b""), 2 * shape[0] + _SLACK
+        )
+        while block := list(islice(each_line, _BLOCK_CALLS // shape[1] + 1)):
             lines = [line for line in map(bytes.strip, block) if line]
             if any(len(line) != shape[1] for line in lines):
                 return None
@@ -70,10 +80,10 @@ def _from_text(geno: Source, shape: tuple[int, int]) -> np.ndarray | None:
 def _unpacked(geno: Source, header: re.Match[bytes], shape: tuple[int, int]) -> np.ndarray | None:
     (n_variants, n_samples), is_by_sample = shape, bool(header[1])
     n_records, length = shape[::-1] if is_by_sample else shape
-    width = max(-(-length // 4), _SHORTEST_RECORD)
+    size, width = geno.path.stat().st_size, max(least := -(-length // 4), _SHORTEST_RECORD)
     start = _SHORTEST_RECORD if is_by_sample else width
-    is_whole = geno.path.stat().st_size == start + n_records * width
-    if not is_whole or (int(header[3]), int(header[2])) != shape:
+    width = least if size == start + n_records * least else width  # not all writers pad them
+    if size != start + n_records * width or (int(header[3]), int(header[2])) != shape:
         return None
     stored = np.memmap(geno.path, np.uint8, "r", start, (n_records, width))
     calls, size = (

@@ -62,7 +62,7 @@ def _variants(sites: Any, kept: list[int]) -> Variants:
 
 def _read_samples(psam: Source) -> tuple[np.ndarray, np.ndarray]:
     """Without the line #FID or #IID, it is laid out as a .fam is."""
-    column, found = 1, []
+    column, found = 1, list[tuple[str, str]]()
     for number, line in enumerate(read_lines(psam)[0], 1):
         cells = line.rstrip("\r\n").split("\t" if "\t" in line else None)
         if line.startswith("#") and not found:

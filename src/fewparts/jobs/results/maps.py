@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from fewparts.core.checks import check_choice
-from fewparts.core.errors import InputError
-from fewparts.core.options import option
-from fewparts.core.text import Table, count, listing
+from fewparts.core.text import Table, count
 from fewparts.io import StrPath, as_number, atomic_write, csv_text
 from fewparts.jobs._map_plot import MapPlot
+from fewparts.jobs.results._map_panel import about_panel, further_table
 from fewparts.jobs.results.base import Result, Tabular
 from fewparts.maps import NOT_CHOSEN, Alignment, PCAMap, Screening
 from fewparts.models.source import MapSource, map_source
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
     from fewparts.classify import Reference
 
-_MOST_LISTED, _MOST_NAMED, _MOST_NUMBERED_GROUPS = 20, 5, 60
+_MOST_LISTED, _MOST_NUMBERED_GROUPS = 20, 60
 _RESERVED = (
     "fitted",
     "reason",
@@ -127,7 +126,8 @@ class Map(Result):
         if reference := self.reference:
             lines.append(
                 f"Held out, {reference.held_out_accuracy:.1%} get their own "
-                f"{self.source.group_name} of {len(reference.names):,}, by {count(self.n_telling, 'component')}"
+                f"{self.source.group_name} of {len(reference.names):,}, "
+                f"by {count(self.n_telling, 'component')}"
             )
         if not (found := self.source.alignment):
             return lines
@@ -203,7 +203,7 @@ class Scores(Tabular):
 
 @dataclass(eq=False, repr=False)
 class NewMap(Map, Scores):
-    """Also has each sample's scores; and of genotypes, their `screening` and the variants `left_out`."""
+    """Also has each sample's scores, any `screening` of them, and the variants `left_out`."""
 
     left_out: dict[str, int] | None = None
     screening: Screening | None = None
@@ -219,7 +219,7 @@ class NewMap(Map, Scores):
         """Write what ``--csv``, ``--loadings``, ``--variants`` or ``--pairs`` does."""
         if which == "samples":
             return super().to_csv(path)
-        columns = self._table(which)
+        columns = further_table(which, self.model, self.source.ids, self.screening)
         with atomic_write(path) as file:
             text = csv_text(list(columns), zip(*columns.values(), strict=True))
             file.write(text.encode(errors="backslashreplace"))
@@ -229,52 +229,15 @@ class NewMap(Map, Scores):
         """That table as a pandas DataFrame."""
         import pandas as pd
 
-        return super().to_frame() if which == "samples" else pd.DataFrame(self._table(which))
+        if which == "samples":
+            return super().to_frame()
+        return pd.DataFrame(further_table(which, self.model, self.source.ids, self.screening))
 
     def remarks(self) -> list[str]:
-        return [*self._about_panel(), *super().remarks()]
-
-    def _about_panel(self) -> Iterator[str]:
-        ids, kinds = self.source.ids, np.array([x.partition(" of ")[0] for x in self.reasons])
-        parts = []
-        for kind in sorted(set(kinds.tolist()) - {""}):
-            own = ids[kinds == kind].tolist()
-            words = f"{len(own):,} {'with ' * kind.endswith('calls')}{kind}"
-            words += "s" * (len(own) > 1 and not kind.endswith(("calls", NOT_CHOSEN)))
-            parts.append(words + f" ({listing(own, _MOST_NAMED)})" * (kind != NOT_CHOSEN))
-        if parts:
-            yield f"Fitted on {self.model.fitted_.sum():,} samples, and projected {'; '.join(parts)}"
-        if self.screening and self.screening.is_all_kin:
-            yield "Too few samples are unrelated to leave relatives out, so the axes may show families"
-        for i in self.model.outliers_.tolist():
-            k = np.argmax(self.model.scores_[i] ** 2 / self.model.explained_variance_)
-            share = self.model.scores_[i, k] ** 2 / np.nansum(
-                self.model.scores_[self.model.fitted_, k] ** 2
-            )
-            yield f"Sample {ids[i]} holds {share:.0%} of PC{k + 1}; {option('fit_on')} can leave it out"
-
-    def _table(self, which: str) -> dict[str, list[Any]]:
-        model, variants = self.model, self.model.variants_
-        check_choice(which, "which", get_args(_TableName)[: 4 if variants else 2])
-        columns: dict[str, Any]
-        if which == "pairs":
-            if not (pairs := self.screening and self.screening.pairs):
-                raise InputError(f"Relatives were not looked for; give {option('pairs')}.")
-            columns = {"id1": self.source.ids[pairs.first], "id2": self.source.ids[pairs.second]}
-            columns |= {"kinship": pairs.kinship, "degree": pairs.degrees, "n_calls": pairs.n_calls}
-        elif variants:
-            columns = {"id": variants.names()} | {
-                name: getattr(variants, f"{name}s")
-                for name in ("chromosome", "position", "counted_allele", "other_allele")
-            }
-            columns["frequency"] = model.mean_ / 2
-        else:
-            numbers = np.arange(1, model.n_features_in_ + 1)
-            columns = {"feature": getattr(model, "feature_names_in_", numbers)}
-        if which == "loadings":
-            columns |= dict(zip(model.get_feature_names_out(), model.loadings_, strict=True))
-        rows = model.scaling_.factor > 0 if which == "variants" else slice(None)
-        return {name: np.asarray(own, object)[rows].tolist() for name, own in columns.items()}
+        return [
+            *about_panel(self.model, self.source.ids, self.reasons, self.screening),
+            *super().remarks(),
+        ]
 
     def _own_columns(self) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         model, source = self.model, self.source
@@ -298,7 +261,7 @@ class NewMap(Map, Scores):
 
 
 def as_colour(texts: np.ndarray) -> np.ndarray:
-    """Measurements, as numbers, get a scale of colours; words and a few whole numbers are groups."""
+    """Measurements become numbers, for a scale. Words and a few whole numbers are groups."""
     distinct, places = np.unique(texts, return_inverse=True)
     values = np.array([as_number(x.removesuffix("°").replace(",", ".")) for x in distinct.tolist()])
     if np.isinf(values).any() or np.isnan(values).all():

@@ -51,7 +51,7 @@ class Placement(Scores, Listing):
 
     def figure(self) -> "Figure":
         """What ``--plot`` draws."""
-        from fewparts.report.pages.maps import placement_figure
+        from fewparts.report.pages.placements import placement_figure
 
         return placement_figure(self)
 

@@ -52,7 +52,7 @@ def mark_likely(
 ) -> None:
     """is_likely[i - first, j], for j < i, unless their kinship falls too low after some chunk.
 
-    That is under `least` less margins[chunk, 0] standard errors, or under margins[chunk, 1] of them.
+    That is under `least` less margins[chunk, 0] standard errors, or under margins[chunk, 1].
     `floor` is the fewest heterozygous calls that a chunk counts for.
     """
     for j in range(first + len(is_likely)):

@@ -1,4 +1,4 @@
-"""The pages and the pictures of map and project."""
+"""The page and the pictures of map."""
 
 from collections.abc import Callable
 from typing import Any
@@ -31,7 +31,7 @@ _INCHES = 6.8, 5.8  # small, so that a phone can show its letters
 
 @page.register
 def map_page(found: Map) -> Page:
-    model, plot, chart = found.model, found.plot, _map_chart(found)
+    model, plot, chart = found.model, found.plot, map_chart(found)
     drawn = "The first two components hold" if chart else "One component holds"
     if plot.axes:
         drawn = "Components {} and {} hold".format(*plot.axes)
@@ -60,43 +60,10 @@ def map_page(found: Map) -> Page:
     )
 
 
-@page.register
-def placement_page(new: Placement) -> Page:
-    model, scores = new.map.model, new.scores
-    n_placed = int(np.isfinite(scores[:, 0]).sum())
-    placed = "1 new sample is" if n_placed == 1 else f"{n_placed:,} new samples are"
-    answer = f"{placed} placed on a map of {len(model.scores_):,} samples"
-    if alignment := new.map.source.alignment:
-        answer += f", whose median error is {median_error(alignment)}"
-    if n_placed < len(scores):
-        answer += f"; {len(scores) - n_placed:,} had no values"
-    if found := new.assignment:
-        n_known = int(found.is_known.sum())
-        answer += f"; {n_known:,} {'is' if n_known == 1 else 'are'} like one of its groups"
-    chart, table = _map_chart(new.map, new), new.table(new.brief_header(), MOST_ROWS)
-    return Page(
-        title=f"{file_name(new.name)} on a saved map",
-        answer=f"{answer}.",
-        sections={
-            "The map": [
-                *filter(None, [chart]),
-                *map(sentence, new.map.remarks()[:1] * bool(found)),
-            ],
-            "Scores": listed(table, len(scores)),
-        },
-        lead=chart,
-    )
-
-
 def _projected(found: NewMap) -> list[Block]:
     pairs = zip(found.source.ids.tolist(), found.reasons.tolist(), strict=True)
     rows = [pair for pair in pairs if pair[1] not in ("", NOT_CHOSEN)]
     return listed(Table(("sample", "why"), rows[:MOST_ROWS]), len(rows)) if rows else []
-
-
-def placement_figure(new: Placement) -> Figure:
-    title = f"{file_name(new.name)} on {file_name(new.map.name)}" + ", biased" * new.is_biased
-    return _draw(new.map, title, new)
 
 
 def _drawn_alignment(found: Map) -> Alignment | None:
@@ -104,7 +71,7 @@ def _drawn_alignment(found: Map) -> Alignment | None:
     return None if found.plot.axes else found.source.alignment
 
 
-def _draw(found: Map, title: str, new: Placement | None = None, ax: Any = None) -> Figure:
+def map_figure(found: Map, title: str, new: Placement | None = None, ax: Any = None) -> Figure:
     model, source, chosen = found.model, found.source, found.plot.components
     if model.n_components_ < 2:
         raise InputError("The picture needs two components, and the map has one.")
@@ -129,10 +96,10 @@ def _draw(found: Map, title: str, new: Placement | None = None, ax: Any = None) 
     )
 
 
-def _map_chart(found: Map, new: Placement | None = None) -> Chart | None:
+def map_chart(found: Map, new: Placement | None = None) -> Chart | None:
     if found.model.n_components_ < 2:
         return None
-    figure = _draw(found, "", new, Figure(_INCHES, layout="constrained").subplots())
+    figure = map_figure(found, "", new, Figure(_INCHES, layout="constrained").subplots())
     scores, names, groups = found.model.scores_, found.source.ids.tolist(), found.source.groups
     if groups is not None:
         names = [f"{x} ({group})" if group else x for x, group in zip(names, groups, strict=True)]
@@ -153,7 +120,7 @@ def _loadings(found: Map) -> Figure:
 
 
 FIGURES: dict[str, Callable[[Map], Figure]] = {
-    "map": lambda found: _draw(found, file_name(found.name)),
+    "map": lambda found: map_figure(found, file_name(found.name)),
     "scree": lambda found: draw_scree(found.model),
     "loadings": _loadings,
 }
