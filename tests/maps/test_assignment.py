@@ -88,3 +88,15 @@ def test_hapmaps_gujarati_and_maasai_are_unknown_to_1000_genomes(real_data):
     found = jobs.project(made, real_data / "genetics/hapmap3.bed", samples=tables[1]).to_frame()
     known = found.groupby("population").known.mean()
     assert known[["GIH", "MKK"]].max() < 0.1 < 0.9 < known.drop(["GIH", "MKK"]).min()
+
+
+def test_a_small_panel_knows_neither_far_strangers_nor_a_handful_of_calls(
+    populations, as_genotypes
+):
+    random, (copies, groups) = np.random.default_rng(0), populations(120, 8000, drift=0.01)
+    shares = copies.mean(axis=0).clip(0.02, 1.98) / 2
+    far = random.binomial(2, random.beta(shares * 6, (1 - shares) * 6), (10, 8000))
+    copies[100:110, 20:], old = np.nan, as_genotypes(copies[:90])
+    made = jobs.map(old, samples=sheet(old, groups[:90]))
+    known = jobs.project(made, as_genotypes(np.vstack([copies[90:110], far]))).to_frame().known
+    assert (known[:10].sum() > 7, known[10:].any()) == (True, False)

@@ -33,6 +33,9 @@ def test_a_pgen(run, header):
         assert_array_equal(found.to_array(), COPIES[:, :202])
         assert (found.ids.tolist(), found.variants.counted_alleles[0]) == (IDS, "G")
     assert "also an input" in run("map a.pgen --csv a.psam").err
+    if header.startswith("#"):
+        write("a.psam", [f"{header}\tBMI", *(f"{x}\t{k % 2}" for k, x in enumerate(samples))])
+        assert f"Kept {len(samples) // 2} samples" in run("map a.pgen --where BMI=1").err
     write("a.psam", [header, *samples[1:]])
     with pytest.raises(InputError, match="does not hold 6 samples and 203 variants"):
         read_genotypes("a.pgen")

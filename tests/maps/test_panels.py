@@ -77,7 +77,9 @@ def test_a_family_and_a_duplicate_take_no_axis(populations, as_genotypes, seed):
     assert reasons(found)[126] == "duplicate of iid2"
     assert list(reasons(found)) == [*range(121, 127)]
     assert_allclose(found.model.scores_[126], found.model.scores_[1], atol=1e-3)
-    assert_allclose(found.model.project(genotypes), found.model.scores_, atol=1e-3)
+    anew, scores = found.model.project(genotypes), found.model.scores_
+    assert_allclose(anew[:121], scores[:121], atol=1e-3)
+    assert (np.abs(scores[121:126, 0]) < np.abs(anew[121:126, 0])).all()  # it knows no kinship
 
 
 def test_poor_samples_are_projected_among_their_people(populations, as_genotypes):
@@ -211,3 +213,40 @@ def test_the_wolves_lie_no_less_like_the_land(real_data):
         jobs.map(wolves, **options, keep_relatives=x).source.alignment for x in (False, True)
     )
     assert found.similarity >= plain.similarity
+
+
+def test_relatives_are_projected_among_their_own_people(populations, as_genotypes):
+    random, (copies, groups) = np.random.default_rng(0), populations(240, 6000, drift=0.01)
+    mothers, fathers = (np.flatnonzero(groups == 0)[k : k + 10] for k in (0, 60))
+    children = [child(copies[a], copies[b], random) for a, b in zip(mothers, fathers, strict=True)]
+    scores = jobs.map(as_genotypes(np.vstack([copies[:90], *children]))).model.scores_[:, :2]
+    own = scores[:90][groups[:90] == 0].mean(axis=0)
+    assert scores[90:].mean(axis=0) @ own / (own @ own) == pytest.approx(1, abs=0.1)
+
+
+def test_diploids_draw_the_axes_even_if_most_samples_are_ancient(populations, as_genotypes):
+    random, copies = np.random.default_rng(0), populations(120, 3000)[0]
+    copies[30:] = np.where(random.random((90, 3000)) < 0.8, np.nan, haploid(copies[30:], random))
+    assert_array_equal(jobs.map(as_genotypes(copies)).model.fitted_, np.arange(120) < 30)
+
+
+def test_a_herd_of_few_sires_is_fitted_whole(populations, as_genotypes):
+    random, copies = np.random.default_rng(0), populations(224, 12_000, drift=1e-4)[0]
+    calves = [child(copies[k % 24], dam, random) for k, dam in enumerate(copies[24:])]
+    assert screen_samples(as_genotypes(np.array(calves))).panel.all()
+
+
+def test_gaps_strewn_over_all_variants_leave_half_of_them(populations, as_genotypes):
+    copies = populations(60, 2000)[0]
+    copies[np.random.default_rng(0).random(copies.shape) < 0.4] = np.nan
+    assert 800 < filter_variants(as_genotypes(copies))[1]["missing"] <= 1000
+
+
+def test_a_sheet_as_ancient_dna_has_it(populations, as_genotypes):
+    genotypes = as_genotypes(populations(30, 1000)[0])
+    names = ["Ignore_a", "Ignore_b", *["Kept"] * 28]
+    sheet = pd.DataFrame({"id": genotypes.ids, "pop": names, "x": ["..", *range(29)]})
+    made = jobs.map(
+        genotypes, samples=sheet.assign(y=sheet.x), fit_on=["pop!=ignore_*"], align=("x", "y")
+    )
+    assert (made.model.fitted_.sum(), made.source.alignment.n_located) == (28, 29)

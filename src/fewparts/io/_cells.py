@@ -14,7 +14,7 @@ import numpy as np
 UNRECORDED = ("[Not Available]", "[Not Evaluated]", "[Not Applicable]", "[Unknown]", "'--")
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "#n/a", "#na", "missing"]
-) | frozenset(["?", ".", "-", "--", "\u2013", "\u2014", *map(str.lower, UNRECORDED)])
+) | frozenset(["?", ".", "..", "-", "--", "\u2013", "\u2014", *map(str.lower, UNRECORDED)])
 TRUTHS = {"true": 1.0, "false": 0.0}
 THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")  # or else three decimals
 NUMBER = re.compile(r"(?i)[+\-−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+\-−]?\d+)?|inf|infinity)")

@@ -9,7 +9,7 @@ from fewparts.core.options import renamed
 from fewparts.core.text import fold
 from fewparts.io._cells import is_number, row_numbers
 from fewparts.io._data import Layout
-from fewparts.io._formats import find_format, open_as
+from fewparts.io._formats import TEXT, find_format, open_as
 from fewparts.io._rows import Rows
 from fewparts.io._source import Request, Source
 from fewparts.io.schema._columns import ROLES, Columns
@@ -92,7 +92,7 @@ def named_file(wanted: str | None, request: Request) -> tuple[str, str | None] |
 def open_sheet(source: Source) -> list[Table]:
     if source.held is None and not source.path.exists():
         raise source.error("there is no such file; check the path")
-    kind = find_format(source)
+    kind = TEXT if source.given.endswith(".psam") else find_format(source)
     found: Any = open_as(kind, source) if kind.kind in ("tables", "arrays") else None
     if kind.kind == "arrays" and len(found) == 1:  # a vector, or a map of an image's pixels
         values = replace(found[0], shape=(found[0].size,)) if found[0].is_numeric else found[0]

@@ -211,14 +211,17 @@ def project(
     picture.check_components(saved.n_components_)
     is_there = not isinstance(data[0], str) or Path(data[0]).exists()
     if is_there and holds_genotypes(data[0]) != (saved.variants_ is not None):
-        kind = "a file of genotypes" if saved.variants_ else "a table, an array or images"
+        kind = "a table, an array or images"
+        if saved.variants_:
+            kind = "a file of genotypes (.bed, .pgen, .geno or VCF, as PLINK can write from others)"
         raise InputError(f"{name}: the map was made from {kind}; give new samples in that form.")
     if absent and not saved.variants_:
         raise InputError(f"{name}: {option('absent')} is for genotypes only.")
     like = map_source(saved).layout
     cohort = Cohort.read(data, reading, [color] if color else [], [], run, like=like)
     X, ids = getattr(cohort.data, "X", cohort.data), cohort.data.ids
-    groups = cohort.groups(color) if color or reading.samples is not None else (None, "")
+    has_groups = color or reading.samples is not None or saved.variants_
+    groups = cohort.groups(color) if has_groups else (None, "")
     with blaming(cohort.name), run.working():
         if matching := saved.variants_ and saved.match(X, absent=absent):
             run.note(str(matching))

@@ -29,7 +29,7 @@ class Filters(Options):
     min_frequency
         Of the minor allele; 0.05 by default.
     max_missing
-        The share of a variant's calls; 0.2 by default.
+        The share of a variant's calls; 0.2 by default, and more if that would leave few.
     max_r2
         With a neighbouring variant; 0.2 by default, and more for under 50 samples.
     skip_chromosomes
@@ -84,11 +84,11 @@ class Filters(Options):
         if self.pairs is not None and found.pairs is None:
             raise InputError(f"millions of pairs may be related; leave out {option('pairs')}.")
         kept, left_out = self._of_variants(genotypes, found.panel, run)
-        model.fit(kept, fit_on=found.panel)
+        model.fit(kept, fit_on=found.panel, relatedness=found.relatedness)
         for _ in range(0 if keeps or found.is_all_kin else _MOST_ROUNDS):
             if len(outliers := model.outliers_):
                 found = found.without(outliers, "outlier")
-                model.fit(kept, fit_on=found.panel)
+                model.fit(kept, fit_on=found.panel, relatedness=found.relatedness)
         return found, left_out
 
     def _of_variants(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewparts.core.errors import InputError
@@ -79,7 +80,7 @@ class Cohort:
         **more: Any,
     ) -> "Cohort":
         """The `columns` are no features."""
-        from fewparts.io import Genotypes, Samples, read_sample_table
+        from fewparts.io import Genotypes, Samples, conditions_of, read_sample_table
         from fewparts.jobs._inputs import holds_genotypes, name_of
 
         data: Genotypes | Samples
@@ -102,10 +103,15 @@ class Cohort:
                     given[0], run, aside=aside, **more
                 )
             table = data.table
-        if is_read and reading.samples is not None:
+        wanted = [
+            *columns,
+            *(name for name, _, _ in conditions_of(_sound(reading.where or (), "where"))),
+        ]
+        sheet = _own_sheet(given[0], wanted) if reading.samples is None else reading.samples
+        if is_read and sheet is not None:
             with renamed(id="samples_id", sheet="samples_sheet"):
                 table = read_sample_table(
-                    reading.samples,
+                    sheet,
                     data.ids.tolist(),
                     id=reading.samples_id,
                     sheet=reading.samples_sheet,
@@ -116,7 +122,7 @@ class Cohort:
         found = cls(name, data, table)
         if not (isinstance(data, Genotypes) and reading.where):
             return found
-        is_kept = found.meets(_sound(reading.where, "where"), "where")
+        is_kept = found.meets(reading.where, "where")
         run.note(f"Kept {count(int(is_kept.sum()), 'sample')} where {' and '.join(reading.where)}")
         return cls(name, data.select(samples=is_kept), table and table.taken(is_kept))
 
@@ -180,6 +186,17 @@ class Cohort:
         return (dict.fromkeys(names, data.families) | {"id": data.ids, "iid": data.ids}).get(
             fold(column)
         )
+
+
+def _own_sheet(data: Any, columns: Sequence[str]) -> Path | None:
+    """The .psam of a .pgen, if it has one of these `columns` or one of groups."""
+    if not (isinstance(data, str) and data.endswith(".pgen")):
+        return None
+    if not (psam := Path(data).with_suffix(".psam")).is_file():
+        return None
+    with psam.open(errors="replace") as lines:
+        names = set(map(fold, lines.readline().split()))
+    return psam if names & {*map(fold, columns), *_GROUP_NAMES} else None
 
 
 def _sound(conditions: Sequence[str], name: str) -> Sequence[str]:

@@ -23,7 +23,7 @@ def filter_variants(
     genotypes: Genotypes,
     *,
     min_frequency: float = 0.05,
-    max_missing: float = 0.2,
+    max_missing: float | None = None,
     max_r2: float | None = None,
     window: int = 100,
     fit_on: Any = None,
@@ -38,7 +38,8 @@ def filter_variants(
     min_frequency
         Of the minor allele.
     max_missing
-        The share of a variant's calls.
+        The share of a variant's calls. By default 0.2 or, if under a fifth of the variants and
+        under 2,000 would pass that, the median variant's.
     max_r2
         With any of the last `window` variants that were kept on the chromosome. By default 0.2,
         or more for under 50 samples, among which chance alone would often pass that.
@@ -59,12 +60,16 @@ def filter_variants(
     n_samples = int(panel.sum())
     max_r2 = max(0.2, 12 / (n_samples + 10)) if max_r2 is None else max_r2
     check_number(min_frequency, "min_frequency", least=0, below=0.5)
-    check_number(max_missing, "max_missing", least=0)
     check_number(max_r2, "max_r2", above=0)
     check_count(window, "window")
     window = min(window, genotypes.shape[1])
     counts = code_counts(genotypes, thread_count(n_jobs), panel)
     n_called, copies = n_samples - counts[:, MISSING_CODE], counts @ [2, 0, 1, 0]
+    if max_missing is None:
+        shares = counts[:, MISSING_CODE] / n_samples
+        is_sparing = np.sum(shares <= 0.2) >= min(len(shares) / 5, 2000)
+        max_missing = 0.2 if is_sparing else float(np.median(shares))
+    check_number(max_missing, "max_missing", least=0)
     is_called = counts[:, MISSING_CODE] <= max_missing * n_samples + 1e-9
     minor = np.minimum(copies, 2 * n_called - copies)
     common = np.flatnonzero(is_called & (minor >= 2 * min_frequency * n_called - 1e-9))

@@ -26,8 +26,8 @@ _LEAST = min(DEGREES.values())
 _MARGIN = 3.5  # standard errors, by which a true pair may fall short on some of the variants
 _FALSE_PAIRS = 0.05  # that chance may give among all; few variants then show only close kin
 #: Inbred lines count as having this share of the expected heterozygous calls. They are then kin
-#: only if they differ by under 2% of what others do.
-_INBRED = 0.05
+#: only if they differ by under 1% of what others do.
+_INBRED = 0.025
 _MOST_CHUNKS, _PLANE_BYTES, _MOST_PAIRS, _ROWS = 8, 2**27, 4_000_000, 64
 
 

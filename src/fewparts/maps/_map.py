@@ -35,7 +35,9 @@ from fewparts.maps._solvers import leading_axes, signs
 from fewparts.maps._spectrum import Spectrum
 from fewparts.preprocessing import Scaling
 
-_LEEWAY = 2  # times the way from the median distance to the 99th percentile
+_LEEWAY = 1.5  # times the way from the median distance to the 99th percentile
+_TELLING = 200  # values; with fewer, a stranger from another continent would pass
+_SAMPLING = 1.5  # over the root of the values: how far, at most, a few of them misjudge a distance
 
 
 class Projection(NamedTuple):
@@ -120,10 +122,11 @@ class PCAMap(TransformerMixin, BaseEstimator):
         self.coef0 = coef0
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, *, fit_on: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, fit_on: Any = None, relatedness: Any = 0) -> Self:
         """`X` is rows of numbers with NaN for a missing one, or `Genotypes`.
 
-        `fit_on` is a mask of the samples that draw the axes; the others are projected.
+        `fit_on` is a mask of the samples that draw the axes; the others are projected. Each one's
+        `relatedness` to those, from 0 to 1, spares it that share of the correction of `project`.
         """
         forget_fit(self)
         self._check_parameters()
@@ -144,7 +147,8 @@ class PCAMap(TransformerMixin, BaseEstimator):
                 if is_packed
                 else ScaledTable(self.scaling_.apply(X[~panel]))
             )
-            rest, order = self._projection(Z), np.argsort(np.argsort(~panel, kind="stable"))
+            rest = self._projection(Z, np.broadcast_to(relatedness, len(panel))[~panel])
+            order = np.argsort(np.argsort(~panel, kind="stable"))
             self.scores_: np.ndarray = np.vstack([self.scores_, rest.scores])[order]
             if self.distance_from_ is not None:
                 self.distance_from_ = np.append(self.distance_from_, rest.distance_from)[order]
@@ -181,14 +185,17 @@ class PCAMap(TransformerMixin, BaseEstimator):
         return self._projection(self._scaled(X, absent))
 
     def is_near(self, found: Projection) -> np.ndarray:
-        """Whether samples lie about as near to the map as its own do; all, if it cannot tell."""
+        """Whether samples are seen to lie about as near to the map as its own do."""
         n, k = int(self.fitted_.sum()), self.n_components_
         if self.distance_from_ is None or n <= k + 1 or not self.distance_from_[self.fitted_].any():
             return np.ones(len(found.scores), bool)
         middle, high = np.nanquantile(self.distance_from_[self.fitted_], [0.5, 0.99])
-        doubt = np.sqrt(np.count_nonzero(self.scaling_.factor) / np.maximum(found.n_values, 1))
+        n_varying = np.count_nonzero(self.scaling_.factor)
+        lacking = 1 / np.maximum(found.n_values, 1) - 1 / n_varying
+        leeway = np.hypot(_LEEWAY * (high - middle), _SAMPLING * middle * np.sqrt(np.abs(lacking)))
         # The axes have taken some of their own samples' noise, and take none of a new one's.
-        return found.distance_from <= (high + _LEEWAY * doubt * (high - middle)) * n / (n - k - 1)
+        is_near = found.distance_from <= (middle + leeway) * np.sqrt((n + 1) / (n - k - 1))
+        return is_near & (found.n_values >= min(_TELLING, n_varying / 2))
 
     def distance_within(self, scores: np.ndarray) -> np.ndarray:
         """From the map's centre, in standard deviations: the root of Hotelling's T²."""
@@ -348,10 +355,12 @@ class PCAMap(TransformerMixin, BaseEstimator):
         scores = self.axes_.scores(np.where(Z.missing, np.nan, Z.values))
         return Placed(scores, np.full(len(scores), np.nan), np.zeros(scores.shape))
 
-    def _correction(self, Z: Scaled) -> np.ndarray:
+    def _correction(self, Z: Scaled, relatedness: Any = 0) -> np.ndarray:
+        """A relative shares that much of the noise which the axes have fitted."""
         if self.sketch_ is None:
             return np.ones(1)
-        return np.where(self.sketch_.is_training(Z.columns)[:, None], 1, 1 / self.shrinkage_)
+        shared = np.maximum(self.sketch_.is_training(Z.columns), relatedness)[:, None]
+        return 1 / (self.shrinkage_ + shared * (1 - self.shrinkage_))
 
     def _distance_from(self, Z: Scaled, placed: Placed) -> tuple[np.ndarray, np.ndarray]:
         """And the number of values that it rests on."""
@@ -361,8 +370,8 @@ class PCAMap(TransformerMixin, BaseEstimator):
             np.abs(left) * varies.sum() / np.maximum(n_values, 1) / Z.inflation
         ), n_values
 
-    def _projection(self, Z: Scaled) -> Projection:
-        placed, factors = self._placed(Z), self._correction(Z)
+    def _projection(self, Z: Scaled, relatedness: Any = 0) -> Projection:
+        placed, factors = self._placed(Z), self._correction(Z, relatedness)
         (distances, n_values), blur = self._distance_from(Z, placed), placed.variances
         if isinstance(self.axes_, Axes):
             noise = self.axes_.noise

@@ -14,7 +14,6 @@ from fewparts.maps._scaled_genotypes import code_counts, sample_counts
 NOT_CHOSEN = "not chosen"
 _FEW_CALLS, _NO_HETEROZYGOTES = 0.5, 0.02  # of the median sample's
 _TELLING = 10  # heterozygous calls that a sample should have had
-_ENOUGH_UNRELATED, _LEAST_SHARE = 20, 0.05  # or else the cohort is a few families
 _SAME = 0.45  # in kinship; among those, siblings may well pass for duplicates
 _FEWEST_FITTED = 3
 
@@ -48,6 +47,15 @@ class Screening:
     def panel(self) -> np.ndarray:
         return self.reasons == ""
 
+    @property
+    def relatedness(self) -> np.ndarray:
+        """Each sample's to the `panel`: twice the sum of its kinships, and at most one."""
+        total = np.zeros(len(self.reasons))
+        if pairs := self.pairs:
+            np.add.at(total, pairs.first, 2 * pairs.kinship * self.panel[pairs.second])
+            np.add.at(total, pairs.second, 2 * pairs.kinship * self.panel[pairs.first])
+        return np.minimum(total, 1)
+
     def without(self, samples: np.ndarray, reasons: Any) -> "Screening":
         """Unless too few would be left."""
         changed = self.reasons.copy()
@@ -68,7 +76,8 @@ def screen_samples(
 ) -> Screening:
     """Find duplicates, relatives, and samples with few calls or no heterozygous ones.
 
-    Give its `panel` to `filter_variants` and `PCAMap.fit` as ``fit_on``.
+    Give its `panel` to `filter_variants` and `PCAMap.fit` as ``fit_on``, and its `relatedness` to
+    the latter.
 
     Parameters
     ----------
@@ -98,6 +107,8 @@ def screen_samples(
         found = found.without(n_calls <= _FEW_CALLS * np.median(n_calls[among]), "few calls")
         usual = n_calls * np.median(np.nan_to_num(rates[found.panel]))
         is_haploid = (usual >= _TELLING) & (n_heterozygous <= _NO_HETEROZYGOTES * usual)
+        if _is_enough(np.sum(found.panel & (n_heterozygous >= _TELLING)), found.panel.sum(), 0):
+            is_haploid |= n_heterozygous == 0  # even if they are the majority
         found = found.without(is_haploid, "no heterozygous calls")
     if keep_relatives and not find_pairs:
         return found
@@ -107,12 +118,16 @@ def screen_samples(
     if pairs is None or keep_relatives:
         return found
     kin, reasons = _all_but_unrelated(found, pairs, genotypes.ids)
-    n_before = found.panel.sum()
-    if n_before - len(kin) < max(min(_ENOUGH_UNRELATED, n_before / 2), _LEAST_SHARE * n_before):
+    if not _is_enough(found.panel.sum() - len(kin), found.panel.sum(), 0.2):  # a few families
         same = Pairs(*(each[pairs.kinship > _SAME] for each in pairs))
         n_kin, (kin, reasons) = len(kin), _all_but_unrelated(found, same, genotypes.ids)
         found = replace(found, is_all_kin=len(kin) < n_kin)
     return found.without(kin, reasons)
+
+
+def _is_enough(n_left: int, n_all: int, share: float) -> bool:
+    """To draw the axes for all: 20 or half, a twentieth, and 100 or this `share`."""
+    return bool(n_left >= max(min(20, n_all / 2), n_all / 20, min(100, share * n_all)))
 
 
 def _all_but_unrelated(

@@ -113,10 +113,10 @@ def draw_map(
     else:
         labels = _draw_groups(ax, points, color.astype(str), is_hollow, ellipses, style)
     if is_hollow.any():
-        keys["not fitted on"] = ax.scatter([], [], 25, "none", edgecolors="#555555", lw=0.8)
+        keys["projected"] = ax.scatter([], [], 25, "none", edgecolors="#555555", lw=0.8)
     if added is not None:
         own = _as_colours(new_color, len(added), "new_color")
-        keys["projected"], first = _draw_new(ax, added, new_names, own, new_color_name, style)
+        keys["new"], first = _draw_new(ax, added, new_names, own, new_color_name, style)
         labels = labels + first if len(labels + first) <= MOST_LABELS else first + labels
     if keys:
         legend(ax, keys, **_ABOVE_RIGHT)
@@ -273,9 +273,7 @@ def _draw_new(
     if color.dtype.kind == "f" and len(color):
         marks = ax.scatter(x, y, c=color, cmap="plasma", plotnonfinite=True, **style)
         marks.set_cmap(marks.cmap.with_extremes(bad=plain))
-        ax.figure.colorbar(marks, ax=ax, shrink=0.6).set_label(
-            f"{color_name}, projected", **LITERAL
-        )
+        ax.figure.colorbar(marks, ax=ax, shrink=0.6).set_label(f"{color_name}, new", **LITERAL)
         colours, groups = [plain] * len(points), [""] * len(points)
     else:
         groups = color.astype(str).tolist()

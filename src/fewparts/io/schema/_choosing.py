@@ -52,7 +52,7 @@ def meet_conditions(
 ) -> np.ndarray:
     """A mask of the rows, by the option `name`. `column` gives a column's cells and heading.
 
-    Several values that one column may equal are alternatives.
+    Several values that one column may equal are alternatives, and in a value * is any text.
     """
     masks: dict[Any, Any] = {}
     for place, (wanted_column, is_equal, value) in enumerate(conditions_of(conditions)):
@@ -60,13 +60,19 @@ def meet_conditions(
         spellings, codes = factorize(cells)
         names, key = spellings.tolist(), str if request.keeps_names else fold
         wanted = [value] if matches(value, names) else [x.strip() for x in value.split(",")]
-        absent = [x for x in wanted if x and key(x) not in map(key, names)]
+        keys = list(map(key, names))
+        found = {x: [key(x)] if key(x) in keys else _fitting(key(x), keys) for x in wanted}
+        absent = [x for x in wanted if x and not found[x]]
         if absent and not request.like:
             remedy = f"give {option(name)} one of {listing(map(quoted, names))}"
             raise request.error(f"no row has {quoted(absent[0])} in {heading}; {remedy}")
-        fits = np.isin(list(map(key, names)), list(map(key, wanted)))[codes]
+        fits = np.isin(keys, [k for own in found.values() for k in own])[codes]
         own = heading if is_equal else place
         masks[own] = masks.get(own, False) | (fits == is_equal)
     if not (is_kept := np.all([*masks.values()], axis=0)).any():
         raise request.error(f"no row has {' and '.join(conditions)}; check {option(name)}")
     return is_kept
+
+
+def _fitting(pattern: str, texts: list[str]) -> list[str]:
+    return [text for text in texts if fnmatchcase(text, pattern)] if "*" in pattern else []

@@ -20,7 +20,7 @@ def as_degrees(text: str) -> float:
         return number
     before, *parts, after = found.groups()
     given = [part for part in parts if part]
-    is_sound = all(x.isdecimal() for x in given[:-1]) and all(float(x) < 60 for x in given[1:])
+    is_sound = all(x.isdecimal() for x in given[:-1]) and all(float(x) <= 60 for x in given[1:])
     if (
         not is_sound
         or (before and after)

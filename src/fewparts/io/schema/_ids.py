@@ -74,7 +74,8 @@ class Ids:
     def _spellings(self, i: int, name: str) -> list[str]:
         if self.families is not None:
             own = name.removeprefix(f"{self.families[i]}:")
-            return [name, f"{self.families[i]}:{own}", f"{self.families[i]}_{own}"]
+            halved = re.sub(r"^(.+)_\1$|^0_(.+)$", r"\1\2", name)  # as PLINK writes a VCF
+            return [name, f"{self.families[i]}:{own}", f"{self.families[i]}_{own}", halved]
         file = _MEASURE.sub("", name).replace("\\", "/").rpartition("/")[2]
         stem = file.partition(".")[0] if file.lower().endswith((".bam", ".gz")) else file
         return [name, without_extension(name), file, without_extension(file), stem]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from fewparts.core.checks import check_choice
-from fewparts.core.text import Table, count
+from fewparts.core.text import Table, count, listing
 from fewparts.io import StrPath, as_number, atomic_write, csv_text
 from fewparts.jobs._map_plot import MapPlot
 from fewparts.jobs.results._map_panel import about_panel, further_table
@@ -129,6 +129,8 @@ class Map(Result):
                 f"{self.source.group_name} of {len(reference.names):,}, "
                 f"by {count(self.n_telling, 'component')}"
             )
+            if lone := reference.names[np.bincount(reference.y) == 1].tolist():
+                lines[-1] += f"; one fitted sample is too few to test {listing(lone)}"
         if not (found := self.source.alignment):
             return lines
         n_without = len(self.model.scores_) - found.n_located

@@ -45,9 +45,8 @@ class Placement(Scores, Listing):
             return None
         n_used, model = self.map.n_telling, self.map.model
         found = self.map.reference.assign(self.scores[:, :n_used], self.located.blur[:, :n_used])
-        return found._replace(
-            is_known=found.is_known & model.is_near(self.located) & (not self.is_biased)
-        )
+        is_sound = model.is_near(self.located) & (not self.is_biased)
+        return found._replace(is_known=found.is_known & is_sound)
 
     def figure(self) -> "Figure":
         """What ``--plot`` draws."""

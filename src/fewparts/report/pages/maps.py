@@ -36,7 +36,7 @@ def map_page(found: Map) -> Page:
     if plot.axes:
         drawn = "Components {} and {} hold".format(*plot.axes)
     share = model.explained_variance_ratio_[plot.components if chart else 0].sum()
-    answer = f"{drawn} {share:.1%} of the variance among {len(model.scores_):,} samples"
+    answer = f"{drawn} {share:.1%} of the variance among {model.fitted_.sum():,} samples"
     if alignment := _drawn_alignment(found):
         names = found.source.coordinate_names
         answer += (
@@ -52,9 +52,9 @@ def map_page(found: Map) -> Page:
         answer=f"{answer}.",
         sections={
             "The map": [*filter(None, [chart]), *map(sentence, found.remarks())],
-            "Projected, and not fitted on": _projected(found) if isinstance(found, NewMap) else [],
             "Components": [sentence(found.headline()), Chart(draw_scree(model), ""), found.table()],
             "Loadings": loadings,
+            "Projected, and not fitted on": _projected(found) if isinstance(found, NewMap) else [],
         },
         lead=chart,
     )
