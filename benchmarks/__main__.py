@@ -16,6 +16,7 @@ from benchmarks import (
     scale,
     scenes,
     sensing,
+    shapes,
     tridiagonal,
     views,
 )
@@ -25,6 +26,7 @@ from benchmarks.harness import NoData, describe_machine
 
 BENCHMARKS = {
     "greedy": coders.greedy_against_spams,
+    "shortcut": coders.shortcut_against_the_engine,
     "threads": coders.two_threads,
     "product": coders.predict_against_its_product,
     "sklearn": coders.omp_against_scikit_learn,
@@ -79,6 +81,8 @@ BENCHMARKS = {
     "memory": resources.memory,
     "disk": scale.array_on_disk,
     "stream": scale.long_prediction,
+    "shapes": shapes.timings,
+    "first": resources.first_fit,
     "start": resources.one_prediction,
     "help": resources.help_time,
 }

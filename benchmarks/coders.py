@@ -2,13 +2,15 @@
 
 from functools import partial
 from itertools import product
+from unittest import mock
 
 import numpy as np
 from sklearn.linear_model import orthogonal_mp
 from sklearn.preprocessing import normalize
 
-from benchmarks.harness import SEEDS, THREADS, Rows, load_spams, race, yale_halves
+from benchmarks.harness import SEEDS, THREADS, Rows, data_path, load_spams, race, yale_halves
 from fewparts import SparseClassifier, sparse_code
+from fewparts.io import read_samples
 
 #: Features, atoms, samples and non-zeros.
 SHAPES = [(64, 256, 50_000, 8), (504, 1207, 1207, 30), (256, 3500, 3500, 5)]
@@ -61,6 +63,25 @@ def _floor(X: np.ndarray, atoms: np.ndarray) -> float:
             np.matmul(block, atoms.T, out=out[: len(block)])
 
     return race(products, lambda: None, rounds=3).ours
+
+
+def shortcut_against_the_engine() -> Rows:
+    def by_engine(ours: partial) -> None:
+        with mock.patch("fewparts.sparse._code.screened_codes", return_value=None):
+            ours()
+
+    problems = [
+        (f"{shape}, {dtype}", *gaussian_problem(shape, dtype), shape[3])
+        for shape, dtype in product(SHAPES, ("float64", "float32"))
+    ]
+    digits = read_samples(data_path("digits/zip.train.gz"), label=1).X.astype(np.float64)
+    problems.append(("Yale B", *yale_halves(SEEDS[0])[1::-1], 30))
+    problems.append(("USPS", digits[3500:7000], digits[:3500], 30))
+    for name, X, atoms, n_nonzero in problems:
+        ours = partial(sparse_code, X, atoms, n_nonzero=n_nonzero, n_jobs=THREADS)
+        ours(), by_engine(ours)
+        timed = race(ours, partial(by_engine, ours), rounds=7)
+        yield f"`omp` against the engine alone, {name}", *timed.cells()
 
 
 def two_threads() -> Rows:

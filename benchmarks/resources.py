@@ -1,5 +1,6 @@
 """Peak memory and start-up time, each in a process of its own."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -43,6 +44,22 @@ def help_time() -> Rows:
     ours, theirs = (partial(subprocess.check_output, command) for command in commands)
     ours(), theirs()
     yield "`fewparts --help` against `import sklearn.base`", *race(ours, theirs, rounds=7).cells()
+
+
+def first_fit() -> Rows:
+    """An empty cache stands for a new install."""
+    command = Path(sys.executable).with_name("fewparts")
+    for name in ("spectra/beef.npz", "omics/srbct.npz", "faces/orl"):
+        with tempfile.TemporaryDirectory() as folder:
+            words = [command, "fit", data_path(name), "-o", Path(folder, "model"), "--quiet"]
+
+            def fit(cache: str = "", words: list = words, folder: str = folder) -> None:
+                cache = cache or tempfile.mkdtemp(dir=folder)
+                subprocess.check_output(words, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+
+            fit(folder)
+            timed = race(partial(fit, folder), fit, rounds=3)
+        yield f"A later `fewparts fit` against the first, {Path(name).stem}", *timed.cells()
 
 
 def one_prediction() -> Rows:

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fewparts import InputError, PCAMap
-from fewparts.maps import _solvers
+from fewparts.maps import _filling, _solvers
 
 
 def assert_equal_up_to_sign(ours, theirs, atol):
@@ -116,6 +116,18 @@ def test_missing_values_do_not_bend_the_axes():
     whole, model = (PCAMap(2, scaling="none").fit(each) for each in (X, gappy))
     assert_allclose(model.components_, whole.components_, atol=1e-3)
     assert_allclose(model.inverse_transform(model.scores_), X, atol=1e-2)
+
+
+def test_a_tall_table_with_gaps_takes_its_rank_from_some_rows(monkeypatch):
+    X, _ = spiked(6000, 12, [5, 3], noise=0.3)
+    gappy = np.where(np.random.default_rng(1).random(X.shape) < 0.2, np.nan, X)
+    whole, from_all = (PCAMap(scaling="none").fit(each) for each in (X, gappy))
+    monkeypatch.setattr(_filling, "_ENOUGH_CELLS", 1000)
+    model = PCAMap(scaling="none").fit(gappy)
+    assert model.n_clear_ == from_all.n_clear_ == 2
+    assert_allclose(model.components_[:2], whole.components_[:2], atol=0.01)
+    assert_allclose(model.explained_variance_[:2], whole.explained_variance_[:2], rtol=0.02)
+    assert_allclose(model.transform(gappy[:40]), [model.transform([x])[0] for x in gappy[:40]])
 
 
 def test_a_sample_with_gaps_is_placed_by_least_squares():

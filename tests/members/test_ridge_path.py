@@ -37,11 +37,11 @@ def test_held_out_scores_are_those_of_a_fit_without_the_unit(form, units, n_feat
     X = rows(n_features)
     inputs = X @ X.T if form == "kernel" else X
     path = (
-        RidgePath.of_kernel(inputs, Y)
+        RidgePath.of_kernel(inputs.copy(), Y)
         if form == "kernel"
         else RidgePath.of_inputs(np.split(X, 3), Y)
     )
-    scores = path.held_out(inputs, np.arange(30), units, ["ridge", "discriminant"])
+    scores = path.held_out(path.basis(inputs), np.arange(30), units, ["ridge", "discriminant"])
     for setting in (0, 3, 6):
         penalty = PENALTIES[setting] * X.var(axis=0).sum()
         for out in units == np.unique(units)[:, None]:

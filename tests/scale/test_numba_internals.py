@@ -56,6 +56,8 @@ def new_kernel():
     [
         ("numba.core.caching", "FunctionCache"),
         ("numba.core.caching", "IndexDataCacheFile"),
+        ("numba.core.codegen", "JITCodeLibrary._get_module_for_linking"),
+        ("numba.core.compiler", "Compiler"),
         ("numba.core.event", "Listener"),
         ("numba.core.event", "register"),
         ("numba.extending", "models.PrimitiveModel"),
@@ -104,6 +106,17 @@ def test_a_long_function_is_inlined_only_if_it_is_forced():
         assert not is_called(ours("jit").inlined)
 
 
+def test_a_part_is_compiled_with_the_kernel_that_calls_it(monkeypatch):
+    parts, library = [], ours("_numba")._PartOfKernel
+    finish = library._optimize_final_module
+    monkeypatch.setattr(library, "_optimize_final_module", lambda x: parts.append(finish(x)))
+
+    double = ours("jit").called(lambda x: 2 * x)
+    with relying_on("pipeline_class, state.library, or the library's _final_module"):
+        assert numba.njit(lambda x: double(double(x)))(3) == 12
+        assert len(parts) == 1
+
+
 def test_a_compilation_is_announced_and_a_load_is_not(caplog):
     caplog.set_level(logging.INFO, "fewparts.compile")
     with relying_on("the event numba:compile, or its data['dispatcher'].py_func"):
@@ -140,12 +153,14 @@ def test_our_files_are_set_up_as_numbas_own_are():
         assert Path(theirs._index_path).parent == Path(theirs._data_path("name")).parent
 
 
-@pytest.mark.parametrize("name", ["_CheckedCache", "_CheckedFiles"])
+@pytest.mark.parametrize(
+    "name", ["_CheckedCache", "_CheckedFiles", "_PartOfKernel", "_CompilerOfParts"]
+)
 def test_each_override_has_its_method_in_the_base_class(name):
     def kinds(method):
         return [each.kind for each in inspect.signature(method).parameters.values()]
 
-    with relying_on("numba.core.caching"):
+    with relying_on("numba.core"):
         subclass = getattr(ours("_numba"), name)
     methods = dict(filter(lambda item: inspect.isfunction(item[1]), vars(subclass).items()))
     assert methods

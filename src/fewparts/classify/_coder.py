@@ -33,7 +33,7 @@ QueryMaker = Callable[[slice], tuple[Queries, np.ndarray | None]]
 
 
 class Coder:
-    """A scaling, a dictionary whose atoms have classes, and a solver."""
+    """A scaling, a dictionary whose atoms have classes, and a solver; `n_nearest` is `pursue`'s."""
 
     def __init__(
         self,
@@ -42,9 +42,10 @@ class Coder:
         solver: Solver,
         class_of_atom: np.ndarray,
         n_classes: int,
+        n_nearest: int | None = None,
     ) -> None:
         self.scaling, self.dictionary, self.solver = scaling, dictionary, solver
-        self.class_of_atom, self.n_classes = class_of_atom, n_classes
+        self.class_of_atom, self.n_classes, self.n_nearest = class_of_atom, n_classes, n_nearest
         self._ridge: RidgeClasses | None = None
         rows = unit_rows(dictionary.rows)[0] if dictionary.precomputed else dictionary.rows
         self._votes = Votes.count(rows, class_of_atom)
@@ -108,7 +109,7 @@ class Coder:
         n_observed, scaled = (~np.isnan(X)).sum(axis=1), self.scaling.apply(X)
         scaled[n_observed == 0] = 0  # an anchor alone says nothing
         linear = LinearAtoms(self.dictionary.rows)
-        if self.dictionary.is_linear and not self.solver.is_plain_ridge:
+        if self.dictionary.is_linear and not (self.solver.is_plain_ridge or self.n_nearest):
             evidence = self._code(
                 len(X),
                 lambda rows: (linear.incomplete_queries(scaled[rows]), None),
@@ -152,6 +153,7 @@ class Coder:
                 unit_queries,
                 finish,
                 incomplete=incomplete,
+                n_nearest=self.n_nearest,
                 n_threads=n_threads,
             )
         )

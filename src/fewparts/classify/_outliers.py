@@ -58,7 +58,7 @@ class OutlierModel:
             return self._any_scores(X)
         sums, n = np.empty((len(X), 3)), X.shape[1]
         centre = self.mean if self.offset is None else self.mean + self.offset
-        for part in _blocks(X, len(X)):
+        for part in _blocks(X, len(X), self.offset):
             rows = read_only(X[part])
             outlier_sums(rows, centre, self.precision, self.offset is None, sums[part])
         roughness = _halved_ratio(sums[:, 2] / max(n - 1, 1), sums[:, 1], n)
@@ -71,7 +71,7 @@ class OutlierModel:
         """For rows that may be sparse, lack values, or be of any size."""
         result, pull = np.empty((X.shape[0], 2)), self.precision * self.mean
         energy = self.mean**2 + reciprocal(self.precision)
-        for rows in _blocks(X, X.shape[0]):
+        for rows in _blocks(X, X.shape[0], self.offset):
             block = X[rows]
             gaps, (unit, _) = block != block, unit_rows(block)
             if self.offset is None:  # what is there of a unit row is shorter than one
@@ -107,7 +107,7 @@ def _moments(X: Matrix, rows: np.ndarray, offset: np.ndarray | None) -> np.ndarr
     """Per feature: the count, the sum and the sum of squares."""
     moments = np.zeros((3, X.shape[1]))
     moments[0] = len(rows)
-    for part in _blocks(X, len(rows)):
+    for part in _blocks(X, len(rows), offset):
         block = X[rows[part]]
         values = unit_rows(block)[0] if offset is None else as_dense(block) - offset
         moments[1] += values.sum(axis=0)
@@ -115,5 +115,7 @@ def _moments(X: Matrix, rows: np.ndarray, offset: np.ndarray | None) -> np.ndarr
     return moments
 
 
-def _blocks(X: Matrix, n_rows: int) -> list[slice]:
-    return split(n_rows, max(_BLOCK_CELLS // X.shape[1], 16), 1)
+def _blocks(X: Matrix, n_rows: int, offset: np.ndarray | None) -> list[slice]:
+    stored = X.size // max(X.shape[0], 1) + 1
+    width = stored if offset is None else X.shape[1]  # an offset fills zeros in
+    return split(n_rows, max(_BLOCK_CELLS // width, 16), 1)

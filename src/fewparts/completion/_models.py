@@ -49,8 +49,8 @@ class LowRank:
         left = np.vdot(fibres, fibres) - len(fibres) * means @ means - singular @ singular
         noise = max(left, 0) / max(self._full - size, 1)
         shrunk = np.maximum(singular - noise / np.maximum(singular, 1e-150), 0)
-        estimate = scores @ (turn @ more[:, :size] * shrunk) @ self._axes[:size]
-        estimate += means
+        weights = np.column_stack([scores @ (turn @ more[:, :size] * shrunk), np.ones(len(scores))])
+        estimate = weights @ np.vstack([self._axes[:size], means])
         return np.moveaxis(estimate.reshape(moved.shape), -1, self._axis)
 
 

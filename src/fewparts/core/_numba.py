@@ -13,11 +13,33 @@ from typing import Any
 from numba import types
 from numba.core import event
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import models
 
 NO_ALLOCATION = {"_nrt": False}
 ALWAYS_INLINE = {"forceinline": True}  # by LLVM; inline="always" would type each copy anew
 _DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+class _PartOfKernel(JITCodeLibrary):
+    """Not optimised or turned to machine code by itself, which would take a third longer."""
+
+    def _optimize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # the copy that kernels get
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+
+
+class _CompilerOfParts(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _PartOfKernel(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+ONLY_IN_KERNELS = {"pipeline_class": _CompilerOfParts}
 
 
 def lowering(build: Callable[..., Any]) -> Callable[..., Any]:

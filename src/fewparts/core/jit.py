@@ -15,7 +15,13 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
-from fewparts.core._numba import ALWAYS_INLINE, NO_ALLOCATION, keep_on_disk, on_compile
+from fewparts.core._numba import (
+    ALWAYS_INLINE,
+    NO_ALLOCATION,
+    ONLY_IN_KERNELS,
+    keep_on_disk,
+    on_compile,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,7 +41,7 @@ on_compile(_announce)
 
 def kernel(function: Function, options: dict[str, Any] = _OPTIONS) -> Function:
     """Compile `function` on its first call from Python, and keep the result on disk."""
-    compiled = numba.njit(function, nogil=True, **options)
+    compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **options)
     # Numba watches only the file that defines a kernel. With this suffix, a change to any file
     # that the kernel can call into gives a new cache.
     keep_on_disk(compiled, _compiled_source_digest())
@@ -44,7 +50,7 @@ def kernel(function: Function, options: dict[str, Any] = _OPTIONS) -> Function:
 
 def inlined(function: Function, options: dict[str, Any] = _OPTIONS) -> Function:
     """Compile `function` into the kernels that call it."""
-    return cast(Function, register_jitable(**ALWAYS_INLINE, **options)(function))
+    return cast(Function, register_jitable(**ALWAYS_INLINE, **ONLY_IN_KERNELS, **options)(function))
 
 
 def strict_kernel(function: Function) -> Function:
@@ -57,7 +63,7 @@ def strict_inlined(function: Function) -> Function:
 
 def called(function: Function) -> Function:
     """Compile `function` once, for kernels to call: it is long, or seldom needed."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**ONLY_IN_KERNELS, **_OPTIONS)(function))
 
 
 @cache

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewparts.maps._scaled import Scaled
+from fewparts.core.threads import map_blocks, split
+from fewparts.maps._scaled import Scaled, Stack
+
+_MOST_AT_ONCE = 1024  # rows, whose matrices stay in the cache
 
 
 class Placed(NamedTuple):
@@ -20,7 +23,7 @@ class Axes:
     variances: np.ndarray
     noise: float  # the variance in each direction that is left
 
-    def place(self, Z: Scaled) -> Placed:
+    def place(self, Z: Scaled, n_threads: int) -> Placed:
         """Least squares on each sample's observed values; NaN if it has none that count.
 
         A mix of components that those values show less than they show noise would be placed
@@ -29,8 +32,12 @@ class Axes:
         scores, deviations = Z.times(self.rows.T), np.sqrt(self.variances)
         floor = max(self.noise, 1e3 * np.finfo(Z.precision).eps * self.variances[-1])
         plain, variances = scores.copy(), np.full(scores.shape, self.noise)
-        for rows, products in Z.observed_products(self.rows):
-            seen, mixes = np.linalg.eigh(products * np.outer(deviations, deviations))
+
+        def refit(stack: Stack) -> None:
+            rows, products = stack
+            is_new = np.append(True, (products[1:] != products[:-1]).any(axis=(1, 2)))
+            found = np.linalg.eigh(products[is_new] * np.outer(deviations, deviations))
+            seen, mixes = (each[is_new.cumsum() - 1] for each in found)
             weights = np.einsum("ik,ikm->im", scores[rows] * deviations, mixes)
             seen = np.maximum(seen, np.maximum(floor, 1e-14 * seen[:, -1:]))
             weights /= seen
@@ -39,4 +46,9 @@ class Axes:
             )
             scores[rows] = np.einsum("im,ikm->ik", weights, mixes) * deviations
             scores[rows[np.trace(products, axis1=1, axis2=2) < 1e-12]] = np.nan
+
+        for rows, products in Z.observed_products(self.rows):
+            order = np.argsort(products[:, 0, 0])  # so that rows with the same gaps are together
+            parts = [order[k] for k in split(len(rows), _MOST_AT_ONCE, 1)]
+            list(map_blocks(refit, [(rows[k], products[k]) for k in parts], n_threads))
         return Placed(scores, np.vecdot(scores, plain), variances)

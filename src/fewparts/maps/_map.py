@@ -350,7 +350,7 @@ class PCAMap(TransformerMixin, BaseEstimator):
 
     def _placed(self, Z: Scaled) -> Placed:
         if isinstance(self.axes_, Axes):
-            return self.axes_.place(Z)
+            return self.axes_.place(Z, thread_count(self.n_jobs))
         assert isinstance(Z, ScaledTable)
         scores = self.axes_.scores(np.where(Z.missing, np.nan, Z.values))
         return Placed(scores, np.full(len(scores), np.nan), np.zeros(scores.shape))

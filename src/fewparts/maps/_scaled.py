@@ -5,6 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
+from fewparts.core.threads import split
+
 #: Some rows, and a square matrix for each of them.
 Stack = tuple[np.ndarray, np.ndarray]
 STACK_CELLS = 2**22
@@ -77,9 +79,10 @@ class ScaledTable:
         return varies.sum() - np.count_nonzero(self.missing & varies, axis=1)
 
     def observed_products(self, axes: np.ndarray) -> Iterator[Stack]:
-        incomplete, whole = np.flatnonzero(self.missing.any(axis=1)), axes @ axes.T
-        by_feature, size = np.ascontiguousarray(axes.T), max(STACK_CELLS // whole.size, 1)
-        for start in range(0, len(incomplete), size):
-            rows = incomplete[start : start + size]
-            lost = (by_feature[self.missing[row]] for row in rows)
-            yield rows, whole - np.array([part.T @ part for part in lost])
+        counts, whole = np.count_nonzero(self.missing, axis=1), axes @ axes.T
+        by_feature = np.ascontiguousarray(axes.T)
+        for count in np.unique(counts[counts > 0]).tolist():
+            alike = np.flatnonzero(counts == count)
+            for part in split(len(alike), STACK_CELLS // (len(axes) * max(count, len(axes))), 1):
+                lost = by_feature[np.nonzero(self.missing[alike[part]])[1].reshape(-1, count)]
+                yield alike[part], whole - lost.mT @ lost

@@ -1,6 +1,6 @@
 """Committees of members on views of the training rows, for classes and for amounts alike."""
 
-from fewparts.members._candidates import Candidate
+from fewparts.members._candidates import Candidate, Problem
 from fewparts.members._committee import Committee, Member, Recipe, Scorer
 from fewparts.members._familiar import FamiliarRows
 from fewparts.members._importance import feature_importances

@@ -56,8 +56,8 @@ def ridge_candidates(
 ) -> Iterator[Candidate]:
     """The `recipes` share a kernel. The `landmarks` are all rows of the `space`, unless many."""
     gamma, held = recipes[0].width / space.mean_distance, problem.held
-    path, inputs, basis = _path(space, landmarks, gamma, problem)
-    scores = path.held_out(inputs, held, problem.units[held], [each.kind for each in recipes])
+    path, own, basis = _path(space, landmarks, gamma, problem)
+    scores = path.held_out(own, held, problem.units[held], [each.kind for each in recipes])
 
     def scorer(kind: str, penalty: int) -> RidgeScorer:
         coefficients, intercept = path.solution(kind, penalty)
@@ -71,15 +71,15 @@ def ridge_candidates(
 def _path(
     space: Space, landmarks: Space, gamma: float, problem: Problem
 ) -> tuple[RidgePath, np.ndarray, Matrix | None]:
-    """Also the held rows' inputs and, if those are linear products, with which rows."""
+    """Also the held rows' basis and, if the inputs are linear products, with which rows."""
     rows, targets, held = space.rows, problem.targets, problem.held
     blocks = split(rows.shape[0], MOST_LANDMARKS, 1)
     if not gamma and rows.shape[1] < min(rows.shape[0], MOST_LANDMARKS):
         path = RidgePath.of_inputs((as_dense(rows[block]) for block in blocks), targets)
-        return path, as_dense(rows[held]), None
+        return path, path.basis(as_dense(rows[held])), None
     if rows.shape[0] <= MOST_LANDMARKS:
-        kernel = space.kernel(None, gamma)
-        return RidgePath.of_kernel(kernel, targets), kernel, None if gamma else rows
+        path = RidgePath.of_kernel(space.kernel(None, gamma), targets)
+        return path, path.to_basis[held] * path.values, None if gamma else rows
     inputs = (landmarks.kernel(rows[block], gamma) for block in blocks)
     path = RidgePath.of_inputs(inputs, targets, landmarks.kernel(landmarks.rows, gamma))
-    return path, landmarks.kernel(rows[held], gamma), None if gamma else landmarks.rows
+    return path, path.basis(landmarks.kernel(rows[held], gamma)), None if gamma else landmarks.rows

@@ -17,6 +17,8 @@ from scipy import linalg
 
 #: Times the mean eigenvalue.
 PENALTIES = 10.0 ** np.arange(2, -7, -1)
+#: The order of the largest eigenproblem that is given a thread of its own, and its memory.
+SIDE_BY_SIDE = 1400
 _JITTER = 1e-6  # of the landmarks' mean eigenvalue; their matrix may be singular
 
 
@@ -32,11 +34,14 @@ class RidgePath:
 
     @classmethod
     def of_kernel(cls, kernel: np.ndarray, targets: np.ndarray) -> "RidgePath":
-        mean = kernel.mean(axis=0)
-        centred = kernel - mean - (mean - mean.mean())[:, None]
-        values, basis = _leading(centred, None, len(kernel) * np.diagonal(kernel).max())
+        """It overwrites the `kernel`."""
+        mean, size = kernel.mean(axis=0), len(kernel) * np.diagonal(kernel).max()
+        kernel -= mean
+        kernel -= (mean - mean.mean())[:, None]
+        values, basis = _leading(kernel, None, size)
         basis -= basis.mean(axis=0)
-        return cls(values, basis / values, mean, basis.T @ targets, targets)
+        projections = basis.T @ targets
+        return cls(values, np.divide(basis, values, out=basis), mean, projections, targets)
 
     @classmethod
     def of_inputs(
@@ -75,14 +80,17 @@ class RidgePath:
 
     def answers(self, inputs: np.ndarray) -> np.ndarray:
         """Ridge's, for new rows."""
-        return self._fitted((inputs - self.mean_input) @ self.to_basis)
+        return self._fitted(self.basis(inputs))
+
+    def basis(self, inputs: np.ndarray) -> np.ndarray:
+        """Their rows of U."""
+        return (inputs - self.mean_input) @ self.to_basis
 
     def held_out(
-        self, inputs: np.ndarray, rows: np.ndarray, units: np.ndarray, kinds: Iterable[str]
+        self, basis: np.ndarray, rows: np.ndarray, units: np.ndarray, kinds: Iterable[str]
     ) -> dict[str, np.ndarray]:
         """Of the training `rows`, which are whole `units`, each by a fit without its unit."""
-        basis, targets = (inputs - self.mean_input) @ self.to_basis, self.targets[rows]
-        n = len(self.targets)
+        targets, n = self.targets[rows], len(self.targets)
         shrinkage, residuals = self._shrinkage, targets - self._fitted(basis)
         scores = {kind: np.empty_like(residuals) for kind in kinds}
         if "discriminant" in scores:
@@ -132,19 +140,25 @@ def _leading(
     matrix: np.ndarray, metric: np.ndarray | None, size: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The eigenpairs that stand clear of the rounding of numbers of this `size`."""
-    if metric is None:
+    if metric is None and len(matrix) <= SIDE_BY_SIDE:  # NumPy's lets other threads run
         values, vectors = np.linalg.eigh(matrix)
-    else:
-        values, vectors = linalg.eigh(matrix, metric, driver="gvd", check_finite=False)
-    kept = values > max((1e-11 if metric is None else 1e-9) * values[-1], 1e-15 * size)
-    return values[kept], vectors[:, kept]
+    else:  # and SciPy's works in place
+        driver, other = ("evd", None) if metric is None else ("gvd", metric.T)
+        values, vectors = linalg.eigh(
+            matrix.T, other, driver=driver, overwrite_a=True, overwrite_b=True, check_finite=False
+        )
+    least = max((1e-11 if metric is None else 1e-9) * values[-1], 1e-15 * size)
+    first = np.searchsorted(values, least, "right")
+    return values[first:], vectors[:, first:]
 
 
 def _equal_sets(units: np.ndarray) -> Iterator[np.ndarray]:
-    """For each size of unit, the places of their rows: one unit in each row."""
+    """The places of units of one size, a few hundred rows at a time: one unit in each row."""
     sizes = np.bincount(units)[units]
     order = np.argsort(units, kind="stable")
-    return (order[sizes[order] == size].reshape(-1, size) for size in np.unique(sizes))
+    for size in np.unique(sizes):
+        sets = order[sizes[order] == size].reshape(-1, size)
+        yield from np.array_split(sets, min(sets.size // 256 + 1, len(sets)))
 
 
 def _solved(matrices: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from fewparts.core.checks import Matrix, as_dense
 from fewparts.core.threads import map_blocks, split
@@ -40,7 +41,15 @@ class RidgeScorer:
             return (self.coefficients * (features.T @ targets)).sum(axis=1)
         pulls = space.kernel(features, self.gamma) * (targets @ self.coefficients.T)
         mean, own = features.mean(axis=0), pulls.sum(axis=1)
-        toward = (features * (space.rows.T @ pulls.T).T).sum(axis=0) - mean * (
-            pulls.sum(0) @ space.rows
-        )
+        toward = _weighed_products(features, pulls, space.rows) - mean * (pulls.sum(0) @ space.rows)
         return as_dense(toward - own @ (features * features) + mean * (own @ features))
+
+
+def _weighed_products(left: Matrix, weights: np.ndarray, right: Matrix) -> np.ndarray:
+    """For each feature f, the sum of ``left[i, f] * weights[i, j] * right[j, f]``."""
+    found, columns = np.zeros(left.shape[1]), np.flatnonzero((left != 0).sum(axis=0))
+    left, right = (x.T.tocsr() if sparse.issparse(x) else x.T for x in (left, right))
+    for block in split(len(columns), 4 * _BLOCK_CELLS // len(weights), 1):
+        own = columns[block]
+        found[own] = np.vecdot(as_dense(left[own]), right[own] @ weights.T)
+    return found

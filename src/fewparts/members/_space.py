@@ -83,11 +83,6 @@ class Space:
         return LinearAtoms(unit_rows(self.rows)[0] if self._is_centred else self.rows)
 
     @cached_property
-    def gram(self) -> np.ndarray:
-        lengths = np.sqrt(self.squares)
-        return self.linear.whole_gram(1)[:, : len(lengths)] * lengths * lengths[:, None]
-
-    @cached_property
     def mean_distance(self) -> float:
         """The mean squared distance between rows."""
         mean, square = self.rows.mean(axis=0), float(self.squares.mean())
@@ -95,7 +90,12 @@ class Space:
 
     def kernel(self, features: Matrix | None, gamma: float) -> np.ndarray:
         """Of some `features`, or of the rows themselves: Gaussian or, with no `gamma`, linear."""
-        values = self.gram.copy() if features is None else products(features, self.rows)
+        if features is None:
+            lengths = np.sqrt(self.squares)
+            values = self.linear.whole_gram(1)[:, : len(lengths)] * lengths
+            values *= lengths[:, None]
+        else:
+            values = products(features, self.rows)
         if not gamma:
             return values
         values *= 2

@@ -143,7 +143,7 @@ class Subspaces:
 
 class _Subspace:
     def __init__(self, space: Space) -> None:
-        self.space, gram = space, space.gram
+        self.space, gram = space, space.kernel(None, 0)
         self.mean = gram.mean(axis=0)
         values, vectors = np.linalg.eigh(gram - self.mean - (self.mean - self.mean.mean())[:, None])
         self.floor = max(_FLOOR * values.sum() / len(gram), 1e-9 * space.squares.max(), 1e-300)

@@ -20,6 +20,7 @@ from fewparts.members._candidates import (
     ridge_candidates,
 )
 from fewparts.members._committee import Committee, Member, Recipe
+from fewparts.members._ridge_path import SIDE_BY_SIDE
 from fewparts.members._screening import screened_candidates
 from fewparts.members._space import Space
 from fewparts.preprocessing import Shape
@@ -74,7 +75,11 @@ class Trials(ABC):
         """In the unit of a log loss."""
         return mean_losses
 
-    def _sparse_candidate(self, recipe: Recipe, space: Space, n_threads: int) -> Candidate:
+    def _is_own(self, recipe: Recipe) -> bool:
+        """Whether `_own_candidate` makes it, and no path of ridge does."""
+        return False
+
+    def _own_candidate(self, recipe: Recipe, space: Space, n_threads: int) -> Candidate:
         raise NotImplementedError
 
     @cached_property
@@ -106,7 +111,7 @@ class Trials(ABC):
         """Views take a thread each, unless each is large enough for all the threads."""
         views = [list(own) for _, own in groupby(sorted(recipes), lambda recipe: recipe.view)]
         n_cells, (least, most) = self.X.size * len(self.rows) / len(self.y), _THREADED_CELLS
-        is_large = len(self.rows) > MOST_LANDMARKS or n_cells > most
+        is_large = len(self.rows) > SIDE_BY_SIDE or n_cells > most
 
         def work(own: list[Recipe]) -> list[Trial]:
             with silenced():
@@ -139,7 +144,7 @@ class Trials(ABC):
         atoms = None if len(self.rows) == len(self.y) else self.rows
         space = Space.learn(recipes[0].view, self.X, self.shape, atoms)
         kept = landmarks = space.lighter()
-        ridges = [x for x in recipes if x.kind != "sparse" and not x.n_best]
+        ridges = [x for x in recipes if not (self._is_own(x) or x.n_best)]
         if ridges and len(self.rows) > MOST_LANDMARKS:
             hard = hard_rows(space, self.problem.targets, self.seed)
             landmarks = Space(space.view, self.X, self.rows[hard])
@@ -148,8 +153,8 @@ class Trials(ABC):
             yield from map(self._at_its_best, ridge_candidates(own, space, landmarks, self.problem))
         if own := [x for x in recipes if x.n_best]:
             yield from map(self._at_its_best, screened_candidates(own, space, self.problem))
-        for recipe in (x for x in recipes if x.kind == "sparse"):
-            candidate = self._sparse_candidate(recipe, space, n_threads)
+        for recipe in filter(self._is_own, recipes):
+            candidate = self._own_candidate(recipe, space, n_threads)
             yield self._at_its_best(candidate._replace(space=kept))
 
     def _at_its_best(self, candidate: Candidate) -> Trial:

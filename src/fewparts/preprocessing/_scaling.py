@@ -57,16 +57,17 @@ class Scaling:
     def apply(self, X: Matrix) -> Matrix:
         """The scaled rows; NaN stays NaN. `X` itself if there is nothing to do."""
         if self.offset is not None:  # before any product, so that a large offset costs no digits
-            X = as_dense(X) - self.offset
+            whole = np.empty((X.shape[0], len(self.offset) + (self.anchor is not None)))
+            X = np.subtract(as_dense(X), self.offset, out=whole[:, : len(self.offset)])
             if self.factor is not None:
                 X *= self.factor
-        elif sparse.issparse(X):
+            if self.anchor is not None:
+                whole[:, -1] = self.anchor
+            return self._transformed(whole)
+        if sparse.issparse(X):
             values = X.data if self.factor is None else X.data * self.factor[X.indices]
             return sparse.csr_array((self._transformed(values), X.indices, X.indptr), X.shape)
-        elif self.factor is not None:
-            X = X * self.factor
-        X = self._transformed(X)
-        return X if self.anchor is None else np.column_stack([X, np.full(len(X), self.anchor)])
+        return self._transformed(X if self.factor is None else X * self.factor)
 
     def _transformed(self, values: np.ndarray) -> np.ndarray:
         if self.name not in ("sqrt", "shift-sqrt"):

@@ -23,7 +23,7 @@ def recognised_shape(X: Matrix, shape: Any = "auto") -> Shape:
     """The `shape` if it is given and suits the rows, which are complete; or else a guess."""
     if not (isinstance(shape, str) and shape == "auto"):
         return _checked(shape, X.shape[1])
-    if not _LEAST_CHANNELS <= X.shape[1] <= 2**22:
+    if not _LEAST_CHANNELS <= X.shape[1] <= 2**22 or is_mostly_empty(X):
         return "table"
     rows = _some_rows(X)
     lengths = np.linalg.norm(rows - np.median(rows, axis=0), axis=1)
@@ -32,6 +32,11 @@ def recognised_shape(X: Matrix, shape: Any = "auto") -> Shape:
     # Among photographs, differences of brightness can drown all else.
     image = _image_shape(standard) or _image_shape(_standard(rows - rows.mean(axis=1)[:, None]))
     return image or ("spectrum" if _are_smooth(rows, standard) else "table")
+
+
+def is_mostly_empty(X: Matrix) -> bool:
+    """Large and sparse, as counts of words are: under a hundredth of its cells are stored."""
+    return bool(X.shape[0] * X.shape[1] > max(100 * X.size, 2**21))
 
 
 def are_counts(X: Matrix) -> bool:

@@ -11,7 +11,7 @@ from fewparts.core.rows import unit_rows
 from fewparts.core.threads import split
 from fewparts.preprocessing._gradients import gradient_features, spread_over_pixels
 from fewparts.preprocessing._scaling import SCALINGS, Scaling
-from fewparts.preprocessing._shapes import Shape
+from fewparts.preprocessing._shapes import Shape, is_mostly_empty
 from fewparts.preprocessing._upright import put_back, upright
 
 _FLOOR_QUANTILE = 0.1  # of the positive values; below it, differences are mostly noise
@@ -101,7 +101,9 @@ class View:
 
 
 def stays_sparse(X: Matrix) -> bool:
-    return sparse.issparse(X) and X.shape[0] * X.shape[1] > _MOST_FILLED_CELLS
+    return is_mostly_empty(X) or (
+        sparse.issparse(X) and X.shape[0] * X.shape[1] > _MOST_FILLED_CELLS
+    )
 
 
 def _savitzky_golay(X: np.ndarray, window: int, order: int) -> np.ndarray:

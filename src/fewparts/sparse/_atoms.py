@@ -90,6 +90,9 @@ class Atoms(ABC):
     def write_gram(self, rows: Rows, out: np.ndarray) -> None:
         """Write the atoms `rows` against the first ``out.shape[1]`` atoms into `out`."""
 
+    def some(self, rows: np.ndarray) -> "Atoms":
+        raise NotImplementedError
+
     def empty_rows(self, n_rows: int) -> np.ndarray:
         return empty_tiles(n_rows, self.n_atoms, self.dtype)
 
@@ -130,6 +133,9 @@ class LinearAtoms(Atoms):
     def queries(self, X: Matrix) -> Queries:
         unit, lengths = unit_rows(X, self.dtype)
         return Queries(self.correlate(unit), lengths, unit)
+
+    def some(self, rows: np.ndarray) -> Atoms:
+        return LinearAtoms(self.features[rows])
 
     def own_queries(self, rows: np.ndarray) -> Queries:
         return replace(super().own_queries(rows), unit=self.features[rows])

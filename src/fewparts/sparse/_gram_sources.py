@@ -1,9 +1,10 @@
-"""Three ways to give a block of queries the Gram rows that its sweeps ask for."""
+"""Four ways to give a block of queries the Gram rows that its sweeps ask for."""
 
 import numpy as np
 from scipy import sparse
 
 from fewparts.core.checks import as_dense
+from fewparts.core.simd import empty_tiles
 from fewparts.sparse._atoms import Atoms, LinearAtoms, Queries
 from fewparts.sparse._compiled import state
 
@@ -17,6 +18,18 @@ class GramSource:
 
     def serve(self, block: state.Pursuit, statuses: np.ndarray, waiting: np.ndarray) -> None:
         """Provide what the `waiting` queries need for their next sweep."""
+
+
+class OwnMatrices(GramSource):
+    """Each query has the stored matrix of its own few atoms, a row of `nearest`."""
+
+    def __init__(self, atoms: Atoms, nearest: np.ndarray) -> None:
+        width = nearest.shape[1]
+        rows = empty_tiles(nearest.size, width, atoms.dtype)
+        super().__init__(state.STORED, rows, np.arange(width))
+        self.gram = self.gram._replace(stride=width)
+        for own, matrix in zip(nearest, np.split(rows[:, :width], len(nearest)), strict=True):
+            atoms.some(own).write_gram(slice(None), matrix)
 
 
 class CachedRows(GramSource):

@@ -28,6 +28,9 @@ class KernelAtoms(Atoms):
     def write_gram(self, rows: Rows, out: np.ndarray) -> None:
         self._write(self.features[rows], self.scales[rows], out)
 
+    def some(self, rows: np.ndarray) -> Atoms:
+        return KernelAtoms(self.features[rows], self.kernel)
+
     def adopt_cosines(self, cosines: np.ndarray) -> None:
         """Form the Gram matrix from the linear one, and so spare its product."""
         assert isinstance(self.kernel, Gaussian)

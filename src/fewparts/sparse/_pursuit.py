@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,7 +17,7 @@ from fewparts.sparse._compiled.active_set import row_start
 from fewparts.sparse._compiled.engine import advance
 from fewparts.sparse._compiled.gram import group_gains
 from fewparts.sparse._compiled.packing import pack_codes
-from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, GramSource
+from fewparts.sparse._gram_sources import CachedRows, FeatureProducts, GramSource, OwnMatrices
 from fewparts.sparse._solver import Solver
 
 _TEAM, _TEAM_BYTES = 8, 256 * 2**10  # queries that take steps in turn, and the rows they may use
@@ -36,6 +36,7 @@ class Codes:
     sizes: np.ndarray
     phases: np.ndarray
     n_atoms: int
+    chosen: np.ndarray  # the block's, by their places among all atoms
 
     @property
     def imprecise(self) -> np.ndarray:
@@ -51,7 +52,7 @@ class Codes:
             scales = scales * self.queries.scales
         indptr = np.zeros(n_queries + 1, np.int32)
         indices, values = np.empty(n_slots, np.int32), np.empty(n_slots)
-        chosen, weights = self.block.chosen, self.block.weights
+        chosen, weights = self.chosen, self.block.weights
         end = pack_codes(self.sizes, chosen, weights, lengths, scales, indptr[1:], indices, values)
         np.cumsum(indptr, out=indptr)
         return sparse.csr_array((values[:end], indices[:end], indptr), (n_queries, self.n_atoms))
@@ -59,8 +60,9 @@ class Codes:
     def gains(self, group_of_atom: np.ndarray, n_groups: int) -> np.ndarray:
         """The share of each query's squared length that each group's weights explain alone."""
         block, gains = self.block, np.zeros((len(self.sizes), n_groups))
+        groups = group_of_atom.take(self.chosen, mode="clip")  # past a code's end lies anything
         group_gains(
-            self.gram, self.sizes, block.chosen, block.weights, block.targets, group_of_atom, gains
+            self.gram, self.sizes, block.chosen, block.weights, block.targets, groups, gains
         )
         return gains
 
@@ -80,20 +82,28 @@ def pursue(
     finish: Callable[[Codes], Output],
     *,
     incomplete: bool = False,
+    n_nearest: int | None = None,
     n_threads: int = 1,
 ) -> Iterator[Output]:
     """Code `n_queries` block by block, and yield `finish` of each block's codes in order.
 
     `make_queries` and `finish` run on the worker threads. `incomplete` says that the queries
-    have missing features.
+    have missing features. With `n_nearest`, a complete query is coded among so many atoms: those
+    most correlated with it.
     """
     rule, capacity = solver.rule(atoms), solver.capacity(atoms)
-    make_source, block_size = _plan(atoms, rule, capacity, n_queries, incomplete, n_threads)
+    if n_nearest:
+        block_size = max(_STORED_BLOCK_BYTES // (8 * (n_nearest**2 + atoms.n_atoms)), 32)
+    else:
+        make_source, block_size = _plan(atoms, rule, capacity, n_queries, incomplete, n_threads)
     block_size = min(block_size, max(_FEATURE_BLOCK_CELLS // atoms.dense_width, 32))
 
     def work(rows: slice) -> tuple[Output, int]:
         queries = make_queries(rows)
-        codes = _code_block(atoms, solver, rule, queries, make_source(queries))
+        if n_nearest:
+            codes = _code_among_nearest(atoms, solver, rule, queries, n_nearest)
+        else:
+            codes = _code_block(atoms, solver, rule, queries, make_source(queries))
         return finish(codes), int(np.count_nonzero(codes.phases == state.UNFINISHED))
 
     blocks, n_unfinished = split(n_queries, block_size, n_threads), 0
@@ -136,6 +146,18 @@ def _basis_size(rule: state.Rule, capacity: int) -> int:
     return 0 if rule.choice == state.MATCHING else row_start(capacity)
 
 
+def _code_among_nearest(
+    atoms: Atoms, solver: Solver, rule: state.Rule, queries: Queries, n_nearest: int
+) -> Codes:
+    remoteness = -np.abs(queries.correlations[:, : atoms.n_atoms])  # a barred atom's NaN sorts last
+    nearest = np.sort(np.argpartition(remoteness, n_nearest - 1)[:, :n_nearest])
+    own = empty_tiles(len(nearest), n_nearest, atoms.dtype)
+    own[:, :n_nearest] = np.take_along_axis(queries.correlations, nearest, axis=1)
+    source = OwnMatrices(atoms, nearest)
+    codes = _code_block(atoms, solver, rule, replace(queries, correlations=own), source)
+    return replace(codes, chosen=np.take_along_axis(nearest, codes.chosen % n_nearest, axis=1))
+
+
 def _code_block(
     atoms: Atoms, solver: Solver, rule: state.Rule, queries: Queries, source: GramSource
 ) -> Codes:
@@ -155,7 +177,7 @@ def _code_block(
         chosen=np.empty((n_queries, capacity), np.int64),
         weights=np.empty((n_queries, capacity)),
         targets=np.empty((n_queries, capacity)),
-        second=empty_tiles(n_scratch, atoms.n_atoms, atoms.dtype),
+        second=empty_tiles(n_scratch, queries.correlations.shape[1], atoms.dtype),
         fit=small(),
         slope=small(),
         signs=small(),
@@ -176,4 +198,4 @@ def _code_block(
         source.serve(block, statuses, waiting)
     phases = statuses["phase"].copy()
     sizes = np.where(phases == state.IMPRECISE, 0, statuses["size"])
-    return Codes(queries, source.gram, block, sizes, phases, atoms.n_atoms)
+    return Codes(queries, source.gram, block, sizes, phases, atoms.n_atoms, block.chosen)

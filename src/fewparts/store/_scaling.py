@@ -15,6 +15,7 @@ def unpack_scaling(contents: Contents, n_features: int) -> Scaling:
     check_choice(contents.values["scaling"]["name"], "scaling", SCALINGS)
     if (anchor := contents.values["scaling"]["anchor"]) is not None:
         check_number(anchor := float(anchor), "anchor")
+        contents.floats("offset", n_features)  # only centred rows have one
     return Scaling(
         contents.values["scaling"]["name"],
         contents.optional_floats("offset", n_features),

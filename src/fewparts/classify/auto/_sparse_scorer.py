@@ -12,6 +12,8 @@ from fewparts.members import Space
 from fewparts.sparse import Solver
 
 _N_NONZERO = 30
+#: Whose Gram matrix is kept. Of more, a query is coded among its nearest, which then cost less.
+MOST_ATOMS, _N_NEAREST = 4096, 128
 _CLOSE = 1e-3  # squared residuals below this are much alike
 
 
@@ -35,13 +37,15 @@ class SparseScorer:
         n_nonzero = min(_N_NONZERO, most_linear_atoms(space.X.shape[1]))
         solver = Solver("omp", _N_NONZERO) if self.width else Solver("ols", n_nonzero)
         dictionary, n_classes = Dictionary.of(space, self.width), int(self.class_of_atom.max()) + 1
-        return Coder(space.view.scaling, dictionary, solver, self.class_of_atom, n_classes)
+        n_nearest = _N_NEAREST if len(self.class_of_atom) > MOST_ATOMS else None
+        return Coder(
+            space.view.scaling, dictionary, solver, self.class_of_atom, n_classes, n_nearest
+        )
 
     def scores(self, space: Space, features: Matrix, n_threads: int) -> np.ndarray:
         if space not in self._coders:
             self._coders[space] = self.coder(space)
         evidence = self._coders[space].weigh_scaled(features, n_threads, 0)
-        self._coders[space].release_memory()
         return residual_scores(evidence.distances)
 
     def reliance(self, space: Space, features: Matrix, targets: np.ndarray) -> np.ndarray:

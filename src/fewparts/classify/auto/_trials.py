@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from fewparts.classify.auto._sparse_scorer import SparseScorer, residual_scores
+from fewparts.classify.auto._many_classes import pooled_discriminant
+from fewparts.classify.auto._sparse_scorer import MOST_ATOMS, SparseScorer, residual_scores
 from fewparts.members import (
     Candidate,
     Recipe,
@@ -21,6 +22,7 @@ from fewparts.selection import Link, fit_sharpness, softened_targets
 
 _WIDTHS = (0, 1)
 _MOST_CLASSES = 400  # for ridge, whose cost grows with their square
+_MOST_POOLED = 2048  # features of the discriminant that then stands in
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,24 @@ class ClassTrials(Trials):
         """The sparse members are also tried on every view that can be repaired."""
         views, screened = views_for(self.X, self.shape), screened_views(self.X, self.shape)
         coded = dict.fromkeys([*views, *plain_views(self.X)])
-        kinds = ["ridge", "discriminant"] * (len(self.class_weights) <= _MOST_CLASSES)
+        codes = [Recipe(view, "sparse", width) for view in coded for width in _WIDTHS]
+        if self._has_many_classes:
+            is_narrow = self.X.shape[1] <= _MOST_POOLED and not sparse.issparse(self.X)
+            pooled = [x for x in views if is_narrow or x.startswith(("gradients", "upright"))]
+            return codes + [Recipe(view, "discriminant") for view in pooled]
+        kinds = ["ridge", "discriminant"]
         return [
-            *(Recipe(view, "sparse", width) for view in coded for width in _WIDTHS),
+            *codes,
             *(Recipe(view, kind, width) for view in views for kind in kinds for width in _WIDTHS),
-            *(Recipe(view, kind, n_best=size) for view, size in screened for kind in kinds[:1]),
+            *(Recipe(view, "ridge", n_best=size) for view, size in screened),
         ]
 
+    @property
+    def _has_many_classes(self) -> bool:
+        return len(self.class_weights) > _MOST_CLASSES
+
     def _targets(self) -> np.ndarray:
-        n_columns = len(self._classes) * (len(self.class_weights) <= _MOST_CLASSES)
+        n_columns = 0 if self._has_many_classes else len(self._classes)
         return np.equal.outer(self._class_of_row, np.arange(n_columns)).astype(float)
 
     @cached_property
@@ -62,7 +73,14 @@ class ClassTrials(Trials):
         weights = self.class_weights[self._classes][self._truth]
         return weights / (weights.mean() or 1)
 
-    def _sparse_candidate(self, recipe: Recipe, space: Space, n_threads: int) -> Candidate:
+    def _is_own(self, recipe: Recipe) -> bool:
+        return recipe.kind == "sparse" or self._has_many_classes
+
+    def _own_candidate(self, recipe: Recipe, space: Space, n_threads: int) -> Candidate:
+        if recipe.kind != "sparse":
+            return pooled_discriminant(recipe, space, self.problem, self._class_of_row)
+        if len(self.rows) <= MOST_ATOMS:
+            space.linear.whole_gram(n_threads)  # which the linear and the Gaussian coder share
         scorer = SparseScorer(recipe.width, self._class_of_row)
         evidence, _ = scorer.coder(space).hold_out(self.problem.held, self.problem.units, n_threads)
         return Candidate(recipe, space, residual_scores(evidence.distances)[None], lambda _: scorer)

@@ -10,7 +10,7 @@ from fewparts.sparse._compiled.state import FEATURES, Gram
 def inner(gram: Gram, query: int, earlier: int, later: int) -> float:
     """The inner product of two atoms, of which `earlier` has been in the query's code."""
     if gram.form != FEATURES:
-        return gram.rows[gram.slots[earlier], later]
+        return gram.rows[gram.slots[earlier] + query * gram.stride, later]
     left, right = gram.features[earlier], gram.features[later]
     total = 0.0
     if len(gram.observed) == 0:
@@ -30,19 +30,19 @@ def group_gains(
     chosen: np.ndarray,
     weights: np.ndarray,
     targets: np.ndarray,
-    group_of_atom: np.ndarray,
+    groups: np.ndarray,
     gains: np.ndarray,
 ) -> None:
     """Add to ``gains[query, group]`` the squared length that the group's atoms alone explain.
 
-    With w the group's coefficients and c their correlations, that is 2 w·c - w·G w.
+    With w its coefficients and c their correlations, that is 2 w·c - w·G w. `groups` are those of
+    the `chosen`.
     """
     for query in range(len(sizes)):
-        atoms, code = chosen[query], weights[query]
+        atoms, code, own = chosen[query], weights[query], groups[query]
         for i in range(sizes[query]):
-            group = group_of_atom[atoms[i]]
             overlap = 0.0
             for j in range(i):
-                if group_of_atom[atoms[j]] == group:
+                if own[j] == own[i]:
                     overlap += code[j] * inner(gram, query, atoms[j], atoms[i])
-            gains[query, group] += code[i] * (2 * (targets[query, i] - overlap) - code[i])
+            gains[query, own[i]] += code[i] * (2 * (targets[query, i] - overlap) - code[i])

@@ -133,7 +133,7 @@ def _meet(own: Pursuit, status: Any, gram: Gram, query: int, atom: int) -> int:
     """Take `atom`'s inner products with the code, and return its place: the end, if it is new."""
     if gram.form == STORED:
         for line in range(min(gram.rows.strides[0] // 64, _PREFETCHED_LINES)):
-            prefetch(gram.rows[atom], line * lanes(gram.rows) // 2)
+            prefetch(gram.rows[atom + query * gram.stride], line * lanes(gram.rows) // 2)
     place = size = status.size
     target = own.correlations[atom] * 1.0
     for i in range(size):

@@ -31,7 +31,8 @@ class Rule(NamedTuple):
 class Gram(NamedTuple):
     """Inner products between atoms, in one of three forms.
 
-    STORED and CACHED_ROWS: ``rows[slots[j]]`` is atom j's Gram row, once it has been asked for.
+    STORED and CACHED_ROWS: ``rows[slots[j]]`` is atom j's Gram row, once it has been asked for. If
+    each query has a matrix of its own, that lies `stride` rows after the last query's.
     FEATURES: ``rows[slots[query]]`` is the one combination of Gram rows that the query asked for,
     and single entries are taken from `features`. If `observed` has rows, each query sees only its
     observed features, on which `scales` brings the atoms back to unit length.
@@ -43,6 +44,7 @@ class Gram(NamedTuple):
     features: np.ndarray
     observed: np.ndarray
     scales: np.ndarray
+    stride: int = 0
 
 
 STATUS = np.dtype(

@@ -48,7 +48,7 @@ def sweep(own: Pursuit, status: Any, rule: Rule, gram: Gram, query: int) -> None
     else:
         chosen, direction = own.chosen[first:], own.direction[first:]
         for i in range(n_terms):
-            own.sources[i] = gram.slots[np.uintp(chosen[i])] * row_length
+            own.sources[i] = (gram.slots[np.uintp(chosen[i])] + query * gram.stride) * row_length
             own.factors[i] = direction[i]
     # Any atom would complete the span equally well, so the best-conditioned one is to be taken.
     completes = rule.spans_at_capacity and status.size == len(own.chosen) - 1 and not rule.positive
