@@ -49,7 +49,7 @@ def help_time() -> Rows:
 def first_fit() -> Rows:
     """An empty cache stands for a new install."""
     command = Path(sys.executable).with_name("fewparts")
-    for name in ("spectra/beef.npz", "omics/srbct.npz", "faces/orl"):
+    for name in ("spectra/beef.npz", "omics/alon_colon.npz", "faces/orl"):
         with tempfile.TemporaryDirectory() as folder:
             words = [command, "fit", data_path(name), "-o", Path(folder, "model"), "--quiet"]
 

@@ -79,7 +79,8 @@ def _path(
         return path, path.basis(as_dense(rows[held])), None
     if rows.shape[0] <= MOST_LANDMARKS:
         path = RidgePath.of_kernel(space.kernel(None, gamma), targets)
-        return path, path.to_basis[held] * path.values, None if gamma else rows
+        basis = path.axes[held] if len(held) < len(targets) else path.axes
+        return path, basis, None if gamma else rows
     inputs = (landmarks.kernel(rows[block], gamma) for block in blocks)
     path = RidgePath.of_inputs(inputs, targets, landmarks.kernel(landmarks.rows, gamma))
     return path, path.basis(landmarks.kernel(rows[held], gamma)), None if gamma else landmarks.rows

@@ -27,7 +27,8 @@ class RidgePath:
     """A row's inputs are its kernel values or its features. Results have the penalty first."""
 
     values: np.ndarray  # Λ, without the zeros
-    to_basis: np.ndarray  # from centred inputs to a row of U
+    axes: np.ndarray  # of the centred inputs; of a kernel, they are U
+    lengths: np.ndarray  # of the inputs along those, which they divide to give U
     mean_input: np.ndarray
     projections: np.ndarray  # U' Y
     targets: np.ndarray  # Y
@@ -40,8 +41,7 @@ class RidgePath:
         kernel -= (mean - mean.mean())[:, None]
         values, basis = _leading(kernel, None, size)
         basis -= basis.mean(axis=0)
-        projections = basis.T @ targets
-        return cls(values, np.divide(basis, values, out=basis), mean, projections, targets)
+        return cls(values, basis, values, mean, basis.T @ targets, targets)
 
     @classmethod
     def of_inputs(
@@ -64,12 +64,13 @@ class RidgePath:
                 _JITTER * np.diagonal(landmarks).mean() + 1e-300
             )
         values, axes = _leading(scatter, landmarks, 1e-9 * size)
-        axes /= np.sqrt(values)
-        return cls(values, axes, origin + total / len(targets), axes.T @ cross, targets)
+        lengths, mean = np.sqrt(values), origin + total / len(targets)
+        return cls(values, axes, lengths, mean, axes.T @ cross / lengths[:, None], targets)
 
     def solution(self, kind: str, penalty: int) -> tuple[np.ndarray, np.ndarray]:
         """The coefficients of the inputs, and the intercept."""
-        coefficients = self.to_basis @ (self._shrinkage[penalty, :, None] * self.projections)
+        weights = self._shrinkage[penalty] / self.lengths
+        coefficients = self.axes @ (weights[:, None] * self.projections)
         intercept = self.targets.mean(axis=0) - self.mean_input @ coefficients
         if kind == "ridge":
             return coefficients, intercept
@@ -84,7 +85,7 @@ class RidgePath:
 
     def basis(self, inputs: np.ndarray) -> np.ndarray:
         """Their rows of U."""
-        return (inputs - self.mean_input) @ self.to_basis
+        return (inputs - self.mean_input) @ self.axes / self.lengths
 
     def held_out(
         self, basis: np.ndarray, rows: np.ndarray, units: np.ndarray, kinds: Iterable[str]
