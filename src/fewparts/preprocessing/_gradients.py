@@ -48,12 +48,12 @@ def _strengths(X: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     down = down[:, :, 2:] + 2 * down[:, :, 1:-1] + down[:, :, :-2]
     across = across[:, 2:] + 2 * across[:, 1:-1] + across[:, :-2]
     turns = (np.arctan2(down, across) / (2 * np.pi) + 1) * _N_DIRECTIONS
-    lengths, lower = np.hypot(down, across), turns.astype(int)
+    lengths, lower = np.abs(across + 1j * down), turns.astype(int)  # np.hypot is not vectorised
     upper_part = (turns - lower) * lengths
-    lines = np.arange(len(X) * height).reshape(len(X), height, 1, 1) * _N_DIRECTIONS
-    places = [
-        (lines + (lower + k) % _N_DIRECTIONS) * width + np.arange(width)[:, None] for k in (0, 1)
-    ]
-    parts, size = [lengths - upper_part, upper_part], len(X) * height * _N_DIRECTIONS * width
-    totals = np.bincount(np.ravel(places), np.ravel(parts), size)
+    totals = np.zeros(len(X) * height * _N_DIRECTIONS * width)
+    pixels = np.arange(0, len(totals), _N_DIRECTIONS * width)[:, None] + np.arange(width)
+    starts = np.arange(2 * _N_DIRECTIONS) % _N_DIRECTIONS * width
+    for own, part in ((starts, lengths - upper_part), (starts[1:], upper_part)):
+        places = own.take(lower, mode="clip") + pixels.reshape(len(X), height, width, 1)
+        np.add.at(totals, places.ravel(), part.ravel())
     return totals.reshape(len(X), height, _N_DIRECTIONS, width)
