@@ -77,3 +77,12 @@ def test_repair_can_be_turned_off(run):
     assert repaired("", "") == {True}
     assert repaired("--no-robust", "") == repaired("", "--no-robust") == {False}
     assert repaired("--method dictionary --no-robust", "--no-robust") == {False}
+
+
+def test_fit_names_the_classes_that_its_score_leaves_out(run):
+    y = np.array(["a", "b"] * 10 + ["rare"])
+    X = np.random.default_rng(0).normal(size=(21, 4)) + 5 * (y == "a")[:, None]
+    np.savez("all.npz", X=X, y=y)
+    np.savez("common.npz", X=X[:20], y=y[:20] == "a")
+    assert "The score says nothing of 'rare':" in run("fit all.npz -o m").out
+    assert "says nothing" not in run("fit common.npz -o m").out

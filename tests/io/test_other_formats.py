@@ -21,6 +21,7 @@ FOREIGN = {
     "a.0": (b"\n\n\xfe\xfe\0", "OPUS"),
     "a.jdx": (b"##TITLE=a\n1 2\n", "JCAMP-DX"),
     "a.txt": (b"##TITLE=a\n##JCAMP-DX=4.24\n1 2\n", "JCAMP-DX"),
+    "a.mtx": (b"%%MatrixMarket matrix coordinate real general\n", "Matrix Market"),
     "a.hdf": (b"\x0e\x03\x13\x01", "HDF4"),
     "a.nc": (b"CDF\x05", "CDF-5"),
     "a.fits.gz": (b"\x1f\x8b", "FITS"),

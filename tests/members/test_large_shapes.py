@@ -7,9 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import RidgeCV
 from sklearn.naive_bayes import MultinomialNB
 
-from fewparts import AutoClassifier, load, save
+from fewparts import AutoClassifier, AutoRegressor, NoveltyDetector, load, save
 from fewparts.classify._coder import Coder
 from fewparts.classify.auto import _sparse_scorer, _trials
 from fewparts.classify.auto._many_classes import _PENALTIES, pooled_discriminant
@@ -77,6 +78,36 @@ def test_with_many_classes_the_default_keeps_up_with_lda(monkeypatch, tmp_path):
     save(model := AutoClassifier().fit(X, y), tmp_path / "m")
     assert model.score(T, t) > LinearDiscriminantAnalysis().fit(X, y).score(T, t) - 0.03
     assert_allclose(load(tmp_path / "m").predict_proba(T), model.predict_proba(T), atol=1e-9)
+
+
+def texts(n_texts, width, seed, first_word=0):
+    """Counts by Zipf's law. Half of the words are common to all, and half belong to the topic."""
+    random = np.random.default_rng(seed)
+    rows = np.arange(n_texts).repeat(random.integers(30, 120, n_texts))
+    ranks = (width ** random.random(len(rows))).astype(int) - 1
+    words = np.where(random.random(len(rows)) < 0.5, ranks, (ranks + 40 + first_word) % width)
+    return sparse.csr_array((np.ones(len(rows)), (rows, words)), (n_texts, width))
+
+
+def test_an_amount_may_follow_the_size_of_sparse_rows(tmp_path):
+    X, slopes = texts(500, 20_000, 0), np.random.default_rng(1).normal(1, 1, 20_000)
+    (X, y), (T, t) = ((rows, rows @ slopes) for rows in (X[:300], X[300:]))
+    save(model := AutoRegressor().fit(X, y), tmp_path / "m")
+    assert model.score(T, t) > RidgeCV().fit(X, y).score(T, t) - 0.01
+    assert_allclose(load(tmp_path / "m").predict(T.toarray()), model.predict(T))
+    assert_allclose(AutoRegressor().fit(1e30 * X, y).predict(1e30 * T), model.predict(T), 1e-5)
+    assert model.explain(X[:1])[0].indices[0] == 0
+
+
+@pytest.mark.parametrize("vocabulary", ["own", "general"])
+@pytest.mark.parametrize("width", [2000, 50_000])
+def test_texts_of_another_topic_or_of_no_known_word_are_strangers(width, vocabulary):
+    X = texts(200, width, 0)
+    words = np.flatnonzero(X.sum(axis=0)) if vocabulary == "own" else np.arange(width)
+    model = NoveltyDetector().fit(X[:, words])
+    assert 0.9 < model.is_known(texts(400, width, 1)[:, words]).mean() < 0.99
+    assert model.is_known(texts(200, width, 2, first_word=900)[:, words]).mean() < 0.2
+    assert not model.is_known(np.zeros((1, len(words))))[0]
 
 
 def test_counts_of_words_are_never_made_dense():

@@ -108,6 +108,8 @@ _FORMATS = (
            remedy="make a PLINK .bed of them with plink2 --make-bed"),
     Format("PyTorch files (.pt)", ".pt .pth",
            remedy="save each tensor as .npy, with numpy.save(name, torch.load(file).numpy())"),
+    Format("Matrix Market files", ".mtx", rb"%%MatrixMarket",
+           remedy="save it with scipy.sparse.save_npz(name, scipy.io.mmread(file).tocsr())"),
     Format("Galactic SPC files", ".spc", remedy=_AS_CSV),
     Format("Bruker OPUS files", ".opus", rb"\n\n\xfe\xfe", remedy=_AS_CSV),
     Format("JCAMP-DX files", ".jdx .dx .jcm .jcamp", rb".{0,5}##.{0,500}##JCAMP", remedy=_AS_CSV),

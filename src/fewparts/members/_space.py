@@ -28,7 +28,7 @@ _KEPT_CELLS, _BLOCK_CELLS, _STEP_CELLS = 2**22, 2**23, 2**17
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The rows `atoms` of `X`, or all. They keep their length only if the view centres them."""
+    """The rows `atoms` of `X`, or all."""
 
     view: View
     X: Matrix
@@ -67,7 +67,11 @@ class Space:
         return split(X.shape[0], min(_BLOCK_CELLS // width, 8192), 1)
 
     def _finished(self, rows: Matrix) -> Matrix:
-        return np.clip(rows, -_FAR, _FAR, out=rows) if self._is_centred else unit_rows(rows)[0]
+        if not self.view.keeps_length:
+            return unit_rows(rows)[0]
+        values = rows.data if sparse.issparse(rows) else rows
+        np.clip(values, -_FAR, _FAR, out=values)
+        return rows
 
     @cached_property
     def rows(self) -> Matrix:
@@ -80,7 +84,7 @@ class Space:
     @cached_property
     def linear(self) -> LinearAtoms:
         """The rows at unit length."""
-        return LinearAtoms(unit_rows(self.rows)[0] if self._is_centred else self.rows)
+        return LinearAtoms(unit_rows(self.rows)[0] if self.view.keeps_length else self.rows)
 
     @cached_property
     def mean_distance(self) -> float:
@@ -124,10 +128,6 @@ class Space:
     @cached_property
     def _gaussian(self) -> Gaussian:
         return Gaussian(natural_gamma(self.linear.features))
-
-    @property
-    def _is_centred(self) -> bool:
-        return self.view.scaling.anchor is not None
 
 
 def squared_lengths(rows: Matrix) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fewparts.core.checks import Matrix, has_missing
+from fewparts.core.checks import Matrix, canonical, has_missing
 from fewparts.core.threads import map_blocks, split
 from fewparts.members._space import Space, squared_lengths
 from fewparts.members._view_lists import novelty_views
@@ -87,10 +87,14 @@ class Subspaces:
                 train, test = treated[is_basis & (folds != fold)], is_held & (folds == fold)
                 train = train if train.shape[0] else treated[folds != fold]
                 subspace = _Subspace(Space(View((), _scaling(scaling, train)), train))
-                measures[test] = subspace.measures(treated[test])
+                queries = treated[test]
+                # A vocabulary made from these rows drops a new text's new words. So must we.
+                if name == "sqrt" and uses.all():
+                    queries = canonical(queries * (uses > (queries != 0).sum(axis=0)))
+                measures[test] = subspace.measures(queries)
             return replace(view, scaling=_scaling(scaling, treated[is_basis])), measures[is_held]
 
-        names = novelty_views(X, shape, ignores_length)
+        names, uses = novelty_views(X, shape, ignores_length), (X != 0).sum(axis=0)
         views, found = zip(*map_blocks(work, names, n_threads), strict=True)
         centre = np.median(measures := np.stack(found, axis=1), axis=0)
         spread = np.maximum(np.abs(measures - centre).mean(axis=0), 1e-3 * centre + 1e-4)
@@ -155,6 +159,8 @@ class _Subspace:
         """Cube roots, which make a sum of squares nearly normal (Wilson and Hilferty)."""
         features = self.space.features(X)
         products, squares = self.space.kernel(features, 0), squared_lengths(features)
+        if not self.space.view.keeps_length:
+            squares[:] = 1  # an empty row is like no other, and not in the midst of all
         nearest = squares + (self.space.squares - 2 * products).min(axis=1)
         products -= self.mean
         from_mean = squares - 2 * products.mean(axis=1) - self.mean.mean()

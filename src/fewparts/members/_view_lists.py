@@ -44,7 +44,7 @@ def screened_views(X: Matrix, shape: Shape) -> list[tuple[str, int]]:
 
 def novelty_views(X: Matrix, shape: Shape, ignores_length: bool) -> list[str]:
     """A stranger may differ in any way, so these are few and unlike."""
-    if stays_sparse(X):
+    if stays_sparse(X) or (shape == "table" and _is_like_text(X)):
         return ["sqrt"]
     if isinstance(shape, tuple):
         return [f"{'snv ' * ignores_length}{view}" for view in ("center", "gradients:8 center")]
@@ -54,6 +54,11 @@ def novelty_views(X: Matrix, shape: Shape, ignores_length: bool) -> list[str]:
     if shape == "spectrum":
         return [*views, "snv center", f"snv slope:{_window(X, 1 / 40)} center"]
     return views + ["log standard", "clr center"] * (are_counts(X) and not ignores_length)
+
+
+def _is_like_text(X: Matrix) -> bool:
+    """Centred, a row that merely lacks the usual words would seem the most typical of all."""
+    return bool(X.shape[1] >= 500 and 10 * (X != 0).sum() < X.shape[0] * X.shape[1])
 
 
 def _window(X: Matrix, share: float) -> int:

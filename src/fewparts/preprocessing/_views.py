@@ -27,7 +27,8 @@ class View:
     Savitzky and Golay's, of parabolas through W channels. ``log`` adds `floor` first, and ``clr``
     then subtracts each row's mean. ``gradients:G`` pools an image's edges in G × G cells, and
     ``upright:G`` does so once its figure is centred, upright and of one size. ``columns:A-B``
-    keeps the features from A up to B.
+    keeps the features from A up to B. The view ``sized`` only brings the largest value to 1: to
+    ridge it is what ``center`` is, and it stays sparse.
     """
 
     steps: tuple[str, ...]
@@ -42,20 +43,30 @@ class View:
 
     @classmethod
     def learn_and_apply(cls, name: str, X: Matrix, shape: Shape) -> tuple["View", Matrix]:
-        *steps, scaling = words = name.split()
-        if scaling not in SCALINGS:
-            steps, scaling = words, "none"
+        if name == "sized":
+            scaling = Scaling("none", factor=np.full(X.shape[1], 1 / (abs(X).max() or 1.0)))
+            return cls((), scaling, shape), scaling.apply(X)
+        *steps, last = words = name.split()
+        if last not in SCALINGS:
+            steps, last = words, "none"
         floor = 1.0
         if {"log", "clr"} & set(steps):
             values = X.data if sparse.issparse(X) else X.ravel()
             if len(positive := values[values > 0]):
                 floor = float(np.quantile(positive[:: len(positive) // 2**18 + 1], _FLOOR_QUANTILE))
         X = cls(tuple(steps), Scaling("none"), shape, floor).apply(X)
-        view = cls(tuple(steps), Scaling.learn(scaling, X), shape, floor)
+        view = cls(tuple(steps), Scaling.learn(last, X), shape, floor)
         return view, view.scaling.apply(X)
 
     @property
+    def keeps_length(self) -> bool:
+        """If not, members see the rows at unit length."""
+        return self.scaling.factor is not None
+
+    @property
     def name(self) -> str:
+        if self.keeps_length and self.scaling.name == "none":
+            return "sized"
         is_implied = self.steps and self.scaling.name == "none"
         return " ".join(self.steps if is_implied else [*self.steps, self.scaling.name])
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewparts.core.progress import silenced, tracked
 from fewparts.members import Recipe, Trials, Verdict, screened_views, views_for
+from fewparts.preprocessing import stays_sparse
 from fewparts.selection import N_FOLDS, stratified_folds
 
 _WIDTHS = (0, 0.02, 1)  # the second bends a linear fit only a little, as spectra need
@@ -18,6 +19,7 @@ class AmountTrials(Trials):
 
     def recipes(self) -> list[Recipe]:
         views, screened = views_for(self.X, self.shape), screened_views(self.X, self.shape)
+        views += ["sized"] * stays_sparse(self.X)  # the others forget how large a row is
         whole = [Recipe(view, "ridge", width) for view in views for width in _WIDTHS]
         return whole + [Recipe(view, "ridge", n_best=size) for view, size in screened]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewparts.core.options import option
-from fewparts.core.text import Table, count
+from fewparts.core.text import Table, count, listing, quoted
 from fewparts.jobs.results.base import Result, with_output
 from fewparts.jobs.results.contents import content_facts, content_lines
 from fewparts.jobs.results.importance import Importance
@@ -117,6 +117,11 @@ class Training(Result):
                 lines[0] += f" (95% interval {interval_text(score)})"
                 lines[0] += f", balanced {score.balanced_accuracy:.1%}."
                 lines += class_remarks("It", score)
+                if untested := [str(x) for x in self.class_counts if str(x) not in score.recalls]:
+                    lines.append(
+                        f"The score says nothing of {listing(map(quoted, untested))}: no "
+                        f"{self.noun} of theirs was held out with a classmate left to learn from."
+                    )
             elif self.model.describe().is_tuned:  # from a file of format 1
                 lines[0] += " (a little high, as it guided the choice)."
         if (rate := self.model.estimator.stranger_rate_) is not None:
