@@ -282,7 +282,9 @@ def test_pages_with_a_palette_are_grey_only_if_all_are(name, tmp_path):
     grey = sample((2, 4, 5), "uint8")
     mixed = np.stack([np.dstack([grey[0]] * 3), sample((4, 5, 3), "uint8")])
     for pages in grey, mixed:
-        first, second = (Image.fromarray(page).convert("RGB").quantize() for page in pages)
+        images = (Image.fromarray(page).convert("RGB") for page in pages)
+        # Unlike the octree, it keeps so few colours exactly.
+        first, second = (image.quantize(method=Image.Quantize.MEDIANCUT) for image in images)
         first.save(tmp_path / name, append_images=[second])
         assert_reads_as(tmp_path / name, pages)
 

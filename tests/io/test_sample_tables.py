@@ -20,6 +20,7 @@ def table(tmp_path):
     "text",
     [
         "id,pop,lon\nc,NA,-1.5\na,x,2\n007,y,\n",
+        "id,pop,lon\nc,NA,1.5 W\na,x,2 E\n007,y,\n",
         "Pop ; ID ; LON\r\nNA;c;−1,5\r\ny;7;NA\r\nx;A;2,0\r\n;;\r\n",
         "Samples of 2020\n\nid\tpop\tlon\nz\tq\t9\nc\tNA\t-1.5\na\tx\t2\n007\ty\t?\n",
         ",name,pop,lon,,\n0,c,NA,-1.5,,\n1,a,x,2,,\n2,007,y,,,\n3,a,x,2,,\n",
@@ -64,7 +65,7 @@ def test_measurements_are_not_taken_for_numbered_ids(table):
     [
         ("id,lon\nx,1\ny,2\n", "matches none of the samples, whose ids are like 'a', '007'"),
         ("id,lon\na,1\na,2\nc,3\n", "rows 2, 3 have the same id but differ"),
-        ("id,lon\na,1\nc,3 W\n", "row 3, column 'lon': '3 W' is no decimal number"),
+        ("id,lon\na,1\nc,3 km\n", "row 3, column 'lon': '3 km' is no"),
         ("id,long\na,1\nc,3\n", "no column 'lon'"),
         ("id,name,lon\na,c,1\nc,a,3\n", "give id="),
         ("id,lon\na,1\nc,3,5\n007,1\n", "row 3 has 3 cells"),
