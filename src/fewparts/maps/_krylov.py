@@ -56,8 +56,8 @@ def block_lanczos(
                     break
                 next_check = size + size // 8
             block = _extend(basis[: 1 + size], rest, random)
+        leading = vectors[:, :n_components].T.astype(precision) @ basis[1 : 1 + size]
     step(max(_EXPECTED_STEPS - size // BLOCK, 0) + (size >= _EXPECTED_STEPS * BLOCK))
-    leading = vectors[:, :n_components].T.astype(precision) @ basis[1 : 1 + size]
     return _quadrature(values, vectors, max(n_exact, n_components), n_samples), leading.T
 
 

@@ -1,12 +1,14 @@
 """The leading axes of scaled data, by whichever way is fastest without losing digits."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 from scipy import linalg
 
 from fewparts.core.errors import InputError
-from fewparts.maps._krylov import block_lanczos
+from fewparts.core.threads import serial_blas
+from fewparts.maps._krylov import BLOCK, block_lanczos
 from fewparts.maps._scaled import Scaled, ScaledTable
 from fewparts.maps._spectrum import Spectrum
 
@@ -84,4 +86,6 @@ def _eigenpairs(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _axes_of(Z: Scaled, vectors: np.ndarray) -> np.ndarray:
     """QR scales them, and takes out what an iteration has left of earlier ones."""
-    return linalg.qr(Z.transposed_times(vectors), mode="economic", check_finite=False)[0].T
+    unscaled = Z.transposed_times(vectors)
+    with serial_blas() if vectors.shape[1] <= BLOCK else nullcontext():  # too thin to share
+        return linalg.qr(unscaled, mode="economic", check_finite=False)[0].T
