@@ -65,7 +65,7 @@ def test_measurements_are_not_taken_for_numbered_ids(table):
     [
         ("id,lon\nx,1\ny,2\n", "matches none of the samples, whose ids are like 'a', '007'"),
         ("id,lon\na,1\na,2\nc,3\n", "rows 2, 3 have the same id but differ"),
-        ("id,lon\na,1\nc,3 km\n", "row 3, column 'lon': '3 km' is no"),
+        ("id,lon\na,1\nc,3 km\n", "row 3, column 'lon': '3 km' is no number or angle"),
         ("id,long\na,1\nc,3\n", "no column 'lon'"),
         ("id,name,lon\na,c,1\nc,a,3\n", "give id="),
         ("id,lon\na,1\nc,3,5\n007,1\n", "row 3 has 3 cells"),
