@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from fewparts.core.errors import InputError
+from fewparts.core.threads import split
 from fewparts.multiway import as_array
 
 _LUMA = np.array([0.299, 0.587, 0.114])
 _THUMBNAIL_SIDE = 64
+_CACHED_PIXELS = 2**16  # shrinking copies them several times
 
 
 def grey_stack(images: Any, shape: tuple[int, ...] | None = None) -> np.ndarray:
@@ -47,6 +49,11 @@ def _lone_forms(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
 
 def thumbnails(stack: np.ndarray) -> np.ndarray:
     """Means over squares of pixels, each image stretched over the range of a byte."""
+    blocks = split(len(stack), _CACHED_PIXELS // stack[0].size, 1)
+    return np.concatenate([_shrunk(stack[block]) for block in blocks])
+
+
+def _shrunk(stack: np.ndarray) -> np.ndarray:
     factor = -(-max(stack.shape[1:]) // _THUMBNAIL_SIDE)
     small = np.nan_to_num(stack) if np.isnan(stack).any() else stack
     for axis in (1, 2):
